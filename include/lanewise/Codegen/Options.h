@@ -1,0 +1,39 @@
+//===- Options.h - What the code generator is asked for ---------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_OPTIONS_H
+#define LANEWISE_CODEGEN_OPTIONS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+
+namespace mlir {
+class Operation;
+} // namespace mlir
+
+namespace lanewise {
+
+/// The machine and the numerics that code is generated for. The default is
+/// exact code for baseline Armv8-A.
+struct CodegenOptions {
+  /// LLVM's name of the core to tune for.
+  std::string cpu = "generic";
+  /// False for other hosts than AArch64, which get portable vector code.
+  bool neon = true;
+  bool inOrder = false;
+  bool dotProduct = false;
+  bool halfFloat = false;
+  /// `--numerics fast`.
+  bool fast = false;
+  bool fusion = true;
+
+  /// Passes read the options from this dictionary on the enclosing module, so
+  /// each runs alone on what an earlier one printed.
+  static constexpr llvm::StringLiteral attrName = "lwk.options";
+  static CodegenOptions lookup(mlir::Operation *op);
+  void attachTo(mlir::Operation *module) const;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_OPTIONS_H

@@ -1,0 +1,158 @@
+//===- KernelOps.td - The kernel form ----------------------*- tablegen -*-===//
+
+#ifndef LANEWISE_DIALECT_KERNEL_KERNELOPS_TD
+#define LANEWISE_DIALECT_KERNEL_KERNELOPS_TD
+
+include "lanewise/Dialect/Kernel/KernelDialect.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/BuiltinAttributes.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Kernel_Combiner : I32EnumAttr<"Combiner", "how a reduction joins values", [
+    I32EnumAttrCase<"Add", 0, "add">,
+    I32EnumAttrCase<"Mul", 1, "mul">,
+    I32EnumAttrCase<"Max", 2, "max">,
+    I32EnumAttrCase<"Min", 3, "min">,
+    I32EnumAttrCase<"UMax", 4, "umax">,
+    I32EnumAttrCase<"UMin", 5, "umin">,
+    I32EnumAttrCase<"MaxNum", 6, "maxnum">,
+    I32EnumAttrCase<"MinNum", 7, "minnum">]> {
+  let cppNamespace = "::lanewise::lwk";
+}
+
+def Kernel_NestOp : Kernel_Op<"nest", [
+    RecursiveMemoryEffects, SingleBlock, NoTerminator, NoRegionArguments]> {
+  let summary = "Runs a scalar body at every point of an iteration space";
+  let description = [{
+    The points are independent, and may run in any order or at once. The maps
+    and sets in the body take the point's coordinates as their dimensions.
+    Scalar constants may be defined inside or outside of the body.
+
+    ```mlir
+    lwk.nest [14, 32] {
+      %max = lwk.reduce max over [3] : f32 {
+        %v = lwk.load %x at affine_map<(w, c, k) -> (w + k - 1, c)>
+            within affine_set<(w, c, k) : (w + k - 1 >= 0, 14 - w - k >= 0)>
+            else 0xFF800000 : f32 : memref<14x32xf32> -> f32
+        lwk.yield %v : f32
+      }
+      lwk.store %max, %y at affine_map<(w, c) -> (w, c)> : memref<14x32xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$dynamicExtents,
+                       DenseI64ArrayAttr:$staticExtents);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    custom<DynamicIndexList>($dynamicExtents, $staticExtents)
+    attr-dict-with-keyword $region
+  }];
+  let builders = [OpBuilder<(ins "::llvm::ArrayRef<::mlir::OpFoldResult>":$extents)>];
+  let extraClassDeclaration = [{
+    unsigned getRank() { return getStaticExtents().size(); }
+    ::llvm::SmallVector<::mlir::OpFoldResult> getExtents();
+    void setExtents(::llvm::ArrayRef<::mlir::OpFoldResult> extents);
+  }];
+  let hasVerifier = 1;
+}
+
+def Kernel_ReduceOp : Kernel_Op<"reduce", [
+    RecursiveMemoryEffects, SingleBlock, NoRegionArguments,
+    HasParent<"NestOp">]> {
+  let summary = "Combines what its body yields over further dimensions";
+  let description = [{
+    Inside the body, maps and sets have the nest's dimensions and then these.
+    Each result starts from the combiner's identity. Integer sums wrap; `max`
+    and `min` are signed on integers and propagate NaN on floats.
+
+    The order of a float sum depends on `extents` and `interleaved` alone, so
+    fusion never changes a result. With `interleaved`, the last dimension is
+    dealt out to partial sums, one per lane, that are joined at the end.
+  }];
+  let arguments = (ins Kernel_Combiner:$combiner, DenseI64ArrayAttr:$extents,
+                       UnitAttr:$interleaved);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $combiner `over` $extents (`interleaved` $interleaved^)? attr-dict
+    `:` type($results) $region
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator, HasParent<"ReduceOp">]> {
+  let summary = "Gives a reduction its next terms";
+  let arguments = (ins Variadic<AnyType>:$terms);
+  let assemblyFormat = "$terms attr-dict `:` type($terms)";
+}
+
+def Kernel_LoadOp : Kernel_Op<"load"> {
+  let summary = "Reads the element that a map gives for the current point";
+  let description = [{
+    The map is linear. Its symbols are `indices`, computed in the body, which
+    makes the load a gather. At a point outside `guard` nothing is read, and the
+    result is `fill`. A result wider than an element holds that element and the
+    next ones in memory, the first in its low bits.
+  }];
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$buffer,
+                       Variadic<Index>:$indices, AffineMapAttr:$map,
+                       OptionalAttr<Builtin_IntegerSetAttr>:$guard,
+                       OptionalAttr<TypedAttrInterface>:$fill);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $buffer (`[` $indices^ `]`)? `at` $map (`within` $guard^ `else` $fill)?
+    attr-dict `:` type($buffer) `->` type($result)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$buffer, "::mlir::AffineMap":$map)>];
+  let hasVerifier = 1;
+}
+
+def Kernel_StoreOp : Kernel_Op<"store", [
+    HasParent<"NestOp">,
+    TypesMatchWith<"the value is an element of the buffer", "buffer", "value",
+                   "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
+  let summary = "Writes the element that a map gives for the current point";
+  let description = [{
+    The map is linear, and no element of a buffer is written twice.
+  }];
+  let arguments = (ins AnyType:$value, Arg<AnyMemRef, "", [MemWrite]>:$buffer,
+                       AffineMapAttr:$map);
+  let assemblyFormat = "$value `,` $buffer `at` $map attr-dict `:` type($buffer)";
+  let hasVerifier = 1;
+}
+
+def Kernel_IndexOp : Kernel_Op<"index", [NoMemoryEffect]> {
+  let summary = "A linear function of the current point";
+  let arguments = (ins AffineMapAttr:$map);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$map attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kernel_InsideOp : Kernel_Op<"inside", [NoMemoryEffect]> {
+  let summary = "Whether the current point meets a set of linear inequalities";
+  let arguments = (ins Builtin_IntegerSetAttr:$guard);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$guard attr-dict";
+  let hasVerifier = 1;
+}
+
+def Kernel_ViewOp : Kernel_Op<"view", [Pure]> {
+  let summary = "A dense buffer under another shape";
+  let arguments = (ins AnyMemRef:$source, Variadic<Index>:$dynamicSizes);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $source (`[` $dynamicSizes^ `]`)? attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Kernel_AddressOp : Kernel_Op<"address", [Pure]> {
+  let summary = "The pointer to a buffer's first element";
+  let arguments = (ins AnyMemRef:$buffer);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer) `->` type($result)";
+}
+
+#endif // LANEWISE_DIALECT_KERNEL_KERNELOPS_TD

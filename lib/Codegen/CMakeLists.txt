@@ -1,0 +1,2 @@
+add_subdirectory(Arithmetic)
+add_subdirectory(Neon)
