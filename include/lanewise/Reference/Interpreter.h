@@ -1,0 +1,39 @@
+//===- Interpreter.h - The reference interpreter of lw ----------*- C++ -*-===//
+//
+// Plain scalar code that says what each op means. It shares no arithmetic with
+// the compiler, whose results are checked against it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_REFERENCE_INTERPRETER_H
+#define LANEWISE_REFERENCE_INTERPRETER_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <vector>
+
+namespace lanewise {
+
+/// The contents of a tensor, laid out as generated code has them: dense,
+/// row-major, quantized elements as their storage integers, `i1` as a byte.
+struct TensorValue {
+  /// Has no `?` dimension.
+  mlir::RankedTensorType type;
+  std::vector<char> bytes;
+};
+
+/// Is shown each result of each op, in the order of the function's body.
+using ResultObserver =
+    llvm::function_ref<void(mlir::OpResult, const TensorValue &)>;
+
+/// Runs a verified function of `lw` ops and constants. `inputs` decide the `?`
+/// dimensions. Failure comes with an error at the op or argument to blame.
+mlir::FailureOr<std::vector<TensorValue>>
+interpret(mlir::func::FuncOp function, llvm::ArrayRef<TensorValue> inputs,
+          ResultObserver observer = nullptr);
+
+} // namespace lanewise
+
+#endif // LANEWISE_REFERENCE_INTERPRETER_H
