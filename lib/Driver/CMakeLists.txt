@@ -1,0 +1,4 @@
+add_lanewise_library(LanewiseRegistration
+  Registration.cpp
+  LINK
+  )

@@ -1,0 +1,1 @@
+add_lanewise_executable(lanewise-opt lanewise-opt.cpp LINK LanewiseRegistration)

@@ -1,0 +1,19 @@
+"""Options and fixtures that the end-to-end tests share."""
+
+import pytest
+from harness import TARGETS
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the tests marked `long`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
+@pytest.fixture(params=TARGETS)
+def target(request):
+    """Runs a test once on each target."""
+    return request.param

@@ -1,0 +1,16 @@
+"""Configures lit, which supplies the name `config`."""
+
+import os
+
+import lit.formats
+
+config.name = "Lanewise"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "e2e", "unit"]
+config.test_source_root = os.path.join(config.source_root, "test")
+config.test_exec_root = os.path.join(config.build_root, "test")
+
+tools = os.path.join(config.build_root, "bin")
+config.environment["PATH"] = os.pathsep.join([tools, config.llvm_tools, os.environ["PATH"]])
+config.substitutions.append(("%{root}", config.source_root))

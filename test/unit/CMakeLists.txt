@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+
+# add_lanewise_unittest(<name> <source>... [HOT] [LINK <library>...])
+function(add_lanewise_unittest name)
+  add_lanewise_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
