@@ -95,5 +95,8 @@ endfunction()
 # add_lanewise_executable(<name> <source>... [HOT] [LINK <library>...])
 function(add_lanewise_executable name)
   add_executable(${name})
+  # The precompiled header was built as PIC, which Clang won't mix with PIE.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${name} PRIVATE -fPIC)
   lanewise_configure_target(${name} ${ARGN})
 endfunction()
