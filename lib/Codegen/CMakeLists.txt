@@ -1,2 +1,7 @@
+add_lanewise_library(LanewiseCodegenOptions
+  EntryInfo.cpp
+  Options.cpp
+  )
+
 add_subdirectory(Arithmetic)
 add_subdirectory(Neon)

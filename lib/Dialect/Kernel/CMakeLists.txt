@@ -1,0 +1,9 @@
+lanewise_tablegen(Dialect/Kernel/KernelDialect.td
+  .h.inc -gen-dialect-decls .cpp.inc -gen-dialect-defs)
+lanewise_tablegen(Dialect/Kernel/KernelOps.td
+  .h.inc -gen-op-decls .cpp.inc -gen-op-defs
+  Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs)
+
+add_lanewise_library(LanewiseKernelDialect
+  KernelOps.cpp
+  )

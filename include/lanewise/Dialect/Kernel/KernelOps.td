@@ -139,6 +139,18 @@ def Kernel_InsideOp : Kernel_Op<"inside", [NoMemoryEffect]> {
   let hasVerifier = 1;
 }
 
+def Kernel_DataOp : Kernel_Op<"data", [Pure]> {
+  let summary = "A read-only buffer with known contents";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$value attr-dict `->` type($result)";
+  let builders = [OpBuilder<(ins "::mlir::ElementsAttr":$value)>];
+  let extraClassDeclaration = [{
+    /// The contents as they lie in memory.
+    ::std::vector<char> getBytes();
+  }];
+}
+
 def Kernel_ViewOp : Kernel_Op<"view", [Pure]> {
   let summary = "A dense buffer under another shape";
   let arguments = (ins AnyMemRef:$source, Variadic<Index>:$dynamicSizes);

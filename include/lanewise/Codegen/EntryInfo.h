@@ -1,0 +1,43 @@
+//===- EntryInfo.h - How a compiled entry is called -------------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_ENTRYINFO_H
+#define LANEWISE_CODEGEN_ENTRYINFO_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <cstdint>
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace lanewise {
+
+/// A constant times some of the sizes that the entry takes at run time.
+struct SizeProduct {
+  int64_t factor = 1;
+  /// Positions among the entry's trailing arguments.
+  llvm::SmallVector<unsigned, 1> sizes;
+};
+
+/// The entry is `void(inputs..., outputs..., workspace, i64 sizes...)`.
+struct EntryInfo {
+  /// How many independent open dimensions the model has.
+  unsigned numSizes = 0;
+  /// A dimension of an input is a constant or one size, and every size is a
+  /// dimension of some input.
+  llvm::SmallVector<llvm::SmallVector<SizeProduct>> inputShapes;
+  llvm::SmallVector<llvm::SmallVector<SizeProduct>> outputShapes;
+  /// The workspace's bytes are the sum of these. The first is a constant.
+  llvm::SmallVector<SizeProduct> workspace;
+
+  void attachTo(mlir::ModuleOp module) const;
+};
+
+/// What the ABI pass recorded on `module`.
+EntryInfo getEntryInfo(mlir::ModuleOp module);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_ENTRYINFO_H
