@@ -1,0 +1,3 @@
+add_lanewise_library(LanewiseImport
+  GraphCut.cpp
+  Refusals.cpp)

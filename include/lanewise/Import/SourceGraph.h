@@ -24,6 +24,8 @@ struct SourceGraph {
   };
 
   std::vector<std::string> tensorNames;
+  /// Further names by which a cut may call tensors.
+  std::map<std::string, unsigned> aliases;
   /// Each node comes after those whose outputs it reads.
   std::vector<Node> nodes;
   llvm::SmallVector<unsigned> inputs;
@@ -73,6 +75,10 @@ public:
 private:
   std::map<unsigned, std::string> reasons;
 };
+
+/// A name from a model between single quotes, safe to show on a terminal and to
+/// paste into a shell.
+std::string quoteName(llvm::StringRef name);
 
 /// The location of a whole file.
 mlir::Location getFileLocation(llvm::MemoryBufferRef file,

@@ -1,0 +1,147 @@
+//===- GraphCut.cpp - Selects a part of a graph and pins its inputs -------===//
+
+#include "lanewise/Import/SourceGraph.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+static std::optional<unsigned> findTensor(const SourceGraph &graph,
+                                          const std::string &name) {
+  auto named = llvm::find(graph.tensorNames, name);
+  if (named != graph.tensorNames.end())
+    return named - graph.tensorNames.begin();
+  auto alias = graph.aliases.find(name);
+  if (alias != graph.aliases.end())
+    return alias->second;
+  return std::nullopt;
+}
+
+/// Replaces `tensors` by the ones that `flag` names, if it names any.
+static LogicalResult selectTensors(const SourceGraph &graph, StringRef flag,
+                                   ArrayRef<std::string> names,
+                                   SmallVector<unsigned> &tensors,
+                                   Location file) {
+  if (!names.empty())
+    tensors.clear();
+  for (const std::string &name : names) {
+    std::optional<unsigned> tensor = findTensor(graph, name);
+    if (!tensor)
+      return emitError(file)
+             << flag << ": the model has no tensor " << quoteName(name);
+    if (llvm::is_contained(tensors, *tensor))
+      return emitError(file)
+             << flag << " names " << quoteName(name) << " twice";
+    tensors.push_back(*tensor);
+  }
+  return success();
+}
+
+FailureOr<GraphCut> cutGraph(const SourceGraph &graph,
+                             const ImportOptions &options, Location file) {
+  GraphCut cut{graph.inputs, graph.outputs};
+  if (failed(
+          selectTensors(graph, "--inputs", options.inputs, cut.inputs, file)) ||
+      failed(selectTensors(graph, "--outputs", options.outputs, cut.outputs,
+                           file)))
+    return failure();
+
+  size_t count = graph.tensorNames.size();
+  llvm::BitVector given(count), needed(count), decidesShape(count);
+  for (unsigned tensor : cut.inputs)
+    given.set(tensor);
+  for (unsigned tensor : cut.outputs)
+    needed.set(tensor);
+
+  bool whole = options.inputs.empty() && options.outputs.empty();
+  for (size_t index : llvm::reverse(llvm::seq(graph.nodes.size()))) {
+    const SourceGraph::Node &node = graph.nodes[index];
+    auto makesAny = [&](const llvm::BitVector &tensors) {
+      return llvm::any_of(node.outputs, [&](unsigned tensor) {
+        return tensors[tensor] && !given[tensor];
+      });
+    };
+    // A node without outputs is there for its effect, which must not be lost.
+    if (!makesAny(needed) && !(whole && node.outputs.empty()))
+      continue;
+    cut.nodes.push_back(index);
+    bool feedsShape = makesAny(decidesShape) && !node.readsOnlyShapes;
+    for (unsigned tensor : node.inputs)
+      needed.set(tensor);
+    for (unsigned tensor : feedsShape ? node.inputs : node.shapeInputs)
+      decidesShape.set(tensor);
+  }
+  std::reverse(cut.nodes.begin(), cut.nodes.end());
+
+  for (unsigned tensor : graph.inputs)
+    if (needed[tensor] && !given[tensor])
+      return emitError(file)
+             << "the outputs also depend on "
+             << quoteName(graph.tensorNames[tensor]) << "; add it to --inputs";
+  for (unsigned tensor : cut.inputs)
+    if (decidesShape[tensor])
+      cut.shapeInputs.push_back(tensor);
+  return cut;
+}
+
+LogicalResult checkPinnedNames(const SourceGraph &graph, const GraphCut &cut,
+                               const ImportOptions &options, Location file) {
+  SmallVector<std::string> pinned(llvm::make_first_range(options.shapes));
+  llvm::append_range(pinned, llvm::make_first_range(options.constants));
+  for (const std::string &name : pinned) {
+    if (llvm::any_of(cut.inputs, [&](unsigned tensor) {
+          return graph.tensorNames[tensor] == name;
+        }))
+      continue;
+    InFlightDiagnostic error = emitError(file);
+    error << "the model has no input " << quoteName(name)
+          << " to pin; its inputs are: ";
+    llvm::interleaveComma(cut.inputs, error, [&](unsigned tensor) {
+      error << quoteName(graph.tensorNames[tensor]);
+    });
+    return error;
+  }
+  return success();
+}
+
+/// Spells a shape as `--shape` takes it, with `open` for each `?`.
+static std::string formatShape(ArrayRef<int64_t> shape, StringRef open = "?") {
+  if (shape.empty())
+    return "scalar";
+  auto format = [&](int64_t size) {
+    return ShapedType::isDynamic(size) ? open.str() : std::to_string(size);
+  };
+  return llvm::join(llvm::map_to_vector(shape, format), "x");
+}
+
+FailureOr<RankedTensorType> pinInputType(StringRef name,
+                                         RankedTensorType declared,
+                                         const ImportOptions &options,
+                                         Location file) {
+  ArrayRef<int64_t> shape = declared.getShape();
+  if (auto constant = options.constants.find(name.str());
+      constant != options.constants.end())
+    shape = constant->second.getType().getShape();
+  else if (auto pinned = options.shapes.find(name.str());
+           pinned != options.shapes.end())
+    shape = pinned->second;
+
+  if (failed(verifyCompatibleShape(shape, declared.getShape())))
+    return emitError(file) << "input " << quoteName(name) << " has shape "
+                           << formatShape(declared.getShape())
+                           << ", but was given " << formatShape(shape);
+  if (ShapedType::isDynamicShape(shape))
+    return emitError(file) << "input " << quoteName(name)
+                           << " has open dimensions (" << formatShape(shape)
+                           << "); pin them with --shape "
+                           << quoteName(name.str() + "=" +
+                                        formatShape(shape, "1"));
+  return declared.clone(shape);
+}
+
+} // namespace lanewise
