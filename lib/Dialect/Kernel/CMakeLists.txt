@@ -3,7 +3,11 @@ lanewise_tablegen(Dialect/Kernel/KernelDialect.td
 lanewise_tablegen(Dialect/Kernel/KernelOps.td
   .h.inc -gen-op-decls .cpp.inc -gen-op-defs
   Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs)
+lanewise_tablegen(Dialect/Kernel/ScalarOps.td
+  .h.inc -gen-op-decls .cpp.inc -gen-op-defs
+  Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs)
 
 add_lanewise_library(LanewiseKernelDialect
   KernelOps.cpp
+  ScalarOps.cpp
   )

@@ -16,7 +16,10 @@ using namespace lanewise::lwk;
 #define GET_OP_CLASSES
 #include "lanewise/Dialect/Kernel/KernelOps.cpp.inc"
 
-void KernelDialect::initialize() { registerKernelOps(); }
+void KernelDialect::initialize() {
+  registerKernelOps();
+  registerScalarOps();
+}
 
 void KernelDialect::registerKernelOps() {
   addOperations<
