@@ -1,0 +1,9 @@
+add_lanewise_library(LanewiseTarget
+  Descriptor.cpp
+  Header.cpp
+  MachineCode.cpp
+  ObjectFile.cpp
+  Signature.cpp
+  Target.cpp
+  LINK LanewiseCodegenOptions
+  )

@@ -8,3 +8,4 @@ function(add_lanewise_unittest name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+add_lanewise_unittest(RunnerTest RunnerTest.cpp LINK LanewiseRunner)

@@ -1,0 +1,42 @@
+//===- Linker.h - Makes objects runnable without a toolchain ----*- C++ -*-===//
+
+#ifndef LANEWISE_RUNNER_LINKER_H
+#define LANEWISE_RUNNER_LINKER_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace llvm {
+class RuntimeDyld;
+class SectionMemoryManager;
+} // namespace llvm
+
+namespace lanewise {
+
+/// An object for the host, linked into this process.
+class LoadedObject {
+public:
+  static llvm::Expected<std::unique_ptr<LoadedObject>>
+  load(llvm::StringRef object);
+  ~LoadedObject();
+
+  /// Null if the object has no such symbol.
+  void *lookup(llvm::StringRef symbol) const;
+
+private:
+  LoadedObject();
+
+  std::unique_ptr<llvm::SectionMemoryManager> memory;
+  std::unique_ptr<llvm::RuntimeDyld> linker;
+};
+
+/// Links AArch64 objects without writable data, one of which has `_start`, into
+/// the bytes of a static Linux program.
+llvm::Expected<std::string>
+linkAArch64Program(llvm::ArrayRef<llvm::StringRef> objects);
+
+} // namespace lanewise
+
+#endif // LANEWISE_RUNNER_LINKER_H

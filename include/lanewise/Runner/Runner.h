@@ -1,0 +1,33 @@
+//===- Runner.h - Runs compiled models against guard pages ------*- C++ -*-===//
+//
+// The code runs in a process of its own, with read-only inputs and a poisoned
+// workspace of exactly the stated size, so a stray access becomes an error.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_RUNNER_RUNNER_H
+#define LANEWISE_RUNNER_RUNNER_H
+
+#include "lanewise/Reference/Interpreter.h"
+#include "lanewise/Target/ObjectFile.h"
+
+namespace lanewise {
+
+/// Which end of each buffer touches a page that cannot be accessed.
+enum class GuardSide { End, Start };
+
+struct RunOptions {
+  GuardSide guard = GuardSide::End;
+  /// If there are any, QEMU is used even on an AArch64 machine.
+  std::vector<std::string> emulatorArguments;
+};
+
+/// Runs a model that was compiled for `target`, the host or AArch64 Linux.
+/// `inputs` must have the signature's types, and decide its open dimensions.
+llvm::Expected<std::vector<TensorValue>>
+runCompiled(const CompiledModel &model, const Target &target,
+            llvm::ArrayRef<TensorValue> inputs, const RunOptions &options = {});
+
+} // namespace lanewise
+
+#endif // LANEWISE_RUNNER_RUNNER_H

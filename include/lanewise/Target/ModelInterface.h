@@ -1,0 +1,28 @@
+//===- ModelInterface.h - How compiled code is called -----------*- C++ -*-===//
+
+#ifndef LANEWISE_TARGET_MODELINTERFACE_H
+#define LANEWISE_TARGET_MODELINTERFACE_H
+
+#include "lanewise/Codegen/EntryInfo.h"
+#include "lanewise/Target/Signature.h"
+#include "lanewise/descriptor.h"
+
+namespace lanewise {
+
+/// What the header and the descriptor each state.
+struct ModelInterface {
+  /// The C identifier that every exported symbol begins with.
+  std::string name;
+  Signature signature;
+  EntryInfo entry;
+
+  std::string getRunSymbol() const { return name + "_run"; }
+  std::string getDescriptorSymbol() const { return name + "_descriptor"; }
+
+  /// For each run-time size, the first dimension of an input that has it.
+  std::vector<lanewise_input_dimension> getSizeSources() const;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_TARGET_MODELINTERFACE_H

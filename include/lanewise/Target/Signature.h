@@ -1,0 +1,85 @@
+//===- Signature.h - A model's inputs and outputs ---------------*- C++ -*-===//
+
+#ifndef LANEWISE_TARGET_SIGNATURE_H
+#define LANEWISE_TARGET_SIGNATURE_H
+
+#include "lanewise/runtime.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mlir::func {
+class FuncOp;
+} // namespace mlir::func
+
+namespace lanewise {
+
+/// How elements are stored outside the compiler.
+struct StorageType {
+  lanewise_type code;
+  /// NumPy's letter: 'f', 'i', 'u' or 'b'.
+  char kind;
+  unsigned bytes;
+  /// NumPy's name, which messages use too.
+  llvm::StringLiteral name;
+  llvm::StringLiteral cType;
+
+  /// Each gives null if there is no such type.
+  static const StorageType *lookup(mlir::Type elementType);
+  static const StorageType *lookup(char kind, unsigned bytes);
+
+  mlir::Type getElementType(mlir::MLIRContext *context) const;
+};
+
+/// The most bytes that a tensor may have: all that AArch64 can address.
+constexpr int64_t maxTensorBytes = int64_t(1) << 48;
+
+/// The size of a tensor, or nothing if it passes `maxTensorBytes`. Open
+/// dimensions count as 1.
+std::optional<int64_t> getTensorBytes(llvm::ArrayRef<int64_t> shape,
+                                      unsigned elementBytes);
+
+/// "[1, ?, 3]"
+std::string formatShape(llvm::ArrayRef<int64_t> shape);
+
+/// The shortest decimal that reads back as `scale`.
+std::string formatScale(float scale);
+
+struct Quantization {
+  /// Empty for a plain tensor.
+  std::vector<float> scales;
+  std::vector<int32_t> zeroPoints;
+  /// Set if each index along an axis has its own scale.
+  std::optional<int32_t> axis;
+};
+
+/// An input or an output.
+struct Port {
+  /// Any bytes, straight from the model's file.
+  std::string name;
+  /// May have open dimensions; its elements have a `StorageType`.
+  mlir::RankedTensorType type;
+
+  const StorageType &getStorage() const;
+  Quantization getQuantization() const;
+  /// "int8[1, 4], scale 0.5, zero point -3"
+  std::string describeType() const;
+};
+
+struct Signature {
+  /// The attribute that names an argument or a result.
+  static constexpr llvm::StringLiteral nameAttr = "lw.name";
+
+  /// Fails, with an error, on a type that cannot cross the C interface.
+  static mlir::FailureOr<Signature> read(mlir::func::FuncOp function);
+
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_TARGET_SIGNATURE_H

@@ -1,0 +1,60 @@
+//===- Target.h - The system and core that code is for ----------*- C++ -*-===//
+
+#ifndef LANEWISE_TARGET_TARGET_H
+#define LANEWISE_TARGET_TARGET_H
+
+#include "lanewise/Codegen/Options.h"
+
+#include "llvm/Support/Error.h"
+#include "llvm/TargetParser/Triple.h"
+
+#include <memory>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace lanewise {
+
+class Target {
+public:
+  static constexpr llvm::StringLiteral defaultName = "aarch64-linux-gnu";
+  static constexpr llvm::StringLiteral hostName = "host";
+
+  /// `name` is "host" or an AArch64 triple for Linux, Android, bare metal or
+  /// macOS. An empty `cpu` means baseline Armv8-A, or the host's own.
+  static llvm::Expected<Target> get(llvm::StringRef name, llvm::StringRef cpu);
+
+  const llvm::Triple &getTriple() const { return triple; }
+  bool isHost() const { return host; }
+
+  /// The machine's side of the options; the numerics keep their defaults.
+  const CodegenOptions &getCodegenOptions() const { return options; }
+
+  /// The `lanewise_cpu_feature` bits: all that the code may use beyond Armv8.0,
+  /// whatever else the core has.
+  uint32_t getRequiredFeatures() const { return requiredFeatures; }
+
+  std::unique_ptr<llvm::TargetMachine> createMachine() const;
+
+  /// Sets the triple, layout, flags and function attributes that the system's
+  /// linkers and loaders expect.
+  void configure(llvm::Module &module,
+                 const llvm::TargetMachine &machine) const;
+
+private:
+  Target() = default;
+  llvm::Error selectCPU(llvm::StringRef cpu);
+
+  llvm::Triple triple;
+  bool host = false;
+  CodegenOptions options;
+  uint32_t requiredFeatures = 0;
+  /// LLVM's spelling of the instructions that may be used.
+  std::string features;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_TARGET_TARGET_H

@@ -1,0 +1,79 @@
+/*===- descriptor.h - What an object tells the runtime --------------*- C
+ * -*-===*
+ *
+ * The layout of NAME_descriptor, which the compiler writes and the runtime
+ * reads; applications need only runtime.h. It holds no pointer, so it is
+ * read-only data that no loader has to touch. New versions only append fields.
+ *
+ *===----------------------------------------------------------------------===*/
+
+#ifndef LANEWISE_DESCRIPTOR_H
+#define LANEWISE_DESCRIPTOR_H
+
+#include "lanewise/runtime.h"
+
+/** Bytes from the start of the lanewise_model. */
+typedef int32_t lanewise_offset;
+
+/** A constant if not negative, else minus the offset of a lanewise_product. */
+typedef int64_t lanewise_extent;
+
+typedef struct lanewise_input_dimension {
+  uint32_t input;
+  uint32_t axis;
+} lanewise_input_dimension;
+
+/** `factor` times some dimensions of the inputs. */
+typedef struct lanewise_product {
+  int64_t factor;
+  uint32_t count;
+  /** lanewise_input_dimension[count] */
+  lanewise_offset dimensions;
+} lanewise_product;
+
+/** An input or an output. */
+typedef struct lanewise_port {
+  /** A string that ends in NUL. */
+  lanewise_offset name;
+  int32_t type;
+  int32_t rank;
+  /** lanewise_extent[rank] */
+  lanewise_offset shape;
+  /** -1 unless each index along this axis has its own scale. */
+  int32_t quantized_axis;
+  /** 0 for a plain tensor. */
+  uint32_t scale_count;
+  /** float[scale_count] and int32_t[scale_count] */
+  lanewise_offset scales;
+  lanewise_offset zero_points;
+} lanewise_port;
+
+/** What the code needs beyond Armv8.0-A. */
+enum lanewise_cpu_feature {
+  LANEWISE_CPU_RDM = 1 << 0,
+  LANEWISE_CPU_DOTPROD = 1 << 1,
+  LANEWISE_CPU_FP16 = 1 << 2
+};
+
+/** Calls NAME_run with the data and sizes of handles that were validated. */
+typedef void lanewise_entry(const lanewise_tensor *inputs,
+                            const lanewise_tensor *outputs,
+                            const lanewise_context *context);
+
+struct lanewise_model {
+  uint32_t abi_version;
+  /** A lanewise_entry. */
+  lanewise_offset entry;
+  lanewise_offset name;
+  /** lanewise_cpu_feature bits. */
+  uint32_t cpu_features;
+  uint32_t input_count;
+  uint32_t output_count;
+  /** lanewise_port[input_count + output_count] */
+  lanewise_offset ports;
+  /** lanewise_extent[workspace_term_count], whose sum is its size in bytes. */
+  lanewise_offset workspace_terms;
+  uint32_t workspace_term_count;
+};
+
+#endif /* LANEWISE_DESCRIPTOR_H */

@@ -1,0 +1,225 @@
+//===- AArch64Call.cpp - Calls a model from a program made for it ---------===//
+
+#include "lanewise/Runner/CallArena.h"
+#include "lanewise/Runner/Linker.h"
+#include "lanewise/Target/MachineCode.h"
+#include "lanewise/Target/Target.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace llvm;
+
+namespace lanewise {
+
+/// Where the program maps the arena: free even with 39-bit addresses.
+static constexpr uint64_t arenaAddress = uint64_t(1) << 36;
+static constexpr unsigned argumentRegisters = 8;
+
+/// Maps the arena, opens each buffer's pages and calls the entry. The hints
+/// do nothing but mark the call in a trace.
+static constexpr char startCode[] = R"(
+  .globl _start
+_start:
+  ldr x0, ={0}
+  ldr x1, ={1}
+  mov x2, #0      // PROT_NONE
+  mov x3, #0x11   // MAP_SHARED | MAP_FIXED
+  mov x4, #{2}
+  mov x5, #0
+  mov x8, #222    // mmap
+  svc #0
+  tbnz x0, #63, 3f
+  adr x19, pages
+1:ldp x0, x1, [x19], #16
+  cbz x0, 2f
+  ldr x2, [x19], #8
+  mov x8, #226    // mprotect
+  svc #0
+  cbz x0, 1b
+  b 3f
+2:ldr x9, ={3}
+  mov sp, x9
+{4}
+  hint #126
+  bl {5}
+  hint #127
+  mov x0, #0
+3:mov x8, #93     // exit
+  svc #0
+  .ltorg
+pages:
+{6}
+  .quad 0, 0
+)";
+
+/// All that an object may ask of a C library. None of it uses the stack.
+static constexpr char libraryCode[] = R"(
+  .globl memcpy, memmove, memset
+memmove:
+  sub x3, x0, x1
+  cmp x3, x2
+  b.hs memcpy
+1:sub x2, x2, #1
+  ldrb w3, [x1, x2]
+  strb w3, [x0, x2]
+  cbnz x2, 1b
+  ret
+memcpy:
+  mov x3, x0
+1:subs x2, x2, #16
+  b.lo 2f
+  ldr q0, [x1], #16
+  str q0, [x3], #16
+  b 1b
+2:adds x2, x2, #16
+3:cbz x2, 4f
+  ldrb w4, [x1], #1
+  strb w4, [x3], #1
+  sub x2, x2, #1
+  b 3b
+4:ret
+memset:
+  mov x3, x0
+  dup v0.16b, w1
+1:subs x2, x2, #16
+  b.lo 2f
+  str q0, [x3], #16
+  b 1b
+2:adds x2, x2, #16
+3:cbz x2, 4f
+  strb w1, [x3], #1
+  sub x2, x2, #1
+  b 3b
+4:ret
+)";
+
+static std::vector<uint64_t> getArguments(const CallArena &arena) {
+  std::vector<uint64_t> arguments;
+  for (const CallArena::Buffer &tensor : arena.getTensors())
+    arguments.push_back(arenaAddress + tensor.offset);
+  const CallArena::Buffer &workspace = arena.getWorkspace();
+  arguments.push_back(workspace.bytes ? arenaAddress + workspace.offset : 0);
+  append_range(arguments, arena.getSizes());
+  return arguments;
+}
+
+/// Returns the caller's assembly, and stores the arguments that no register
+/// takes on the arena's stack.
+static std::string prepareCall(const CompiledModel &model,
+                               const CallArena &arena) {
+  uint64_t stackTop =
+      arena.getStack().offset + alignTo(model.object.stackBytes, 16);
+  std::string loads, pages;
+  for (auto [index, argument] : enumerate(getArguments(arena))) {
+    if (index < argumentRegisters)
+      loads += formatv("ldr x{0}, ={1}\n", index, argument);
+    else
+      std::memcpy(arena.getBase() + stackTop + 8 * (index - argumentRegisters),
+                  &argument, 8);
+  }
+  for (const CallArena::Buffer &buffer : arena.getBuffers())
+    pages += formatv(".quad {0}, {1}, {2}\n", arenaAddress + buffer.pagesOffset,
+                     buffer.pagesBytes, buffer.protection);
+  return formatv(startCode, arenaAddress, arena.getBytes(), arena.getFile(),
+                 arenaAddress + stackTop, loads, model.interface.getRunSymbol(),
+                 pages)
+             .str() +
+         libraryCode;
+}
+
+static Expected<std::string> buildProgram(const CompiledModel &model,
+                                          const Target &target,
+                                          const CallArena &arena) {
+  LLVMContext context;
+  Module module("start", context);
+  module.setModuleInlineAsm(prepareCall(model, arena));
+  std::unique_ptr<TargetMachine> machine = target.createMachine();
+  target.configure(module, *machine);
+  SmallString<0> start;
+  raw_svector_ostream out(start);
+  if (Error error =
+          emitMachineCode(module, *machine, CodeGenFileType::ObjectFile, out))
+    return error;
+  return linkAArch64Program({model.object.bytes, start});
+}
+
+/// The words that go before the program's path: none on AArch64.
+static Expected<std::vector<std::string>>
+getLauncher(const Target &target, const RunOptions &options) {
+  if (Triple(sys::getProcessTriple()).isAArch64() &&
+      options.emulatorArguments.empty())
+    return std::vector<std::string>();
+  ErrorOr<std::string> qemu = sys::findProgramByName("qemu-aarch64");
+  if (!qemu)
+    qemu = sys::findProgramByName("qemu-aarch64-static");
+  if (!qemu)
+    return createStringError("qemu-aarch64 is not on the PATH; install QEMU "
+                             "(Debian's qemu-user), or use --target host");
+  // The plainest core that will do, so that a stray instruction traps.
+  std::vector<std::string> words = {
+      *qemu, "-cpu",
+      target.getRequiredFeatures() ? "cortex-a76" : "cortex-a53"};
+  append_range(words, options.emulatorArguments);
+  return words;
+}
+
+/// Creates a file that lasts as long as `remover`.
+static Expected<std::string> writeTemporary(StringRef bytes,
+                                            FileRemover &remover) {
+  SmallString<128> path;
+  int file;
+  std::error_code error =
+      sys::fs::createTemporaryFile("lanewise", "", file, path);
+  if (!error) {
+    remover.setFile(path);
+    raw_fd_ostream out(file, /*shouldClose=*/true);
+    out << bytes;
+    out.close();
+    error = out.has_error() ? out.error()
+                            : sys::fs::setPermissions(path, sys::fs::owner_all);
+    out.clear_error();
+  }
+  if (error)
+    return createStringError("cannot write a temporary file: " +
+                             error.message());
+  return std::string(path);
+}
+
+Error callOnAArch64(const CompiledModel &model, const Target &target,
+                    const CallArena &arena, const RunOptions &options) {
+  std::vector<std::string> command;
+  if (Error error = getLauncher(target, options).moveInto(command))
+    return error;
+  std::string program, log;
+  FileRemover programRemover, logRemover;
+  if (Error error = buildProgram(model, target, arena).moveInto(program))
+    return error;
+  if (Error error = writeTemporary(program, programRemover)
+                        .moveInto(command.emplace_back()))
+    return error;
+  if (Error error = writeTemporary("", logRemover).moveInto(log))
+    return error;
+
+  std::string failure;
+  int status = sys::ExecuteAndWait(
+      command[0], to_vector_of<StringRef>(command), /*Env=*/std::nullopt,
+      {std::nullopt, std::nullopt, StringRef(log)}, /*SecondsToWait=*/0,
+      /*MemoryLimit=*/0, &failure);
+  if (status == 0)
+    return Error::success();
+  if (status == -2)
+    return createStringError("the compiled model crashed: " + failure);
+  if (auto said = MemoryBuffer::getFile(log); said && failure.empty())
+    failure = (*said)->getBuffer().split('\n').first;
+  return createStringError(command[0] + " failed with status " + Twine(status) +
+                           (failure.empty() ? "" : ": ") + failure);
+}
+
+} // namespace lanewise

@@ -1,0 +1,7 @@
+add_lanewise_library(LanewiseRunner
+  AArch64Call.cpp
+  CallArena.cpp
+  HostCall.cpp
+  Linker.cpp
+  LINK LanewiseRuntime LanewiseTarget
+  )

@@ -1,0 +1,168 @@
+//===- CallArena.cpp - The memory of one guarded call ---------------------===//
+
+#include "lanewise/Runner/CallArena.h"
+
+#include "lanewise/Target/Target.h"
+
+#include "llvm/Support/Process.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace lanewise {
+
+/// A NaN as f16 and huge as f32, so that reading it spoils a result.
+static constexpr char poison = '\xfd';
+
+/// Saturates, and so fails every limit, rather than overflow.
+static int64_t evaluate(const SizeProduct &product, ArrayRef<int64_t> sizes) {
+  uint64_t value = product.factor;
+  for (unsigned size : product.sizes)
+    value = SaturatingMultiply<uint64_t>(value, sizes[size]);
+  return std::min<uint64_t>(value, INT64_MAX);
+}
+
+Error CallArena::resolveSizes(const ModelInterface &interface,
+                              ArrayRef<TensorValue> inputs) {
+  std::vector<lanewise_input_dimension> sources = interface.getSizeSources();
+  for (auto [input, axis] : sources)
+    sizes.push_back(inputs[input].type.getDimSize(axis));
+  for (auto [port, shape, value] : zip_equal(
+           interface.signature.inputs, interface.entry.inputShapes, inputs)) {
+    auto expected = map_to_vector(
+        shape, [&](const SizeProduct &p) { return evaluate(p, sizes); });
+    if (value.type.getShape() != ArrayRef(expected))
+      return createStringError("input '" + port.name + "' has shape " +
+                               formatShape(value.type.getShape()) +
+                               ", but its dimensions must agree with the "
+                               "others': expected " +
+                               formatShape(expected));
+  }
+  return Error::success();
+}
+
+void CallArena::addBuffer(const Twine &label, uint64_t size, uint64_t alignment,
+                          GuardSide guard, bool writable) {
+  uint64_t page = sys::Process::getPageSizeEstimate();
+  uint64_t pagesOffset = std::max(bytes, page),
+           pagesBytes = alignTo(size, page);
+  uint64_t slack =
+      guard == GuardSide::End ? alignDown(pagesBytes - size, alignment) : 0;
+  buffers.push_back({label.str(), pagesOffset + slack, size, pagesOffset,
+                     pagesBytes, PROT_READ | (writable ? PROT_WRITE : 0)});
+  bytes = SaturatingAdd(pagesOffset, pagesBytes, page);
+}
+
+Error CallArena::layOut(const CompiledModel &model,
+                        ArrayRef<TensorValue> inputs, GuardSide guard) {
+  const auto &[name, signature, entry] = model.interface;
+  inputCount = inputs.size();
+  for (auto [port, value] : zip_equal(signature.inputs, inputs)) {
+    types.push_back(value.type);
+    addBuffer("input '" + port.name + "'", value.bytes.size(), 1, guard,
+              /*writable=*/false);
+  }
+  for (auto [port, extents] :
+       zip_equal(signature.outputs, entry.outputShapes)) {
+    auto shape = map_to_vector(
+        extents, [&](const SizeProduct &p) { return evaluate(p, sizes); });
+    std::optional<int64_t> size =
+        getTensorBytes(shape, port.getStorage().bytes);
+    if (!size)
+      return createStringError("output '" + port.name + "' is too large");
+    types.push_back(port.type.clone(shape));
+    addBuffer("output '" + port.name + "'", *size, 1, guard, /*writable=*/true);
+  }
+
+  uint64_t workspace = 0;
+  for (const SizeProduct &term : entry.workspace)
+    workspace = SaturatingAdd<uint64_t>(workspace, evaluate(term, sizes));
+  if (workspace > maxTensorBytes)
+    return createStringError("the workspace is too large");
+  addBuffer("the workspace", workspace, LANEWISE_WORKSPACE_ALIGNMENT, guard,
+            /*writable=*/true);
+  uint64_t argumentBytes = 8 * (types.size() + 1 + sizes.size());
+  addBuffer("the stack", alignTo(model.object.stackBytes, 16) + argumentBytes,
+            16, GuardSide::Start, /*writable=*/true);
+  return Error::success();
+}
+
+Error CallArena::map() {
+  // The pages come one by one, so nothing else would refuse too many of them.
+  uint64_t machineBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (bytes > machineBytes)
+    return createStringError("the tensors need " + Twine(bytes) +
+                             " bytes, more memory than this machine has");
+  file = memfd_create("lanewise-tensors", 0);
+  void *mapping =
+      file < 0 || ftruncate(file, bytes)
+          ? MAP_FAILED
+          : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (mapping == MAP_FAILED)
+    return createStringError(
+        "cannot map " + Twine(bytes) +
+        " bytes for the tensors: " + errnoAsErrorCode().message());
+  base = static_cast<char *>(mapping);
+  return Error::success();
+}
+
+Expected<std::unique_ptr<CallArena>>
+CallArena::create(const CompiledModel &model, ArrayRef<TensorValue> inputs,
+                  GuardSide guard) {
+  std::unique_ptr<CallArena> arena(new CallArena);
+  if (Error error = arena->resolveSizes(model.interface, inputs))
+    return error;
+  if (Error error = arena->layOut(model, inputs, guard))
+    return error;
+  if (Error error = arena->map())
+    return error;
+  for (const Buffer &buffer : arena->buffers)
+    std::fill_n(arena->base + buffer.pagesOffset, buffer.pagesBytes, poison);
+  for (auto [value, buffer] : zip_first(inputs, arena->buffers))
+    copy(value.bytes, arena->base + buffer.offset);
+  return arena;
+}
+
+CallArena::~CallArena() {
+  if (base)
+    munmap(base, bytes);
+  if (file >= 0)
+    close(file);
+}
+
+Expected<std::vector<TensorValue>> CallArena::readOutputs() const {
+  auto isUntouched = [&](uint64_t begin, uint64_t end) {
+    return StringRef(base + begin, end - begin).find_first_not_of(poison) ==
+           StringRef::npos;
+  };
+  for (const Buffer &buffer : buffers)
+    if (!isUntouched(buffer.pagesOffset, buffer.offset) ||
+        !isUntouched(buffer.offset + buffer.bytes,
+                     buffer.pagesOffset + buffer.pagesBytes))
+      return createStringError("the compiled model wrote outside " +
+                               buffer.label);
+  std::vector<TensorValue> outputs;
+  for (auto [type, buffer] : drop_begin(zip_first(types, buffers), inputCount))
+    outputs.push_back(
+        {type, {base + buffer.offset, base + buffer.offset + buffer.bytes}});
+  return outputs;
+}
+
+Expected<std::vector<TensorValue>> runCompiled(const CompiledModel &model,
+                                               const Target &target,
+                                               ArrayRef<TensorValue> inputs,
+                                               const RunOptions &options) {
+  auto arena = CallArena::create(model, inputs, options.guard);
+  if (!arena)
+    return arena.takeError();
+  sys::Process::PreventCoreFiles();
+  if (Error error = target.isHost()
+                        ? callOnHost(model, **arena)
+                        : callOnAArch64(model, target, **arena, options))
+    return error;
+  return (*arena)->readOutputs();
+}
+
+} // namespace lanewise

@@ -1,0 +1,151 @@
+/*===- model.c - Reading a model's descriptor -----------------------*- C
+ * -*-===*/
+
+#include "internal.h"
+
+lanewise_status lanewise_model_check(const lanewise_model *model) {
+  if (!model)
+    return LANEWISE_INVALID_ARGUMENT;
+  if (model->abi_version < 1 || model->abi_version > LANEWISE_ABI_VERSION)
+    return LANEWISE_UNSUPPORTED_ABI;
+  return LANEWISE_OK;
+}
+
+const char *lanewise_model_name(const lanewise_model *model) {
+  return lanewise_model_check(model) ? NULL
+                                     : lanewise_model_at(model, model->name);
+}
+
+size_t lanewise_model_input_count(const lanewise_model *model) {
+  return lanewise_model_check(model) ? 0 : model->input_count;
+}
+
+size_t lanewise_model_output_count(const lanewise_model *model) {
+  return lanewise_model_check(model) ? 0 : model->output_count;
+}
+
+static const lanewise_port *find_input(const lanewise_model *model,
+                                       size_t index) {
+  if (index >= lanewise_model_input_count(model))
+    return NULL;
+  const lanewise_port *ports = lanewise_model_at(model, model->ports);
+  return ports + index;
+}
+
+static const lanewise_port *find_output(const lanewise_model *model,
+                                        size_t index) {
+  if (index >= lanewise_model_output_count(model))
+    return NULL;
+  const lanewise_port *ports = lanewise_model_at(model, model->ports);
+  return ports + model->input_count + index;
+}
+
+const char *lanewise_model_input_name(const lanewise_model *model,
+                                      size_t index) {
+  const lanewise_port *port = find_input(model, index);
+  return port ? lanewise_model_at(model, port->name) : NULL;
+}
+
+const char *lanewise_model_output_name(const lanewise_model *model,
+                                       size_t index) {
+  const lanewise_port *port = find_output(model, index);
+  return port ? lanewise_model_at(model, port->name) : NULL;
+}
+
+/** Gives LANEWISE_OPEN_DIMENSION for a product if `inputs` is NULL. */
+static lanewise_status evaluate(const lanewise_model *model,
+                                lanewise_extent extent,
+                                const lanewise_tensor *inputs, int64_t *value) {
+  if (extent >= 0 || !inputs) {
+    *value = extent >= 0 ? extent : LANEWISE_OPEN_DIMENSION;
+    return LANEWISE_OK;
+  }
+  const lanewise_product *product = lanewise_model_at(model, -extent);
+  const lanewise_input_dimension *dimensions =
+      lanewise_model_at(model, product->dimensions);
+  *value = product->factor;
+  for (uint32_t i = 0; i < product->count; ++i) {
+    const lanewise_tensor *input = &inputs[dimensions[i].input];
+    int32_t axis = (int32_t)dimensions[i].axis;
+    if (axis >= input->rank || input->shape[axis] < 0)
+      return LANEWISE_WRONG_SHAPE;
+    int64_t multiplied = 0;
+    if (!lanewise_add_product(&multiplied, *value, input->shape[axis]))
+      return LANEWISE_TOO_LARGE;
+    *value = multiplied;
+  }
+  return LANEWISE_OK;
+}
+
+static lanewise_quantization get_quantization(const lanewise_model *model,
+                                              const lanewise_port *port) {
+  const float *scales = lanewise_model_at(model, port->scales);
+  const int32_t *zero_points = lanewise_model_at(model, port->zero_points);
+  if (port->scale_count == 0)
+    return (lanewise_quantization){0};
+  if (port->quantized_axis < 0)
+    return (lanewise_quantization){.scale = *scales,
+                                   .zero_point = *zero_points};
+  return (lanewise_quantization){.scales = scales,
+                                 .zero_points = zero_points,
+                                 .axis = port->quantized_axis};
+}
+
+lanewise_status lanewise_port_describe(const lanewise_model *model,
+                                       const lanewise_port *port,
+                                       const lanewise_tensor *inputs,
+                                       lanewise_tensor *tensor) {
+  lanewise_status status = lanewise_model_check(model);
+  if (status)
+    return status;
+  if (!port || !tensor)
+    return LANEWISE_INVALID_ARGUMENT;
+  *tensor = (lanewise_tensor){.type = port->type,
+                              .rank = port->rank,
+                              .quantization = get_quantization(model, port)};
+  const lanewise_extent *shape = lanewise_model_at(model, port->shape);
+  bool open = false;
+  for (int32_t i = 0; i < port->rank; ++i) {
+    if ((status = evaluate(model, shape[i], inputs, &tensor->shape[i])))
+      return status;
+    open |= tensor->shape[i] == LANEWISE_OPEN_DIMENSION;
+  }
+  return open ? LANEWISE_OK : lanewise_tensor_set_shape(tensor, tensor->shape);
+}
+
+lanewise_status lanewise_model_describe_input(const lanewise_model *model,
+                                              size_t index,
+                                              lanewise_tensor *tensor) {
+  return lanewise_port_describe(model, find_input(model, index), NULL, tensor);
+}
+
+lanewise_status lanewise_model_describe_output(const lanewise_model *model,
+                                               size_t index,
+                                               const lanewise_tensor *inputs,
+                                               lanewise_tensor *tensor) {
+  return lanewise_port_describe(model, find_output(model, index), inputs,
+                                tensor);
+}
+
+lanewise_status lanewise_model_workspace_bytes(const lanewise_model *model,
+                                               const lanewise_tensor *inputs,
+                                               size_t *bytes) {
+  lanewise_status status = lanewise_model_check(model);
+  if (status)
+    return status;
+  if (!bytes)
+    return LANEWISE_INVALID_ARGUMENT;
+  const lanewise_extent *terms =
+      lanewise_model_at(model, model->workspace_terms);
+  int64_t total = 0, term;
+  for (uint32_t i = 0; i < model->workspace_term_count; ++i) {
+    if ((status = evaluate(model, terms[i], inputs, &term)))
+      return status;
+    if (term == LANEWISE_OPEN_DIMENSION)
+      return LANEWISE_INVALID_ARGUMENT;
+    if (!lanewise_add_product(&total, term, 1))
+      return LANEWISE_TOO_LARGE;
+  }
+  *bytes = (size_t)total;
+  return LANEWISE_OK;
+}

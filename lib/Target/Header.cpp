@@ -1,0 +1,254 @@
+//===- Header.cpp - The C header of a compiled model ----------------------===//
+
+#include "lanewise/Target/Header.h"
+
+#include "lanewise/Target/Target.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace lanewise {
+
+std::string makeIdentifier(StringRef text) {
+  std::string identifier;
+  for (char c : text)
+    identifier += isAlnum(c) ? c : '_';
+  if (identifier.empty() || isDigit(identifier.front()))
+    identifier.insert(0, "_");
+  return identifier;
+}
+
+/// Whether C, C++ or a common header may give `name` a meaning.
+static bool isReserved(StringRef name) {
+  static constexpr StringLiteral words =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch"
+      " char class co_await co_return co_yield compl complex concept const"
+      " const_cast consteval constexpr constinit continue decltype default"
+      " delete do double dynamic_cast else enum errno explicit export extern"
+      " false float for friend goto i386 I if imaginary inline int linux long"
+      " mutable namespace new noexcept noreturn not not_eq nullptr operator or"
+      " or_eq private protected public register reinterpret_cast requires"
+      " restrict return short signed sizeof static static_assert static_cast"
+      " stderr stdin stdout struct switch template this thread_local throw true"
+      " try typedef typeid typename typeof typeof_unqual union unix unsigned"
+      " using virtual void volatile while xor xor_eq ";
+  bool looksLikeMacro = name.size() > 2 && name.upper() == name;
+  return looksLikeMacro || name.ends_with("_t") ||
+         words.contains((" " + name + " ").str());
+}
+
+/// Quotes a name so that it cannot end a comment, start one or join lines.
+static std::string quoteForComment(StringRef name) {
+  std::string text = "\"";
+  for (char c : name) {
+    if (isPrint(c) && !StringRef("*?\\\"").contains(c))
+      text += c;
+    else
+      text += "\\x" + utohexstr(uint8_t(c), /*LowerCase=*/true, /*Width=*/2);
+  }
+  return text + "\"";
+}
+
+static std::string toFloatLiteral(float value) {
+  std::string text = formatScale(value);
+  return text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+}
+
+namespace {
+
+class HeaderWriter {
+public:
+  HeaderWriter(const ModelInterface &interface, raw_ostream &out);
+  void write(const Target &target, uint64_t stackBytes);
+
+private:
+  std::string addParameter(StringRef wish);
+  std::string format(const SizeProduct &product) const;
+  void writePort(const Twine &prefix, StringRef parameter, const Port &port,
+                 ArrayRef<SizeProduct> shape);
+  void writeWorkspace();
+  void writeRun();
+
+  const ModelInterface &interface;
+  const std::string &name;
+  raw_ostream &out;
+  StringSet<> parameters = {"workspace"};
+  std::vector<std::string> inputs, outputs, sizes;
+};
+
+} // namespace
+
+HeaderWriter::HeaderWriter(const ModelInterface &interface, raw_ostream &out)
+    : interface(interface), name(interface.name), out(out) {
+  for (const Port &port : interface.signature.inputs)
+    inputs.push_back(addParameter(port.name));
+  for (const Port &port : interface.signature.outputs)
+    outputs.push_back(addParameter(port.name));
+  for (auto [input, axis] : interface.getSizeSources())
+    sizes.push_back(addParameter(inputs[input] + "_dim" + utostr(axis)));
+}
+
+std::string HeaderWriter::addParameter(StringRef wish) {
+  // Leading and doubled underscores belong to the C and C++ implementations.
+  std::string identifier = makeIdentifier(wish);
+  SmallVector<StringRef> words;
+  SplitString(identifier, words, "_");
+  if (words.empty() || isDigit(words[0][0]) ||
+      StringRef(identifier).starts_with(name + "_"))
+    words.insert(words.begin(), "tensor");
+  std::string stem = join(words, "_");
+  std::string parameter = isReserved(stem) ? stem + "_" : stem;
+  for (unsigned count = 2; !parameters.insert(parameter).second; ++count)
+    parameter = stem + "_" + utostr(count);
+  return parameter;
+}
+
+std::string HeaderWriter::format(const SizeProduct &product) const {
+  SmallVector<std::string> factors;
+  if (product.factor != 1 || product.sizes.empty())
+    factors.push_back(itostr(product.factor));
+  for (unsigned size : product.sizes)
+    factors.push_back(sizes[size]);
+  return join(factors, " * ");
+}
+
+void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
+                             const Port &port, ArrayRef<SizeProduct> shape) {
+  auto define = [&](StringRef suffix, const Twine &value) {
+    out << "#define " << name << "_" << prefix << "_" << suffix << " " << value
+        << "\n";
+  };
+  std::string extents = join(
+      map_range(shape, [&](const SizeProduct &p) { return format(p); }), ", ");
+  out << "/* " << parameter;
+  if (parameter != port.name)
+    out << ", the model's " << quoteForComment(port.name);
+  out << ": " << port.describeType();
+  if (!port.type.hasStaticShape())
+    out << ", of shape [" << extents << "]";
+  out << " */\n";
+
+  define("RANK", Twine(port.type.getRank()));
+  if (port.type.hasStaticShape()) {
+    int64_t elements = port.type.getNumElements();
+    if (!shape.empty())
+      define("SHAPE", "{" + extents + "}");
+    define("ELEMENTS", Twine(elements));
+    define("BYTES", Twine(elements * port.getStorage().bytes));
+  }
+  auto [scales, zeroPoints, axis] = port.getQuantization();
+  if (axis) {
+    define("QUANTIZED_AXIS", Twine(*axis));
+    define("SCALES", "{" + join(map_range(scales, toFloatLiteral), ", ") + "}");
+    define("ZERO_POINTS",
+           "{" + join(map_range(zeroPoints, itostr), ", ") + "}");
+  } else if (!scales.empty()) {
+    define("SCALE", toFloatLiteral(scales[0]));
+    define("ZERO_POINT", "(" + Twine(zeroPoints[0]) + ")");
+  }
+  out << "\n";
+}
+
+void HeaderWriter::writeWorkspace() {
+  ArrayRef<SizeProduct> terms = interface.entry.workspace;
+  if (terms.size() == 1)
+    out << "#define " << name << "_WORKSPACE_BYTES " << terms[0].factor << "\n";
+  if (sizes.empty())
+    return;
+
+  std::string total = addParameter("total"), term = addParameter("term");
+  out << "\n/* The size of the workspace, or SIZE_MAX if that overflows. */\n"
+      << "static inline size_t " << name << "_workspace_bytes(size_t "
+      << join(sizes, ", size_t ") << ") {\n"
+      << "  size_t " << total << " = " << terms[0].factor << ";\n";
+  for (const std::string &size : sizes)
+    out << "  (void)" << size << ";\n";
+  for (const SizeProduct &product : terms.drop_front()) {
+    out << "  {\n    size_t " << term << " = " << product.factor << ";\n";
+    for (unsigned size : product.sizes)
+      out << formatv("    {0} = {1} && {0} > SIZE_MAX / {1} ? SIZE_MAX : {0} * "
+                     "{1};\n",
+                     term, sizes[size]);
+    out << formatv("    {0} = {1} > SIZE_MAX - {0} ? SIZE_MAX : {0} + {1};\n",
+                   total, term)
+        << "  }\n";
+  }
+  out << "  return " << total << ";\n}\n";
+}
+
+void HeaderWriter::writeRun() {
+  std::vector<std::string> list;
+  for (auto [port, input] : zip(interface.signature.inputs, inputs))
+    list.push_back(formatv("const {0} *{1}", port.getStorage().cType, input));
+  for (auto [port, output] : zip(interface.signature.outputs, outputs))
+    list.push_back(formatv("{0} *{1}", port.getStorage().cType, output));
+  list.emplace_back("void *workspace");
+  for (const std::string &size : sizes)
+    list.push_back("size_t " + size);
+
+  std::string start = "void " + interface.getRunSymbol() + "(";
+  std::string joined = join(list, ", ");
+  if (start.size() + joined.size() > 78)
+    joined = join(list, ",\n" + std::string(start.size(), ' '));
+  out << R"(/* Tensors are dense, row-major and aligned as their elements are. Outputs and
+ * the workspace overlap nothing. The workspace is aligned to 64 bytes, holds
+ * nothing between calls, and may be NULL when it is empty. Calls with their own
+ * outputs and workspace may run at once. */
+)" << start
+      << joined << ");\n";
+}
+
+void HeaderWriter::write(const Target &target, uint64_t stackBytes) {
+  out << formatv(R"(/* Generated by Lanewise for {1}, CPU {2}. Do not edit. */
+
+#ifndef {0}_LANEWISE_MODEL_H
+#define {0}_LANEWISE_MODEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+)",
+                 name, quoteForComment(target.getTriple().str()),
+                 target.getCodegenOptions().cpu);
+  for (auto [i, port] : enumerate(interface.signature.inputs))
+    writePort("INPUT" + Twine(i), inputs[i], port,
+              interface.entry.inputShapes[i]);
+  for (auto [i, port] : enumerate(interface.signature.outputs))
+    writePort("OUTPUT" + Twine(i), outputs[i], port,
+              interface.entry.outputShapes[i]);
+  out << "/* The most stack that a call uses, apart from memcpy's and "
+         "memset's. */\n"
+      << "#define " << name << "_STACK_BYTES " << stackBytes << "\n";
+  writeWorkspace();
+  out << "\n";
+  writeRun();
+  out << R"(
+/* For the checked call of lanewise/runtime.h. */
+struct lanewise_model;
+extern const struct lanewise_model )"
+      << interface.getDescriptorSymbol() << R"(;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
+)";
+}
+
+std::string generateHeader(const ModelInterface &interface,
+                           const Target &target, uint64_t stackBytes) {
+  std::string text;
+  raw_string_ostream out(text);
+  HeaderWriter(interface, out).write(target, stackBytes);
+  return text;
+}
+
+} // namespace lanewise

@@ -1,0 +1,126 @@
+//===- ObjectFile.cpp - Objects that keep the contract --------------------===//
+
+#include "lanewise/Target/ObjectFile.h"
+
+#include "lanewise/Target/MachineCode.h"
+#include "lanewise/Target/Target.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace lanewise {
+
+namespace {
+
+/// Hears the frame sizes, which the back end tells only as warnings.
+struct BackEndListener : DiagnosticHandler {
+  bool handleDiagnostics(const DiagnosticInfo &info) override {
+    if (const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&info)) {
+      frameBytes[&frame->getFunction()] = frame->getStackSize();
+    } else if (info.getSeverity() == DS_Error && firstError.empty()) {
+      raw_string_ostream out(firstError);
+      DiagnosticPrinterRawOStream printer(out);
+      info.print(printer);
+    }
+    return true;
+  }
+
+  DenseMap<const Function *, uint64_t> frameBytes;
+  std::string firstError;
+};
+
+} // namespace
+
+/// The stack of the deepest chain of calls. Generated code has no recursion.
+static uint64_t getStackBytes(const Function &function,
+                              const BackEndListener &listener,
+                              uint64_t bytesPerCall) {
+  SmallPtrSet<const Function *, 16> callees;
+  uint64_t deepest = 0;
+  for (const Instruction &instruction : instructions(function))
+    if (const auto *call = dyn_cast<CallBase>(&instruction))
+      if (const Function *callee = call->getCalledFunction();
+          callee && !callee->isDeclaration() && callees.insert(callee).second)
+        deepest =
+            std::max(deepest, getStackBytes(*callee, listener, bytesPerCall));
+  return listener.frameBytes.lookup(&function) + bytesPerCall + deepest;
+}
+
+/// Fills `bytes` and `stackBytes`.
+static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
+                                       CodeGenFileType type) {
+  auto owner = std::make_unique<BackEndListener>();
+  const BackEndListener &listener = *owner;
+  module.getContext().setDiagnosticHandler(std::move(owner));
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr("warn-stack-size", "0");
+
+  SmallString<0> bytes;
+  raw_svector_ostream out(bytes);
+  if (Error error = emitMachineCode(module, *target.createMachine(), type, out))
+    return error;
+  if (!listener.firstError.empty())
+    return createStringError(listener.firstError);
+
+  // On x86-64 a frame leaves out the return address and the red zone.
+  uint64_t bytesPerCall = target.getTriple().isAArch64() ? 0 : 8 + 128;
+  ObjectFile object{std::string(bytes)};
+  for (const Function &function : module)
+    object.stackBytes = std::max(
+        object.stackBytes, getStackBytes(function, listener, bytesPerCall));
+  return object;
+}
+
+static Error checkUndefinedSymbols(const object::ObjectFile &file) {
+  for (const object::SymbolRef &symbol : file.symbols()) {
+    if (!(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined))
+      continue;
+    StringRef name = cantFail(symbol.getName());
+    if (file.isMachO() && name.consume_front("_") && name == "bzero")
+      continue;
+    if (!is_contained({"memcpy", "memmove", "memset"}, name))
+      return createStringError("the object would need the library function '" +
+                               name + "', so it would not link by itself");
+  }
+  return Error::success();
+}
+
+Expected<ObjectFile> emitObject(Module &module, const Target &target) {
+  if (any_of(module.globals(), [](auto &g) { return !g.isConstant(); }))
+    return createStringError("the object would have writable data");
+  Expected<ObjectFile> object =
+      runBackEnd(module, target, CodeGenFileType::ObjectFile);
+  if (!object)
+    return object;
+
+  std::unique_ptr<object::ObjectFile> file = cantFail(
+      object::ObjectFile::createObjectFile(MemoryBufferRef(object->bytes, "")));
+  if (target.getTriple().isAArch64())
+    if (Error error = checkUndefinedSymbols(*file))
+      return error;
+  for (const object::SectionRef &section : file->sections()) {
+    if (section.isText())
+      object->codeBytes += section.getSize();
+    else if (section.isData())
+      object->constantBytes += section.getSize();
+  }
+  return object;
+}
+
+Expected<std::string> emitAssembly(Module &module, const Target &target) {
+  Expected<ObjectFile> text =
+      runBackEnd(module, target, CodeGenFileType::AssemblyFile);
+  if (!text)
+    return text.takeError();
+  return std::move(text->bytes);
+}
+
+} // namespace lanewise

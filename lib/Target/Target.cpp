@@ -1,0 +1,171 @@
+//===- Target.cpp - The system and core that code is for ------------------===//
+
+#include "lanewise/Target/Target.h"
+
+#include "lanewise/descriptor.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace llvm;
+
+namespace lanewise {
+
+static constexpr StringLiteral baselineCPU = "generic";
+
+static const llvm::Target &getBackEnd(const Triple &triple) {
+  [[maybe_unused]] static bool initialized = [] {
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+    LLVMInitializeAArch64AsmParser();
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    return true;
+  }();
+  std::string error;
+  return *TargetRegistry::lookupTarget(triple, error);
+}
+
+static bool isSupported(const Triple &triple) {
+  if (!is_contained({"aarch64", "arm64"}, triple.getArchName()))
+    return false;
+  if (triple.isMacOSX())
+    return triple.isOSBinFormatMachO() && !triple.hasEnvironment();
+  if (!triple.isOSBinFormatELF())
+    return false;
+  if (triple.isOSLinux())
+    return triple.isAndroid() ||
+           is_contained({"", "gnu", "musl"}, triple.getEnvironmentName());
+  return is_contained({"none", "unknown"}, triple.getOSName()) &&
+         is_contained({"", "elf"}, triple.getEnvironmentName());
+}
+
+static Expected<Triple> parseTriple(StringRef name) {
+  Triple triple(Triple::normalize(name));
+  if (!isSupported(triple))
+    return createStringError(
+        "target '" + name +
+        "' is not supported; use aarch64-linux-gnu, aarch64-linux-android, "
+        "aarch64-none-elf, arm64-apple-macos or host");
+  if (triple.isMacOSX()) {
+    // Apple's linker wants a version, and 11 is the first with AArch64.
+    VersionTuple version;
+    triple.getMacOSXVersion(version);
+    triple.setOSName("macosx" +
+                     std::max(version, VersionTuple(11, 0, 0)).getAsString());
+  }
+  return triple;
+}
+
+static Error refuseCPU(StringRef cpu, const Triple &triple,
+                       const MCSubtargetInfo &subtarget) {
+  StringRef nearest = baselineCPU;
+  for (const SubtargetSubTypeKV &known :
+       subtarget.getAllProcessorDescriptions())
+    if (cpu.edit_distance_insensitive(known.Key) <
+        cpu.edit_distance_insensitive(nearest))
+      nearest = known.Key;
+  return createStringError("'" + cpu + "' is no CPU of " +
+                           triple.getArchName() + "; the nearest name is '" +
+                           nearest + "'");
+}
+
+Error Target::selectCPU(StringRef cpu) {
+  auto describe = [&](StringRef name) {
+    return std::unique_ptr<MCSubtargetInfo>(
+        getBackEnd(triple).createMCSubtargetInfo(triple, name, ""));
+  };
+  bool native = host && cpu.empty();
+  options.cpu = native        ? sys::getHostCPUName()
+                : cpu.empty() ? StringRef(baselineCPU)
+                              : cpu;
+  if (auto baseline = describe(""); !baseline->isCPUStringValid(options.cpu))
+    return refuseCPU(cpu, triple, *baseline);
+  std::unique_ptr<MCSubtargetInfo> core = describe(options.cpu);
+  options.inOrder = !core->getSchedModel().isOutOfOrder();
+  options.neon = triple.isAArch64();
+
+  SubtargetFeatures list;
+  if (options.neon) {
+    auto take = [&](StringRef feature, lanewise_cpu_feature bit) {
+      if (!core->checkFeatures(feature))
+        return false;
+      list.AddFeature(feature);
+      requiredFeatures |= bit;
+      return true;
+    };
+    list.AddFeature("+neon");
+    take("+rdm", LANEWISE_CPU_RDM);
+    options.dotProduct = take("+dotprod", LANEWISE_CPU_DOTPROD);
+    options.halfFloat = take("+fullfp16", LANEWISE_CPU_FP16);
+    // Whatever needs no more than Armv8.0 may come to run on a Cortex-A53.
+    if (!requiredFeatures && !triple.isMacOSX())
+      list.AddFeature("+fix-cortex-a53-835769");
+  } else if (native) {
+    for (const auto &feature : sys::getHostCPUFeatures())
+      list.AddFeature(feature.first(), feature.second);
+  }
+  features = list.getString();
+  return Error::success();
+}
+
+Expected<Target> Target::get(StringRef name, StringRef cpu) {
+  Target target;
+  target.host = name == hostName;
+  if (target.host)
+    target.triple = Triple(sys::getProcessTriple());
+  else if (Error error = parseTriple(name).moveInto(target.triple))
+    return error;
+  if (Error error = target.selectCPU(cpu))
+    return error;
+  return target;
+}
+
+std::unique_ptr<TargetMachine> Target::createMachine() const {
+  TargetOptions machineOptions;
+  machineOptions.AllowFPOpFusion = FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(getBackEnd(triple).createTargetMachine(
+      triple, options.cpu, features, machineOptions, Reloc::PIC_,
+      CodeModel::Small, CodeGenOptLevel::Default));
+}
+
+void Target::configure(Module &module, const TargetMachine &machine) const {
+  module.setTargetTriple(triple);
+  module.setDataLayout(machine.createDataLayout());
+  module.setPICLevel(PICLevel::BigPIC);
+
+  // One object without these strips the protection from all that it joins.
+  bool protectBranches = options.neon && triple.isOSBinFormatELF();
+  if (protectBranches) {
+    module.addModuleFlag(Module::Min, "branch-target-enforcement", 2);
+    module.addModuleFlag(Module::Min, "sign-return-address", 2);
+  }
+
+  for (Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.setDoesNotThrow();
+    function.setDSOLocal(true);
+    // An AArch64 core lends its schedule, but no instruction beyond `features`.
+    function.addFnAttr("target-cpu",
+                       options.neon ? StringRef(baselineCPU) : options.cpu);
+    function.addFnAttr("tune-cpu", options.cpu);
+    function.addFnAttr("target-features", features);
+    if (triple.isMacOSX() || triple.isAndroid())
+      function.addFnAttr("frame-pointer", "non-leaf");
+    if (protectBranches) {
+      function.addFnAttr("branch-target-enforcement");
+      function.addFnAttr("sign-return-address", "non-leaf");
+      function.addFnAttr("sign-return-address-key", "a_key");
+    }
+  }
+}
+
+} // namespace lanewise
