@@ -1,4 +1,5 @@
 add_lanewise_library(LanewiseRegistration
   Registration.cpp
   LINK
+  LanewiseNeon
   )

@@ -2,6 +2,8 @@
 
 #include "lanewise/Driver/Registration.h"
 
+#include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -30,11 +32,13 @@ void lanewise::registerDialects(DialectRegistry &registry) {
                   math::MathDialect, memref::MemRefDialect, quant::QuantDialect,
                   scf::SCFDialect, tensor::TensorDialect, tosa::TosaDialect,
                   ub::UBDialect, vector::VectorDialect>();
+  registry.insert<lwk::KernelDialect>();
   func::registerInlinerExtension(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }
 
 void lanewise::registerPasses() {
+  registerArithmeticPasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

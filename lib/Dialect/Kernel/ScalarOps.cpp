@@ -43,6 +43,13 @@ LogicalResult NarrowOp::verify() {
   return success();
 }
 
+LogicalResult JoinOp::verify() {
+  if (getWidth(getResult()) != 2 * getWidth(getHigh()))
+    return emitOpError() << "result " << getType()
+                         << " is not twice as wide as " << getHigh().getType();
+  return success();
+}
+
 LogicalResult LookupOp::verify() {
   auto table = dyn_cast<DenseElementsAttr>(getTable());
   Type element = getElementTypeOrSelf(getType());
@@ -145,6 +152,21 @@ OpFoldResult ShiftRoundOp::fold(FoldAdaptor adaptor) {
   return foldIntegers(getType(), adaptor.getOperands(), [](auto x, unsigned) {
     return scalar::shiftRound(x[0], x[1]);
   });
+}
+
+OpFoldResult ShiftSatOp::fold(FoldAdaptor adaptor) {
+  if (matchPattern(adaptor.getRhs(), m_Zero()))
+    return getLhs();
+  return foldIntegers(getType(), adaptor.getOperands(),
+                      [](auto x, unsigned width) {
+                        return scalar::shiftSat(x[0], x[1], width);
+                      });
+}
+
+OpFoldResult JoinOp::fold(FoldAdaptor adaptor) {
+  return foldIntegers(
+      getType(), adaptor.getOperands(),
+      [](auto x, unsigned width) { return scalar::join(x[0], x[1], width); });
 }
 
 /// Folds an op with an `unsigned` flag, whose function is `compute`.

@@ -131,6 +131,23 @@ def Kernel_ShiftRoundOp : Kernel_UniformOp<"shift_round"> {
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
 }
 
+def Kernel_ShiftSatOp : Kernel_UniformOp<"shift_sat"> {
+  let summary = "Shifts a signed integer left, and saturates (sqshl)";
+  let description = [{
+    A negative count shifts right, and floors. Its magnitude is below the width.
+  }];
+  let arguments = (ins Kernel_Lanes<[I8, I16, I32]>:$lhs, Kernel_Integers:$rhs);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
+}
+
+def Kernel_JoinOp : Kernel_ScalarOp<"join", [SameTypeOperands]> {
+  let summary = "An integer from its two halves (zip1, zip2)";
+  let arguments = (ins Kernel_Integers:$high, Kernel_Integers:$low);
+  let results = (outs Kernel_Integers:$result);
+  let assemblyFormat = "$high `,` $low attr-dict `:` type($high) `to` type($result)";
+  let hasVerifier = 1;
+}
+
 def Kernel_AddSatOp : Kernel_SignedOrUnsignedOp<"add_sat", [Commutative]> {
   let summary = "Saturating addition (sqadd, uqadd)";
 }

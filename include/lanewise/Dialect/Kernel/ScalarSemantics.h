@@ -41,6 +41,15 @@ inline int64_t shiftRound(int64_t x, int64_t count) {
   return count == 0 ? x : (x >> count) + ((x >> (count - 1)) & 1);
 }
 
+inline int64_t shiftSat(int64_t x, int64_t count, unsigned width) {
+  return count < 0 ? x >> (-count & 31) : narrow(x << (count & 31), width);
+}
+
+/// `width` is the result's.
+inline int64_t join(int64_t high, int64_t low, unsigned width) {
+  return (high << (width / 2)) | asUnsigned(low, width / 2);
+}
+
 inline int64_t rescaleDouble(int64_t x, int64_t multiplier, int64_t exponent) {
   int64_t left = std::clamp<int64_t>(exponent, 0, 31);
   int64_t right = std::clamp<int64_t>(-exponent, 0, 31);

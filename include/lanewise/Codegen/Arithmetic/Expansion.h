@@ -1,0 +1,36 @@
+//===- Expansion.h - Ops in terms of simpler ones ---------------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_ARITHMETIC_EXPANSION_H
+#define LANEWISE_CODEGEN_ARITHMETIC_EXPANSION_H
+
+#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
+#include "lanewise/Codegen/Options.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace lanewise {
+
+/// `lwk.rescale`, `lwk.div_round` and flooring division, as ops that are single
+/// instructions.
+void populateWholeOpExpansions(mlir::RewritePatternSet &patterns);
+
+/// Transcendental functions as polynomials, the same on every target.
+void expandTranscendentals(mlir::Operation *root);
+
+/// The float ops that the target has no instruction for.
+void populateFloatEmulation(mlir::RewritePatternSet &patterns,
+                            const CodegenOptions &options);
+
+/// Gives look-up tables their place in a module's read-only data.
+class TablePool {
+public:
+  explicit TablePool(mlir::ModuleOp module) : symbols(module) {}
+  mlir::Value getAddress(LaneBuilder &b, mlir::DenseElementsAttr table);
+
+private:
+  mlir::SymbolTable symbols;
+  llvm::DenseMap<mlir::Attribute, mlir::StringAttr> names;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_ARITHMETIC_EXPANSION_H

@@ -1,0 +1,222 @@
+//===- SelectNeon.cpp - Vector arithmetic as NEON intrinsics --------------===//
+
+#include "Lookup.h"
+#include "Registers.h"
+#include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_SELECTNEONPASS
+#include "lanewise/Codegen/Arithmetic/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::neon;
+
+/// An instruction whose operands and result have one type.
+static Value callUniform(LaneBuilder &b, const Twine &name,
+                         ValueRange operands) {
+  return mapPieces(b, operands, getRegisterLanes(operands.front()),
+                   [&](ArrayRef<Value> pieces) {
+                     return callIntrinsic(b, name, pieces[0].getType(), pieces);
+                   });
+}
+
+static Value selectMulHigh(LaneBuilder &b, lwk::MulHighOp op) {
+  return callUniform(b, op.getRounding() ? "sqrdmulh" : "sqdmulh",
+                     op.getOperands());
+}
+
+static Value selectShiftRound(LaneBuilder &b, lwk::ShiftRoundOp op) {
+  return callUniform(b, "srshl", {op.getLhs(), b.neg(op.getRhs())});
+}
+
+static Value selectShiftSat(LaneBuilder &b, lwk::ShiftSatOp op) {
+  return callUniform(b, "sqshl", op.getOperands());
+}
+
+static Value selectAddSat(LaneBuilder &b, lwk::AddSatOp op) {
+  return callUniform(b, op.getIsUnsigned() ? "uqadd" : "sqadd",
+                     op.getOperands());
+}
+
+static Value selectSubSat(LaneBuilder &b, lwk::SubSatOp op) {
+  return callUniform(b, op.getIsUnsigned() ? "uqsub" : "sqsub",
+                     op.getOperands());
+}
+
+static Value selectAbsDiff(LaneBuilder &b, lwk::AbsDiffOp op) {
+  if (getLaneWidth(op.getType()) == 64)
+    return {};
+  return callUniform(b, op.getIsUnsigned() ? "uabd" : "sabd", op.getOperands());
+}
+
+static Value selectJoin(LaneBuilder &b, lwk::JoinOp op) {
+  int64_t lanes = getRegisterLanes(op.getHigh());
+  return mapPieces(b, op.getOperands(), lanes, [&](ArrayRef<Value> halves) {
+    Value zipped = vector::InterleaveOp::create(b, halves[1], halves[0]);
+    return reinterpretLanes(b, zipped, getLaneWidth(op.getType()));
+  });
+}
+
+static Value selectRound(LaneBuilder &b, lwk::RoundOp op) {
+  Value x = op.getInput();
+  StringRef name = op.getTies() == lwk::Ties::Even ? "fcvtns" : "fcvtas";
+  Value whole =
+      mapPieces(b, x, getRegisterLanes(x), [&](ArrayRef<Value> piece) {
+        return callIntrinsic(
+            b, name, withLaneWidth(piece[0].getType(), getLaneWidth(x)), piece);
+      });
+  return b.narrow(whole, 32);
+}
+
+/// Halves the width, and absorbs a shift that comes before.
+static Value selectNarrow(LaneBuilder &b, lwk::NarrowOp op) {
+  Value x = op.getInput();
+  unsigned half = getLaneWidth(x) / 2, width = getLaneWidth(op.getType());
+  bool isUnsigned = op.getIsUnsigned() && half == width;
+  std::string name = isUnsigned ? "sqxtun" : "sqxtn";
+  Value count;
+  if (Operation *shift = x.getDefiningOp();
+      isa_and_present<arith::ShRSIOp, lwk::ShiftRoundOp>(shift)) {
+    int64_t bits = matchInteger(shift->getOperand(1)).value_or(0);
+    if (bits >= 1 && bits <= half) {
+      name = isa<lwk::ShiftRoundOp>(shift) ? "sqrshr" : "sqshr";
+      name += isUnsigned ? "un" : "n";
+      count = b.get(b.getI32Type(), bits);
+      x = shift->getOperand(0);
+    }
+  }
+  Value halved =
+      mapPieces(b, x, registerBits / (2 * half), [&](ArrayRef<Value> piece) {
+        SmallVector<Value> operands(piece);
+        if (count)
+          operands.push_back(count);
+        return callIntrinsic(b, name, withLaneWidth(piece[0].getType(), half),
+                             operands);
+      });
+  return half == width ? halved : b.narrow(halved, width, op.getIsUnsigned());
+}
+
+/// Whether `value` is known to be the extension of its lower half.
+static bool isExtended(Value value, bool isUnsigned) {
+  unsigned half = getLaneWidth(value) / 2;
+  if (auto extension = value.getDefiningOp<arith::ExtUIOp>())
+    return getLaneWidth(extension.getIn()) + !isUnsigned <= half;
+  if (auto extension = value.getDefiningOp<arith::ExtSIOp>())
+    return !isUnsigned && getLaneWidth(extension.getIn()) <= half;
+  DenseIntElementsAttr constant;
+  return matchPattern(value, m_Constant(&constant)) &&
+         llvm::all_of(constant, [&](const APInt &x) {
+           return isUnsigned ? x.isIntN(half) : x.isSignedIntN(half);
+         });
+}
+
+/// LLVM finds the widening multiply only while it sees both extensions whole.
+static Value selectMultiply(LaneBuilder &b, arith::MulIOp op) {
+  unsigned width = getLaneWidth(op.getType());
+  for (bool isUnsigned : {false, true}) {
+    if (width < 16 || !isExtended(op.getLhs(), isUnsigned) ||
+        !isExtended(op.getRhs(), isUnsigned))
+      continue;
+    Value lhs = b.resize(op.getLhs(), width / 2);
+    return mapPieces(b, {lhs, b.resize(op.getRhs(), width / 2)},
+                     registerBits / width, [&](ArrayRef<Value> halves) {
+                       return callIntrinsic(
+                           b, isUnsigned ? "umull" : "smull",
+                           withLaneWidth(halves[0].getType(), width), halves);
+                     });
+  }
+  return {};
+}
+
+static Value selectDot4(LaneBuilder &b, lwk::Dot4Op op, bool hasDotProduct) {
+  int64_t lanes = hasDotProduct ? getRegisterLanes(op) : registerBits / 32;
+  return mapPieces(b, op.getOperands(), lanes, [&](ArrayRef<Value> words) {
+    Type type = words[0].getType();
+    Value lhs = reinterpretLanes(b, words[1], 8);
+    Value rhs = reinterpretLanes(b, words[2], 8);
+    if (hasDotProduct)
+      return callIntrinsic(b, "sdot", type, {words[0], lhs, rhs});
+    SmallVector<Value> pairSums;
+    for (int64_t first : {0, 8}) {
+      Value half = sliceLanes(b, lhs, first, 8);
+      Value products =
+          callIntrinsic(b, "smull", withLaneWidth(half.getType(), 16),
+                        {half, sliceLanes(b, rhs, first, 8)});
+      pairSums.push_back(callIntrinsic(b, "saddlp", type, products));
+    }
+    return b.add(words[0], callIntrinsic(b, "addp", type, pairSums));
+  });
+}
+
+/// NEON divides only floats. One with twice the bits of the integers cannot
+/// round their quotient up to a whole number.
+template <typename Op, typename ToFloat, typename ToInteger>
+static Value selectDivide(LaneBuilder &b, Op op) {
+  unsigned width = getLaneWidth(op.getType());
+  if (width > 32 || matchInteger(op.getRhs()))
+    return {};
+  Type type =
+      withLaneType(op.getType(), width == 32 ? b.getF64Type() : b.getF32Type());
+  Value dividend = ToFloat::create(b, type, op.getLhs());
+  Value quotient = b.binary<arith::DivFOp>(
+      dividend, ToFloat::create(b, type, op.getRhs()).getOut());
+  return b.resize(
+      ToInteger::create(b, withLaneWidth(type, getLaneWidth(type)), quotient),
+      width);
+}
+
+template <typename Op, typename Divide>
+static Value selectRemainder(LaneBuilder &b, Op op) {
+  Value quotient = b.binary<Divide>(op.getLhs(), op.getRhs());
+  return b.sub(op.getLhs(), b.mul(quotient, op.getRhs()));
+}
+
+/// Adds a rewrite that applies to vectors only.
+template <typename Op, typename... Options>
+static void addSelection(RewritePatternSet &patterns,
+                         Value (*select)(LaneBuilder &, Op, Options...),
+                         Options... options) {
+  addRewrite<Op>(patterns, [=](LaneBuilder &b, Op op) {
+    return isa<VectorType>(op.getType()) ? select(b, op, options...) : Value();
+  });
+}
+
+namespace {
+struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
+  void runOnOperation() override {
+    CodegenOptions options = CodegenOptions::lookup(getOperation());
+    if (!options.neon)
+      return;
+
+    // A narrowing must see the last step of the op before it.
+    RewritePatternSet expansions(&getContext());
+    populateWholeOpExpansions(expansions);
+    applyRewrites(getOperation(), std::move(expansions));
+    selectLookups(getOperation(), options);
+
+    using namespace arith;
+    RewritePatternSet patterns(&getContext());
+    addSelection(patterns, selectMulHigh);
+    addSelection(patterns, selectShiftRound);
+    addSelection(patterns, selectShiftSat);
+    addSelection(patterns, selectAddSat);
+    addSelection(patterns, selectSubSat);
+    addSelection(patterns, selectAbsDiff);
+    addSelection(patterns, selectJoin);
+    addSelection(patterns, selectRound);
+    addSelection(patterns, selectNarrow);
+    addSelection(patterns, selectMultiply);
+    addSelection(patterns, selectDot4, options.dotProduct);
+    addSelection(patterns, selectDivide<DivSIOp, SIToFPOp, FPToSIOp>);
+    addSelection(patterns, selectDivide<DivUIOp, UIToFPOp, FPToUIOp>);
+    addSelection(patterns, selectRemainder<RemSIOp, DivSIOp>);
+    addSelection(patterns, selectRemainder<RemUIOp, DivUIOp>);
+    applyRewrites(getOperation(), std::move(patterns));
+  }
+};
+} // namespace

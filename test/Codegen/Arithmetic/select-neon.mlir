@@ -1,0 +1,159 @@
+// Each pattern must end as its instruction. test/e2e/test_scalar_ops.py checks the values.
+
+// RUN: lanewise-opt %s --lw-select-neon --lw-expand-scalar-ops --canonicalize \
+// RUN:   | mlir-opt --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm \
+// RUN:   | mlir-translate --mlir-to-llvmir \
+// RUN:   | llc -mtriple=aarch64 -mattr=+dotprod | FileCheck %s
+
+module attributes {lwk.options = {dot_product = true}} {
+
+// CHECK-LABEL: mul_high:
+// CHECK-COUNT-2: sqrdmulh v{{.*}}.4s
+// CHECK-COUNT-2: sqdmulh v{{.*}}.4s
+func.func @mul_high(%a: vector<8xi32>, %b: vector<8xi32>) -> vector<8xi32> {
+  %x = lwk.mul_high rounding %a, %b : vector<8xi32>
+  %y = lwk.mul_high %x, %b : vector<8xi32>
+  return %y : vector<8xi32>
+}
+
+// CHECK-LABEL: short_vector:
+// CHECK: sqdmulh v{{.*}}.4h
+func.func @short_vector(%a: vector<2xi16>, %b: vector<2xi16>) -> vector<2xi16> {
+  %x = lwk.mul_high %a, %b : vector<2xi16>
+  return %x : vector<2xi16>
+}
+
+// CHECK-LABEL: rescale_and_narrow:
+// CHECK-DAG: sqrdmulh
+// CHECK-DAG: ssra v{{.*}}, #31
+// CHECK-DAG: sqrshrn v{{.*}}.4h, v{{.*}}.4s, #9
+// CHECK-DAG: sqrshrn2 v{{.*}}.8h, v{{.*}}.4s, #9
+// CHECK: sqxtun v0.8b
+func.func @rescale_and_narrow(%x: vector<8xi32>) -> vector<8xi8> {
+  %m = arith.constant dense<1234567890> : vector<8xi32>
+  %e = arith.constant dense<-9> : vector<8xi32>
+  %s = lwk.rescale double %x, %m, %e : vector<8xi32>
+  %r = lwk.narrow unsigned %s : vector<8xi32> to vector<8xi8>
+  return %r : vector<8xi8>
+}
+
+// CHECK-LABEL: narrow_after_floor:
+// CHECK-NOT: mov
+// CHECK: sqshrn v0.8b, v0.8h, #7
+// CHECK-NEXT: sqshrn2 v0.16b, v1.8h, #7
+func.func @narrow_after_floor(%x: vector<16xi16>) -> vector<16xi8> {
+  %n = arith.constant dense<7> : vector<16xi16>
+  %s = arith.shrsi %x, %n : vector<16xi16>
+  %r = lwk.narrow %s : vector<16xi16> to vector<16xi8>
+  return %r : vector<16xi8>
+}
+
+// CHECK-LABEL: shifts:
+// CHECK: srshl
+// CHECK: sqshl
+func.func @shifts(%x: vector<4xi32>, %n: vector<4xi32>) -> vector<4xi32> {
+  %s = lwk.shift_round %x, %n : vector<4xi32>
+  %r = lwk.shift_sat %s, %n : vector<4xi32>
+  return %r : vector<4xi32>
+}
+
+// CHECK-LABEL: saturating:
+// CHECK: sqadd
+// CHECK-NEXT: uqadd
+// CHECK-NEXT: sqsub
+// CHECK-NEXT: uqsub
+// CHECK-NEXT: sabd
+// CHECK-NEXT: uabd
+func.func @saturating(%x: vector<16xi8>, %y: vector<16xi8>) -> vector<16xi8> {
+  %0 = lwk.add_sat %x, %y : vector<16xi8>
+  %1 = lwk.add_sat unsigned %0, %y : vector<16xi8>
+  %2 = lwk.sub_sat %1, %y : vector<16xi8>
+  %3 = lwk.sub_sat unsigned %2, %y : vector<16xi8>
+  %4 = lwk.abs_diff %3, %y : vector<16xi8>
+  %5 = lwk.abs_diff unsigned %4, %y : vector<16xi8>
+  return %5 : vector<16xi8>
+}
+
+// CHECK-LABEL: join:
+// CHECK-DAG: zip1 v{{.*}}.16b
+// CHECK-DAG: zip2 v{{.*}}.16b
+func.func @join(%x: vector<16xi8>, %y: vector<16xi8>) -> vector<16xi16> {
+  %r = lwk.join %x, %y : vector<16xi8> to vector<16xi16>
+  return %r : vector<16xi16>
+}
+
+// CHECK-LABEL: round:
+// CHECK-DAG: fcvtas v{{.*}}.4s
+// CHECK-DAG: fcvtns v{{.*}}.4s
+func.func @round(%x: vector<4xf32>) -> vector<4xi32> {
+  %a = lwk.round away %x : vector<4xf32> to vector<4xi32>
+  %e = lwk.round even %x : vector<4xf32> to vector<4xi32>
+  %r = arith.addi %a, %e : vector<4xi32>
+  return %r : vector<4xi32>
+}
+
+// CHECK-LABEL: widening_multiply:
+// CHECK-NOT: ext
+// CHECK-DAG: smull v{{.*}}.8h
+// CHECK-DAG: smull2 v{{.*}}.8h
+// CHECK-DAG: smlal v{{.*}}.8h
+// CHECK-DAG: smlal2 v{{.*}}.8h
+func.func @widening_multiply(%x: vector<16xi8>, %y: vector<16xi8>) -> vector<16xi16> {
+  %p = arith.constant dense<64> : vector<16xi16>
+  %q = arith.constant dense<-77> : vector<16xi16>
+  %a = arith.extsi %x : vector<16xi8> to vector<16xi16>
+  %b = arith.extsi %y : vector<16xi8> to vector<16xi16>
+  %ap = arith.muli %a, %p : vector<16xi16>
+  %bq = arith.muli %b, %q : vector<16xi16>
+  %r = arith.addi %ap, %bq : vector<16xi16>
+  return %r : vector<16xi16>
+}
+
+// CHECK-LABEL: dot_by_lane:
+// CHECK-COUNT-2: sdot v{{.*}}.4s, v{{.*}}.16b, v4.4b[2]
+func.func @dot_by_lane(%sum: vector<8xi32>, %w: vector<8xi32>, %x: vector<4xi32>) -> vector<8xi32> {
+  %lane = vector.shuffle %x, %x [2, 2, 2, 2, 2, 2, 2, 2] : vector<4xi32>, vector<4xi32>
+  %r = lwk.dot4 %sum, %w, %lane : vector<8xi32>
+  return %r : vector<8xi32>
+}
+
+// CHECK-LABEL: multiply_by_lane:
+// CHECK-DAG: smlal v0.4s, v2.4h, v3.h[5]
+// CHECK-DAG: smlal2 v1.4s, v2.8h, v3.h[5]
+func.func @multiply_by_lane(%sum: vector<8xi32>, %w: vector<8xi16>, %x: vector<8xi16>) -> vector<8xi32> {
+  %lane = vector.shuffle %x, %x [5, 5, 5, 5, 5, 5, 5, 5] : vector<8xi16>, vector<8xi16>
+  %a = arith.extsi %w : vector<8xi16> to vector<8xi32>
+  %b = arith.extsi %lane : vector<8xi16> to vector<8xi32>
+  %p = arith.muli %a, %b : vector<8xi32>
+  %r = arith.addi %sum, %p : vector<8xi32>
+  return %r : vector<8xi32>
+}
+
+// CHECK-LABEL: divide:
+// CHECK-NOT: sdiv
+// CHECK-COUNT-2: fdiv v{{.*}}.2d
+func.func @divide(%x: vector<4xi32>, %y: vector<4xi32>) -> vector<4xi32> {
+  %r = arith.remsi %x, %y : vector<4xi32>
+  return %r : vector<4xi32>
+}
+
+// CHECK-LABEL: lookup_stays_in_registers:
+// CHECK-COUNT-2: ld1 { v{{.*}}.16b, v{{.*}}.16b, v{{.*}}.16b, v{{.*}}.16b }
+// CHECK: Loop Header
+// CHECK-NOT: mov v
+// CHECK: tbl
+// CHECK-NOT: mov v
+// CHECK: tbx
+func.func @lookup_stays_in_registers(%p: !llvm.ptr, %n: i64) {
+  %c0 = arith.constant 0 : i64
+  %c16 = arith.constant 16 : i64
+  scf.for %i = %c0 to %n step %c16 : i64 {
+    %q = llvm.getelementptr %p[%i] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %x = llvm.load %q : !llvm.ptr -> vector<16xi8>
+    %r = lwk.lookup %x in dense<"0x000102030405060708090A0B0C0D0E0F101112131415161718191A1B1C1D1E1F202122232425262728292A2B2C2D2E2F303132333435363738393A3B3C3D3E3F3F3E3D3C3B3A393837363534333231302F2E2D2C2B2A292827262524232221201F1E1D1C1B1A191817161514131211100F0E0D0C0B0A09080706050403020100"> : tensor<128xi8> : vector<16xi8> to vector<16xi8>
+    llvm.store %r, %q : vector<16xi8>, !llvm.ptr
+  }
+  return
+}
+
+}
