@@ -2,4 +2,5 @@ add_lanewise_library(LanewiseRegistration
   Registration.cpp
   LINK
   LanewiseNeon
+  LanewiseLWDialect
   )

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
+#include "lanewise/Dialect/LW/LWOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -33,6 +34,7 @@ void lanewise::registerDialects(DialectRegistry &registry) {
                   scf::SCFDialect, tensor::TensorDialect, tosa::TosaDialect,
                   ub::UBDialect, vector::VectorDialect>();
   registry.insert<lwk::KernelDialect>();
+  registry.insert<lw::LWDialect>();
   func::registerInlinerExtension(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }

@@ -1,0 +1,20 @@
+lanewise_tablegen(Dialect/LW/LWInterfaces.td
+  .h.inc -gen-op-interface-decls
+  .cpp.inc -gen-op-interface-defs)
+lanewise_tablegen(Dialect/LW/LWOps.td
+  .h.inc -gen-op-decls
+  .cpp.inc -gen-op-defs
+  Dialect.h.inc "-gen-dialect-decls -dialect=lw"
+  Dialect.cpp.inc "-gen-dialect-defs -dialect=lw"
+  Enums.h.inc -gen-enum-decls
+  Enums.cpp.inc -gen-enum-defs)
+
+add_lanewise_library(LanewiseLWDialect
+  Constants.cpp
+  Folders.cpp
+  LWDialect.cpp
+  PointwiseOps.cpp
+  ReducingOps.cpp
+  ShapeOps.cpp
+  Types.cpp
+  Verification.cpp)

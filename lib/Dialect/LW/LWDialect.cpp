@@ -1,0 +1,40 @@
+//===- LWDialect.cpp - The lw dialect's generated code --------------------===//
+
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+using namespace mlir;
+using namespace lanewise::lw;
+
+#include "lanewise/Dialect/LW/LWInterfaces.cpp.inc"
+#include "lanewise/Dialect/LW/LWOpsDialect.cpp.inc"
+#include "lanewise/Dialect/LW/LWOpsEnums.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "lanewise/Dialect/LW/LWOps.cpp.inc"
+
+namespace {
+struct InlineEverything : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void LWDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "lanewise/Dialect/LW/LWOps.cpp.inc"
+      >();
+  addInterfaces<InlineEverything>();
+}
+
+Operation *LWDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                          Type type, Location loc) {
+  auto elements = dyn_cast<ElementsAttr>(value);
+  return elements ? ConstantOp::create(builder, loc, type, elements) : nullptr;
+}
