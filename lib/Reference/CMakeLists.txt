@@ -1,0 +1,14 @@
+add_lanewise_library(LanewiseReferenceMath HOT
+  DotProducts.cpp
+  FixedPoint.cpp
+  Tensor.cpp)
+
+add_lanewise_library(LanewiseReference
+  BinaryOps.cpp
+  ContractionOps.cpp
+  ConversionOps.cpp
+  Interpreter.cpp
+  ReductionOps.cpp
+  ShapeOps.cpp
+  UnaryOps.cpp
+  LINK LanewiseLWDialect LanewiseReferenceMath)

@@ -1,0 +1,59 @@
+//===- Evaluate.h - Runs single ops, by family ------------------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_REFERENCE_EVALUATE_H
+#define LANEWISE_LIB_REFERENCE_EVALUATE_H
+
+#include "Tensor.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+
+namespace lanewise::reference {
+
+/// Those of pointwise ops are already broadcast to the result's shape.
+using Operands = llvm::ArrayRef<const Tensor *>;
+
+/// Each fills `out`, which has the result's type, or returns false if `op` is
+/// of another family.
+bool evaluateUnary(mlir::Operation *op, Operands operands, Tensor &out);
+bool evaluateConversion(mlir::Operation *op, Operands operands, Tensor &out);
+bool evaluateBinary(mlir::Operation *op, Operands operands, Tensor &out);
+bool evaluateShapeOp(mlir::Operation *op, Operands operands, Tensor &out);
+bool evaluateReduction(mlir::Operation *op, Operands operands, Tensor &out);
+bool evaluateContraction(mlir::Operation *op, Operands operands, Tensor &out);
+
+/// Calls `evaluate` with `op` as whichever of `Ops` it is, if any.
+template <typename... Ops>
+bool dispatch(mlir::Operation *op, auto evaluate) {
+  return ((mlir::isa<Ops>(op) && (evaluate(mlir::cast<Ops>(op)), true)) || ...);
+}
+
+/// The larger and the smaller, where NaN wins.
+inline float maximum(float x, float y) { return x > y || x != x ? x : y; }
+inline float minimum(float x, float y) { return x < y || x != x ? x : y; }
+
+/// Each stores `element(i)` at every position `i`.
+void fillReal(Tensor &out, auto element) {
+  for (int64_t i = 0; i < out.size(); ++i)
+    out.setReal(i, element(i));
+}
+void fillWrapped(Tensor &out, auto element) {
+  for (int64_t i = 0; i < out.size(); ++i)
+    out.setWrapped(i, element(i));
+}
+void fillSaturated(Tensor &out, auto element) {
+  for (int64_t i = 0; i < out.size(); ++i)
+    out.setSaturated(i, element(i));
+}
+void fillCentered(Tensor &out, auto element) {
+  for (int64_t i = 0; i < out.size(); ++i)
+    out.setCentered(i, element(i));
+}
+void fillInteger(Tensor &out, lw::Overflow overflow, auto element) {
+  if (overflow == lw::Overflow::Wrap)
+    fillWrapped(out, element);
+  else
+    fillSaturated(out, element);
+}
+
+} // namespace lanewise::reference
+
+#endif // LANEWISE_LIB_REFERENCE_EVALUATE_H
