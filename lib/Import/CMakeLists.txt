@@ -1,3 +1,5 @@
 add_lanewise_library(LanewiseImport
   GraphCut.cpp
   Refusals.cpp)
+
+add_subdirectory(TFLite)

@@ -36,6 +36,8 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   /// `--match`.
   MatchedRuntime match = MatchedRuntime::TFLite219;
+  /// `--numerics fast`, which lets float ops have quantized weights.
+  bool fast = false;
 };
 
 /// An input of a model, as its file declares it.

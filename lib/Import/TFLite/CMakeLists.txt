@@ -1,0 +1,21 @@
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_program(FLATC_EXECUTABLE flatc REQUIRED)
+
+set(folder ${PROJECT_BINARY_DIR}/include/lanewise/Import/TFLite)
+add_custom_command(OUTPUT ${folder}/Schema_generated.h
+  COMMAND ${FLATC_EXECUTABLE} --cpp --scoped-enums --reflect-types -o ${folder}
+          ${CMAKE_CURRENT_SOURCE_DIR}/Schema.fbs
+  DEPENDS Schema.fbs)
+add_custom_target(GenerateTFLiteSchema DEPENDS ${folder}/Schema_generated.h)
+add_dependencies(LanewiseGeneratedHeaders GenerateTFLiteSchema)
+
+add_lanewise_library(LanewiseImportTFLite
+  ElementwiseOps.cpp
+  Importer.cpp
+  LayerOps.cpp
+  ModelFile.cpp
+  Node.cpp
+  ShapeOps.cpp
+  Tensors.cpp
+  LINK LanewiseImport LanewiseLWDialect LanewiseReference)
+target_include_directories(LanewiseImportTFLite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})

@@ -1,0 +1,359 @@
+//===- Importer.cpp - Turns a .tflite file into an lw module --------------===//
+
+#include "Node.h"
+
+#include "lanewise/Dialect/LW/Constants.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+namespace lanewise {
+using namespace tflite;
+
+static const std::map<schema::Opcode, Rule> &getRules() {
+  static const auto rules = [] {
+    std::map<schema::Opcode, Rule> byOpcode;
+    for (auto *getFamily : {getElementwiseRules, getLayerRules, getShapeRules})
+      for (const Rule &rule : getFamily())
+        byOpcode.emplace(rule.opcode, rule);
+    return byOpcode;
+  }();
+  return rules;
+}
+
+static const Rule *findRule(schema::Opcode opcode) {
+  auto found = getRules().find(opcode);
+  return found == getRules().end() ? nullptr : &found->second;
+}
+
+static Role getRole(const Rule &rule, size_t input) {
+  return rule.roles[std::min(input, rule.roles.size() - 1)];
+}
+
+/// Why an op without a rule will not get one; empty if it might.
+static StringRef explainMissingRule(schema::Opcode opcode) {
+  using enum schema::Opcode;
+  switch (opcode) {
+  case CUSTOM:
+    return "only its vendor's library can run a custom op";
+  case CALL:
+  case CALL_ONCE:
+  case IF:
+  case WHILE:
+  case STABLEHLO_CASE:
+  case STABLEHLO_WHILE:
+    return "a compiled model has no control flow";
+  case ASSIGN_VARIABLE:
+  case READ_VARIABLE:
+  case VAR_HANDLE:
+  case HASHTABLE:
+  case LSTM:
+  case RNN:
+  case SVDF:
+  case BIDIRECTIONAL_SEQUENCE_LSTM:
+  case BIDIRECTIONAL_SEQUENCE_RNN:
+  case UNIDIRECTIONAL_SEQUENCE_LSTM:
+  case UNIDIRECTIONAL_SEQUENCE_RNN:
+    return "a compiled model keeps no state";
+  default:
+    return "";
+  }
+}
+
+namespace {
+/// A file, and the part of it that the options select.
+struct Selection {
+  ModelFile file;
+  GraphCut cut;
+};
+
+class Importer {
+public:
+  Importer(const Selection &selection, const ImportOptions &options,
+           Location fileLoc)
+      : file(selection.file), graph(file.graph), cut(selection.cut),
+        options(options), fileLoc(fileLoc), builder(fileLoc.getContext()),
+        values(graph.tensorNames.size()) {}
+
+  OwningOpRef<ModuleOp> run();
+
+private:
+  Location getLoc(StringRef name) {
+    return NameLoc::get(builder.getStringAttr(name), fileLoc);
+  }
+  DictionaryAttr getNameAttr(StringRef name) {
+    return builder.getDictionaryAttr(
+        builder.getNamedAttr("lw.name", builder.getStringAttr(name)));
+  }
+
+  LogicalResult addInput(unsigned tensor, func::FuncOp function);
+  LogicalResult addNodes();
+  LogicalResult addNode(unsigned index, const Rule &rule);
+  LogicalResult addOutputs(func::FuncOp function);
+  LogicalResult readInputs(unsigned index, const Rule &rule, Node &node);
+  Result getValue(unsigned tensor);
+
+  const ModelFile &file;
+  const SourceGraph &graph;
+  const GraphCut &cut;
+  const ImportOptions &options;
+  Location fileLoc;
+  OpBuilder builder;
+  /// By tensor; null until it is made.
+  std::vector<Value> values;
+  /// The results of the nodes that were refused.
+  llvm::DenseSet<unsigned> missing;
+};
+} // namespace
+
+static FailureOr<Selection> select(llvm::MemoryBufferRef buffer,
+                                   const ImportOptions &options, Location loc) {
+  loc.getContext()->loadDialect<lw::LWDialect, func::FuncDialect>();
+  FailureOr<ModelFile> file = ModelFile::open(buffer, options.entry, loc);
+  if (failed(file))
+    return failure();
+  for (auto [index, node] : llvm::enumerate(file->graph.nodes)) {
+    schema::Opcode opcode = file->getOpcode(index);
+    const Rule *rule = findRule(opcode);
+    node.readsOnlyShapes =
+        llvm::is_contained({schema::Opcode::SHAPE, schema::Opcode::RANK,
+                            schema::Opcode::ZEROS_LIKE},
+                           opcode);
+    for (auto [input, tensor] :
+         llvm::enumerate(toIntegers(file->getOperator(index).inputs())))
+      if (rule && tensor >= 0 && getRole(*rule, input) == Role::Shape)
+        node.shapeInputs.push_back(tensor);
+  }
+  FailureOr<GraphCut> cut = cutGraph(file->graph, options, loc);
+  if (failed(cut))
+    return failure();
+  return Selection{std::move(*file), std::move(*cut)};
+}
+
+Result Importer::getValue(unsigned tensor) {
+  if (values[tensor])
+    return values[tensor];
+  Location loc = getLoc(graph.tensorNames[tensor]);
+  if (missing.contains(tensor)) {
+    // A stand-in, so that the ops after a refused one are checked too.
+    FailureOr<RankedTensorType> type = file.getType(tensor, loc);
+    if (failed(type))
+      return failure();
+    return builder.getInsertionBlock()->addArgument(*type, loc);
+  }
+  Result constant = file.createConstant(tensor, builder, loc);
+  if (succeeded(constant))
+    values[tensor] = *constant;
+  return constant;
+}
+
+LogicalResult Importer::addInput(unsigned tensor, func::FuncOp function) {
+  const std::string &name = graph.tensorNames[tensor];
+  Location loc = getLoc(name);
+  auto constant = options.constants.find(name);
+  bool isConstant = constant != options.constants.end();
+  FailureOr<RankedTensorType> type;
+  if (!isConstant && !options.shapes.contains(name))
+    type = file.getType(tensor, fileLoc);
+  else if (auto declared = file.getDeclaredType(tensor, fileLoc);
+           succeeded(declared))
+    type = pinInputType(name, *declared, options, fileLoc);
+  if (failed(type) ||
+      failed(lw::verifyTensorType(*type, [&] { return emitError(loc); })))
+    return failure();
+
+  if (!isConstant) {
+    unsigned index = function.getNumArguments();
+    if (failed(function.insertArgument(index, *type, getNameAttr(name), loc)))
+      return failure();
+    values[tensor] = function.getArgument(index);
+    return success();
+  }
+  auto bytes = lw::ConstantBytes::get(constant->second);
+  Type given = constant->second.getElementType();
+  if (!bytes || lw::getStorageType(given) != lw::getStorageType(*type))
+    return emitError(fileLoc) << "input " << quoteName(name) << " has type "
+                              << *type << ", but was pinned to " << given;
+  values[tensor] = lw::createConstant(builder, loc, *type, bytes->bytes());
+  return success();
+}
+
+static LogicalResult checkInput(const Node &node, const Rule &rule,
+                                size_t input, Value value) {
+  Type element = elementOf(value);
+  switch (getRole(rule, input)) {
+  case Role::Data:
+  case Role::Stored:
+    if ((getTypeFamily(element) & rule.types) == 0)
+      return node.refuse() << "it takes " << describeTypeFamilies(rule.types)
+                           << ", not " << element;
+    return success();
+  case Role::Shape:
+    if (!lw::isPlainInteger(element))
+      return node.refuse() << "input " << input << " must hold integers, not "
+                           << element;
+    if (!lw::ConstantBytes::get(value))
+      return node.refuse() << "input " << input
+                           << " decides a shape, so it must be a constant or "
+                              "be pinned to one with --constant";
+    return success();
+  case Role::Other:
+    return success();
+  }
+  llvm_unreachable("every role is handled");
+}
+
+LogicalResult Importer::readInputs(unsigned index, const Rule &rule,
+                                   Node &node) {
+  lw::Shape tensors = toIntegers(file.getOperator(index).inputs());
+  if (tensors.size() > rule.roles.size() && rule.last != Last::Repeated)
+    return node.refuse() << "it has " << tensors.size()
+                         << " inputs, but takes at most " << rule.roles.size();
+  tensors.resize(std::max(tensors.size(), rule.roles.size()), -1);
+  for (auto [input, tensor] : llvm::enumerate(tensors)) {
+    if (tensor < 0) {
+      if (rule.last != Last::Optional || input + 1 != tensors.size())
+        return node.refuse() << "input " << input << " is missing";
+      node.inputs.emplace_back();
+      continue;
+    }
+    Result value = getValue(tensor);
+    if (failed(value) || failed(checkInput(node, rule, input, *value)))
+      return failure();
+    if (getRole(rule, input) == Role::Stored)
+      value = node.relabel(*value, node.resultElement);
+    if (failed(value))
+      return failure();
+    node.inputs.push_back(*value);
+  }
+  return success();
+}
+
+LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
+  if (failed(file.checkOptionsAreKnown(index, rule.options, fileLoc)))
+    return failure();
+  const schema::Operator &op = file.getOperator(index);
+  bool hasOptions = rule.options != schema::Options::NONE &&
+                    op.options_type() == rule.options;
+  ArrayRef<unsigned> outputs = graph.nodes[index].outputs;
+  for (auto [position, tensor] : llvm::enumerate(outputs)) {
+    // A cut may have made it an input.
+    if (values[tensor])
+      continue;
+    Location loc = getLoc(graph.tensorNames[tensor]);
+    FailureOr<RankedTensorType> type = file.getType(tensor, loc);
+    if (failed(type))
+      return failure();
+    Node node{.builder = builder,
+              .loc = loc,
+              .importOptions = options,
+              .optionsTable = hasOptions ? op.options() : nullptr,
+              .resultIndex = unsigned(position),
+              .resultCount = unsigned(outputs.size()),
+              .resultElement = type->getElementType()};
+    if (failed(readInputs(index, rule, node)))
+      return failure();
+    Result result = rule.convert(node);
+    if (failed(result))
+      return failure();
+    if (!lw::haveSameElements(result->getType(), *type))
+      return node.refuse() << "it gives " << elementOf(*result)
+                           << ", but its result has " << node.resultElement;
+    values[tensor] = *result;
+  }
+  return success();
+}
+
+LogicalResult Importer::addNodes() {
+  UnsupportedOps unsupported;
+  for (unsigned index : cut.nodes) {
+    schema::Opcode opcode = file.getOpcode(index);
+    std::string reason(explainMissingRule(opcode));
+    ScopedDiagnosticHandler keepReason(
+        builder.getContext(), [&](Diagnostic &error) { reason = error.str(); });
+    const Rule *rule = findRule(opcode);
+    if (rule && succeeded(addNode(index, *rule)))
+      continue;
+    unsupported.add(index, reason);
+    missing.insert_range(graph.nodes[index].outputs);
+  }
+  if (!unsupported.empty())
+    unsupported.report(graph, cut, fileLoc);
+  return success(unsupported.empty());
+}
+
+LogicalResult Importer::addOutputs(func::FuncOp function) {
+  if (cut.outputs.empty())
+    return emitError(fileLoc, "the model has no outputs");
+  SmallVector<Value> results;
+  for (auto [index, tensor] : llvm::enumerate(cut.outputs)) {
+    Result value = getValue(tensor);
+    StringRef name = options.outputs.empty() ? file.outputNames[index]
+                                             : options.outputs[index];
+    if (failed(value) || failed(function.insertResult(index, value->getType(),
+                                                      getNameAttr(name))))
+      return failure();
+    results.push_back(*value);
+  }
+  func::ReturnOp::create(builder, fileLoc, results);
+  return success();
+}
+
+OwningOpRef<ModuleOp> Importer::run() {
+  if (failed(checkPinnedNames(graph, cut, options, fileLoc)))
+    return nullptr;
+  OwningOpRef<ModuleOp> module = ModuleOp::create(fileLoc);
+  builder.setInsertionPointToStart(module->getBody());
+  auto function = func::FuncOp::create(builder, fileLoc, "main",
+                                       builder.getFunctionType({}, {}));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  for (unsigned tensor : cut.inputs)
+    if (failed(addInput(tensor, function)))
+      return nullptr;
+  if (failed(addNodes()) || failed(addOutputs(function)))
+    return nullptr;
+  // Shapes, and what folding has used up.
+  for (Operation &op : llvm::make_early_inc_range(
+           llvm::reverse(function.front().without_terminator())))
+    if (op.use_empty())
+      op.erase();
+  return module;
+}
+
+OwningOpRef<ModuleOp> importTFLite(llvm::MemoryBufferRef file,
+                                   MLIRContext &context,
+                                   const ImportOptions &options) {
+  Location loc = getFileLocation(file, context);
+  FailureOr<Selection> selection = select(file, options, loc);
+  return failed(selection) ? nullptr : Importer(*selection, options, loc).run();
+}
+
+FailureOr<std::vector<ModelInput>>
+listTFLiteInputs(llvm::MemoryBufferRef file, MLIRContext &context,
+                 const ImportOptions &options) {
+  Location loc = getFileLocation(file, context);
+  FailureOr<Selection> selection = select(file, options, loc);
+  if (failed(selection))
+    return failure();
+  std::vector<ModelInput> inputs;
+  for (unsigned tensor : selection->cut.inputs) {
+    auto type = selection->file.getDeclaredType(tensor, loc);
+    if (failed(type))
+      return failure();
+    inputs.push_back({selection->file.graph.tensorNames[tensor], *type,
+                      llvm::is_contained(selection->cut.shapeInputs, tensor)});
+  }
+  return inputs;
+}
+
+std::vector<SupportedOp> getSupportedTFLiteOps() {
+  std::vector<SupportedOp> ops;
+  for (const auto &[opcode, rule] : getRules())
+    ops.push_back({schema::EnumNameOpcode(opcode), rule.types, rule.notes});
+  llvm::sort(ops, [](const SupportedOp &a, const SupportedOp &b) {
+    return a.name < b.name;
+  });
+  return ops;
+}
+
+} // namespace lanewise

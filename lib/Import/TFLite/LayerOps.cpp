@@ -1,0 +1,337 @@
+//===- LayerOps.cpp - Rules for TFLite's pools, reductions and products ---===//
+
+#include "Node.h"
+
+using namespace mlir;
+
+namespace lanewise::tflite {
+
+//===----------------------------------------------------------------------===//
+// Windows
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Each pair is the height's, then the width's.
+struct Window {
+  schema::Padding padding;
+  std::array<int64_t, 2> sizes, strides, dilations = {1, 1};
+};
+} // namespace
+
+/// The beginnings, then the ends, for images of shape `image`.
+static FailureOr<lw::Shape> getPads(const Node &node, const Window &window,
+                                    ArrayRef<int64_t> image) {
+  if (window.padding != schema::Padding::SAME &&
+      window.padding != schema::Padding::VALID)
+    return node.refuse() << "padding " << static_cast<int>(window.padding)
+                         << " is not understood";
+  lw::Shape pads(4, 0);
+  for (unsigned axis : {0, 1}) {
+    int64_t stride = window.strides[axis], size = image[axis + 1];
+    for (int64_t value : {window.sizes[axis], stride, window.dilations[axis]})
+      if (value < 1 || value > INT32_MAX)
+        return node.refuse() << "a window's size, stride and dilation must be "
+                                "positive 32-bit numbers, not "
+                             << value;
+    if (window.padding == schema::Padding::VALID)
+      continue;
+    int64_t span = (window.sizes[axis] - 1) * window.dilations[axis] + 1;
+    int64_t reach = (llvm::divideCeilSigned(size, stride) - 1) * stride + span;
+    int64_t total = std::max<int64_t>(reach - size, 0);
+    pads[axis] = total / 2;
+    pads[axis + 2] = total - total / 2;
+  }
+  return pads;
+}
+
+/// Null if every entry is the default.
+static DenseI64ArrayAttr toAttr(const Node &node, ArrayRef<int64_t> values,
+                                int64_t defaultValue) {
+  if (llvm::count(values, defaultValue) == std::ssize(values))
+    return nullptr;
+  return node.builder.getDenseI64ArrayAttr(values);
+}
+
+template <lw::PoolKind kind>
+static Result convertPool(const Node &node) {
+  const auto &options = node.getOptions<schema::PoolOptions>();
+  Window window{options.padding(),
+                {options.window_height(), options.window_width()},
+                {options.stride_height(), options.stride_width()}};
+  if (failed(node.checkRank(0, 4)))
+    return failure();
+  FailureOr<lw::Shape> pads = getPads(node, window, shapeOf(node.inputs[0]));
+  if (failed(pads))
+    return failure();
+  return node.activate(
+      node.create<lw::PoolOp>(node.resultElement, kind, node.inputs[0],
+                              ArrayRef<int64_t>(window.sizes),
+                              toAttr(node, window.strides, 1),
+                              DenseI64ArrayAttr(), toAttr(node, *pads, 0)),
+      options.activation());
+}
+
+//===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
+
+/// Dynamic-range weights become floats. LiteRT quantizes the other operand
+/// instead, as it runs, so the results are close but not the same.
+static Result adaptWeights(const Node &node, Result weights) {
+  if (failed(weights) || !lw::isFloat(node.resultElement) ||
+      getTypeFamily(elementOf(*weights)) != QInt8)
+    return weights;
+  if (!node.importOptions.fast)
+    return node.refuse() << "dynamic-range weights cannot match LiteRT "
+                            "exactly; allow them with --numerics fast";
+  return node.create<lw::DequantizeOp>(node.resultElement, *weights);
+}
+
+/// `ratioInF32` says whether LiteRT multiplies the operands' scales in f32.
+static lw::Scaling getScaling(const Node &node, Value bias,
+                              schema::ElementType biasType, bool ratioInF32) {
+  using enum lw::Scaling;
+  if (!lw::isQuantized(node.resultElement))
+    return FixedPoint;
+  bool narrowBias = bias ? lw::getStorageBits(bias.getType()) == 32
+                         : biasType == schema::ElementType::INT32;
+  if (getTypeFamily(node.resultElement) == QInt16 && !narrowBias)
+    return ratioInF32 ? FixedPointWideF32 : FixedPointWide;
+  return ratioInF32 ? FixedPointF32 : FixedPoint;
+}
+
+namespace {
+struct Convolution {
+  Value input;
+  /// `[O, height, width, I/groups]`.
+  Result weights;
+  Value bias;
+  schema::ElementType biasType;
+};
+} // namespace
+
+template <typename Op>
+static Result createConvolution(const Node &node, const Convolution &conv,
+                                const Window &window, ArrayRef<int64_t> pads) {
+  Result weights = adaptWeights(node, conv.weights);
+  if (failed(weights))
+    return failure();
+  int64_t groups = shapeOf(conv.input).back() /
+                   std::max<int64_t>(shapeOf(*weights).back(), 1);
+  return node.create<Op>(
+      node.resultElement, conv.input, *weights, conv.bias,
+      toAttr(node, window.strides, 1), toAttr(node, window.dilations, 1),
+      toAttr(node, pads, 0), groups, lw::Layout::ChannelsLast,
+      getScaling(node, conv.bias, conv.biasType,
+                 getTypeFamily(node.resultElement) == QUInt8));
+}
+
+template <typename Table>
+static Result convertConv(const Node &node) {
+  const auto &options = node.getOptions<Table>();
+  if (failed(node.checkRank(0, 4)) || failed(node.checkRank(1, 4)))
+    return failure();
+  ArrayRef<int64_t> filter = shapeOf(node.inputs[1]);
+  Window window{options.padding(),
+                {filter[1], filter[2]},
+                {options.stride_height(), options.stride_width()},
+                {options.dilation_height(), options.dilation_width()}};
+  FailureOr<lw::Shape> pads = getPads(node, window, shapeOf(node.inputs[0]));
+  if (failed(pads))
+    return failure();
+  Convolution conv{node.inputs[0], node.inputs[1], node.inputs[2]};
+  if constexpr (std::is_same_v<Table, schema::DepthwiseOptions>)
+    conv.weights = node.transpose(conv.weights, {3, 1, 2, 0});
+  else
+    conv.biasType = options.bias_type();
+  return node.activate(createConvolution<lw::ConvOp>(node, conv, window, *pads),
+                       options.activation());
+}
+
+static Result convertTransposedConv(const Node &node) {
+  const auto &options = node.getOptions<schema::TransposedConvOptions>();
+  FailureOr<lw::Shape> shape = node.getIntegers(0, 4);
+  if (failed(shape) || failed(node.checkRank(1, 4)) ||
+      failed(node.checkRank(2, 4)))
+    return failure();
+  ArrayRef<int64_t> filter = shapeOf(node.inputs[1]);
+  ArrayRef<int64_t> image = shapeOf(node.inputs[2]);
+  Window window{options.padding(),
+                {filter[1], filter[2]},
+                {options.stride_height(), options.stride_width()}};
+  // It begins as the convolution that it undoes, and ends where it is told to.
+  FailureOr<lw::Shape> pads = getPads(node, window, *shape);
+  if (failed(pads))
+    return failure();
+  for (unsigned axis : {0, 1}) {
+    int64_t reach = 0;
+    if (llvm::MulOverflow(image[axis + 1] - 1, window.strides[axis], reach) ||
+        reach > lw::kMaxElements)
+      return node.refuse() << "its result is too large";
+    (*pads)[axis + 2] =
+        reach + window.sizes[axis] - (*pads)[axis] - (*shape)[axis + 1];
+  }
+  Convolution conv{node.inputs[2], node.inputs[1], node.inputs[3],
+                   options.bias_type()};
+  return node.activate(
+      createConvolution<lw::ConvTransposeOp>(node, conv, window, *pads),
+      options.activation());
+}
+
+static Result convertFullyConnected(const Node &node) {
+  const auto &options = node.getOptions<schema::FullyConnectedOptions>();
+  if (options.weights_format() != 0)
+    return node.refuse() << "shuffled weights are not understood";
+  Result weights = adaptWeights(node, node.inputs[1]);
+  if (failed(weights) || failed(node.checkRank(1, 2)))
+    return failure();
+  Value input = node.inputs[0], bias = node.inputs[2];
+  int64_t width = shapeOf(*weights)[0], depth = shapeOf(*weights)[1];
+  int64_t rows = llvm::product_of(shapeOf(input)) / std::max<int64_t>(depth, 1);
+  Result matrix = node.reshape(input, {rows, depth});
+  if (failed(matrix))
+    return failure();
+
+  lw::Scaling scaling = getScaling(node, bias, options.bias_type(),
+                                   !lw::getQuantizedAxis(elementOf(*weights)));
+  if (lw::isQuantized(node.resultElement) &&
+      node.importOptions.match == MatchedRuntime::LiteRT2)
+    scaling = lw::Scaling::Float64;
+  Result result =
+      node.activate(node.create<lw::MatMulOp>(node.resultElement, *matrix,
+                                              *weights, bias, true, scaling),
+                    options.activation());
+  if (!options.keep_rank() || shapeOf(input).empty())
+    return result;
+  lw::Shape shape(shapeOf(input));
+  shape.back() = width;
+  return node.reshape(result, shape);
+}
+
+static Result convertBatchMatMul(const Node &node) {
+  const auto &options = node.getOptions<schema::MatMulOptions>();
+  Result lhs = node.inputs[0], rhs = adaptWeights(node, node.inputs[1]);
+  auto order = llvm::to_vector(llvm::seq<int64_t>(shapeOf(*lhs).size()));
+  if (options.transpose_lhs() && order.size() >= 2) {
+    std::swap(order[order.size() - 2], order.back());
+    lhs = node.transpose(lhs, order);
+  }
+  if (failed(lhs) || failed(rhs))
+    return failure();
+  return node.create<lw::MatMulOp>(node.resultElement, *lhs, *rhs, Value(),
+                                   options.transpose_rhs(),
+                                   getScaling(node, nullptr, {}, true));
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+static Result reduce(const Node &node, lw::ReduceKind kind, Value input,
+                     ArrayRef<int64_t> axes, bool keepRank) {
+  Result result =
+      node.create<lw::ReduceOp>(node.resultElement, kind, input, axes);
+  if (!keepRank)
+    return result;
+  lw::Shape shape(shapeOf(input));
+  for (int64_t axis : axes)
+    shape[axis] = 1;
+  return node.reshape(result, shape);
+}
+
+template <lw::ReduceKind kind>
+static Result convertReduce(const Node &node) {
+  auto rank = std::ssize(shapeOf(node.inputs[0]));
+  lw::Shape axes;
+  // LiteRT does not look at a scalar's axes.
+  for (int64_t given : rank == 0 ? lw::Shape() : node.getIntegers(1)) {
+    FailureOr<int64_t> axis = node.resolveAxis(given, rank);
+    if (failed(axis))
+      return failure();
+    if (!llvm::is_contained(axes, *axis))
+      axes.push_back(*axis);
+  }
+  return reduce(node, kind, node.inputs[0], axes,
+                node.getOptions<schema::ReduceOptions>().keep_rank());
+}
+
+template <lw::Extremum kind>
+static Result convertArgReduce(const Node &node) {
+  FailureOr<lw::Shape> axis = node.getIntegers(1, 1);
+  if (failed(axis))
+    return failure();
+  return node.create<lw::ArgReduceOp>(node.resultElement, kind, node.inputs[0],
+                                      axis->front());
+}
+
+static Result convertSoftmax(const Node &node) {
+  return node.create<lw::SoftmaxOp>(
+      node.resultElement, node.inputs[0], -1,
+      APFloat(node.getOptions<schema::SoftmaxOptions>().beta()));
+}
+
+static Result convertLogSoftmax(const Node &node) {
+  Value x = node.inputs[0];
+  Type type = node.resultElement;
+  FailureOr<int64_t> axis = node.resolveAxis(-1, std::ssize(shapeOf(x)));
+  if (failed(axis))
+    return failure();
+  Result largest = reduce(node, lw::ReduceKind::Max, x, *axis, true);
+  if (failed(largest))
+    return failure();
+  // The types are settled by now, so nothing below can fail.
+  Value shifted = *node.create<lw::SubOp>(type, x, *largest);
+  Value sum = *reduce(node, lw::ReduceKind::Sum,
+                      *node.create<lw::ExpOp>(type, shifted), *axis, true);
+  return node.create<lw::SubOp>(type, shifted,
+                                *node.create<lw::LogOp>(type, sum));
+}
+
+static Result convertL2Normalization(const Node &node) {
+  return node.activate(
+      node.create<lw::L2NormalizeOp>(node.resultElement, node.inputs[0], -1,
+                                     APFloat(1e-6F)),
+      node.getOptions<schema::ActivationOptions>().activation());
+}
+
+std::vector<Rule> getLayerRules() {
+  using enum schema::Opcode;
+  using enum Role;
+  using Options = schema::Options;
+  using Kind = lw::ReduceKind;
+  constexpr unsigned real = Float | Quantized;
+  constexpr StringLiteral weights =
+      "dynamic-range weights need `--numerics fast`";
+  // clang-format off
+  return {
+    {AVERAGE_POOL_2D, convertPool<lw::PoolKind::Average>, real, {Stored}, Options::Pool},
+    {MAX_POOL_2D, convertPool<lw::PoolKind::Max>, Numeric, {Stored}, Options::Pool},
+    {L2_POOL_2D, convertPool<lw::PoolKind::L2>, real, {Data}, Options::Pool},
+
+    {CONV_2D, convertConv<schema::ConvOptions>, real, {Data, Data, Other},
+     Options::Conv, weights, Last::Optional},
+    {DEPTHWISE_CONV_2D, convertConv<schema::DepthwiseOptions>, real, {Data, Data, Other},
+     Options::Depthwise, weights, Last::Optional},
+    {TRANSPOSE_CONV, convertTransposedConv, real, {Shape, Data, Data, Other},
+     Options::TransposedConv, weights, Last::Optional},
+    {FULLY_CONNECTED, convertFullyConnected, real, {Data, Data, Other}, Options::FullyConnected,
+     "`--match` decides the rounding; dynamic-range weights need `--numerics fast`", Last::Optional},
+    {BATCH_MATMUL, convertBatchMatMul, real, {Data, Data}, Options::MatMul, weights},
+
+    {SUM, convertReduce<Kind::Sum>, Numeric, {Data, Shape}, Options::Reduce},
+    {MEAN, convertReduce<Kind::Mean>, Numeric, {Data, Shape}, Options::Reduce},
+    {REDUCE_PROD, convertReduce<Kind::Product>, Float | Int, {Data, Shape}, Options::Reduce},
+    {REDUCE_MIN, convertReduce<Kind::Min>, Numeric, {Stored, Shape}, Options::Reduce},
+    {REDUCE_MAX, convertReduce<Kind::Max>, Numeric, {Stored, Shape}, Options::Reduce},
+    {REDUCE_ALL, convertReduce<Kind::Min>, Bool, {Data, Shape}, Options::Reduce},
+    {REDUCE_ANY, convertReduce<Kind::Max>, Bool, {Data, Shape}, Options::Reduce},
+    {ARG_MIN, convertArgReduce<lw::Extremum::Min>, AnyType, {Data, Shape}, Options::ArgMin},
+    {ARG_MAX, convertArgReduce<lw::Extremum::Max>, AnyType, {Data, Shape}, Options::ArgMax},
+    {SOFTMAX, convertSoftmax, real, {Data}, Options::Softmax},
+    {LOG_SOFTMAX, convertLogSoftmax, Float, {Data}},
+    {L2_NORMALIZATION, convertL2Normalization, Float | Quantized8, {Data}, Options::L2Norm},
+  };
+  // clang-format on
+}
+
+} // namespace lanewise::tflite

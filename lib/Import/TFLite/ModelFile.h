@@ -1,0 +1,84 @@
+//===- ModelFile.h - A verified .tflite file --------------------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_IMPORT_TFLITE_MODELFILE_H
+#define LANEWISE_LIB_IMPORT_TFLITE_MODELFILE_H
+
+#include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Import/TFLite/Schema_generated.h"
+#include "mlir/IR/Builders.h"
+
+namespace lanewise::tflite {
+
+/// A vector's elements; an absent vector has none.
+template <typename T>
+llvm::SmallVector<int64_t> toIntegers(const flatbuffers::Vector<T> *vector) {
+  llvm::SmallVector<int64_t> integers;
+  for (unsigned i = 0; vector && i < vector->size(); ++i) {
+    // Some writers do not align 64-bit elements.
+    T element;
+    std::memcpy(&element, vector->Data() + i * sizeof(T), sizeof(T));
+    integers.push_back(element);
+  }
+  return integers;
+}
+
+/// One subgraph of a file in which every offset and index has been checked.
+/// It points into the file's bytes.
+class ModelFile {
+public:
+  /// `entry` names a signature, or is empty for the only one.
+  static mlir::FailureOr<ModelFile>
+  open(llvm::MemoryBufferRef file, llvm::StringRef entry, mlir::Location loc);
+
+  /// Tensors and nodes have the file's numbers.
+  SourceGraph graph;
+  /// Of `graph.outputs`, which may hold one tensor under two names.
+  std::vector<std::string> outputNames;
+
+  const schema::Operator &getOperator(unsigned node) const;
+  schema::Opcode getOpcode(unsigned node) const;
+  /// Fails if the node's options have a field that `kind` lacks.
+  mlir::LogicalResult checkOptionsAreKnown(unsigned node, schema::Options kind,
+                                           mlir::Location loc) const;
+
+  mlir::FailureOr<mlir::Type> getElementType(unsigned tensor,
+                                             mlir::Location loc) const;
+  /// With the shape that the file stores, which has no open dimension.
+  mlir::FailureOr<mlir::RankedTensorType> getType(unsigned tensor,
+                                                  mlir::Location loc) const;
+  /// With `?` for the sizes that a user may change.
+  mlir::FailureOr<mlir::RankedTensorType>
+  getDeclaredType(unsigned tensor, mlir::Location loc) const;
+  mlir::FailureOr<mlir::Value> createConstant(unsigned tensor,
+                                              mlir::OpBuilder &builder,
+                                              mlir::Location loc) const;
+
+private:
+  explicit ModelFile(llvm::StringRef bytes) : bytes(bytes) {}
+
+  mlir::LogicalResult readTensors(mlir::Location loc);
+  mlir::LogicalResult readNodes(mlir::Location loc);
+  mlir::LogicalResult readNames(const schema::Signature *signature,
+                                mlir::Location loc);
+  mlir::FailureOr<mlir::Type> quantize(unsigned tensor, mlir::IntegerType type,
+                                       mlir::Location loc) const;
+  bool usesScale(unsigned tensor, mlir::IntegerType type) const;
+  const schema::Tensor &getTensor(unsigned tensor) const;
+  mlir::InFlightDiagnostic emitTensorError(unsigned tensor,
+                                           mlir::Location loc) const;
+
+  llvm::StringRef bytes;
+  const schema::Model *model = nullptr;
+  const schema::Subgraph *subgraph = nullptr;
+  /// By tensor; empty for all but constants.
+  std::vector<llvm::StringRef> contents;
+};
+
+/// A tensor type of a shape from a file, which may be anything.
+mlir::FailureOr<mlir::RankedTensorType>
+getCheckedType(llvm::ArrayRef<int64_t> shape, mlir::Type elementType,
+               llvm::function_ref<mlir::InFlightDiagnostic()> emitError);
+
+} // namespace lanewise::tflite
+
+#endif // LANEWISE_LIB_IMPORT_TFLITE_MODELFILE_H

@@ -1,0 +1,167 @@
+//===- Tensors.cpp - The types and contents of a file's tensors -----------===//
+
+#include "ModelFile.h"
+
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/Types.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace lanewise::tflite {
+
+FailureOr<RankedTensorType>
+getCheckedType(ArrayRef<int64_t> shape, Type elementType,
+               function_ref<InFlightDiagnostic()> emitError) {
+  if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
+    return emitError() << "shape [" << shape << "] has a negative size";
+  auto type = RankedTensorType::get(shape, elementType);
+  if (failed(lw::verifyTensorType(type, emitError)))
+    return failure();
+  return type;
+}
+
+InFlightDiagnostic ModelFile::emitTensorError(unsigned tensor,
+                                              Location loc) const {
+  return emitError(loc) << "tensor " << quoteName(graph.tensorNames[tensor])
+                        << ": ";
+}
+
+/// Null if there is none.
+static Type getPlainType(schema::ElementType type, Builder builder) {
+  switch (type) {
+  case schema::ElementType::FLOAT32:
+    return builder.getF32Type();
+  case schema::ElementType::FLOAT16:
+    return builder.getF16Type();
+  case schema::ElementType::BOOL:
+    return builder.getI1Type();
+  case schema::ElementType::INT8:
+    return builder.getI8Type();
+  case schema::ElementType::UINT8:
+    return builder.getIntegerType(8, /*isSigned=*/false);
+  case schema::ElementType::INT16:
+    return builder.getI16Type();
+  case schema::ElementType::INT32:
+    return builder.getI32Type();
+  case schema::ElementType::INT64:
+    return builder.getI64Type();
+  default:
+    return nullptr;
+  }
+}
+
+/// Biases and indices often have scales, not always valid, that LiteRT ignores.
+bool ModelFile::usesScale(unsigned tensor, IntegerType type) const {
+  if (type.getWidth() != 32)
+    return type.getWidth() == 8 || type.getWidth() == 16;
+  return llvm::any_of(llvm::enumerate(graph.nodes), [&](auto node) {
+    return llvm::is_contained(
+               {schema::Opcode::QUANTIZE, schema::Opcode::DEQUANTIZE},
+               getOpcode(node.index())) &&
+           (llvm::is_contained(node.value().inputs, tensor) ||
+            llvm::is_contained(node.value().outputs, tensor));
+  });
+}
+
+FailureOr<Type> ModelFile::quantize(unsigned tensor, IntegerType type,
+                                    Location loc) const {
+  auto error = [&] { return emitTensorError(tensor, loc); };
+  const schema::Quantization &parameters = *getTensor(tensor).quantization();
+  SmallVector<double> scales(parameters.scales()->begin(),
+                             parameters.scales()->end());
+  for (double scale : scales)
+    if (!std::isfinite(scale) || scale <= 0)
+      return error() << "scale " << scale << " is not positive and finite";
+  SmallVector<int64_t> zeroPoints = toIntegers(parameters.zero_points());
+  if (zeroPoints.size() <= 1)
+    zeroPoints.resize(scales.size(), zeroPoints.empty() ? 0 : zeroPoints[0]);
+
+  bool isSigned = !type.isUnsigned();
+  unsigned flags = isSigned ? quant::QuantizationFlags::Signed : 0;
+  Builder builder(loc.getContext());
+  Type storage = builder.getIntegerType(type.getWidth());
+  int64_t min = lw::getStorageMin(type), max = lw::getStorageMax(type);
+  Type quantized;
+  if (scales.size() == 1) {
+    quantized = quant::UniformQuantizedType::getChecked(
+        error, flags, storage, builder.getF32Type(), scales[0], zeroPoints[0],
+        min, max);
+  } else {
+    quantized = quant::UniformQuantizedPerAxisType::getChecked(
+        error, flags, storage, builder.getF32Type(), scales, zeroPoints,
+        parameters.axis(), min, max);
+  }
+  if (!quantized)
+    return failure();
+  return quantized;
+}
+
+FailureOr<Type> ModelFile::getElementType(unsigned tensor, Location loc) const {
+  const schema::Tensor &source = getTensor(tensor);
+  if (source.is_variable())
+    return emitTensorError(tensor, loc)
+           << "it is a variable, and a compiled model keeps no state";
+  Type type = getPlainType(source.type(), Builder(loc.getContext()));
+  if (!type) {
+    StringRef name = schema::EnumNameElementType(source.type());
+    return emitTensorError(tensor, loc)
+           << "elements of type " << (name.empty() ? "unknown" : name)
+           << " are not supported";
+  }
+  const schema::Quantization *parameters = source.quantization();
+  if (parameters && parameters->scheme() != 0)
+    return emitTensorError(tensor, loc)
+           << "custom and blockwise quantization are not supported";
+  auto integer = dyn_cast<IntegerType>(type);
+  if (integer && parameters &&
+      flatbuffers::VectorLength(parameters->scales()) &&
+      usesScale(tensor, integer))
+    return quantize(tensor, integer, loc);
+  return type;
+}
+
+FailureOr<RankedTensorType> ModelFile::getType(unsigned tensor,
+                                               Location loc) const {
+  FailureOr<Type> element = getElementType(tensor, loc);
+  if (failed(element))
+    return failure();
+  return getCheckedType(toIntegers(getTensor(tensor).shape()), *element,
+                        [&] { return emitTensorError(tensor, loc); });
+}
+
+FailureOr<RankedTensorType> ModelFile::getDeclaredType(unsigned tensor,
+                                                       Location loc) const {
+  FailureOr<RankedTensorType> type = getType(tensor, loc);
+  if (failed(type))
+    return failure();
+  lw::Shape shape(type->getShape());
+  lw::Shape signature = toIntegers(getTensor(tensor).shape_signature());
+  for (auto [size, declared] : llvm::zip(shape, signature))
+    if (declared == -1)
+      size = ShapedType::kDynamic;
+  return type->clone(shape);
+}
+
+FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
+                                           Location loc) const {
+  FailureOr<RankedTensorType> type = getType(tensor, loc);
+  if (failed(type))
+    return failure();
+  if (getTensor(tensor).sparsity())
+    return emitTensorError(tensor, loc) << "sparse constants are not supported";
+  if (getTensor(tensor).external_buffer() != 0)
+    return emitTensorError(tensor, loc)
+           << "constants in other files are not supported";
+  StringRef data = contents[tensor];
+  int64_t size = lw::getByteSize(*type);
+  // Some writers pad buffers.
+  if (std::ssize(data) < size)
+    return emitTensorError(tensor, loc)
+           << "it needs " << size << " bytes, but the file holds "
+           << data.size();
+  return lw::createConstant(builder, loc, *type, ArrayRef(data.data(), size));
+}
+
+} // namespace lanewise::tflite
