@@ -18,7 +18,7 @@ extern "C" {
 
 /** The newest descriptor that this runtime understands. */
 #define LANEWISE_ABI_VERSION 1
-#define LANEWISE_MAX_RANK 12
+#define LANEWISE_MAX_RANK 16
 /** In a shape, a dimension that the caller has yet to choose. */
 #define LANEWISE_OPEN_DIMENSION (-1)
 #define LANEWISE_WORKSPACE_ALIGNMENT 64

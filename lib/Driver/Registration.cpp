@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Driver/Pipeline.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -47,4 +48,5 @@ void lanewise::registerPasses() {
   registerLoopInvariantCodeMotionPass();
   registerStripDebugInfoPass();
   registerSymbolDCEPass();
+  registerWholePipeline();
 }

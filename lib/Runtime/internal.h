@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 /* Objects hold these layouts, so they can never change. */
-_Static_assert(sizeof(void *) != 8 || sizeof(lanewise_tensor) == 248, "ABI");
+_Static_assert(sizeof(void *) != 8 || sizeof(lanewise_tensor) == 312, "ABI");
 _Static_assert(sizeof(lanewise_port) == 32, "ABI");
 _Static_assert(sizeof(lanewise_product) == 16, "ABI");
 

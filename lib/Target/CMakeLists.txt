@@ -5,5 +5,5 @@ add_lanewise_library(LanewiseTarget
   ObjectFile.cpp
   Signature.cpp
   Target.cpp
-  LINK LanewiseCodegenOptions
+  LINK LanewiseCodegenOptions LanewiseLWDialect
   )

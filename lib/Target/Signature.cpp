@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/Signature.h"
 
+#include "lanewise/Dialect/LW/Types.h"
 #include "lanewise/Target/ModelInterface.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -117,26 +118,14 @@ std::string Port::describeType() const {
   return text;
 }
 
-/// Says what keeps a type from crossing the C interface, if anything does.
-static const char *findFault(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.getEncoding())
-    return "it must be a dense tensor of known rank";
-  if (!StorageType::lookup(tensor.getElementType()))
-    return "its element type is not supported";
-  static_assert(LANEWISE_MAX_RANK == 12);
-  if (tensor.getRank() > LANEWISE_MAX_RANK)
-    return "its rank is above 12";
-  Quantization quantization = Port{"", tensor}.getQuantization();
-  if (!llvm::all_of(quantization.scales,
-                    [](float s) { return s > 0 && std::isfinite(s); }))
-    return "a scale must be positive and finite";
-  if (std::optional<int32_t> axis = quantization.axis;
-      axis && (*axis < 0 || *axis >= tensor.getRank() ||
-               tensor.getDimSize(*axis) != int64_t(quantization.scales.size())))
-    return "it must have one scale for each index of its quantized axis";
-  return nullptr;
+std::vector<std::string> getNames(ArrayRef<Port> ports) {
+  std::vector<std::string> names;
+  for (const Port &port : ports)
+    names.push_back(port.name);
+  return names;
 }
+
+static_assert(LANEWISE_MAX_RANK == lw::kMaxRank);
 
 static FailureOr<std::vector<Port>>
 readPorts(StringRef role, TypeRange types, ArrayAttr attrs, Location location) {
@@ -148,9 +137,10 @@ readPorts(StringRef role, TypeRange types, ArrayAttr attrs, Location location) {
                   .getAs<StringAttr>(Signature::nameAttr);
     std::string name =
         given && !given.empty() ? given.str() : (role + Twine(index)).str();
-    if (const char *fault = findFault(type))
-      return emitError(location)
-             << role << " '" << name << "' has type " << type << ": " << fault;
+    if (failed(lw::verifyTensorType(type, [&] {
+          return emitError(location) << role << " '" << name << "': ";
+        })))
+      return failure();
     ports.push_back({name, cast<RankedTensorType>(type)});
   }
   return ports;

@@ -69,6 +69,8 @@ struct Port {
   std::string describeType() const;
 };
 
+std::vector<std::string> getNames(llvm::ArrayRef<Port> ports);
+
 struct Signature {
   /// The attribute that names an argument or a result.
   static constexpr llvm::StringLiteral nameAttr = "lw.name";

@@ -1,0 +1,74 @@
+//===- Arguments.h - What the commands' flags mean --------------*- C++ -*-===//
+//
+// Every failure comes with an error.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_DRIVER_ARGUMENTS_H
+#define LANEWISE_DRIVER_ARGUMENTS_H
+
+#include "lanewise/Driver/Compiler.h"
+#include "lanewise/Reference/Interpreter.h"
+
+namespace lanewise {
+
+/// The flags that say which graph to take from which file.
+struct ModelArguments {
+  std::string path;
+  std::string entry;
+  /// Each is "NAME=1x2x3".
+  std::vector<std::string> shapes;
+  /// Each is "NAME=FILE.npy" or "NAME=1,2,3".
+  std::vector<std::string> constants;
+  std::vector<std::string> cutInputs;
+  std::vector<std::string> cutOutputs;
+  MatchedRuntime match = MatchedRuntime::TFLite219;
+};
+
+/// The flags that say what code to make of it.
+struct CodeArguments {
+  /// The target that interprets the graph, and makes no code.
+  static constexpr llvm::StringLiteral reference = "reference";
+
+  std::string target = Target::defaultName.str();
+  std::string cpu;
+  /// Empty leaves the choice to the command.
+  std::string name;
+  bool fast = false;
+  bool fusion = true;
+};
+
+mlir::FailureOr<Model> loadModel(const ModelArguments &arguments,
+                                 mlir::MLIRContext &context);
+
+struct ModelWithInputs {
+  Model model;
+  /// One for each input of the signature, with its element type.
+  std::vector<TensorValue> inputs;
+};
+
+/// `inputFiles` are as in `assignFiles`. They pin what the model leaves open,
+/// where its format needs that.
+mlir::FailureOr<ModelWithInputs>
+loadModelWithInputs(const ModelArguments &arguments,
+                    llvm::ArrayRef<std::string> inputFiles,
+                    mlir::MLIRContext &context);
+
+/// Gives each of `names` its path. Each of `files`, which came with `flag`, is
+/// "NAME=PATH", or the path for the first name that has none. Unless
+/// `requireAll`, names may get an empty path when all files are named.
+mlir::FailureOr<std::vector<std::string>>
+assignFiles(llvm::ArrayRef<std::string> files,
+            llvm::ArrayRef<std::string> names, llvm::StringRef flag,
+            bool requireAll, mlir::Location model);
+
+/// Reads a `.npy` file that must fit `port`, the model's `role`.
+mlir::FailureOr<TensorValue> readTensor(llvm::StringRef path, const Port &port,
+                                        llvm::StringRef role);
+
+mlir::FailureOr<CompileOptions>
+getCompileOptions(const CodeArguments &arguments, mlir::Location model);
+
+} // namespace lanewise
+
+#endif // LANEWISE_DRIVER_ARGUMENTS_H

@@ -1,0 +1,51 @@
+//===- Compiler.h - From a model to an object -------------------*- C++ -*-===//
+
+#ifndef LANEWISE_DRIVER_COMPILER_H
+#define LANEWISE_DRIVER_COMPILER_H
+
+#include "lanewise/Driver/Model.h"
+#include "lanewise/Driver/Pipeline.h"
+#include "lanewise/Target/ObjectFile.h"
+#include "lanewise/Target/Target.h"
+
+#include <functional>
+
+namespace lanewise {
+
+struct CompileOptions {
+  Target target;
+  /// The C identifier that exported symbols begin with.
+  std::string name = "model";
+  bool fast = false;
+  bool fusion = true;
+  /// If set, is told of each step as it begins.
+  std::function<void(llvm::StringRef)> onStep;
+};
+
+/// A copy of a model on its way down. All failures come with an error.
+class Compilation {
+public:
+  /// Both must outlive the compilation.
+  Compilation(const Model &model, const CompileOptions &options);
+
+  /// Runs the passes up to `stage`, which must not have been passed.
+  mlir::LogicalResult lowerTo(Stage stage);
+  mlir::ModuleOp getModule() const { return *module; }
+
+  /// Each lowers as far as it needs. The text of `Stage::LLVM` is LLVM IR.
+  mlir::FailureOr<std::string> emitText(Stage stage);
+  mlir::FailureOr<CompiledModel> emitObject();
+
+private:
+  ModelInterface getInterface() const;
+  std::unique_ptr<llvm::Module> translate(llvm::LLVMContext &context);
+
+  const Model &model;
+  const CompileOptions &options;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  Stage reached = Stage::LW;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_DRIVER_COMPILER_H

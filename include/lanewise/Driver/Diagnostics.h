@@ -1,0 +1,48 @@
+//===- Diagnostics.h - Errors as the command line shows them ----*- C++ -*-===//
+
+#ifndef LANEWISE_DRIVER_DIAGNOSTICS_H
+#define LANEWISE_DRIVER_DIAGNOSTICS_H
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/Error.h"
+
+namespace lanewise {
+
+/// Prints diagnostics as "file:line:column: error: 'op name': message", for as
+/// long as it lives.
+class DiagnosticPrinter : mlir::ScopedDiagnosticHandler {
+public:
+  enum class Errors { First, All };
+
+  /// `defaultFile` is blamed where a location names none.
+  DiagnosticPrinter(mlir::MLIRContext &context, llvm::StringRef defaultFile,
+                    Errors errors, llvm::raw_ostream &out);
+
+  bool hasSeenError() const { return seenError; }
+
+private:
+  void print(const mlir::Diagnostic &diagnostic);
+
+  std::string defaultFile;
+  llvm::raw_ostream &out;
+  bool seenError = false;
+};
+
+/// Escapes the control characters, with which a model could command a terminal.
+std::string makePrintable(llvm::StringRef text);
+
+/// The location of a whole file.
+mlir::Location getPathLocation(llvm::StringRef path,
+                               mlir::MLIRContext &context);
+
+/// Turns an error into a diagnostic.
+template <typename T>
+mlir::FailureOr<T> diagnose(llvm::Expected<T> result, mlir::Location location) {
+  if (!result)
+    return mlir::emitError(location, llvm::toString(result.takeError()));
+  return std::move(*result);
+}
+
+} // namespace lanewise
+
+#endif // LANEWISE_DRIVER_DIAGNOSTICS_H

@@ -1,0 +1,148 @@
+//===- Commands.cpp - The subcommands of the lanewise tool ----------------===//
+
+#include "lanewise/Driver/Commands.h"
+
+#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/Files.h"
+#include "lanewise/Driver/Npy.h"
+#include "lanewise/Driver/Progress.h"
+#include "lanewise/Target/Header.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+static FailureOr<CompiledModel> compileWithProgress(const Model &model,
+                                                    CompileOptions options) {
+  Progress progress(*model.file.getContext());
+  options.onStep = [&](StringRef step) { progress.setStep(step); };
+  return Compilation(model, options).emitObject();
+}
+
+LogicalResult Command::compile(StringRef output,
+                               std::optional<Stage> emit) const {
+  Location file = getPathLocation(model.path, context);
+  if (output.empty() && !emit)
+    return emitError(file, "-o must name the object file to write");
+  if (output.empty())
+    output = "-";
+  CodeArguments named = code;
+  if (named.name.empty() && !isStream(output))
+    named.name = makeIdentifier(llvm::sys::path::stem(output));
+  FailureOr<CompileOptions> options = getCompileOptions(named, file);
+  if (failed(options))
+    return failure();
+  FailureOr<Model> loaded = loadModel(model, context);
+  if (failed(loaded))
+    return failure();
+
+  if (emit) {
+    auto text = Compilation(*loaded, *options).emitText(*emit);
+    if (failed(text))
+      return failure();
+    return writeFiles({{output.str(), std::move(*text)}}, model.path, context);
+  }
+  FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
+  if (failed(compiled))
+    return failure();
+  std::vector<OutputFile> files;
+  if (!isStream(output)) {
+    SmallString<256> header = output;
+    llvm::sys::path::replace_extension(header, "h");
+    files.push_back({std::string(header),
+                     generateHeader(compiled->interface, options->target,
+                                    compiled->object.stackBytes)});
+  }
+  files.push_back({output.str(), std::move(compiled->object.bytes)});
+  return writeFiles(files, model.path, context);
+}
+
+FailureOr<std::vector<TensorValue>> execute(const Model &model,
+                                            ArrayRef<TensorValue> inputs,
+                                            const CodeArguments &code,
+                                            GuardSide guard) {
+  if (code.target == CodeArguments::reference)
+    return interpret(model.getEntry(), inputs);
+  FailureOr<CompileOptions> options = getCompileOptions(code, model.file);
+  if (failed(options))
+    return failure();
+  const Target &target = options->target;
+  const llvm::Triple &triple = target.getTriple();
+  if (!target.isHost() && (!triple.isOSLinux() || triple.isAndroid()))
+    return emitError(model.file)
+           << "code for target '" << code.target << "' cannot be run here; use "
+           << Target::defaultName << ", host or reference";
+  FailureOr<CompiledModel> compiled = compileWithProgress(model, *options);
+  if (failed(compiled))
+    return failure();
+  return diagnose(runCompiled(*compiled, target, inputs, {guard}), model.file);
+}
+
+LogicalResult Command::run(ArrayRef<std::string> inputFiles,
+                           ArrayRef<std::string> outputFiles,
+                           GuardSide guard) const {
+  auto loaded = loadModelWithInputs(model, inputFiles, context);
+  if (failed(loaded))
+    return failure();
+  auto paths =
+      assignFiles(outputFiles, getNames(loaded->model.signature.outputs), "-o",
+                  /*requireAll=*/false, loaded->model.file);
+  if (failed(paths))
+    return failure();
+  auto outputs = execute(loaded->model, loaded->inputs, code, guard);
+  if (failed(outputs))
+    return failure();
+  std::vector<OutputFile> files;
+  for (auto [path, output] : llvm::zip_equal(*paths, *outputs))
+    if (!path.empty())
+      files.push_back({path, formatNpy(output)});
+  return writeFiles(files, model.path, context);
+}
+
+static void printRow(raw_ostream &out, StringRef label, const Twine &text) {
+  out << llvm::formatv("{0,-11}{1}\n", label, makePrintable(text.str()));
+}
+
+static std::string countOps(func::FuncOp entry) {
+  std::map<StringRef, unsigned> counts;
+  for (Operation &op : entry.front().without_terminator())
+    if (!op.hasTrait<OpTrait::ConstantLike>())
+      ++counts[op.getName().getStringRef()];
+  auto items = llvm::map_range(counts, [](const auto &count) {
+    return (count.first + " " + Twine(count.second)).str();
+  });
+  return counts.empty() ? "none" : llvm::join(items, ", ");
+}
+
+LogicalResult Command::check(raw_ostream &out) const {
+  auto options = getCompileOptions(code, getPathLocation(model.path, context));
+  if (failed(options))
+    return failure();
+  FailureOr<Model> loaded = loadModel(model, context);
+  if (failed(loaded))
+    return failure();
+  FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
+  if (failed(compiled))
+    return failure();
+
+  out << makePrintable(model.path) << ": every op is supported\n";
+  for (const Port &port : loaded->signature.inputs)
+    printRow(out, "input", port.name + ": " + port.describeType());
+  for (const Port &port : loaded->signature.outputs)
+    printRow(out, "output", port.name + ": " + port.describeType());
+  printRow(out, "ops", countOps(loaded->getEntry()));
+  ArrayRef<SizeProduct> workspace = compiled->interface.entry.workspace;
+  printRow(
+      out, "workspace",
+      Twine(workspace.front().factor) + " bytes" +
+          (workspace.size() > 1 ? ", and more with the open dimensions" : ""));
+  printRow(out, "constants", Twine(compiled->object.constantBytes) + " bytes");
+  printRow(out, "code", Twine(compiled->object.codeBytes) + " bytes");
+  printRow(out, "stack", Twine(compiled->object.stackBytes) + " bytes");
+  return success();
+}
+
+} // namespace lanewise

@@ -1,0 +1,116 @@
+//===- Compiler.cpp - From a model to an object ---------------------------===//
+
+#include "lanewise/Driver/Compiler.h"
+
+#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Target/Descriptor.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+namespace {
+
+struct StepReporter : PassInstrumentation {
+  explicit StepReporter(const CompileOptions &options) : options(options) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (!pass->getArgument().empty())
+      options.onStep(pass->getArgument());
+  }
+
+  const CompileOptions &options;
+};
+
+} // namespace
+
+Compilation::Compilation(const Model &model, const CompileOptions &options)
+    : model(model), options(options), module(model.module.get().clone()) {}
+
+LogicalResult Compilation::lowerTo(Stage stage) {
+  if (stage == reached)
+    return success();
+  CodegenOptions codegen = options.target.getCodegenOptions();
+  codegen.fast = options.fast;
+  codegen.fusion = options.fusion;
+  codegen.attachTo(*module);
+
+  PassManager passes(module->getContext(), ModuleOp::getOperationName());
+  if (options.onStep)
+    passes.addInstrumentation(std::make_unique<StepReporter>(options));
+  buildPipeline(passes, std::exchange(reached, stage), stage);
+  return passes.run(*module);
+}
+
+ModelInterface Compilation::getInterface() const {
+  return {options.name, model.signature, getEntryInfo(*module)};
+}
+
+std::unique_ptr<llvm::Module>
+Compilation::translate(llvm::LLVMContext &context) {
+  if (failed(lowerTo(Stage::LLVM)))
+    return nullptr;
+  if (options.onStep)
+    options.onStep("machine code");
+  registerBuiltinDialectTranslation(*module->getContext());
+  registerLLVMDialectTranslation(*module->getContext());
+  // The target's layout decides the alignment of what the translation creates.
+  std::unique_ptr<llvm::TargetMachine> machine = options.target.createMachine();
+  module.get()->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(module->getContext(),
+                      machine->createDataLayout().getStringRepresentation()));
+  std::unique_ptr<llvm::Module> code =
+      translateModuleToLLVMIR(*module, context, options.name);
+  if (!code)
+    return nullptr;
+
+  ModelInterface interface = getInterface();
+  llvm::Function &run = *code->getFunction("main");
+  run.setName(interface.getRunSymbol());
+  addDescriptor(run, interface, options.target.getRequiredFeatures());
+  options.target.configure(*code, *machine);
+  return code;
+}
+
+FailureOr<std::string> Compilation::emitText(Stage stage) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  if (stage < Stage::LLVM) {
+    if (failed(lowerTo(stage)))
+      return failure();
+    module->print(out);
+    return text;
+  }
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> code = translate(context);
+  if (!code)
+    return failure();
+  if (stage == Stage::Assembly)
+    return diagnose(emitAssembly(*code, options.target), model.file);
+  code->print(out, nullptr);
+  return text;
+}
+
+FailureOr<CompiledModel> Compilation::emitObject() {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> code = translate(context);
+  if (!code)
+    return failure();
+  FailureOr<ObjectFile> object =
+      diagnose(lanewise::emitObject(*code, options.target), model.file);
+  if (failed(object))
+    return failure();
+  return CompiledModel{getInterface(), std::move(*object)};
+}
+
+} // namespace lanewise

@@ -1,0 +1,212 @@
+//===- ImportMLIR.cpp - Makes a model of any MLIR file --------------------===//
+
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Driver/Model.h"
+#include "lanewise/Driver/Pipeline.h"
+#include "lanewise/Import/SourceGraph.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+/// Leaves `@main` as the only public function, and returns it.
+static func::FuncOp selectEntry(ModuleOp module, StringRef wanted,
+                                Location file) {
+  auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+  auto candidates = llvm::filter_to_vector(functions, [](func::FuncOp f) {
+    return f.isPublic() && !f.isExternal();
+  });
+  auto entry =
+      module.lookupSymbol<func::FuncOp>(wanted.empty() ? "main" : wanted);
+  if (!entry && wanted.empty() && candidates.size() == 1)
+    entry = candidates.front();
+  if (!entry || entry.isExternal()) {
+    InFlightDiagnostic error = emitError(file);
+    error << "there is no function @" << (wanted.empty() ? "main" : wanted);
+    if (!candidates.empty()) {
+      error << "; choose one with --entry: ";
+      llvm::interleaveComma(candidates, error,
+                            [&](func::FuncOp f) { error << f.getName(); });
+    }
+    return {};
+  }
+
+  for (func::FuncOp function : functions)
+    function.setPrivate();
+  entry.setPublic();
+  SymbolTable symbols(module);
+  if (Operation *other = symbols.lookup("main"); other && other != entry)
+    (void)symbols.renameToUnique(other, {});
+  (void)symbols.rename(entry, "main");
+  return entry;
+}
+
+/// Names each nameless argument as the text does: `%image` becomes "image".
+static void nameArguments(func::FuncOp entry, llvm::SourceMgr &sources) {
+  const llvm::MemoryBuffer &text = *sources.getMemoryBuffer(1);
+  for (BlockArgument argument : entry.getArguments()) {
+    auto place = dyn_cast<FileLineColLoc>(argument.getLoc());
+    if (!place || place.getFilename() != text.getBufferIdentifier() ||
+        entry.getArgAttr(argument.getArgNumber(), Signature::nameAttr))
+      continue;
+    const char *start =
+        sources.FindLocForLineAndColumn(1, place.getLine(), place.getColumn())
+            .getPointer();
+    if (!start || *start != '%')
+      continue;
+    StringRef name =
+        text.getBuffer()
+            .drop_front(start + 1 - text.getBufferStart())
+            .take_until([](char c) { return c == ':' || llvm::isSpace(c); });
+    if (!llvm::all_of(name, llvm::isDigit))
+      entry.setArgAttr(argument.getArgNumber(), Signature::nameAttr,
+                       StringAttr::get(entry.getContext(), name));
+  }
+}
+
+static LogicalResult inlineCalls(ModuleOp module, func::FuncOp entry) {
+  PassManager passes(module.getContext());
+  // The graph stays as written, since the reference interpreter reads it.
+  passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  passes.addPass(createSymbolDCEPass());
+  if (!llvm::hasSingleElement(*module.getBody()) && failed(passes.run(module)))
+    return failure();
+  WalkResult calls = entry.walk([](CallOpInterface call) -> WalkResult {
+    return call.emitError("a call of a function that is recursive, or has no "
+                          "body, is not supported");
+  });
+  if (calls.wasInterrupted())
+    return failure();
+  if (!entry.getBody().hasOneBlock())
+    return entry.emitError("control flow is not supported");
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (&op != entry)
+      return op.emitError() << "'" << op.getName()
+                            << "' is not supported beside the entry function";
+  return success();
+}
+
+/// Gives a value a static type. Ops that cannot infer theirs see the old one.
+static void refine(Value value, RankedTensorType type) {
+  Type old = value.getType();
+  value.setType(type);
+  auto keepsOld = [](OpOperand &use) {
+    return !isa<lw::GraphOp, func::ReturnOp, tosa::TosaOp>(use.getOwner());
+  };
+  if (old == type || llvm::none_of(value.getUses(), keepsOld))
+    return;
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  auto cast = tensor::CastOp::create(builder, value.getLoc(), old, value);
+  value.replaceUsesWithIf(cast, [&](OpOperand &use) {
+    return use.getOwner() != cast && keepsOld(use);
+  });
+}
+
+static void updateType(func::FuncOp entry) {
+  Block &body = entry.front();
+  entry.setType(FunctionType::get(entry.getContext(), body.getArgumentTypes(),
+                                  body.getTerminator()->getOperandTypes()));
+}
+
+/// Carries the arguments' shapes through the graph.
+static LogicalResult propagateShapes(ModuleOp module, func::FuncOp entry) {
+  for (auto op : entry.getOps<lw::GraphOp>()) {
+    auto type = cast<RankedTensorType>(op->getResult(0).getType());
+    FailureOr<lw::Shape> shape = op.inferShape();
+    if (failed(shape))
+      return failure();
+    if (!type.hasStaticShape())
+      refine(op->getResult(0), type.clone(*shape));
+  }
+  updateType(entry);
+  if (failed(verify(module)))
+    return failure();
+
+  // Upstream's ops absorb casts, and push them toward the results.
+  PassManager passes(module.getContext());
+  if (!entry.getOps<tosa::TosaOp>().empty())
+    passes.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
+  if (!entry.getOps<tensor::CastOp>().empty())
+    passes.addPass(createCanonicalizerPass());
+  if (failed(passes.run(module)))
+    return failure();
+  for (OpOperand &result : entry.front().getTerminator()->getOpOperands()) {
+    auto cast = result.get().getDefiningOp<tensor::CastOp>();
+    if (!tensor::canFoldIntoConsumerOp(cast))
+      continue;
+    result.set(cast.getSource());
+    if (cast.use_empty())
+      cast.erase();
+  }
+  updateType(entry);
+  return success();
+}
+
+static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
+                               const ImportOptions &options, Location file) {
+  FailureOr<Signature> signature = Signature::read(entry);
+  if (failed(signature))
+    return failure();
+  std::vector<std::string> names = getNames(signature->inputs);
+  for (const std::string &name : llvm::make_first_range(options.shapes)) {
+    size_t index = llvm::find(names, name) - names.begin();
+    if (index == names.size())
+      return emitError(file)
+             << "--shape names '" << name
+             << "', but the inputs are: " << llvm::join(names, ", ");
+    auto type =
+        pinInputType(name, signature->inputs[index].type, options, file);
+    if (failed(type))
+      return failure();
+    refine(entry.getArgument(index), *type);
+  }
+  return propagateShapes(module, entry);
+}
+
+OwningOpRef<ModuleOp> importMLIR(llvm::MemoryBufferRef file,
+                                 MLIRContext &context,
+                                 const ImportOptions &options) {
+  Location location = getFileLocation(file, context);
+  if (!options.inputs.empty() || !options.outputs.empty() ||
+      !options.constants.empty()) {
+    emitError(location, "--inputs, --outputs and --constant are for .tflite "
+                        "and .onnx models, whose tensors have names");
+    return {};
+  }
+
+  StringRef contents = file.getBuffer();
+  contents.consume_front("\xef\xbb\xbf"); // A byte-order mark.
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(contents, file.getBufferIdentifier()),
+      SMLoc());
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return {};
+
+  func::FuncOp entry = selectEntry(*module, options.entry, location);
+  if (!entry || failed(inlineCalls(*module, entry)))
+    return {};
+  nameArguments(entry, sources);
+  if (!options.shapes.empty() &&
+      failed(pinShapes(*module, entry, options, location)))
+    return {};
+  PassManager passes(&context);
+  if (!entry.getOps<tosa::TosaOp>().empty())
+    buildInputPipeline(passes);
+  if (failed(passes.run(*module)))
+    return {};
+  return module;
+}
+
+} // namespace lanewise

@@ -1,0 +1,102 @@
+//===- Model.cpp - Reading a model of any format --------------------------===//
+
+#include "lanewise/Driver/Model.h"
+
+#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/Files.h"
+#include "lanewise/Import/SourceGraph.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+func::FuncOp Model::getEntry() const {
+  return module.get().lookupSymbol<func::FuncOp>("main");
+}
+
+/// A mark in the contents counts for more than the file's name.
+static std::optional<ModelFile::Format>
+detectFormat(llvm::MemoryBufferRef file) {
+  using Format = ModelFile::Format;
+  if (file.getBuffer().substr(4, 4) == "TFL3")
+    return Format::TFLite;
+  if (isBytecode(file))
+    return Format::MLIR;
+  return StringSwitch<std::optional<Format>>(
+             llvm::sys::path::extension(file.getBufferIdentifier()))
+      .CasesLower({".mlir", ".mlirbc"}, Format::MLIR)
+      .CaseLower(".tflite", Format::TFLite)
+      .CaseLower(".onnx", Format::ONNX)
+      .Default(std::nullopt);
+}
+
+FailureOr<ModelFile> ModelFile::open(StringRef path, MLIRContext &context) {
+  Location location = getPathLocation(path, context);
+  std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(path, context);
+  if (!buffer || failed(checkIsDownloaded(*buffer, location)))
+    return failure();
+  std::optional<Format> format = detectFormat(*buffer);
+  if (!format)
+    return emitError(location, "the model's format is not recognized; its name "
+                               "must end in .tflite, .onnx or .mlir");
+  return ModelFile(std::move(buffer), *format, location);
+}
+
+FailureOr<std::vector<ModelInput>>
+ModelFile::listInputs(const ImportOptions &options) const {
+  MLIRContext &context = *location.getContext();
+  if (format == Format::TFLite)
+    return listTFLiteInputs(*buffer, context, options);
+  if (format == Format::ONNX)
+    return listONNXInputs(*buffer, context, options);
+  FailureOr<Model> model = load(options);
+  if (failed(model))
+    return failure();
+  std::vector<ModelInput> inputs;
+  for (const Port &port : model->signature.inputs)
+    inputs.push_back({port.name, port.type});
+  return inputs;
+}
+
+/// Keeps every later product of extents from overflowing.
+static LogicalResult checkSizes(func::FuncOp entry) {
+  auto isTooLarge = [](Value value) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    if (!type)
+      return false;
+    const StorageType *storage = StorageType::lookup(type.getElementType());
+    if (getTensorBytes(type.getShape(), storage ? storage->bytes : 1))
+      return false;
+    emitError(value.getLoc())
+        << "a tensor of shape " << formatShape(type.getShape())
+        << " is too large: the limit is 2^48 bytes";
+    return true;
+  };
+  if (llvm::any_of(entry.getArguments(), isTooLarge))
+    return failure();
+  WalkResult result = entry.walk([&](Operation *op) {
+    return WalkResult(failure(llvm::any_of(op->getResults(), isTooLarge)));
+  });
+  return failure(result.wasInterrupted());
+}
+
+FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
+  auto import = format == Format::TFLite ? importTFLite
+                : format == Format::ONNX ? importONNX
+                                         : importMLIR;
+  Model model = {
+      import(*buffer, *location.getContext(), options), {}, location};
+  if (!model.module || failed(checkSizes(model.getEntry())))
+    return failure();
+  FailureOr<Signature> signature = Signature::read(model.getEntry());
+  if (failed(signature))
+    return failure();
+  model.signature = std::move(*signature);
+  return model;
+}
+
+} // namespace lanewise

@@ -1,0 +1,160 @@
+//===- lanewise.cpp - The compiler's command line -------------------------===//
+
+#include "lanewise/Driver/Commands.h"
+#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/Registration.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Signals.h"
+
+#include <csignal>
+#include <unistd.h>
+
+using namespace lanewise;
+namespace cl = llvm::cl;
+
+namespace {
+
+cl::SubCommand compile("compile", "Write an object file and its C header");
+cl::SubCommand run("run", "Run a model on .npy files");
+cl::SubCommand check("check", "Say what is supported and what is not");
+cl::SubCommandGroup all = {&compile, &run, &check};
+
+cl::OptionCategory modelFlags("Choosing the graph");
+cl::opt<std::string> modelPath(cl::Positional, cl::Required, cl::sub(all),
+                               cl::desc("MODEL.{tflite,onnx,mlir}"),
+                               cl::cat(modelFlags));
+cl::opt<std::string> entry("entry", cl::value_desc("name"), cl::sub(all),
+                           cl::desc("The signature or function to take"),
+                           cl::cat(modelFlags));
+cl::list<std::string> shapes("shape", cl::value_desc("name=1x224x224x3"),
+                             cl::desc("Pin an input's open dimensions"),
+                             cl::sub(all), cl::cat(modelFlags));
+cl::list<std::string> constants("constant", cl::value_desc("name=1,2|file.npy"),
+                                cl::desc("Pin an input to a constant"),
+                                cl::sub(all), cl::cat(modelFlags));
+cl::list<std::string> cutInputs("inputs", cl::value_desc("name,..."),
+                                cl::desc("Begin the graph at these tensors"),
+                                cl::CommaSeparated, cl::sub(all),
+                                cl::cat(modelFlags));
+cl::list<std::string> cutOutputs("outputs", cl::value_desc("name,..."),
+                                 cl::desc("End the graph at these tensors"),
+                                 cl::CommaSeparated, cl::sub(all),
+                                 cl::cat(modelFlags));
+cl::opt<MatchedRuntime> match(
+    "match", cl::desc("Whose arithmetic TFLite ops follow"),
+    cl::values(clEnumValN(MatchedRuntime::TFLite219, "tflite-2.19",
+                          "TensorFlow Lite 2.19 (default)"),
+               clEnumValN(MatchedRuntime::LiteRT2, "litert-2", "LiteRT 2")),
+    cl::sub(all), cl::cat(modelFlags));
+
+enum class Numerics { Exact, Fast };
+
+cl::OptionCategory codeFlags("Choosing the code");
+cl::opt<std::string>
+    target("target", cl::value_desc("triple"),
+           cl::desc("aarch64-linux-gnu (default), aarch64-linux-android, "
+                    "aarch64-none-elf, arm64-apple-macos, host; to run, also "
+                    "reference"),
+           cl::init(Target::defaultName.str()), cl::sub(all),
+           cl::cat(codeFlags));
+cl::opt<std::string>
+    cpu("cpu", cl::value_desc("name"),
+        cl::desc("A core such as cortex-a55 (default: baseline Armv8-A)"),
+        cl::sub(all), cl::cat(codeFlags));
+cl::opt<Numerics> numerics(
+    "numerics", cl::desc("How exact the results are"),
+    cl::values(clEnumValN(Numerics::Exact, "exact", "bit for bit (default)"),
+               clEnumValN(Numerics::Fast, "fast",
+                          "each quantized op within one step")),
+    cl::sub(all), cl::cat(codeFlags));
+cl::opt<bool> noFusion("no-fusion", cl::desc("Give each op its own kernels"),
+                       cl::sub(all), cl::cat(codeFlags));
+cl::opt<std::string>
+    name("name", cl::value_desc("identifier"),
+         cl::desc("What symbols begin with (default: the output's stem)"),
+         cl::sub(compile), cl::cat(codeFlags));
+
+cl::OptionCategory fileFlags("Files");
+cl::opt<std::string> output("o", cl::value_desc("OUT.o"),
+                            cl::desc("The object; OUT.h is written beside it"),
+                            cl::sub(compile), cl::cat(fileFlags));
+cl::opt<Stage>
+    emit("emit", cl::desc("Write a stage's text instead, to -o or the screen"),
+         cl::values(clEnumValN(Stage::LW, "lw", "the graph as it was read"),
+                    clEnumValN(Stage::Linalg, "linalg", "linalg on tensors"),
+                    clEnumValN(Stage::Vector, "vector", "loops over vectors"),
+                    clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
+                    clEnumValN(Stage::Assembly, "asm", "assembly")),
+         cl::sub(compile), cl::cat(fileFlags));
+cl::list<std::string> inputFiles("i", cl::value_desc("[name=]IN.npy"),
+                                 cl::desc("An input; repeat for each"),
+                                 cl::sub(run), cl::cat(fileFlags));
+cl::list<std::string> outputFiles("o", cl::value_desc("[name=]OUT.npy"),
+                                  cl::desc("An output; repeat for each"),
+                                  cl::sub(run), cl::cat(fileFlags));
+cl::opt<GuardSide>
+    guard("guard", cl::desc("Where each buffer touches a guard page"),
+          cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
+                     clEnumValN(GuardSide::Start, "start", "at its start")),
+          cl::sub(run), cl::cat(fileFlags));
+
+} // namespace
+
+static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
+  Command command = {
+      context,
+      {modelPath, entry, shapes, constants, cutInputs, cutOutputs, match},
+      {target, cpu, name, numerics == Numerics::Fast, !noFusion}};
+  if (compile)
+    return command.compile(output, emit.getNumOccurrences()
+                                       ? std::optional<Stage>(emit)
+                                       : std::nullopt);
+  if (run)
+    return command.run(inputFiles, outputFiles, guard);
+  return command.check(llvm::outs());
+}
+
+/// Must not allocate.
+static void exitOutOfMemory(void *, const char *, bool) {
+  llvm::errs() << modelPath << ": error: out of memory\n";
+  llvm::sys::RunInterruptHandlers();
+  _exit(1);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg("This is a bug in Lanewise. Please report it, with the "
+                        "model and what follows.\n");
+  llvm::install_bad_alloc_error_handler(exitOutOfMemory);
+  // A limit on file sizes should fail the write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  cl::HideUnrelatedOptions(modelFlags);
+  cl::SetVersionPrinter([](llvm::raw_ostream &out) {
+    out << "lanewise " LANEWISE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::ParseCommandLineOptions(
+      argc, argv, "Compiles tensor graphs to AArch64 object files\n");
+  if (cl::SubCommand::getTopLevel()) {
+    cl::PrintHelpMessage();
+    return 1;
+  }
+
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  DiagnosticPrinter printer(context, modelPath,
+                            check ? DiagnosticPrinter::Errors::All
+                                  : DiagnosticPrinter::Errors::First,
+                            llvm::errs());
+  if (mlir::succeeded(dispatch(context)))
+    return 0;
+  if (!printer.hasSeenError())
+    mlir::emitError(mlir::UnknownLoc::get(&context),
+                    "the compiler failed without a reason; this is a bug");
+  return 1;
+}
