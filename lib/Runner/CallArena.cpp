@@ -150,11 +150,12 @@ Expected<std::vector<TensorValue>> CallArena::readOutputs() const {
   return outputs;
 }
 
-Expected<std::vector<TensorValue>> runCompiled(const CompiledModel &model,
-                                               const Target &target,
-                                               ArrayRef<TensorValue> inputs,
-                                               const RunOptions &options) {
-  auto arena = CallArena::create(model, inputs, options.guard);
+static Expected<std::vector<TensorValue>> runOnce(const CompiledModel &model,
+                                                  const Target &target,
+                                                  ArrayRef<TensorValue> inputs,
+                                                  const RunOptions &options,
+                                                  GuardSide guard) {
+  auto arena = CallArena::create(model, inputs, guard);
   if (!arena)
     return arena.takeError();
   sys::Process::PreventCoreFiles();
@@ -163,6 +164,26 @@ Expected<std::vector<TensorValue>> runCompiled(const CompiledModel &model,
                         : callOnAArch64(model, target, **arena, options))
     return error;
   return (*arena)->readOutputs();
+}
+
+Expected<std::vector<TensorValue>> runCompiled(const CompiledModel &model,
+                                               const Target &target,
+                                               ArrayRef<TensorValue> inputs,
+                                               const RunOptions &options) {
+  if (options.guard != GuardSide::Both)
+    return runOnce(model, target, inputs, options, options.guard);
+  auto first = runOnce(model, target, inputs, options, GuardSide::End);
+  if (!first)
+    return first;
+  auto second = runOnce(model, target, inputs, options, GuardSide::Start);
+  if (!second)
+    return second;
+  for (auto [port, a, b] :
+       zip_equal(model.interface.signature.outputs, *first, *second))
+    if (a.bytes != b.bytes)
+      return createStringError("output '" + port.name +
+                               "' depends on where the buffers lie");
+  return first;
 }
 
 } // namespace lanewise

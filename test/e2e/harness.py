@@ -22,7 +22,7 @@ def lanewise(*arguments: object, **options) -> subprocess.CompletedProcess[str]:
 def succeed(*arguments: object, **options) -> str:
     """Runs the tool, which must succeed, and returns what it printed."""
     done = lanewise(*arguments, **options)
-    assert done.returncode == 0, f"{' '.join(done.args)}\n{done.stderr}"
+    assert done.returncode == 0, done.stderr
     return done.stdout
 
 

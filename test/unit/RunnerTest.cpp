@@ -105,6 +105,15 @@ TEST_P(RunnerTest, CatchesStrayWrites) {
   EXPECT_THAT(touch(true, "%out", -1), HasSubstr("wrote outside output 'y'"));
 }
 
+TEST_P(RunnerTest, GuardsBothEndsInTurn) {
+  EXPECT_EQ(touch(false, "%in", 0, GuardSide::Both).size(), 5U);
+  EXPECT_THAT(touch(false, "%in", -1, GuardSide::Both), HasSubstr("crashed"));
+  EXPECT_THAT(touch(false, "%in", 5, GuardSide::Both), HasSubstr("crashed"));
+  EXPECT_THAT(run(compile("%a = ptrtoint ptr %in to i8\nstore i8 %a, ptr %out"),
+                  GuardSide::Both),
+              HasSubstr("output 'y' depends on where the buffers lie"));
+}
+
 TEST_P(RunnerTest, RefusesWritableData) {
   EXPECT_THAT(run(compile("", "@counter = internal global i32 0")),
               HasSubstr("writable data"));

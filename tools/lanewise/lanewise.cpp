@@ -99,7 +99,8 @@ cl::list<std::string> outputFiles("o", cl::value_desc("[name=]OUT.npy"),
 cl::opt<GuardSide>
     guard("guard", cl::desc("Where each buffer touches a guard page"),
           cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
-                     clEnumValN(GuardSide::Start, "start", "at its start")),
+                     clEnumValN(GuardSide::Start, "start", "at its start"),
+                     clEnumValN(GuardSide::Both, "both", "each in turn")),
           cl::sub(run), cl::cat(fileFlags));
 
 } // namespace

@@ -13,8 +13,9 @@
 
 namespace lanewise {
 
-/// Which end of each buffer touches a page that cannot be accessed.
-enum class GuardSide { End, Start };
+/// Which end of each buffer touches a page that cannot be accessed. Both
+/// takes two calls.
+enum class GuardSide { End, Start, Both };
 
 struct RunOptions {
   GuardSide guard = GuardSide::End;
