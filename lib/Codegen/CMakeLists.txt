@@ -1,3 +1,5 @@
+lanewise_tablegen(Codegen/Passes.td .h.inc "-gen-pass-decls -name=Structure")
+
 add_lanewise_library(LanewiseCodegenOptions
   EntryInfo.cpp
   Options.cpp
@@ -5,3 +7,6 @@ add_lanewise_library(LanewiseCodegenOptions
 
 add_subdirectory(Arithmetic)
 add_subdirectory(Neon)
+add_subdirectory(Kernels)
+add_subdirectory(Vectorizer)
+add_subdirectory(Lowering)

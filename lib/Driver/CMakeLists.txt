@@ -3,7 +3,7 @@ add_lanewise_library(LanewiseRegistration
   Pipeline.cpp
   Registration.cpp
   LINK
-  LanewiseNeon
+  LanewiseCodegen
   LanewiseLWDialect
   )
 

@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Registration.h"
 
 #include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Codegen/Pipeline.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Pipeline.h"
@@ -42,6 +43,7 @@ void lanewise::registerDialects(DialectRegistry &registry) {
 
 void lanewise::registerPasses() {
   registerArithmeticPasses();
+  registerCodegenPasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

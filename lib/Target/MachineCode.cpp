@@ -3,16 +3,52 @@
 #include "lanewise/Target/MachineCode.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Pass.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
 
 using namespace llvm;
 
+namespace {
+
+/// The back end's passes, less those that would undo the vectorizer's choices.
+/// LLVM's own switches for them are global, and so not ours to set.
+class BackEndPasses : public legacy::PassManager {
+public:
+  void add(Pass *pass) override {
+    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+    if (info && info->getPassArgument() == "loop-reduce")
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+};
+
+} // namespace
+
+/// A model of one kernel is then a leaf function, without a frame.
+static void markSoleKernelForInlining(Module &module) {
+  for (Function &caller : module) {
+    SmallVector<Function *> kernels;
+    for (BasicBlock &block : caller)
+      for (Instruction &instruction : block)
+        if (auto *call = dyn_cast<CallInst>(&instruction))
+          if (Function *callee = call->getCalledFunction();
+              callee && callee->hasLocalLinkage())
+            kernels.push_back(callee);
+    if (kernels.size() == 1 && kernels.front()->hasOneUse())
+      kernels.front()->addFnAttr(Attribute::AlwaysInline);
+  }
+}
+
 Error lanewise::emitMachineCode(Module &module, TargetMachine &machine,
                                 CodeGenFileType type, raw_pwrite_stream &out) {
-  legacy::PassManager passes;
+  markSoleKernelForInlining(module);
+  BackEndPasses passes;
   passes.add(new TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
   passes.add(createAlwaysInlinerLegacyPass());
   if (machine.addPassesToEmitFile(passes, out, nullptr, type))

@@ -144,7 +144,7 @@ static LogicalResult verifyAccess(Operation *op, AffineMap map, Value buffer,
 void NestOp::build(OpBuilder &builder, OperationState &state,
                    ArrayRef<OpFoldResult> extents) {
   auto [fixed, dynamic] = decomposeMixedValues(extents);
-  build(builder, state, dynamic, fixed);
+  build(builder, state, dynamic, fixed, ValueRange());
   state.regions.front()->emplaceBlock();
 }
 
@@ -163,6 +163,10 @@ LogicalResult NestOp::verify() {
         return extent < 1 && ShapedType::isStatic(extent);
       }))
     return emitOpError("extents must be positive");
+  if (!getRange().empty() && (getRange().size() != 2 || getRank() == 0))
+    return emitOpError("range must be the begin and end of a dimension");
+  if (llvm::hasNItemsOrMore(getOps<ReduceOp>(), 2))
+    return emitOpError("may hold only one reduction");
   return success();
 }
 

@@ -23,12 +23,15 @@ def Kernel_Combiner : I32EnumAttr<"Combiner", "how a reduction joins values", [
 }
 
 def Kernel_NestOp : Kernel_Op<"nest", [
-    RecursiveMemoryEffects, SingleBlock, NoTerminator, NoRegionArguments]> {
+    AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlock, NoTerminator,
+    NoRegionArguments]> {
   let summary = "Runs a scalar body at every point of an iteration space";
   let description = [{
     The points are independent, and may run in any order or at once. The maps
     and sets in the body take the point's coordinates as their dimensions.
-    Scalar constants may be defined inside or outside of the body.
+    Scalar constants may be defined inside or outside of the body. With `range`,
+    only the points from its first value up to its second run, counted along the
+    first dimension, so that threads can share a nest.
 
     ```mlir
     lwk.nest [14, 32] {
@@ -43,11 +46,12 @@ def Kernel_NestOp : Kernel_Op<"nest", [
     ```
   }];
   let arguments = (ins Variadic<Index>:$dynamicExtents,
-                       DenseI64ArrayAttr:$staticExtents);
+                       DenseI64ArrayAttr:$staticExtents,
+                       Variadic<Index>:$range);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     custom<DynamicIndexList>($dynamicExtents, $staticExtents)
-    attr-dict-with-keyword $region
+    (`range` $range^)? attr-dict-with-keyword $region
   }];
   let builders = [OpBuilder<(ins "::llvm::ArrayRef<::mlir::OpFoldResult>":$extents)>];
   let extraClassDeclaration = [{
@@ -67,17 +71,14 @@ def Kernel_ReduceOp : Kernel_Op<"reduce", [
     Each result starts from the combiner's identity. Integer sums wrap; `max`
     and `min` are signed on integers and propagate NaN on floats.
 
-    The order of a float sum depends on `extents` and `interleaved` alone, so
-    fusion never changes a result. With `interleaved`, the last dimension is
-    dealt out to partial sums, one per lane, that are joined at the end.
+    The order of a float sum depends only on `extents` and on how the loads move
+    along them, which fusion preserves.
   }];
-  let arguments = (ins Kernel_Combiner:$combiner, DenseI64ArrayAttr:$extents,
-                       UnitAttr:$interleaved);
+  let arguments = (ins Kernel_Combiner:$combiner, DenseI64ArrayAttr:$extents);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $combiner `over` $extents (`interleaved` $interleaved^)? attr-dict
-    `:` type($results) $region
+    $combiner `over` $extents attr-dict `:` type($results) $region
   }];
   let hasRegionVerifier = 1;
 }

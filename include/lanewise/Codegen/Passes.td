@@ -1,0 +1,76 @@
+//===- Passes.td - The code generator's structural passes --*- tablegen -*-===//
+
+#ifndef LANEWISE_CODEGEN_PASSES_TD
+#define LANEWISE_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FormKernelsPass : Pass<"lw-form-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Turns linalg and tensor ops into nests over buffers";
+  let description = [{
+    Each op that computes or moves elements becomes an `lwk.nest` that writes a
+    new buffer, and a reshape becomes a view. Buffers have no unit dimensions.
+    Open dimensions that must be equal become one value.
+  }];
+  let dependentDialects = [
+    "::lanewise::lwk::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::tensor::TensorDialect"];
+}
+
+def FuseKernelsPass : Pass<"lw-fuse-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Joins nests, so that fewer values pass through memory";
+  let description = [{
+    Pads, slices, broadcasts and other copies are absorbed by their readers.
+    Then, unless fusion is off, nests that meet point for point are merged, and
+    producers are recomputed in their readers where that is cheaper.
+  }];
+}
+
+def CollapseLoopsPass : Pass<"lw-collapse-loops", "::mlir::func::FuncOp"> {
+  let summary = "Flattens buffers and joins loops that run on from each other";
+}
+
+def PlanWorkspacePass : Pass<"lw-plan-workspace", "::mlir::func::FuncOp"> {
+  let summary = "Places intermediate buffers in one workspace";
+  let description = [{
+    A nest writes over an input that dies with it where it can. Each buffer of
+    constant size that remains gets an `lwk.offset`, apart from all the buffers
+    that are alive with it.
+  }];
+}
+
+def OutlineKernelsPass : Pass<"lw-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Moves each nest into a function, shared by identical nests";
+}
+
+def PlanKernelsPass : Pass<"lw-plan-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Chooses each nest's loops, tile and lanes";
+  let description = [{
+    Vectorizes a nest in several ways, estimates the cycles of each, and records
+    the best as `lwk.plan`. A nest that has a plan keeps it.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+def VectorizeKernelsPass : Pass<"lw-vectorize-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Carries out each nest's plan as loops over vectors";
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+def StepPointersPass : Pass<"lw-step-pointers", "::mlir::func::FuncOp"> {
+  let summary = "Makes loops step their pointers and count down to zero";
+  let dependentDialects = ["::mlir::scf::SCFDialect"];
+}
+
+def LowerABIPass : Pass<"lw-lower-abi", "::mlir::ModuleOp"> {
+  let summary = "Gives the entry its C signature, and makes buffers pointers";
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect"];
+}
+
+#endif // LANEWISE_CODEGEN_PASSES_TD

@@ -1,0 +1,230 @@
+//===- Access.cpp - The maps and guards of a nest -------------------------===//
+
+#include "Access.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+LinearForm::LinearForm(AffineExpr expr, unsigned numDims, unsigned numSymbols)
+    : LinearForm(numDims, numSymbols) {
+  add(expr, 1);
+}
+
+void LinearForm::add(AffineExpr expr, int64_t factor) {
+  if (auto number = dyn_cast<AffineConstantExpr>(expr)) {
+    constant += factor * number.getValue();
+  } else if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
+    dims[dim.getPosition()] += factor;
+  } else if (auto symbol = dyn_cast<AffineSymbolExpr>(expr)) {
+    symbols[symbol.getPosition()] += factor;
+  } else if (auto binary = cast<AffineBinaryOpExpr>(expr);
+             expr.getKind() == AffineExprKind::Add) {
+    add(binary.getLHS(), factor);
+    add(binary.getRHS(), factor);
+  } else {
+    add(binary.getLHS(),
+        factor * cast<AffineConstantExpr>(binary.getRHS()).getValue());
+  }
+}
+
+AffineExpr LinearForm::toExpr(MLIRContext *context) const {
+  AffineExpr expr = getAffineConstantExpr(0, context);
+  for (auto [i, factor] : llvm::enumerate(dims))
+    expr = expr + getAffineDimExpr(i, context) * factor;
+  for (auto [i, factor] : llvm::enumerate(symbols))
+    expr = expr + getAffineSymbolExpr(i, context) * factor;
+  return expr + constant;
+}
+
+int64_t LinearForm::at(ArrayRef<int64_t> point) const {
+  int64_t value = constant;
+  for (auto [factor, coordinate] : llvm::zip(dims, point))
+    value += factor * coordinate;
+  return value;
+}
+
+Interval LinearForm::over(ArrayRef<int64_t> extents) const {
+  Interval range{constant, constant};
+  for (auto [factor, extent] : llvm::zip(dims, extents))
+    (factor < 0 ? range.low : range.high) +=
+        factor * (ShapedType::isDynamic(extent) ? openExtentBound : extent - 1);
+  return range;
+}
+
+int64_t lanewise::getByteWidth(Type type) {
+  type = getElementTypeOrSelf(type);
+  return type.isIntOrFloat() ? (type.getIntOrFloatBitWidth() + 7) / 8 : 8;
+}
+
+int64_t Access::getElementBytes() const { return getByteWidth(getType()); }
+
+AffineMap Access::getMap() const {
+  return isStore() ? cast<lwk::StoreOp>(op).getMap()
+                   : cast<lwk::LoadOp>(op).getMap();
+}
+
+void Access::redirect(Value buffer, AffineMap map) const {
+  op->setOperand(isStore(), buffer);
+  op->setAttr("map", AffineMapAttr::get(map));
+}
+
+LinearForm Access::getOffset() const {
+  constexpr int64_t nominalExtent = 101;
+  AffineMap map = getMap();
+  LinearForm offset(map.getNumDims(), map.getNumSymbols());
+  int64_t stride = 1;
+  for (int dim = map.getNumResults(); dim-- > 0;) {
+    offset.add(map.getResult(dim), stride);
+    stride *=
+        getType().isDynamicDim(dim) ? nominalExtent : getType().getDimSize(dim);
+  }
+  return offset;
+}
+
+SmallVector<Access> lanewise::getAccesses(Operation *nest) {
+  SmallVector<Access> accesses;
+  nest->walk([&](Operation *op) {
+    if (isa<lwk::LoadOp, lwk::StoreOp>(op))
+      accesses.emplace_back(op);
+  });
+  return accesses;
+}
+
+BufferUses::BufferUses(Value root) {
+  SmallVector<Value> aliases{root};
+  while (!aliases.empty()) {
+    for (Operation *user : aliases.pop_back_val().getUsers()) {
+      if (auto load = dyn_cast<lwk::LoadOp>(user))
+        loads.push_back(load);
+      else if (auto store = dyn_cast<lwk::StoreOp>(user))
+        stores.push_back(store);
+      else if (auto view = dyn_cast<lwk::ViewOp>(user))
+        aliases.push_back(view);
+      else
+        returned = true;
+    }
+  }
+}
+
+lwk::ReduceOp lanewise::getReduction(lwk::NestOp nest) {
+  auto reductions = nest.getOps<lwk::ReduceOp>();
+  return reductions.empty() ? nullptr : *reductions.begin();
+}
+
+bool lanewise::isOrderSensitive(lwk::ReduceOp reduce) {
+  return (reduce.getCombiner() == lwk::Combiner::Add ||
+          reduce.getCombiner() == lwk::Combiner::Mul) &&
+         llvm::any_of(reduce.getResultTypes(), llvm::IsaPred<FloatType>);
+}
+
+ArrayRef<AffineExpr> lanewise::getGuard(Operation *op) {
+  if (isa<lwk::LoadOp, lwk::InsideOp>(op))
+    if (auto guard = op->getAttrOfType<IntegerSetAttr>("guard"))
+      return guard.getValue().getConstraints();
+  return {};
+}
+
+IntegerSetAttr lanewise::makeGuard(ArrayRef<AffineExpr> inequalities,
+                                   unsigned numDims) {
+  if (inequalities.empty())
+    return nullptr;
+  return IntegerSetAttr::get(IntegerSet::get(
+      numDims, 0, inequalities, SmallVector<bool>(inequalities.size(), false)));
+}
+
+SmallVector<AffineExpr> lanewise::getDimExprs(unsigned count,
+                                              MLIRContext *context) {
+  return llvm::to_vector(
+      AffineMap::getMultiDimIdentityMap(count, context).getResults());
+}
+
+void lanewise::substituteDims(Operation *root,
+                              ArrayRef<AffineExpr> replacements,
+                              unsigned numDims) {
+  MLIRContext *context = root->getContext();
+  auto substitute = [&](AffineMap map) {
+    SmallVector<AffineExpr> all(replacements);
+    unsigned count = numDims;
+    while (all.size() < map.getNumDims())
+      all.push_back(getAffineDimExpr(count++, context));
+    auto results = llvm::map_to_vector(map.getResults(), [&](AffineExpr expr) {
+      return LinearForm(expr.replaceDims(all), count, map.getNumSymbols())
+          .toExpr(context);
+    });
+    return AffineMap::get(count, map.getNumSymbols(), results, context);
+  };
+  root->walk([&](Operation *op) {
+    if (isa<lwk::LoadOp, lwk::StoreOp, lwk::IndexOp>(op))
+      op->setAttr("map",
+                  AffineMapAttr::get(substitute(
+                      op->getAttrOfType<AffineMapAttr>("map").getValue())));
+    if (ArrayRef<AffineExpr> guard = getGuard(op); !guard.empty()) {
+      IntegerSet set = op->getAttrOfType<IntegerSetAttr>("guard").getValue();
+      AffineMap map =
+          substitute(AffineMap::get(set.getNumDims(), 0, guard, context));
+      op->setAttr("guard", makeGuard(map.getResults(), map.getNumDims()));
+    }
+  });
+}
+
+void lanewise::splitDim(lwk::NestOp nest, unsigned dim, int64_t inner) {
+  unsigned rank = nest.getRank() + 1;
+  SmallVector<AffineExpr> point = getDimExprs(rank, nest.getContext());
+  point[dim] = point[dim] * inner + point[dim + 1];
+  point.erase(point.begin() + dim + 1);
+  substituteDims(nest, point, rank);
+  SmallVector<int64_t> extents(nest.getStaticExtents());
+  extents[dim] /= inner;
+  extents.insert(extents.begin() + dim + 1, inner);
+  nest.setStaticExtents(extents);
+}
+
+static void simplifyGuard(Operation *op) {
+  SmallVector<int64_t> domain = lwk::getDomain(op);
+  llvm::SmallSetVector<AffineExpr, 4> open;
+  bool possible = true;
+  for (AffineExpr inequality : getGuard(op)) {
+    Interval range = LinearForm(inequality, domain.size()).over(domain);
+    possible &= range.high >= 0;
+    if (range.low < 0)
+      open.insert(inequality);
+  }
+  auto load = dyn_cast<lwk::LoadOp>(op);
+  if (possible && !open.empty()) {
+    op->setAttr("guard", makeGuard(open.getArrayRef(), domain.size()));
+  } else if (possible && load) {
+    load.removeGuardAttr();
+    load.removeFillAttr();
+  } else {
+    OpBuilder builder(op);
+    TypedAttr value =
+        load ? load.getFillAttr() : TypedAttr(builder.getBoolAttr(possible));
+    op->replaceAllUsesWith(
+        arith::ConstantOp::create(builder, op->getLoc(), value));
+    op->erase();
+  }
+}
+
+void lanewise::simplifyBody(lwk::NestOp nest) {
+  SmallVector<Operation *> ops;
+  nest.getRegion().walk([&](Operation *op) {
+    if (!getGuard(op).empty())
+      simplifyGuard(op);
+  });
+  nest.getRegion().walk([&](Operation *op) { ops.push_back(op); });
+  (void)applyOpPatternsGreedily(ops, FrozenRewritePatternSet(),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingOps));
+
+  // With the stores last, no write stands between two equal loads.
+  for (lwk::StoreOp store : llvm::to_vector(nest.getOps<lwk::StoreOp>()))
+    store->moveBefore(nest.getBody(), nest.getBody()->end());
+  IRRewriter rewriter(nest.getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, nest);
+}

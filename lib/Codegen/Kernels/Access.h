@@ -1,0 +1,104 @@
+//===- Access.h - The maps and guards of a nest -----------------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_KERNELS_ACCESS_H
+#define LANEWISE_CODEGEN_KERNELS_ACCESS_H
+
+#include "lanewise/Dialect/Kernel/KernelOps.h"
+
+namespace lanewise {
+
+/// The least and the greatest of some values.
+struct Interval {
+  int64_t low = 0, high = 0;
+};
+
+/// Stands in for the extent of an open dimension where a bound is needed.
+inline constexpr int64_t openExtentBound = int64_t(1) << 40;
+
+/// An affine expression as its coefficients.
+struct LinearForm {
+  llvm::SmallVector<int64_t> dims, symbols;
+  int64_t constant = 0;
+
+  LinearForm(unsigned numDims, unsigned numSymbols)
+      : dims(numDims), symbols(numSymbols) {}
+  LinearForm(mlir::AffineExpr expr, unsigned numDims, unsigned numSymbols = 0);
+
+  void add(mlir::AffineExpr expr, int64_t factor);
+  mlir::AffineExpr toExpr(mlir::MLIRContext *context) const;
+  /// Leaves the symbols out.
+  int64_t at(llvm::ArrayRef<int64_t> point) const;
+  Interval over(llvm::ArrayRef<int64_t> extents) const;
+};
+
+/// A load or a store.
+class Access {
+public:
+  explicit Access(mlir::Operation *op) : op(op) {}
+
+  mlir::Operation *getOperation() const { return op; }
+  bool isStore() const { return llvm::isa<lwk::StoreOp>(op); }
+  lwk::NestOp getNest() const { return op->getParentOfType<lwk::NestOp>(); }
+  mlir::Value getBuffer() const { return op->getOperand(isStore()); }
+  mlir::Value getRoot() const { return lwk::getRootBuffer(getBuffer()); }
+  mlir::MemRefType getType() const {
+    return llvm::cast<mlir::MemRefType>(getBuffer().getType());
+  }
+  int64_t getElementBytes() const;
+  mlir::AffineMap getMap() const;
+  void redirect(mlir::Value buffer, mlir::AffineMap map) const;
+
+  /// The element's distance from the buffer's start. An open dimension counts
+  /// as a nominal extent, so with one inside, this only ranks the strides.
+  LinearForm getOffset() const;
+
+private:
+  mlir::Operation *op;
+};
+
+int64_t getByteWidth(mlir::Type type);
+
+llvm::SmallVector<Access> getAccesses(mlir::Operation *nest);
+
+/// Everything that uses a root buffer, through any view.
+struct BufferUses {
+  explicit BufferUses(mlir::Value root);
+
+  llvm::SmallVector<lwk::LoadOp> loads;
+  llvm::SmallVector<lwk::StoreOp> stores;
+  bool returned = false;
+};
+
+/// Null if the nest has none.
+lwk::ReduceOp getReduction(lwk::NestOp nest);
+
+/// Whether the order of the terms can change the result.
+bool isOrderSensitive(lwk::ReduceOp reduce);
+
+/// The inequalities, each `expr >= 0`, of a load or an `lwk.inside`.
+llvm::ArrayRef<mlir::AffineExpr> getGuard(mlir::Operation *op);
+
+/// Null when there are no inequalities.
+mlir::IntegerSetAttr makeGuard(llvm::ArrayRef<mlir::AffineExpr> inequalities,
+                               unsigned numDims);
+
+llvm::SmallVector<mlir::AffineExpr> getDimExprs(unsigned count,
+                                                mlir::MLIRContext *context);
+
+/// Rewrites the maps and guards in and under `root`, putting `replacements` for
+/// the first dimensions. The replacements have `numDims` dimensions, and any
+/// further old dimensions follow those.
+void substituteDims(mlir::Operation *root,
+                    llvm::ArrayRef<mlir::AffineExpr> replacements,
+                    unsigned numDims);
+
+/// Makes `dim` two dimensions, the second of extent `inner`, which divides it.
+void splitDim(lwk::NestOp nest, unsigned dim, int64_t inner);
+
+/// Drops the inequalities that always hold, merges equal ops, folds, and erases
+/// what is unused.
+void simplifyBody(lwk::NestOp nest);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_KERNELS_ACCESS_H

@@ -1,0 +1,259 @@
+//===- FuseKernels.cpp - Deciding which nests to join ---------------------===//
+
+#include "FusionMoves.h"
+#include "lanewise/Codegen/Options.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_FUSEKERNELSPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+/// Beyond these, a kernel runs out of registers, and fusion would not be
+/// linear.
+static constexpr int64_t maxWork = 256, maxAccesses = 32;
+/// What a value costs on its way through memory: a store and a load.
+static constexpr double roundTripWork = 2;
+/// So many broadcast elements are computed once and stay in registers.
+static constexpr int64_t maxResidentElements = 64;
+/// Writers of shorter runs than this share cache lines, and so a loop.
+static constexpr int64_t minSeparateRunBytes = 256;
+
+static SmallVector<lwk::NestOp> getNests(func::FuncOp function) {
+  return llvm::to_vector(function.getOps<lwk::NestOp>());
+}
+
+/// The ops that compute something at each point.
+static int64_t countWork(lwk::NestOp nest) {
+  int64_t work = 0;
+  nest.getRegion().walk([&](Operation *op) {
+    bool padding = isa<arith::SelectOp>(op) &&
+                   op->getOperand(0).getDefiningOp<lwk::InsideOp>();
+    work +=
+        !padding &&
+        !isa<lwk::LoadOp, lwk::StoreOp, lwk::InsideOp, arith::ConstantOp>(op);
+  });
+  return work;
+}
+
+static bool fitTogether(lwk::NestOp a, lwk::NestOp b) {
+  return countWork(a) + countWork(b) <= maxWork &&
+         getAccesses(a).size() + getAccesses(b).size() <= maxAccesses;
+}
+
+static bool gathers(lwk::NestOp nest) {
+  return llvm::any_of(getAccesses(nest), [](Access access) {
+    return access.getMap().getNumSymbols() > 0;
+  });
+}
+
+/// The dimension along which `access` moves least, if it moves at all.
+static std::optional<unsigned> getFastestDim(Access access) {
+  std::optional<unsigned> fastest;
+  LinearForm offset = access.getOffset();
+  for (auto [dim, step] : llvm::enumerate(offset.dims))
+    if (step && (!fastest || std::abs(step) < std::abs(offset.dims[*fastest])))
+      fastest = dim;
+  return fastest;
+}
+
+/// Whether an operand as large as the result is read in another order.
+static bool transposes(lwk::NestOp nest) {
+  SmallVector<Access> accesses = getAccesses(nest);
+  std::optional<unsigned> written = getFastestDim(accesses.back());
+  return written && llvm::any_of(accesses, [&](Access access) {
+           return access.getOperation()->getParentOp() == nest &&
+                  access.getOffset().dims[*written] != 0 &&
+                  getFastestDim(access) != written;
+         });
+}
+
+static double countPoints(ArrayRef<int64_t> extents) {
+  constexpr double nominalExtent = 1000;
+  double points = 1;
+  for (int64_t extent : extents)
+    points *= ShapedType::isDynamic(extent) ? nominalExtent : double(extent);
+  return points;
+}
+
+/// How often `load` runs, once what is invariant has left the inner loops.
+static double countReads(lwk::LoadOp load) {
+  SmallVector<int64_t> domain = lwk::getDomain(load);
+  LinearForm offset = Access(load).getOffset();
+  unsigned rank = Access(load).getNest().getRank();
+  if (rank == domain.size()) {
+    if (countPoints(Access(load).getType().getShape()) <= maxResidentElements)
+      return 0;
+    while (!domain.empty() && offset.dims[domain.size() - 1] == 0)
+      domain.pop_back();
+  }
+  return countPoints(domain);
+}
+
+/// The order of a float sum follows from how its loads move, so a producer may
+/// join it only if its own loads move alike.
+static bool keepsOrderOfSum(lwk::StoreOp store, lwk::LoadOp load,
+                            const PointMap &point) {
+  auto reduce = load->getParentOfType<lwk::ReduceOp>();
+  if (!reduce || !isOrderSensitive(reduce))
+    return true;
+  unsigned rank = Access(load).getNest().getRank();
+  SmallVector<int64_t> steps(
+      llvm::drop_begin(Access(load).getOffset().dims, rank));
+  bool moves = false;
+  for (lwk::LoadOp inner : store->getBlock()->getOps<lwk::LoadOp>()) {
+    LinearForm offset(
+        Access(inner).getOffset().toExpr(load.getContext()).replaceDims(point),
+        load.getMap().getNumDims(), inner.getIndices().size());
+    ArrayRef<int64_t> own = ArrayRef(offset.dims).drop_front(rank);
+    bool alike = own == ArrayRef(steps);
+    if (inner.getGuardAttr() || !inner.getIndices().empty() ||
+        !(alike || llvm::all_of(own, [](int64_t step) { return step == 0; })))
+      return false;
+    moves |= alike;
+  }
+  return moves && store->getBlock()->getOps<lwk::InsideOp>().empty() &&
+         store->getBlock()->getOps<lwk::IndexOp>().empty();
+}
+
+/// Recomputes what `producer` stores in all of its readers, or in none.
+static void recomputeInReaders(lwk::NestOp producer) {
+  if (getReduction(producer) ||
+      !llvm::hasSingleElement(producer.getOps<lwk::StoreOp>()))
+    return;
+  lwk::StoreOp store = *producer.getOps<lwk::StoreOp>().begin();
+  BufferUses uses(Access(store).getRoot());
+  int64_t work = countWork(producer);
+  if (uses.stores.size() != 1 || (uses.returned && work > 0))
+    return;
+
+  // Restating one load may split a nest that holds another, so this comes
+  // first.
+  double reads = 0;
+  for (lwk::LoadOp load : uses.loads) {
+    if (!findProducingPoint(store, load))
+      return;
+    reads += countReads(load);
+  }
+  double repeats = reads / countPoints(producer.getStaticExtents()) - 1;
+  if (double(work) * repeats > roundTripWork ||
+      ((transposes(producer) || gathers(producer)) && repeats > 0))
+    return;
+  llvm::SetVector<lwk::NestOp> readers;
+  for (lwk::LoadOp load : uses.loads) {
+    lwk::NestOp reader = Access(load).getNest();
+    if ((transposes(producer) || gathers(producer)) && getReduction(reader))
+      return;
+    if (work > 0 &&
+        (!fitTogether(producer, reader) ||
+         !keepsOrderOfSum(store, load, *findProducingPoint(store, load))))
+      return;
+    readers.insert(reader);
+  }
+
+  for (lwk::LoadOp load : uses.loads)
+    recomputeAt(store, load, *findProducingPoint(store, load));
+  for (lwk::NestOp reader : readers)
+    simplifyBody(reader);
+  pruneNest(producer);
+}
+
+/// Merges one of the nests that write what `nest` reads into it.
+static bool mergeProducer(lwk::NestOp nest) {
+  for (lwk::LoadOp load : nest.getOps<lwk::LoadOp>()) {
+    BufferUses uses(Access(load).getRoot());
+    if (uses.stores.size() != 1)
+      continue;
+    lwk::NestOp producer = Access(uses.stores.front()).getNest();
+    if (!fitTogether(producer, nest) ||
+        (getReduction(producer) && (gathers(nest) || transposes(nest))))
+      continue;
+    // Work that joins a reduction's epilogue would run on its few lanes.
+    if (getReduction(nest) && countWork(producer) > maxWork / 8)
+      continue;
+    std::optional<PointMap> point =
+        findProducingPoint(uses.stores.front(), load);
+    if (point && succeeded(mergeNests(producer, nest, *point))) {
+      pruneNest(nest);
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool writesShortRuns(Access store) {
+  LinearForm offset = store.getOffset();
+  ArrayRef<int64_t> extents = store.getNest().getStaticExtents();
+  int64_t run = 1;
+  for (size_t dim = extents.size(); dim-- > 0 && offset.dims[dim] == run;) {
+    if (ShapedType::isDynamic(extents[dim]))
+      return false;
+    run *= extents[dim];
+  }
+  return run * store.getElementBytes() < minSeparateRunBytes;
+}
+
+/// Merges nests that read the same elements, or write neighbouring ones.
+static void mergeSiblings(func::FuncOp function) {
+  // The last nest to touch a buffer. Merging erases the earlier of two nests.
+  DenseMap<Value, lwk::NestOp> latest;
+  for (lwk::NestOp nest : getNests(function)) {
+    if (getReduction(nest))
+      continue;
+    auto getShared = [](lwk::NestOp owner) {
+      SmallVector<Value> roots;
+      for (Access access : getAccesses(owner))
+        if (access.isStore() ? writesShortRuns(access)
+                             : !llvm::is_contained(access.getOffset().dims, 0))
+          roots.push_back(access.getRoot());
+      return roots;
+    };
+    for (Value root : getShared(nest)) {
+      lwk::NestOp sibling = latest.lookup(root);
+      if (!sibling || !sibling->isBeforeInBlock(nest) ||
+          !fitTogether(sibling, nest))
+        continue;
+      SmallVector<Value> roots = getShared(sibling);
+      if (failed(mergeNests(sibling, nest,
+                            getDimExprs(nest.getRank(), nest.getContext()))))
+        continue;
+      for (Value stale : roots)
+        if (latest.lookup(stale) == sibling)
+          latest.erase(stale);
+      simplifyBody(nest);
+    }
+    for (Value root : getShared(nest))
+      if (lwk::NestOp &entry = latest[root];
+          !entry || entry->isBeforeInBlock(nest))
+        entry = nest;
+  }
+}
+
+namespace {
+struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    for (lwk::NestOp nest : llvm::reverse(getNests(function)))
+      pruneNest(nest);
+    for (lwk::NestOp nest : getNests(function))
+      if (countWork(nest) == 0)
+        recomputeInReaders(nest);
+    if (!CodegenOptions::lookup(function).fusion)
+      return;
+
+    // Epilogues join their reductions first: the accumulators are the widest
+    // values, and so the last that should pass through memory.
+    for (lwk::NestOp nest : getNests(function))
+      while (mergeProducer(nest))
+        continue;
+    for (lwk::NestOp nest : llvm::reverse(getNests(function)))
+      if (countWork(nest) > 0)
+        recomputeInReaders(nest);
+    mergeSiblings(function);
+  }
+};
+} // namespace

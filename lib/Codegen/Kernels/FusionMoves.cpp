@@ -1,0 +1,197 @@
+//===- FusionMoves.cpp - Moving one body into another ---------------------===//
+
+#include "FusionMoves.h"
+
+#include "Sizes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+static bool haveEqualSizes(ArrayRef<OpFoldResult> a, ArrayRef<OpFoldResult> b) {
+  return std::ranges::equal(a, b, [](OpFoldResult x, OpFoldResult y) {
+    return Factors({x}) == Factors({y});
+  });
+}
+
+/// Makes `load` index `buffer`, another shape of what it reads.
+static LogicalResult restateOn(lwk::LoadOp load, Value buffer) {
+  Access access(load);
+  auto type = cast<MemRefType>(buffer.getType());
+  if (haveEqualSizes(getBufferSizes(load.getBuffer()),
+                     getBufferSizes(buffer))) {
+    access.redirect(buffer, load.getMap());
+    return success();
+  }
+  if (!type.hasStaticShape() || !access.getType().hasStaticShape() ||
+      load.getGuardAttr())
+    return failure();
+
+  // No dimension may run across the end of one of the new shape.
+  SmallVector<int64_t> strides = computeStrides(type.getShape());
+  lwk::NestOp nest = access.getNest();
+  for (int64_t stride : strides) {
+    for (unsigned dim = 0; dim < nest.getRank(); ++dim) {
+      int64_t step = access.getOffset().dims[dim];
+      int64_t extent = nest.getStaticExtents()[dim];
+      if (step > 0 && step < stride && stride % step == 0 &&
+          extent > stride / step && extent % (stride / step) == 0)
+        splitDim(nest, dim, stride / step);
+    }
+  }
+
+  LinearForm rest = access.getOffset();
+  SmallVector<int64_t> domain = lwk::getDomain(load);
+  SmallVector<AffineExpr> indices;
+  for (auto [stride, extent] : llvm::zip(strides, type.getShape())) {
+    LinearForm index(domain.size(), 0);
+    for (auto [part, whole] : llvm::zip(index.dims, rest.dims)) {
+      part = whole / stride;
+      whole %= stride;
+    }
+    index.constant = rest.constant / stride;
+    rest.constant %= stride;
+    if (Interval range = index.over(domain);
+        range.low < 0 || range.high >= extent)
+      return failure();
+    indices.push_back(index.toExpr(load.getContext()));
+  }
+  access.redirect(buffer,
+                  AffineMap::get(domain.size(), 0, indices, load.getContext()));
+  return success();
+}
+
+std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
+                                                     lwk::LoadOp load) {
+  if (!store.getMap().isPermutation() || !load.getIndices().empty() ||
+      load.getType() != store.getValue().getType() ||
+      failed(restateOn(load, store.getBuffer())))
+    return std::nullopt;
+  PointMap point(store.getMap().getNumDims());
+  for (auto [i, index] : llvm::enumerate(load.getMap().getResults()))
+    point[store.getMap().getDimPosition(i)] = index;
+  return point;
+}
+
+void lanewise::recomputeAt(lwk::StoreOp store, lwk::LoadOp load,
+                           const PointMap &point) {
+  unsigned numDims = load.getMap().getNumDims();
+  ArrayRef<AffineExpr> guard = getGuard(load);
+  auto copied = store.getValue().getDefiningOp<lwk::LoadOp>();
+  bool sharesFill = copied && (!copied.getGuardAttr() ||
+                               copied.getFillAttr() == load.getFillAttr());
+
+  OpBuilder builder(load);
+  IRMapping copies;
+  for (Operation &op : *store->getBlock()) {
+    if (isa<lwk::StoreOp>(op))
+      continue;
+    Operation *copy = builder.clone(op, copies);
+    substituteDims(copy, point, numDims);
+    auto inner = dyn_cast<lwk::LoadOp>(copy);
+    if (!inner || guard.empty())
+      continue;
+    // Where the reader sees padding, the producer's own reads are out of range.
+    SmallVector<AffineExpr> both(getGuard(inner));
+    llvm::append_range(both, guard);
+    if (!inner.getGuardAttr())
+      inner.setFillAttr(&op == copied ? load.getFillAttr()
+                                      : builder.getZeroAttr(inner.getType()));
+    inner.setGuardAttr(makeGuard(both, numDims));
+  }
+
+  Value value = copies.lookupOrDefault(store.getValue());
+  if (!guard.empty() && !sharesFill) {
+    Location loc = load.getLoc();
+    Value inside = lwk::InsideOp::create(builder, loc, load.getGuardAttr());
+    Value fill = arith::ConstantOp::create(builder, loc, load.getFillAttr());
+    value = arith::SelectOp::create(builder, loc, inside, value, fill);
+  }
+  lwk::NestOp reader = Access(load).getNest();
+  reader->setLoc(
+      builder.getFusedLoc({store->getParentOp()->getLoc(), reader->getLoc()}));
+  load.replaceAllUsesWith(value);
+  load.erase();
+}
+
+static bool runsAtTheSamePoints(lwk::NestOp earlier, lwk::NestOp later,
+                                AffineMap point) {
+  if (earlier.getRank() != later.getRank() || !point.isPermutation())
+    return false;
+  return haveEqualSizes(earlier.getExtents(), applyPermutationMap<OpFoldResult>(
+                                                  point, later.getExtents()));
+}
+
+/// Whether a nest between the two reads what `earlier` writes.
+static bool isReadBetween(lwk::NestOp earlier, lwk::NestOp later) {
+  for (lwk::StoreOp store : earlier.getOps<lwk::StoreOp>())
+    for (lwk::LoadOp load : BufferUses(Access(store).getRoot()).loads)
+      if (Access(load).getNest()->isBeforeInBlock(later))
+        return true;
+  return false;
+}
+
+/// Whether a nest between the two writes what `later` reads.
+static bool isWrittenBetween(lwk::NestOp earlier, lwk::NestOp later) {
+  for (Access access : getAccesses(later))
+    if (!access.isStore())
+      for (lwk::StoreOp store : BufferUses(access.getRoot()).stores)
+        if (earlier->isBeforeInBlock(store->getParentOp()))
+          return true;
+  return false;
+}
+
+LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
+                                   const PointMap &point) {
+  MLIRContext *context = later.getContext();
+  AffineMap pointMap = AffineMap::get(later.getRank(), 0, point, context);
+  if ((getReduction(earlier) && getReduction(later)) ||
+      !runsAtTheSamePoints(earlier, later, pointMap))
+    return failure();
+
+  // Whatever passes from one to the other must stay within a point.
+  SmallVector<std::pair<lwk::LoadOp, lwk::StoreOp>> forwarded;
+  for (lwk::StoreOp store : earlier.getOps<lwk::StoreOp>()) {
+    for (Access read : getAccesses(later)) {
+      auto load = dyn_cast<lwk::LoadOp>(read.getOperation());
+      if (!load || read.getRoot() != Access(store).getRoot())
+        continue;
+      if (load->getParentOp() != later || load.getGuardAttr() ||
+          !load.getIndices().empty() ||
+          !haveEqualSizes(getBufferSizes(load.getBuffer()),
+                          getBufferSizes(store.getBuffer())) ||
+          load.getMap() != store.getMap().compose(pointMap))
+        return failure();
+      forwarded.emplace_back(load, store);
+    }
+  }
+  if (isReadBetween(earlier, later)) {
+    if (isWrittenBetween(earlier, later))
+      return failure();
+    later->moveAfter(earlier);
+  }
+
+  substituteDims(earlier, point, later.getRank());
+  for (auto [load, store] : forwarded) {
+    load.replaceAllUsesWith(store.getValue());
+    load.erase();
+  }
+  later.getBody()->getOperations().splice(later.getBody()->begin(),
+                                          earlier.getBody()->getOperations());
+  later->setLoc(FusedLoc::get(context, {earlier.getLoc(), later.getLoc()}));
+  earlier.erase();
+  return success();
+}
+
+void lanewise::pruneNest(lwk::NestOp nest) {
+  for (lwk::StoreOp store : llvm::to_vector(nest.getOps<lwk::StoreOp>()))
+    if (BufferUses uses(Access(store).getRoot());
+        uses.loads.empty() && !uses.returned)
+      store.erase();
+  if (nest.getOps<lwk::StoreOp>().empty())
+    nest.erase();
+  else
+    simplifyBody(nest);
+}

@@ -1,0 +1,162 @@
+//===- PlanWorkspace.cpp - Placing intermediate buffers -------------------===//
+
+#include "Access.h"
+#include "Sizes.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_PLANWORKSPACEPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+/// An intermediate buffer, alive from one nest to another.
+struct Tenant {
+  memref::AllocOp alloc;
+  int64_t bytes = 0, offset = 0;
+  unsigned first = 0, last = 0;
+  /// Breaks ties, so that the plan is the same on every run.
+  size_t number = 0;
+};
+
+struct PlanWorkspacePass
+    : lanewise::impl::PlanWorkspacePassBase<PlanWorkspacePass> {
+  void runOnOperation() override;
+};
+
+} // namespace
+
+/// A cache line, and the alignment of the workspace itself.
+static constexpr int64_t alignment = 64;
+
+/// Whether each point of the nest reads only the element of `input` that has
+/// the place of the one that it stores.
+static bool readsWhatItOverwrites(Access store, Value input) {
+  return llvm::all_of(getAccesses(store.getNest()), [&](Access access) {
+    Operation *op = access.getOperation();
+    return access.getRoot() != input ||
+           (!access.isStore() && op->getParentOp() == store.getNest() &&
+            getGuard(op).empty() && access.getType() == store.getType() &&
+            op->getResult(0).getType() == store.getType().getElementType() &&
+            access.getMap() == store.getMap());
+  });
+}
+
+static void reuseInPlace(ArrayRef<lwk::NestOp> nests,
+                         llvm::MapVector<Value, Tenant> &tenants) {
+  for (auto [step, nest] : llvm::enumerate(nests)) {
+    for (Access store : getAccesses(nest)) {
+      Value result = store.getRoot();
+      if (!store.isStore() || !tenants.contains(result) ||
+          BufferUses(result).stores.size() != 1)
+        continue;
+      for (Access load : getAccesses(nest)) {
+        auto *input = tenants.find(load.getRoot());
+        if (input == tenants.end() || input->second.last != step ||
+            input->second.first == step ||
+            !readsWhatItOverwrites(store, input->first))
+          continue;
+        memref::AllocOp alloc = input->second.alloc;
+        Operation *own = result.getDefiningOp();
+        if (own->isBeforeInBlock(alloc))
+          alloc->moveBefore(own);
+        OpBuilder builder(own);
+        result.replaceAllUsesWith(
+            createView(builder, alloc, getBufferSizes(result)));
+        input->second.last = tenants[result].last;
+        tenants[result].bytes = 0;
+        break;
+      }
+    }
+  }
+}
+
+/// Gives each tenant in turn the lowest free place. Returns the bytes used.
+static int64_t placeInOrder(MutableArrayRef<Tenant> tenants, size_t numSteps) {
+  std::vector<SmallVector<const Tenant *>> alive(numSteps);
+  int64_t total = 0;
+  for (Tenant &tenant : tenants) {
+    SmallVector<std::pair<int64_t, int64_t>> taken;
+    for (unsigned step = tenant.first; step <= tenant.last; ++step) {
+      for (const Tenant *other : alive[step])
+        if (step == std::max(tenant.first, other->first))
+          taken.emplace_back(other->offset, other->offset + other->bytes);
+      alive[step].push_back(&tenant);
+    }
+    llvm::sort(taken);
+    tenant.offset = 0;
+    for (auto [begin, end] : taken) {
+      if (tenant.offset + tenant.bytes <= begin)
+        break;
+      tenant.offset =
+          std::max<int64_t>(tenant.offset, llvm::alignTo(end, alignment));
+    }
+    total = std::max(total, tenant.offset + tenant.bytes);
+  }
+  return total;
+}
+
+/// Starts with the largest tenants, and then gives whichever one ends highest
+/// an earlier turn, until nothing is wasted or the attempts are used up.
+static void place(SmallVector<Tenant> &tenants, size_t numSteps) {
+  constexpr int attempts = 24;
+  std::vector<int64_t> load(numSteps + 1);
+  for (const Tenant &tenant : tenants)
+    for (unsigned step = tenant.first; step <= tenant.last; ++step)
+      load[step] += llvm::alignTo(tenant.bytes, alignment);
+  int64_t ideal = *llvm::max_element(load);
+
+  SmallVector<Tenant> trial = tenants;
+  llvm::sort(trial, [](const Tenant &a, const Tenant &b) {
+    return std::tuple(-a.bytes, a.first, a.last, a.number) <
+           std::tuple(-b.bytes, b.first, b.last, b.number);
+  });
+  int64_t best = std::numeric_limits<int64_t>::max();
+  for (int attempt = 0; attempt < attempts && best > ideal; ++attempt) {
+    int64_t total = placeInOrder(trial, numSteps);
+    if (total < best) {
+      best = total;
+      tenants = trial;
+    }
+    auto *highest = llvm::find_if(trial, [&](const Tenant &tenant) {
+      return tenant.offset + tenant.bytes == total;
+    });
+    if (highest != trial.end())
+      std::rotate(trial.begin(), highest, highest + 1);
+  }
+}
+
+void PlanWorkspacePass::runOnOperation() {
+  auto nests = llvm::to_vector(getOperation().getOps<lwk::NestOp>());
+  llvm::MapVector<Value, Tenant> byRoot;
+  for (auto alloc : getOperation().getOps<memref::AllocOp>())
+    if (MemRefType type = alloc.getType();
+        type.hasStaticShape() && !BufferUses(alloc).returned)
+      byRoot[alloc] = {alloc, type.getNumElements() * getByteWidth(type),
+                       0,     unsigned(nests.size()),
+                       0,     byRoot.size()};
+  for (auto [step, nest] : llvm::enumerate(nests)) {
+    for (Access access : getAccesses(nest)) {
+      if (auto *found = byRoot.find(access.getRoot()); found != byRoot.end()) {
+        found->second.first = std::min<unsigned>(found->second.first, step);
+        found->second.last = step;
+      }
+    }
+  }
+  reuseInPlace(nests, byRoot);
+
+  SmallVector<Tenant> tenants;
+  for (const Tenant &tenant : llvm::make_second_range(byRoot))
+    if (tenant.bytes > 0 && tenant.first <= tenant.last)
+      tenants.push_back(tenant);
+  place(tenants, nests.size());
+  Builder builder(&getContext());
+  for (Tenant &tenant : tenants)
+    tenant.alloc->setAttr(workspaceOffsetAttrName,
+                          builder.getI64IntegerAttr(tenant.offset));
+}

@@ -1,0 +1,31 @@
+//===- Sizes.h - Sizes that are known only at run time ----------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_KERNELS_SIZES_H
+#define LANEWISE_CODEGEN_KERNELS_SIZES_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpDefinition.h"
+
+namespace lanewise {
+
+/// A size as a constant times values that are no products themselves.
+struct Factors {
+  explicit Factors(llvm::ArrayRef<mlir::OpFoldResult> sizes);
+
+  bool operator==(const Factors &other) const;
+  mlir::OpFoldResult build(mlir::OpBuilder &builder, mlir::Location loc) const;
+
+  int64_t constant = 1;
+  llvm::SmallVector<mlir::Value> values;
+};
+
+/// The extents of an allocation, a view, or a buffer of constant shape.
+llvm::SmallVector<mlir::OpFoldResult> getBufferSizes(mlir::Value buffer);
+
+/// The dense buffer `buffer` with other extents.
+mlir::Value createView(mlir::OpBuilder &builder, mlir::Value buffer,
+                       llvm::ArrayRef<mlir::OpFoldResult> sizes);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_KERNELS_SIZES_H

@@ -1,0 +1,6 @@
+add_lanewise_library(LanewiseCodegen
+  LowerABI.cpp
+  Pipeline.cpp
+  StepPointers.cpp
+  LINK LanewiseNeon LanewiseVectorizer
+  )

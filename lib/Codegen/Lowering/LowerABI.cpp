@@ -1,0 +1,281 @@
+//===- LowerABI.cpp - The entry's C signature, and buffers as pointers ----===//
+
+#include "../Kernels/Access.h"
+#include "../Kernels/Sizes.h"
+#include "lanewise/Codegen/EntryInfo.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_LOWERABIPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+class ABILowering {
+public:
+  explicit ABILowering(ModuleOp module)
+      : module(module), builder(module.getContext()),
+        pointerType(LLVM::LLVMPointerType::get(module.getContext())) {}
+
+  void lowerEntry(func::FuncOp entry);
+  void lowerKernel(func::FuncOp kernel);
+
+private:
+  SizeProduct describe(const Factors &factors) const;
+  void placeIntermediates(func::FuncOp entry, Value workspace);
+  Value advance(Value pointer, OpFoldResult bytes);
+  Value getAddress(lwk::DataOp data);
+  void replaceBuffers(func::FuncOp function);
+
+  ModuleOp module;
+  OpBuilder builder;
+  Type pointerType;
+  EntryInfo info;
+  unsigned firstSizeArgument = 0;
+  /// The pointer to each root buffer.
+  DenseMap<Value, Value> pointers;
+  DenseMap<Attribute, LLVM::GlobalOp> globals;
+};
+
+struct LowerABIPass : lanewise::impl::LowerABIPassBase<LowerABIPass> {
+  void runOnOperation() override;
+};
+
+} // namespace
+
+/// The element type's size stays a factor of every offset in the workspace.
+static constexpr int64_t workspaceAlignment = 64;
+static constexpr unsigned constantAlignment = 16;
+
+Value ABILowering::advance(Value pointer, OpFoldResult bytes) {
+  Location loc = pointer.getLoc();
+  Value offset = builder.createOrFold<arith::IndexCastOp>(
+      loc, builder.getI64Type(),
+      getValueOrCreateConstantIndexOp(builder, loc, bytes));
+  return builder.createOrFold<LLVM::GEPOp>(
+      loc, pointerType, builder.getI8Type(), pointer, ValueRange(offset));
+}
+
+Value ABILowering::getAddress(lwk::DataOp data) {
+  LLVM::GlobalOp &global = globals[data.getValue()];
+  if (!global) {
+    MemRefType type = data.getType();
+    auto flatType =
+        RankedTensorType::get(type.getNumElements(), type.getElementType());
+    Attribute flat;
+    if (auto dense = dyn_cast<DenseElementsAttr>(data.getValue()))
+      flat = dense.reshape(flatType);
+    else
+      flat = DenseResourceElementsAttr::get(
+          flatType,
+          cast<DenseResourceElementsAttr>(data.getValue()).getRawHandle());
+    auto atEnd = OpBuilder::atBlockEnd(module.getBody());
+    global = LLVM::GlobalOp::create(
+        atEnd, data.getLoc(),
+        LLVM::LLVMArrayType::get(type.getElementType(), type.getNumElements()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "data_" + std::to_string(globals.size() - 1), flat, constantAlignment);
+  }
+  return LLVM::AddressOfOp::create(builder, data.getLoc(), global);
+}
+
+void ABILowering::replaceBuffers(func::FuncOp function) {
+  SmallVector<Operation *> obsolete;
+  function.walk([&](Operation *op) {
+    builder.setInsertionPoint(op);
+    auto getPointer = [&](Value buffer) -> Value {
+      Value root = lwk::getRootBuffer(buffer);
+      if (auto data = root.getDefiningOp<lwk::DataOp>())
+        return getAddress(data);
+      // An address is computed where it is used, not kept across other calls.
+      if (auto alloc = root.getDefiningOp<memref::AllocOp>())
+        if (Attribute offset = alloc->getAttr(workspaceOffsetAttrName))
+          return advance(pointers.at(root), offset);
+      return pointers.at(root);
+    };
+    if (isa<func::CallOp>(op)) {
+      for (OpOperand &operand : op->getOpOperands())
+        if (isa<MemRefType>(operand.get().getType()))
+          operand.set(getPointer(operand.get()));
+    } else if (auto address = dyn_cast<lwk::AddressOp>(op)) {
+      address.replaceAllUsesWith(getPointer(address.getBuffer()));
+      obsolete.push_back(op);
+    } else if (llvm::any_of(op->getResultTypes(),
+                            llvm::IsaPred<MemRefType, TensorType>)) {
+      obsolete.push_back(op);
+    }
+  });
+  for (Operation *op : llvm::reverse(obsolete))
+    op->erase();
+}
+
+void ABILowering::lowerKernel(func::FuncOp kernel) {
+  SmallVector<BlockArgument> buffers;
+  for (BlockArgument argument : kernel.getArguments()) {
+    if (isa<MemRefType>(argument.getType())) {
+      pointers[argument] = argument;
+      buffers.push_back(argument);
+    }
+  }
+  replaceBuffers(kernel);
+  for (BlockArgument argument : buffers) {
+    argument.setType(pointerType);
+    kernel.setArgAttr(argument.getArgNumber(),
+                      LLVM::LLVMDialect::getNoAliasAttrName(),
+                      builder.getUnitAttr());
+  }
+  kernel.setType(
+      builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  kernel->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(builder.getContext(), LLVM::Linkage::Internal));
+}
+
+SizeProduct ABILowering::describe(const Factors &factors) const {
+  SizeProduct product{factors.constant, {}};
+  for (Value size : factors.values)
+    product.sizes.push_back(cast<BlockArgument>(size).getArgNumber() -
+                            firstSizeArgument);
+  return product;
+}
+
+/// Buffers of open size follow those with an offset, widest elements first.
+void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
+  int64_t fixedBytes = 0;
+  SmallVector<memref::AllocOp> unplaced;
+  for (auto alloc : entry.getOps<memref::AllocOp>()) {
+    if (pointers.contains(alloc) || alloc->use_empty())
+      continue;
+    auto offset = alloc->getAttrOfType<IntegerAttr>(workspaceOffsetAttrName);
+    if (!offset) {
+      unplaced.push_back(alloc);
+      continue;
+    }
+    pointers[alloc] = workspace;
+    fixedBytes = std::max(fixedBytes,
+                          offset.getInt() + alloc.getType().getNumElements() *
+                                                getByteWidth(alloc.getType()));
+  }
+  if (!unplaced.empty())
+    fixedBytes = int64_t(llvm::alignTo(fixedBytes, workspaceAlignment));
+  info.workspace.push_back({fixedBytes, {}});
+
+  builder.setInsertionPointToStart(&entry.front());
+  Value next = advance(workspace, builder.getIndexAttr(fixedBytes));
+  for (int64_t width : {8, 4, 2, 1}) {
+    for (memref::AllocOp alloc : unplaced) {
+      if (getByteWidth(alloc.getType()) != width)
+        continue;
+      Factors bytes(getBufferSizes(alloc));
+      bytes.constant *= width;
+      info.workspace.push_back(describe(bytes));
+      pointers[alloc] = next;
+      next = advance(next, bytes.build(builder, alloc.getLoc()));
+    }
+  }
+}
+
+void ABILowering::lowerEntry(func::FuncOp entry) {
+  Block &block = entry.front();
+  Location loc = entry.getLoc();
+  unsigned numInputs = entry.getNumArguments();
+  unsigned numBuffers = numInputs + entry.getNumResults() + 1;
+  for (unsigned i = 0; i < numBuffers; ++i)
+    block.addArgument(pointerType, loc);
+  firstSizeArgument = block.getNumArguments();
+
+  for (unsigned i = 0; i < numInputs; ++i) {
+    BlockArgument input = block.getArgument(i);
+    auto stated =
+        entry.getArgAttrOfType<DenseI64ArrayAttr>(i, argumentSizesAttrName);
+    ArrayRef<int64_t> codes =
+        stated ? stated.asArrayRef()
+               : cast<ShapedType>(input.getType()).getShape();
+    SmallVector<OpFoldResult> sizes;
+    SmallVector<SizeProduct> &shape = info.inputShapes.emplace_back();
+    for (int64_t code : codes) {
+      if (code < 0 && ~code == info.numSizes) {
+        block.addArgument(builder.getIndexType(), loc);
+        ++info.numSizes;
+      }
+      sizes.push_back(
+          code < 0 ? OpFoldResult(block.getArgument(firstSizeArgument + ~code))
+                   : builder.getIndexAttr(code));
+      shape.push_back(describe(Factors({sizes.back()})));
+    }
+    for (Operation *user : llvm::make_early_inc_range(input.getUsers())) {
+      if (auto dim = dyn_cast<tensor::DimOp>(user)) {
+        builder.setInsertionPoint(dim);
+        dim.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
+            builder, loc, sizes[*dim.getConstantIndex()]));
+        dim.erase();
+      } else {
+        pointers[user->getResult(0)] = block.getArgument(numInputs + i);
+      }
+    }
+  }
+
+  Operation *exit = block.getTerminator();
+  for (auto [i, result] : llvm::enumerate(exit->getOperands())) {
+    Value buffer =
+        result.getDefiningOp<bufferization::ToTensorOp>().getBuffer();
+    pointers[lwk::getRootBuffer(buffer)] = block.getArgument(2 * numInputs + i);
+    info.outputShapes.push_back(
+        llvm::map_to_vector(getBufferSizes(buffer), [&](OpFoldResult size) {
+          return describe(Factors({size}));
+        }));
+  }
+  exit->setOperands({});
+  placeIntermediates(entry, block.getArgument(firstSizeArgument - 1));
+  replaceBuffers(entry);
+  block.eraseArguments(0, numInputs);
+  entry.removeArgAttrsAttr();
+  entry.removeResAttrsAttr();
+  entry.setType(builder.getFunctionType(block.getArgumentTypes(), {}));
+  info.attachTo(module);
+}
+
+/// Whether `entry` is as the earlier passes leave it: calls on buffers.
+static bool isOutlined(func::FuncOp entry) {
+  if (!entry.getBody().hasOneBlock() || !entry.getOps<lwk::NestOp>().empty())
+    return false;
+  for (BlockArgument input : entry.getArguments()) {
+    auto type = dyn_cast<RankedTensorType>(input.getType());
+    if (!type ||
+        !(type.hasStaticShape() ||
+          entry.getArgAttr(input.getArgNumber(), argumentSizesAttrName)) ||
+        !llvm::all_of(input.getUsers(),
+                      llvm::IsaPred<tensor::DimOp, bufferization::ToBufferOp>))
+      return false;
+  }
+  return llvm::all_of(
+      entry.front().getTerminator()->getOperands(), [](Value v) {
+        return v.getDefiningOp<bufferization::ToTensorOp>() != nullptr;
+      });
+}
+
+void LowerABIPass::runOnOperation() {
+  auto kernels = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+  auto entries = llvm::filter_to_vector(
+      kernels, [](func::FuncOp function) { return function.isPublic(); });
+  if (entries.size() != 1 || !isOutlined(entries.front())) {
+    getOperation().emitError("needs one public function, made of kernel calls");
+    return signalPassFailure();
+  }
+  ABILowering lowering(getOperation());
+  lowering.lowerEntry(entries.front());
+  for (func::FuncOp kernel : kernels)
+    if (!kernel.isPublic() && !kernel.isExternal())
+      lowering.lowerKernel(kernel);
+}

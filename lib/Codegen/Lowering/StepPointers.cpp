@@ -1,0 +1,120 @@
+//===- StepPointers.cpp - Loops in the form that the machine runs ---------===//
+//
+// The vectorizer has already chosen which pointers a loop needs, with the reach
+// of the addressing modes in mind. This keeps that choice, where LLVM's
+// strength reduction would trade it for shared indices.
+//
+//===----------------------------------------------------------------------===//
+
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_STEPPOINTERSPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+/// If `address` is a fixed pointer plus the loop's index times a fixed number
+/// of bytes, that number.
+static Value matchStride(scf::ForOp loop, LLVM::GEPOp address,
+                         OpBuilder &builder) {
+  if (!address.getElemType().isInteger(8) ||
+      address.getDynamicIndices().size() != 1 ||
+      !loop.isDefinedOutsideOfLoop(address.getBase()))
+    return nullptr;
+  Value bytes = address.getDynamicIndices().front();
+  if (bytes == loop.getInductionVar())
+    return arith::ConstantOp::create(builder, loop.getLoc(),
+                                     builder.getOneAttr(bytes.getType()));
+  auto product = bytes.getDefiningOp<arith::MulIOp>();
+  if (!product ||
+      !llvm::is_contained(product->getOperands(), loop.getInductionVar()))
+    return nullptr;
+  Value other = product->getOperand(product.getLhs() == loop.getInductionVar());
+  return loop.isDefinedOutsideOfLoop(other) ? other : nullptr;
+}
+
+/// The vectorizer's loops run a whole number of steps, and those that may not
+/// run at all carry nothing.
+static void rewriteLoop(scf::ForOp loop) {
+  OpBuilder builder(loop);
+  Location loc = loop.getLoc();
+  Value begin = loop.getLowerBound(), step = loop.getStep();
+  Value length =
+      builder.createOrFold<arith::SubIOp>(loc, loop.getUpperBound(), begin);
+  Value zero = arith::ConstantOp::create(builder, loc,
+                                         builder.getZeroAttr(length.getType()));
+  Value runs = builder.createOrFold<arith::CmpIOp>(
+      loc, arith::CmpIPredicate::sgt, length, zero);
+  if (!matchPattern(runs, m_One())) {
+    if (loop.getNumResults() > 0)
+      return;
+    builder.setInsertionPointToStart(
+        scf::IfOp::create(builder, loc, runs).thenBlock());
+  }
+
+  Block *body = loop.getBody();
+  auto advance = [&](Value pointer, Value bytes) -> Value {
+    return LLVM::GEPOp::create(builder, loc, pointer.getType(),
+                               builder.getI8Type(), pointer, ValueRange(bytes));
+  };
+  SmallVector<Value> initial{begin};
+  llvm::append_range(initial, loop.getInitArgs());
+  SmallVector<std::pair<Value, Value>> pointers;
+  for (LLVM::GEPOp address : llvm::to_vector(body->getOps<LLVM::GEPOp>())) {
+    Value stride = matchStride(loop, address, builder);
+    if (!stride)
+      continue;
+    initial.push_back(
+        advance(address.getBase(),
+                builder.createOrFold<arith::MulIOp>(loc, begin, stride)));
+    Value pointer = body->addArgument(address.getType(), loc);
+    pointers.emplace_back(
+        pointer, builder.createOrFold<arith::MulIOp>(loc, step, stride));
+    address.replaceAllUsesWith(pointer);
+    address.erase();
+  }
+  Value index = body->getArgument(0);
+  bool needsIndex = llvm::any_of(index.getUsers(), [](Operation *user) {
+    return !isOpTriviallyDead(user);
+  });
+  if (!needsIndex)
+    initial.front() = length;
+
+  auto stepped = scf::WhileOp::create(builder, loc,
+                                      ValueRange(initial).getTypes(), initial);
+  stepped.getBefore().takeBody(loop.getRegion());
+  Operation *yield = body->getTerminator();
+  builder.setInsertionPoint(yield);
+  SmallVector<Value> next{
+      needsIndex ? Value(arith::AddIOp::create(builder, loc, index, step))
+                 : arith::SubIOp::create(builder, loc, index, step)};
+  llvm::append_range(next, yield->getOperands());
+  for (auto [pointer, bytes] : pointers)
+    next.push_back(advance(pointer, bytes));
+  Value again = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne,
+                                      next.front(),
+                                      needsIndex ? loop.getUpperBound() : zero);
+  scf::ConditionOp::create(builder, loc, again, next);
+  yield->erase();
+
+  Block *after =
+      builder.createBlock(&stepped.getAfter(), {}, stepped.getResultTypes(),
+                          SmallVector<Location>(next.size(), loc));
+  scf::YieldOp::create(builder, loc, after->getArguments());
+  loop.replaceAllUsesWith(stepped.getResults().slice(1, loop.getNumResults()));
+  loop.erase();
+}
+
+namespace {
+struct StepPointersPass
+    : lanewise::impl::StepPointersPassBase<StepPointersPass> {
+  void runOnOperation() override { getOperation().walk(rewriteLoop); }
+};
+} // namespace

@@ -1,0 +1,54 @@
+//===- BodyEmitter.h - A scalar body on groups of lanes ---------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_VECTORIZER_BODYEMITTER_H
+#define LANEWISE_CODEGEN_VECTORIZER_BODYEMITTER_H
+
+#include "Memory.h"
+
+namespace lanewise {
+
+/// Emits the values of a body for the groups of one block of straight-line
+/// code, each when it is first asked for. A value that is the same in all lanes
+/// and depends on no load stays a scalar.
+class BodyEmitter {
+public:
+  /// `roots` are all that will be asked for.
+  BodyEmitter(CodeBuilder &code, const Cursor &cursor,
+              llvm::ArrayRef<Group> groups, mlir::ValueRange roots);
+
+  mlir::Value emit(mlir::Value value, size_t group);
+  mlir::Value emitVector(mlir::Value value, size_t group);
+  /// Supplies a value that is computed elsewhere.
+  void bind(mlir::Value value, size_t group, mlir::Value emitted);
+
+private:
+  /// What is known about a group, or about one point in scalar registers.
+  struct Frame {
+    Frame(Group group, bool scalar) : group(std::move(group)), scalar(scalar) {}
+
+    Group group;
+    bool scalar;
+    llvm::DenseMap<mlir::Value, mlir::Value> values;
+    llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Place>> places;
+  };
+
+  llvm::SmallVector<Place> locate(lwk::LoadOp load, const Group &group);
+  mlir::Value emit(mlir::Value value, Frame &frame);
+  mlir::Value emitIndex(lwk::IndexOp index, mlir::Type type,
+                        const Group &group);
+  mlir::Value emitInside(lwk::InsideOp inside, const Group &group);
+  mlir::Value emitElementwise(mlir::Operation *op, Frame &frame);
+
+  CodeBuilder &code;
+  const Cursor &cursor;
+  StreamTable streams;
+  Loader loader;
+  llvm::SmallVector<Frame, 0> frames;
+};
+
+/// The ops of a body that lane-wise values depend on, short of any reduction.
+llvm::SetVector<mlir::Operation *> getLaneSlice(mlir::ValueRange roots);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_VECTORIZER_BODYEMITTER_H

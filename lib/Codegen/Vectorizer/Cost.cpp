@@ -1,0 +1,182 @@
+//===- Cost.cpp - Estimating the cycles of vector code --------------------===//
+
+#include "Cost.h"
+
+#include "../Kernels/Access.h"
+#include "Memory.h"
+#include "Registers.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+/// Counts of instructions.
+struct Work {
+  double vector = 0, loads = 0, stores = 0, scalar = 0;
+  double total() const { return vector + loads + stores + scalar; }
+};
+
+/// What one instruction of each kind adds to a loop, in cycles.
+struct Core {
+  double vector, load, store, scalar;
+  /// From an instruction to one that needs its result.
+  double latency;
+  /// The share of a block's longest chain that other iterations cannot hide.
+  double exposure;
+};
+
+constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6};
+constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0};
+
+struct Estimate {
+  double cycles = 0, instructions = 0;
+};
+
+class Estimator {
+public:
+  Estimator(VectorCode &code, const Core &core) : code(code), core(core) {}
+
+  Estimate estimate(Block &block, int64_t spillsInside = 0);
+
+private:
+  VectorCode &code;
+  const Core &core;
+};
+
+} // namespace
+
+/// Whether the shuffle is a zip, an unzip or an extraction: the lanes of each
+/// parity advance evenly. Others need a table.
+static bool isRegular(ArrayRef<int64_t> mask) {
+  std::optional<int64_t> step;
+  int64_t exceptions = 0;
+  for (size_t i = 2; i < mask.size(); ++i) {
+    if (mask[i] < 0 || mask[i - 2] < 0)
+      continue;
+    exceptions += step && *step != mask[i] - mask[i - 2];
+    step = mask[i] - mask[i - 2];
+  }
+  return exceptions == 0 && (!step || std::abs(*step) <= 4);
+}
+
+static double countShuffle(vector::ShuffleOp shuffle) {
+  ArrayRef<int64_t> mask = shuffle.getMask();
+  if (llvm::all_equal(mask))
+    return 1;
+  auto registers = double(countRegisters(shuffle));
+  // Part of a structured load or store.
+  if (registers > 1 || (shuffle.getV1().getDefiningOp<LLVM::LoadOp>() &&
+                        countRegisters(shuffle.getV1()) > 1))
+    return registers;
+  return isRegular(mask) ? 1 : 2;
+}
+
+static bool isAddressOfLoopStep(Operation *op) {
+  return llvm::all_of(op->getUsers(), llvm::IsaPred<LLVM::GEPOp>) &&
+         isa<arith::MulIOp>(op) && isa<BlockArgument>(op->getOperand(0));
+}
+
+static Work countWork(Operation *op) {
+  Work work;
+  if (op->hasTrait<OpTrait::ConstantLike>() || isa<scf::YieldOp>(op) ||
+      isAbsorbed(op) || isAddressOfLoopStep(op))
+    return work;
+  int64_t registers = 0;
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    registers = std::max(registers, countRegisters(value));
+
+  if (auto offset = dyn_cast<LLVM::GEPOp>(op))
+    work.scalar = !offset.getDynamicIndices().empty();
+  else if (isa<LLVM::LoadOp>(op))
+    work.loads = double(std::max<int64_t>(registers, 1));
+  else if (isa<LLVM::StoreOp>(op))
+    work.stores = double(std::max<int64_t>(registers, 1));
+  else if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
+    work.vector = countShuffle(shuffle);
+  else if (isa<vector::InsertOp, vector::ExtractOp, vector::BroadcastOp>(op))
+    work.vector = work.scalar = 1;
+  else if (registers == 0)
+    work.scalar = 1;
+  else if (isa<arith::DivFOp, lwk::LookupOp, lwk::RescaleOp, lwk::DivRoundOp>(
+               op))
+    work.vector = 4 * double(registers);
+  else if (isa<arith::MulIOp, arith::TruncIOp>(op))
+    // These merge with the addition or the shift beside them.
+    work.vector = double(registers) / 2;
+  else
+    work.vector = double(registers);
+  return work;
+}
+
+Estimate Estimator::estimate(Block &block, int64_t spills) {
+  Estimate result;
+  Work work;
+  // The longest chain to each value: from anywhere, and from a carried value.
+  DenseMap<Value, std::pair<double, double>> chains;
+  for (BlockArgument carried :
+       llvm::drop_begin(block.getArguments(), block.getNumArguments() > 0))
+    chains[carried] = {0, 1e-3};
+  double longest = 0, longestCarried = 0;
+  for (Operation &op : block) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      int64_t excess = getRegisterPressure(loop) - numVectorRegisters;
+      for (scf::ForOp inner : loop.getOps<scf::ForOp>())
+        excess = std::min(excess, getRegisterPressure(loop) -
+                                      getRegisterPressure(inner));
+      Estimate body = estimate(*loop.getBody(), std::max<int64_t>(excess, 0));
+      result.cycles += code.trips.lookup(loop) * body.cycles;
+      result.instructions += body.instructions;
+      work.scalar += 2;
+      for (Value carried : loop.getResults())
+        work.vector += double(countRegisters(carried));
+      continue;
+    }
+    Work own = countWork(&op);
+    work = {work.vector + own.vector, work.loads + own.loads,
+            work.stores + own.stores, work.scalar + own.scalar};
+    double any = 0, carried = 0;
+    for (Value operand : op.getOperands()) {
+      any = std::max(any, chains.lookup(operand).first);
+      carried = std::max(carried, chains.lookup(operand).second);
+    }
+    double latency = own.vector + own.loads > 0 ? core.latency : 0;
+    if (isa<scf::YieldOp>(op))
+      longestCarried = carried;
+    longest = std::max(longest, any);
+    for (Value value : op.getResults())
+      chains[value] = {any + latency, carried > 0 ? carried + latency : 0};
+  }
+
+  if (block.getNumArguments() > 0)
+    work.scalar += 2;
+  work.loads += 1.5 * double(spills);
+  work.stores += 0.5 * double(spills);
+  double issue = work.vector * core.vector + work.loads * core.load +
+                 work.stores * core.store + work.scalar * core.scalar;
+  // The more there is to issue, the more of the chain it covers.
+  double stalls = core.exposure * longest * longest / (longest + issue + 1);
+  result.cycles += std::max(issue + stalls, longestCarried);
+  result.instructions += work.total();
+  return result;
+}
+
+double lanewise::estimateCost(VectorCode &code, const CodegenOptions &options) {
+  // Kernels should stay small beside the instruction cache and the weights.
+  constexpr double freeInstructions = 640;
+  if (!code.complete)
+    return std::numeric_limits<double>::infinity();
+  // Baseline code runs on in-order cores too, which are the more demanding.
+  bool inOrder = options.inOrder || (options.neon && options.cpu == "generic");
+  auto [cycles, instructions] =
+      Estimator(code, inOrder ? inOrderCore : outOfOrderCore)
+          .estimate(code.block);
+  double oversize = std::max(instructions - freeInstructions, 0.0);
+  return cycles * (1 + instructions / 16000 + oversize / 600) +
+         instructions / 8;
+}

@@ -1,0 +1,58 @@
+//===- Cursor.h - Where in a nest the code under construction is -*- C++ -*-==//
+
+#ifndef LANEWISE_CODEGEN_VECTORIZER_CURSOR_H
+#define LANEWISE_CODEGEN_VECTORIZER_CURSOR_H
+
+#include "../Kernels/Access.h"
+#include "CodeBuilder.h"
+
+namespace lanewise {
+
+/// The constant part of a point's coordinates. The open loops add the rest.
+using Point = llvm::SmallVector<int64_t, 8>;
+
+/// The points in the lanes of a vector. Any lanes beyond them are idle.
+struct Group {
+  llvm::SmallVector<Point, 0> points;
+  int64_t lanes = 1;
+};
+
+/// Whether a guard holds: a constant, or an i1 that the code computes.
+struct Verdict {
+  bool possible = true;
+  mlir::Value condition;
+  bool operator==(const Verdict &) const = default;
+};
+
+/// A box of points: the nest's dimensions and then the reduction's.
+struct Cursor {
+  struct OpenLoop {
+    unsigned dim;
+    mlir::Value index;
+    /// The index runs from zero to no more than this.
+    int64_t last;
+  };
+
+  /// What the open loops add to `form`, as an i64.
+  mlir::Value getMovingPart(CodeBuilder &code, const LinearForm &form) const;
+  Interval getMovingRange(const LinearForm &form) const;
+  /// The values of `form` over all of the box and all of the open loops.
+  Interval getRange(const LinearForm &form) const;
+  Verdict test(CodeBuilder &code, llvm::ArrayRef<LinearForm> guard,
+               const Point &point) const;
+  /// The points of the box along `dims`, the last dimension moving fastest.
+  llvm::SmallVector<Point, 0> enumerate(const Point &start,
+                                        llvm::ArrayRef<int64_t> dims) const;
+
+  llvm::SmallVector<OpenLoop> loops;
+  Point origin;
+  Point lengths;
+};
+
+/// The guard of a load or an `lwk.inside`.
+llvm::SmallVector<LinearForm> getGuardForms(mlir::Operation *op,
+                                            unsigned numDims);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_VECTORIZER_CURSOR_H

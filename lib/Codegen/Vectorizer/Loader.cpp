@@ -1,0 +1,157 @@
+//===- Loader.cpp - Ways to load the lanes of a tile ----------------------===//
+
+#include "Memory.h"
+
+#include "Plan.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+std::optional<int64_t> lanewise::getCommonStride(ArrayRef<Place> places) {
+  int64_t stride =
+      places.size() > 1 ? places[1].element - places[0].element : 1;
+  for (auto [i, place] : llvm::enumerate(places))
+    if (!place.stream || place.stream != places[0].stream ||
+        place.element != places[0].element + int64_t(i) * stride)
+      return std::nullopt;
+  return stride;
+}
+
+Value Loader::loadScalar(lwk::LoadOp load, Place place) {
+  if (!place.stream)
+    return code.constant(load.getFillAttr());
+  return code.load(load.getType(),
+                   place.stream->getAddress(code, place.element,
+                                            getByteWidth(load.getType())),
+                   place.stream->alignment);
+}
+
+/// A vector of `count` elements or, if they are less than half a register, of
+/// half a register.
+Value Loader::loadRun(Place first, int64_t count) {
+  Stream &stream = *first.stream;
+  Type type = stream.key.type;
+  int64_t bytes = count * getByteWidth(type), half = registerBytes / 2;
+  Value pointer =
+      stream.getAddress(code, first.element, std::min(bytes, registerBytes));
+  if (bytes >= half)
+    return code.load(VectorType::get(count, type), pointer, stream.alignment);
+  Type word = code.getBuilder().getIntegerType(8 * bytes);
+  SmallVector<Element> words(half / bytes);
+  words.front().source = code.load(word, pointer, stream.alignment);
+  return code.make<vector::BitCastOp>(
+      VectorType::get(half / getByteWidth(type), type),
+      assemble(code, word, words));
+}
+
+/// Covers the used elements with runs of at most a register.
+static std::map<int64_t, int64_t> findCover(const Stream &stream) {
+  std::map<int64_t, int64_t> runs;
+  int64_t low = *stream.used.begin(), high = *stream.used.rbegin();
+  int64_t widest = std::min<int64_t>(getLanesPerRegister(stream.key.type),
+                                     llvm::bit_floor(uint64_t(high - low + 1)));
+  for (auto next = stream.used.begin(); next != stream.used.end();) {
+    int64_t first = *next;
+    next = stream.used.lower_bound(first + widest);
+    auto length = int64_t(llvm::PowerOf2Ceil(*std::prev(next) - first + 1));
+    int64_t &known = runs[std::min(first, high - length + 1)];
+    known = std::max(known, length);
+  }
+  return runs;
+}
+
+Element Loader::loadAround(Place place) {
+  Stream &stream = *place.stream;
+  auto [cover, isNew] = covers.try_emplace(&stream);
+  if (isNew)
+    cover->second = findCover(stream);
+  // Of two overlapping runs the earlier keeps the pattern of its neighbours.
+  auto run = std::prev(cover->second.upper_bound(place.element));
+  if (run != cover->second.begin() &&
+      place.element < std::prev(run)->first + std::prev(run)->second)
+    --run;
+  auto [first, length] = *run;
+  Type type = stream.key.type;
+  if (length == 1)
+    return {code.load(type, stream.getAddress(code, first, getByteWidth(type)),
+                      stream.alignment)};
+  return {sliceLanes(code, loadRun({&stream, first}, length), 0,
+                     getLanesPerRegister(type)),
+          place.element - first};
+}
+
+/// Loads `stride` vectors in a row, and takes them apart. Null if they would
+/// reach outside the tensor.
+Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
+  Stream &stream = *first.stream;
+  // Start where the requests for the neighbouring elements start.
+  int64_t before = 0;
+  while (stream.used.contains(first.element - before - 1))
+    ++before;
+  for (int64_t phase : {before % stride, int64_t(0), stride - 1}) {
+    int64_t start = first.element - phase;
+    if (!stream.spans(start, stride * lanes))
+      continue;
+    Type type = stream.key.type;
+    if (stride != 2 || lanes != getLanesPerRegister(type))
+      return takeEvery(code, loadRun({&stream, start}, stride * lanes), phase,
+                       stride, lanes);
+    Value pair[] = {loadRun({&stream, start}, lanes),
+                    loadRun({&stream, start + lanes}, lanes)};
+    SmallVector<Element> elements;
+    for (int64_t i = phase; i < 2 * lanes; i += 2)
+      elements.push_back({pair[i / lanes], i % lanes});
+    return assemble(code, type, elements);
+  }
+  return nullptr;
+}
+
+Value Loader::loadRegister(lwk::LoadOp load, ArrayRef<Place> places,
+                           int64_t lanes) {
+  Type type = load.getType();
+  if (std::optional<int64_t> stride =
+          places.empty() ? std::nullopt : getCommonStride(places)) {
+    Place first = places.front();
+    if (*stride == 1 && first.stream->spans(first.element, lanes))
+      return sliceLanes(code, loadRun(first, lanes), 0, lanes);
+    if (*stride > 1 && *stride <= maxInterleave &&
+        lanes * getByteWidth(type) >= registerBytes / 2)
+      if (Value strided = loadStrided(first, *stride, lanes))
+        return strided;
+  }
+  SmallVector<Element> elements(lanes);
+  for (auto [lane, place] : llvm::enumerate(places))
+    elements[lane] = place.stream
+                         ? loadAround(place)
+                         : Element{code.broadcast(loadScalar(load, place),
+                                                  getLanesPerRegister(type)),
+                                   0};
+  return assemble(code, type, elements);
+}
+
+Value Loader::loadVector(lwk::LoadOp load, ArrayRef<Place> places,
+                         int64_t lanes) {
+  Place first = places.front();
+  if (llvm::all_of(places, [&](Place place) {
+        return place.stream == first.stream && place.element == first.element;
+      })) {
+    Element one =
+        first.stream ? loadAround(first) : Element{loadScalar(load, first)};
+    return isa<VectorType>(one.source.getType())
+               ? takeEvery(code, one.source, one.lane, 0, lanes)
+               : code.broadcast(one.source, lanes);
+  }
+
+  bool hasIdleLanes = int64_t(places.size()) < lanes;
+  int64_t each = std::min(lanes, getLanesPerRegister(load.getType()));
+  SmallVector<Value> registers;
+  for (int64_t lane = 0; lane < lanes; lane += each) {
+    registers.push_back(loadRegister(load, places.take_front(each), each));
+    places = places.drop_front(std::min<size_t>(each, places.size()));
+  }
+  Value vector = concatenate(code, registers);
+  // Poison in an idle lane would make a division undefined for all lanes.
+  return hasIdleLanes ? code.make<LLVM::FreezeOp>(vector) : vector;
+}

@@ -1,0 +1,70 @@
+//===- Memory.h - Ways to load and store the lanes of a tile ----*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_VECTORIZER_MEMORY_H
+#define LANEWISE_CODEGEN_VECTORIZER_MEMORY_H
+
+#include "Shuffles.h"
+#include "Streams.h"
+
+#include <map>
+
+namespace lanewise {
+
+/// Brings elements into lanes. All that the tile reads is located beforehand,
+/// so that neighbouring requests come from the same loads.
+class Loader {
+public:
+  explicit Loader(CodeBuilder &code) : code(code) {}
+
+  mlir::Value loadVector(lwk::LoadOp load, llvm::ArrayRef<Place> places,
+                         int64_t lanes);
+  mlir::Value loadScalar(lwk::LoadOp load, Place place);
+
+private:
+  mlir::Value loadRegister(lwk::LoadOp load, llvm::ArrayRef<Place> places,
+                           int64_t lanes);
+  mlir::Value loadStrided(Place first, int64_t stride, int64_t lanes);
+  mlir::Value loadRun(Place first, int64_t count);
+  Element loadAround(Place place);
+
+  CodeBuilder &code;
+  /// For each stream, runs that cover what is used: first element to length.
+  llvm::DenseMap<Stream *, std::map<int64_t, int64_t>> covers;
+};
+
+/// Takes the vectors of a tile, and writes them in as few stores as it can.
+class Storer {
+public:
+  /// With `eager`, a vector that lies in memory as it is, is stored at once.
+  Storer(CodeBuilder &code, bool eager) : code(code), eager(eager) {}
+
+  void add(mlir::Value vector, llvm::ArrayRef<Place> places);
+  void flush();
+
+private:
+  /// At most a register of lanes, and where they go.
+  struct Piece {
+    mlir::Value vector;
+    llvm::SmallVector<Place> places;
+    std::optional<int64_t> stride;
+    bool stored = false;
+  };
+
+  void storeRun(mlir::Value vector, Place first, int64_t count);
+  void storeInterleaved(Piece &piece);
+  void storeScattered(Stream *stream, const std::map<int64_t, Element> &rest);
+
+  CodeBuilder &code;
+  bool eager;
+  llvm::SmallVector<Piece> pieces;
+};
+
+/// The distance between the elements, if they are evenly spaced in one stream.
+std::optional<int64_t> getCommonStride(llvm::ArrayRef<Place> places);
+
+/// The most streams that one structured load or store takes apart or joins.
+inline constexpr int64_t maxInterleave = 4;
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_VECTORIZER_MEMORY_H

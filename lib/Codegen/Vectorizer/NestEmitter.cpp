@@ -1,0 +1,203 @@
+//===- NestEmitter.cpp - A whole nest as loops over vectors ---------------===//
+
+#include "NestEmitter.h"
+
+#include "Loops.h"
+#include "Reduction.h"
+#include "Registers.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+class NestEmitter {
+public:
+  NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
+              size_t maxOps);
+
+  void emitLevel(unsigned level, const Cursor &cursor);
+
+private:
+  Interval findInterior(unsigned dim, const Cursor &cursor) const;
+  SmallVector<Group> dealOut(const Cursor &cursor);
+  void emitTile(const Cursor &cursor);
+
+  CodeBuilder &code;
+  lwk::NestOp nest;
+  const Plan &plan;
+  size_t maxOps;
+  SmallVector<lwk::StoreOp> stores;
+  SmallVector<AffineExpr> inequalities;
+  bool inPlace = false;
+};
+
+} // namespace
+
+int64_t lanewise::getNarrowestWidth(lwk::NestOp nest) {
+  int64_t width = 8;
+  for (Access access : getAccesses(nest)) {
+    Operation *op = access.getOperation();
+    width = std::min(width, getByteWidth(access.isStore()
+                                             ? access.getType()
+                                             : op->getResult(0).getType()));
+  }
+  return width;
+}
+
+NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
+                         size_t maxOps)
+    : code(code), nest(nest), plan(plan), maxOps(maxOps),
+      stores(nest.getOps<lwk::StoreOp>()) {
+  nest.walk([&](Operation *op) {
+    llvm::append_range(inequalities, getGuard(op));
+    if (isa<lwk::LoadOp>(op))
+      for (lwk::StoreOp store : stores)
+        inPlace |= Access(op).getRoot() == Access(store).getRoot();
+  });
+}
+
+/// The positions along `dim`, from `low` up to but not including `high`, at
+/// which the guards that depend on it hold for the whole rest of the box.
+Interval NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
+  Interval interior{0, cursor.lengths[dim]};
+  Cursor first = cursor;
+  first.lengths[dim] = 1;
+  for (AffineExpr inequality : inequalities) {
+    LinearForm form(inequality, cursor.origin.size());
+    int64_t slope = form.dims[dim], slack = first.getRange(form).low;
+    if (slope > 0)
+      interior.low =
+          std::max(interior.low, llvm::divideCeilSigned(-slack, slope));
+    else if (slope < 0)
+      interior.high =
+          std::min(interior.high, llvm::divideFloorSigned(slack, -slope) + 1);
+  }
+  return interior;
+}
+
+void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
+  if (code.getNumOps() > maxOps)
+    return;
+  if (level == plan.loops.size())
+    return emitTile(cursor);
+  auto [dim, step, borders] = plan.loops[level];
+  auto inner = [&](const Cursor &box, const Carried &) {
+    emitLevel(level + 1, box);
+    return Carried();
+  };
+
+  int64_t length = cursor.lengths[dim];
+  bool firstOfDim = llvm::none_of(ArrayRef(plan.loops).take_front(level),
+                                  [&](auto outer) { return outer.dim == dim; });
+  bool ranged = dim == 0 && firstOfDim && !nest.getRange().empty();
+  if (ranged || ShapedType::isDynamic(length)) {
+    SmallVector<int64_t> steps{step};
+    if (int64_t tile = plan.getTile(dim); tile < step)
+      steps.push_back(tile);
+    if (llvm::is_contained(plan.across, dim) && plan.lanes < steps.back())
+      steps.push_back(plan.lanes);
+    if (steps.back() > 1)
+      steps.push_back(1);
+    Value begin = ranged ? code.number(nest.getRange()[0]) : code.number(0);
+    Value end =
+        code.number(ranged ? nest.getRange()[1] : nest.getExtents()[dim]);
+    return emitOpenSteps(code, cursor, dim, begin, end, steps, inner);
+  }
+
+  if (borders == Borders::Tested || length <= step) {
+    emitSteps(code, cursor, dim, 0, length, step, 1, {}, inner);
+    return;
+  }
+  auto [low, high] = findInterior(dim, cursor);
+  if (borders == Borders::PeeledTiles)
+    low = int64_t(llvm::alignTo(low, step));
+  low = std::min(low, length);
+  high = low + std::max<int64_t>(high - low, 0) / step * step;
+  // In a loop, a guard that differs between lanes would be tested lane by lane.
+  int64_t maxUnrolled = llvm::is_contained(plan.across, dim) ? 4 : 1;
+  emitSteps(code, cursor, dim, 0, low, step, maxUnrolled, {}, inner);
+  emitSteps(code, cursor, dim, low, high - low, step, 1, {}, inner);
+  emitSteps(code, cursor, dim, high, length - high, step, maxUnrolled, {},
+            inner);
+}
+
+/// Deals the points of a tile out to vectors. A last vector that would not be
+/// full is made narrower, and repeats points of the one before.
+SmallVector<Group> NestEmitter::dealOut(const Cursor &cursor) {
+  SmallVector<int64_t> unrolled;
+  for (int64_t dim = 0; dim < nest.getRank(); ++dim)
+    if (!llvm::is_contained(plan.across, dim))
+      unrolled.push_back(dim);
+  int64_t fewest =
+      std::clamp<int64_t>(registerBytes / 2 / getNarrowestWidth(nest),
+                          std::min<int64_t>(2, plan.lanes), plan.lanes);
+
+  SmallVector<Group> groups;
+  for (const Point &start : cursor.enumerate(cursor.origin, unrolled)) {
+    SmallVector<Point, 0> points = cursor.enumerate(start, plan.across);
+    auto count = int64_t(points.size());
+    for (int64_t done = 0; done < count;) {
+      int64_t lanes = std::clamp<int64_t>(
+          int64_t(llvm::PowerOf2Ceil(count - done)), fewest, plan.lanes);
+      // Two overlapping halves are loaded and stored more cheaply than a part.
+      if (lanes > count && lanes > fewest)
+        lanes /= 2;
+      int64_t first = std::max<int64_t>(std::min(done, count - lanes), 0);
+      groups.push_back(
+          {llvm::to_vector<0>(
+               ArrayRef(points).drop_front(first).take_front(lanes)),
+           lanes});
+      done += lanes;
+    }
+  }
+  return groups;
+}
+
+void NestEmitter::emitTile(const Cursor &cursor) {
+  SmallVector<Group> groups = dealOut(cursor);
+  auto values = llvm::map_to_vector(
+      stores, [](lwk::StoreOp store) -> Value { return store.getValue(); });
+  BodyEmitter body(code, cursor, groups, values);
+  if (lwk::ReduceOp reduce = getReduction(nest))
+    emitReduction(code, reduce, plan, cursor, groups, body);
+
+  StreamTable streams(code, cursor);
+  SmallVector<SmallVector<Place>> places;
+  for (const Group &group : groups)
+    for (lwk::StoreOp store : stores)
+      places.push_back(streams.locate(Access(store), group.points, nullptr));
+  // In place, a repeated point must be read again before it is first written.
+  Storer storer(code, /*eager=*/!inPlace);
+  for (auto [i, own] : llvm::enumerate(places))
+    storer.add(body.emitVector(values[i % values.size()], i / values.size()),
+               own);
+  storer.flush();
+}
+
+static void eraseUnused(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      eraseUnused(*loop.getBody());
+    else if (op.getNumResults() == 1 && op.use_empty())
+      op.erase();
+  }
+}
+
+VectorCode::VectorCode(lwk::NestOp nest, const Plan &plan, size_t maxOps) {
+  CodeBuilder code(block, nest.getLoc());
+  Cursor cursor;
+  llvm::append_range(cursor.lengths, nest.getStaticExtents());
+  if (lwk::ReduceOp reduce = getReduction(nest))
+    llvm::append_range(cursor.lengths, reduce.getExtents());
+  cursor.origin.resize(cursor.lengths.size());
+  NestEmitter(code, nest, plan, maxOps).emitLevel(0, cursor);
+  complete = code.getNumOps() <= maxOps;
+  if (!complete)
+    return;
+  trips = code.getTrips();
+  eraseUnused(block);
+  reloadWhatWouldSpill(block);
+  eraseUnused(block);
+}

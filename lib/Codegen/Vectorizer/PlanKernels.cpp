@@ -1,0 +1,359 @@
+//===- PlanKernels.cpp - Searching for the best plan of each nest ---------===//
+
+#include "../Kernels/Access.h"
+#include "Cost.h"
+#include "Cursor.h"
+#include "Memory.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <numeric>
+
+namespace lanewise {
+#define GEN_PASS_DEF_PLANKERNELSPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+/// The choices that a plan follows from.
+struct Sketch {
+  SmallVector<int64_t> across;
+  int64_t lanes = 1, partials = 0;
+  /// The tile's length along each dimension of the nest and of the reduction.
+  SmallVector<int64_t> steps;
+  SmallVector<Borders> borders;
+  /// A dimension whose loop runs inside those of the lanes.
+  std::optional<unsigned> sunk;
+};
+
+/// Starts from each way to lay out the lanes, and then changes one choice at a
+/// time while that lowers the estimated cost.
+class Planner {
+public:
+  explicit Planner(lwk::NestOp nest);
+
+  Plan search();
+
+private:
+  bool isOpen(unsigned dim) const {
+    return ShapedType::isDynamic(extents[dim]);
+  }
+  int64_t clampStep(unsigned dim, int64_t step) const {
+    return isOpen(dim) ? step : std::min(step, extents[dim]);
+  }
+  bool someAccess(function_ref<bool(ArrayRef<int64_t> strides)> test) const;
+  /// The fewest steps along the first of `across` that fill whole vectors.
+  int64_t getLaneUnit(const Sketch &sketch) const;
+
+  SmallVector<int64_t> getPartialChoices() const;
+  SmallVector<Sketch> getStarts() const;
+  Sketch makeStart(ArrayRef<int64_t> across, int64_t partials) const;
+  SmallVector<int64_t> getStepChoices(const Sketch &sketch, unsigned dim) const;
+  Plan expand(const Sketch &sketch) const;
+  double getCost(const Sketch &sketch);
+  void improve(Sketch &sketch);
+
+  lwk::NestOp nest;
+  lwk::ReduceOp reduce;
+  CodegenOptions options;
+  unsigned rank;
+  int64_t lanes;
+  SmallVector<int64_t> extents;
+  /// For each access, in elements.
+  SmallVector<SmallVector<int64_t>> strides;
+  SmallVector<bool> guarded;
+  SmallVector<std::pair<Plan, double>, 0> tried;
+};
+
+} // namespace
+
+/// Bounds on a tile: its vectors, the taps of its reduction that are unrolled,
+/// and the ops of all the code, beyond which a candidate is abandoned.
+static constexpr int64_t maxVectors = 32, maxTaps = 64, maxOps = 4000;
+/// What a loop may sweep between two visits to the same cache line.
+static constexpr int64_t blockBytes = 16384, cacheLineBytes = 64;
+/// The partial sums of floats, whose number must not depend on the rest of the
+/// kernel.
+static constexpr int64_t floatPartials = 16;
+
+Planner::Planner(lwk::NestOp nest)
+    : nest(nest), reduce(getReduction(nest)),
+      options(CodegenOptions::lookup(nest)), rank(nest.getRank()),
+      lanes(registerBytes / getNarrowestWidth(nest)),
+      extents(nest.getStaticExtents()) {
+  if (reduce)
+    llvm::append_range(extents, reduce.getExtents());
+  for (Access access : getAccesses(nest)) {
+    strides.push_back(access.getOffset().dims);
+    strides.back().resize(extents.size());
+  }
+  guarded.resize(extents.size());
+  nest.walk([&](Operation *op) {
+    for (const LinearForm &form : getGuardForms(op, extents.size()))
+      for (auto [dim, slope] : llvm::enumerate(form.dims))
+        guarded[dim] = guarded[dim] || slope != 0;
+  });
+}
+
+bool Planner::someAccess(function_ref<bool(ArrayRef<int64_t>)> test) const {
+  return llvm::any_of(strides, test);
+}
+
+int64_t Planner::getLaneUnit(const Sketch &sketch) const {
+  int64_t inner = 1;
+  for (int64_t dim : llvm::drop_begin(sketch.across))
+    inner *= extents[dim];
+  return sketch.lanes / std::gcd(sketch.lanes, inner);
+}
+
+SmallVector<int64_t> Planner::getPartialChoices() const {
+  if (!reduce)
+    return {0};
+  size_t last = extents.size() - 1;
+  bool dense = !guarded[last] && !reduce->hasAttr(orderedAttrName);
+  int64_t narrowest = 8;
+  for (Access access : getAccesses(reduce)) {
+    int64_t width = getByteWidth(access.getOperation()->getResult(0).getType());
+    int64_t bytes = access.getOffset().dims[last] * access.getElementBytes();
+    dense &= std::abs(bytes) <= (isOrderSensitive(reduce) ? 3 : 8) * width;
+    narrowest = std::min(narrowest, width);
+  }
+  if (isOrderSensitive(reduce))
+    return {dense && extents[last] >= floatPartials ? floatPartials : 0};
+  int64_t partials = registerBytes / narrowest;
+  if (!dense || 2 * extents[last] < partials)
+    return {0};
+  if (extents[last] >= 16 * partials && narrowest > 1)
+    return {0, 4 * partials};
+  return {0, extents[last] < partials ? partials / 2 : partials};
+}
+
+Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
+  Sketch sketch{llvm::to_vector(across), lanes, partials};
+  sketch.steps.assign(extents.size(), 1);
+  sketch.borders.assign(rank, Borders::Tested);
+  for (int64_t dim : across) {
+    sketch.steps[dim] = dim != across.front() ? extents[dim]
+                        : partials ? clampStep(dim, 4)
+                                   : clampStep(dim, getLaneUnit(sketch));
+    if (guarded[dim])
+      sketch.borders[dim] = Borders::PeeledTiles;
+  }
+  // Whatever lies between the lanes in memory belongs in the same tile.
+  for (unsigned dim = 0; dim < extents.size() && !across.empty(); ++dim) {
+    if (!llvm::is_contained(across, dim) &&
+        someAccess([&](ArrayRef<int64_t> own) {
+          return std::abs(own[dim]) == 1 && std::abs(own[across.back()]) > 1;
+        }))
+      sketch.steps[dim] = clampStep(dim, partials ? maxInterleave : lanes);
+  }
+  int64_t taps = 1;
+  for (size_t dim = extents.size(); dim-- > rank;) {
+    if (partials && dim == extents.size() - 1)
+      sketch.steps[dim] = partials;
+    else if (taps *= extents[dim]; taps <= 9)
+      sketch.steps[dim] = extents[dim];
+  }
+  return sketch;
+}
+
+SmallVector<Sketch> Planner::getStarts() const {
+  SmallVector<SmallVector<int64_t>> layouts;
+  // The last dimension, and with it those before while the rows are short.
+  SmallVector<int64_t> across;
+  int64_t row = 1;
+  for (int64_t dim = rank; dim-- > 0;) {
+    across.insert(across.begin(), dim);
+    layouts.push_back(across);
+    if (isOpen(dim) || (row *= extents[dim]) > 6 * lanes || row % lanes == 0)
+      break;
+  }
+  // Any other dimension along which something is nearly contiguous.
+  for (int64_t dim = 0; dim + 1 < rank; ++dim)
+    if (someAccess([&](ArrayRef<int64_t> own) {
+          return own[dim] && std::abs(own[dim]) < std::max<int64_t>(lanes, 5);
+        }))
+      layouts.push_back({dim});
+  if (layouts.empty())
+    layouts.emplace_back();
+
+  SmallVector<Sketch> starts;
+  for (int64_t partials : getPartialChoices())
+    for (const SmallVector<int64_t> &layout : layouts)
+      starts.push_back(makeStart(layout, partials));
+  return starts;
+}
+
+SmallVector<int64_t> Planner::getStepChoices(const Sketch &sketch,
+                                             unsigned dim) const {
+  int64_t unit = 1;
+  SmallVector<int64_t> factors{1, 2, 4, 8, 16};
+  if (llvm::is_contained(sketch.across, dim) && dim != sketch.across.front())
+    return {};
+  if (sketch.partials && dim == extents.size() - 1) {
+    unit = sketch.partials;
+    factors = {1, 2, 4};
+  } else if (!sketch.partials && llvm::is_contained(sketch.across, dim)) {
+    unit = getLaneUnit(sketch);
+  } else if (dim < rank && reduce) {
+    factors = {1, 2, 3, 4, 5, 6, 8};
+  }
+  SmallVector<int64_t> choices;
+  for (int64_t factor : factors)
+    choices.push_back(clampStep(dim, factor * unit));
+  // Steps that leave no remainder, or no loop.
+  for (int64_t factor : {3, 7})
+    if (!isOpen(dim) && extents[dim] % (factor * unit) == 0)
+      choices.push_back(factor * unit);
+  if (!isOpen(dim) && extents[dim] <= maxVectors * unit)
+    choices.push_back(extents[dim]);
+  llvm::sort(choices);
+  return choices;
+}
+
+Plan Planner::expand(const Sketch &sketch) const {
+  Plan plan;
+  plan.across = sketch.across;
+  plan.lanes = sketch.lanes;
+  plan.partials = sketch.partials;
+  plan.reductionSteps.assign(sketch.steps.begin() + rank, sketch.steps.end());
+  for (unsigned dim = 0; dim < rank; ++dim)
+    plan.loops.push_back({dim, sketch.steps[dim], sketch.borders[dim]});
+  if (!sketch.sunk)
+    return plan;
+
+  // The sunk loop crosses rows, so it runs in blocks that stay in the cache.
+  unsigned dim = *sketch.sunk;
+  plan.loops.push_back(plan.loops[dim]);
+  int64_t touched = 0;
+  for (auto [access, own] : llvm::zip(getAccesses(nest), strides))
+    touched += std::min(std::abs(own[dim]) * access.getElementBytes(),
+                        2 * cacheLineBytes);
+  int64_t step = sketch.steps[dim];
+  int64_t block =
+      std::max<int64_t>(blockBytes / std::max<int64_t>(touched, 1) / step, 1) *
+      step;
+  if (isOpen(dim) || (extents[dim] > 2 * block && !guarded[dim]))
+    plan.loops[dim] = {dim, block};
+  else
+    plan.loops.erase(plan.loops.begin() + dim);
+  return plan;
+}
+
+double Planner::getCost(const Sketch &sketch) {
+  constexpr double never = std::numeric_limits<double>::infinity();
+  ArrayRef<int64_t> steps = sketch.steps;
+  int64_t points = llvm::product_of(steps.take_front(rank));
+  int64_t taps = llvm::product_of(steps.drop_front(rank));
+  if (points > maxVectors * (sketch.partials ? 1 : sketch.lanes) ||
+      taps > maxTaps * std::max<int64_t>(sketch.partials, 1) ||
+      points * taps > 12 * maxVectors * sketch.lanes)
+    return never;
+  // Float sums keep their order: only the last loop of several may be unrolled
+  // in part, or else a later term would overtake an earlier one.
+  if (reduce && isOrderSensitive(reduce))
+    for (unsigned dim = rank; dim + 1 < extents.size(); ++dim)
+      if (steps[dim] > 1 && steps[dim + 1] < extents[dim + 1])
+        return never;
+
+  Plan plan = expand(sketch);
+  for (auto &[known, cost] : tried)
+    if (known == plan)
+      return cost;
+  VectorCode code(nest, plan, maxOps);
+  double cost = estimateCost(code, options);
+  tried.emplace_back(plan, cost);
+  return cost;
+}
+
+void Planner::improve(Sketch &sketch) {
+  constexpr int maxRounds = 3;
+  // A change must gain something real, or the code only grows.
+  constexpr double margin = 0.997;
+  bool changed = true;
+  auto attempt = [&](function_ref<void(Sketch &)> change) {
+    Sketch other = sketch;
+    change(other);
+    double before = getCost(sketch), after = getCost(other);
+    if (after < before * margin) {
+      sketch = other;
+      changed = true;
+    }
+    return after / before;
+  };
+  for (int round = 0; round < maxRounds && changed; ++round) {
+    changed = false;
+    for (unsigned dim = rank; dim-- > 0;) {
+      if (guarded[dim] && !llvm::is_contained(sketch.across, dim))
+        for (Borders borders :
+             {Borders::Peeled, Borders::PeeledTiles, Borders::Tested})
+          attempt([&](Sketch &other) { other.borders[dim] = borders; });
+      // Running a dimension innermost pays if an operand then stays put.
+      if (dim + 1 < rank && dim + 3 >= rank &&
+          someAccess([&](ArrayRef<int64_t> own) {
+            return own[dim] == 0 && own[rank - 1] != 0;
+          }))
+        attempt([&](Sketch &other) {
+          other.sunk = other.sunk == dim ? std::nullopt : std::optional(dim);
+        });
+    }
+    for (size_t dim = extents.size(); dim-- > 0;) {
+      for (int64_t step : getStepChoices(sketch, dim)) {
+        bool longer = step > sketch.steps[dim];
+        double ratio = attempt([&](Sketch &other) { other.steps[dim] = step; });
+        if (longer && ratio > 1.3)
+          break;
+      }
+    }
+    if (sketch.lanes == lanes && lanes > 4 && reduce && !sketch.partials &&
+        sketch.across.size() == 1)
+      attempt([&](Sketch &other) {
+        other.lanes /= 2;
+        other.steps[other.across.front()] =
+            clampStep(other.across.front(), other.lanes);
+      });
+  }
+}
+
+Plan Planner::search() {
+  SmallVector<Sketch> starts = getStarts();
+  double cheapest = std::numeric_limits<double>::infinity();
+  for (const Sketch &start : starts)
+    cheapest = std::min(cheapest, getCost(start));
+
+  // The smallest tile is the last resort: it makes the least code.
+  Sketch best = starts.front();
+  best.across.resize(std::min<size_t>(best.across.size(), 1));
+  for (auto [dim, step] : llvm::enumerate(best.steps))
+    if (!llvm::is_contained(best.across, dim) &&
+        !(best.partials && dim + 1 == extents.size()))
+      step = 1;
+  if (!std::isfinite(cheapest))
+    improve(best);
+  for (Sketch &sketch : starts) {
+    if (!(getCost(sketch) < 2 * cheapest))
+      continue;
+    improve(sketch);
+    if (getCost(sketch) < getCost(best))
+      best = sketch;
+  }
+  return expand(best);
+}
+
+namespace {
+struct PlanKernelsPass : lanewise::impl::PlanKernelsPassBase<PlanKernelsPass> {
+  void runOnOperation() override {
+    getOperation().walk([](lwk::NestOp nest) {
+      if (!nest->hasAttr(Plan::attrName))
+        Planner(nest).search().attachTo(nest);
+    });
+  }
+};
+} // namespace

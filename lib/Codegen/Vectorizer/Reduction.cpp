@@ -1,0 +1,379 @@
+//===- Reduction.cpp - The reduction of one tile --------------------------===//
+
+#include "Reduction.h"
+
+#include "Loops.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+/// Keeps one accumulator for each term and each owner: a group of the tile or,
+/// when lanes run across the reduction, a single point.
+class ReductionEmitter {
+public:
+  ReductionEmitter(CodeBuilder &code, lwk::ReduceOp reduce, const Plan &plan,
+                   ArrayRef<Group> owners, ArrayRef<Value> terms)
+      : code(code), reduce(reduce), plan(plan), owners(owners), terms(terms),
+        rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()) {}
+
+  /// `starts` may hold nulls, for the identity.
+  Carried run(const Cursor &cursor, Carried starts);
+  Value joinPartials(ArrayRef<Value> accumulators, int64_t lanes);
+
+private:
+  Carried emitLevel(unsigned level, const Cursor &cursor, Carried values);
+  Carried emitBlock(const Cursor &cursor, Carried values);
+  SmallVector<int64_t> getCombiningOrder(const Cursor &cursor) const;
+  Value getIdentity(Type type);
+  Value combine(Value a, Value b);
+  Value combineSharing(ArrayRef<Value> values);
+  Value accumulate(Value accumulator, Value term, BodyEmitter &body,
+                   size_t group);
+
+  CodeBuilder &code;
+  lwk::ReduceOp reduce;
+  const Plan &plan;
+  ArrayRef<Group> owners;
+  ArrayRef<Value> terms;
+  unsigned rank;
+};
+
+} // namespace
+
+static bool isContractible(Value term) {
+  auto product = term.getDefiningOp<arith::MulFOp>();
+  return product && arith::bitEnumContainsAll(product.getFastmath(),
+                                              arith::FastMathFlags::contract);
+}
+
+Value ReductionEmitter::getIdentity(Type type) {
+  return code.constant(
+      lwk::getIdentity(reduce.getCombiner(), getElementTypeOrSelf(type)));
+}
+
+Value ReductionEmitter::combine(Value a, Value b) {
+  Type element = getElementTypeOrSelf(a);
+  for (auto [kept, other] : {std::pair(a, b), std::pair(b, a)}) {
+    Attribute value;
+    if (!matchPattern(other, m_Constant(&value)))
+      continue;
+    if (auto splat = dyn_cast<SplatElementsAttr>(value))
+      value = splat.getSplatValue<Attribute>();
+    if (value == lwk::getIdentity(reduce.getCombiner(), element))
+      return kept;
+  }
+  if (a.getType() != b.getType()) {
+    int64_t lanes = getNumLanes(isa<VectorType>(a.getType()) ? a : b);
+    a = code.broadcast(a, lanes);
+    b = code.broadcast(b, lanes);
+  }
+  return code.makeNamed(lwk::getCombiningOpName(reduce.getCombiner(), element),
+                        a, b);
+}
+
+/// Combines from the front if the window before has begun to, and otherwise
+/// from the back, for the window after.
+Value ReductionEmitter::combineSharing(ArrayRef<Value> values) {
+  if (values.size() == 1)
+    return values.front();
+  if (values.size() == 2)
+    return combine(values[0], values[1]);
+  StringRef name = lwk::getCombiningOpName(reduce.getCombiner(),
+                                           getElementTypeOrSelf(values[0]));
+  size_t first = values.size() % 2;
+  if (code.hasNamed(name, values[0], values[1]))
+    first = 0;
+  else if (code.hasNamed(name, values[1], values[2]))
+    first = 1;
+  SmallVector<Value> pairs(values.take_front(first));
+  for (size_t i = first; i < values.size(); i += 2)
+    pairs.push_back(combineSharing(values.drop_front(i).take_front(2)));
+  return combineSharing(pairs);
+}
+
+Value ReductionEmitter::accumulate(Value accumulator, Value term,
+                                   BodyEmitter &body, size_t group) {
+  Operation *op = term.getDefiningOp();
+  auto dot = dyn_cast_or_null<lwk::Dot4Op>(op);
+  if (reduce.getCombiner() != lwk::Combiner::Add ||
+      !(isContractible(term) ||
+        (dot && matchPattern(dot.getAccumulator(), m_Zero()))))
+    return combine(accumulator, body.emit(term, group));
+  Value lhs = body.emitVector(op->getOperand(dot ? 1 : 0), group);
+  Value rhs = body.emitVector(op->getOperand(dot ? 2 : 1), group);
+  accumulator = code.broadcast(accumulator, getNumLanes(lhs));
+  return dot ? code.make<lwk::Dot4Op>(accumulator, lhs, rhs)
+             : code.make<LLVM::FMulAddOp>(lhs, rhs, accumulator);
+}
+
+/// The reduction's dimensions, starting with the one along which the tile's
+/// windows overlap most. What the others combine to is then shared.
+SmallVector<int64_t>
+ReductionEmitter::getCombiningOrder(const Cursor &cursor) const {
+  auto order = llvm::to_vector(llvm::seq<int64_t>(rank, cursor.origin.size()));
+  int64_t best = 1, outer = order.front();
+  for (Access access : getAccesses(reduce)) {
+    LinearForm offset = access.getOffset();
+    for (int64_t dim : order) {
+      for (unsigned slides = 0; slides < rank; ++slides) {
+        int64_t tap = offset.dims[dim], step = offset.dims[slides];
+        if (tap && step && step % tap == 0 &&
+            std::abs(step / tap) < cursor.lengths[dim] &&
+            !llvm::is_contained(plan.across, slides) &&
+            cursor.lengths[slides] > best)
+          std::tie(best, outer) = std::pair(cursor.lengths[slides], dim);
+      }
+    }
+  }
+  auto *found = llvm::find(order, outer);
+  std::rotate(order.begin(), found, found + 1);
+  return order;
+}
+
+Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
+  // Products go one by one into multiply-accumulate instructions.
+  bool inSequence = isOrderSensitive(reduce) || plan.partials ||
+                    llvm::any_of(terms, [](Value term) {
+                      return isa_and_nonnull<arith::MulIOp, lwk::Dot4Op>(
+                          term.getDefiningOp());
+                    });
+  SmallVector<int64_t> order =
+      inSequence
+          ? llvm::to_vector(llvm::seq<int64_t>(rank, cursor.origin.size()))
+          : getCombiningOrder(cursor);
+  int64_t last = order.back();
+
+  // Each tap is a point of the reduction or, with partials, a run of them, the
+  // first `repeated` of which an earlier run has counted.
+  struct Tap {
+    Point point;
+    int64_t length = 1, repeated = 0;
+  };
+  SmallVector<Tap> taps;
+  for (const Point &point : cursor.enumerate(
+           cursor.origin, ArrayRef(order).drop_back(plan.partials != 0))) {
+    if (!plan.partials) {
+      taps.push_back({point});
+      continue;
+    }
+    int64_t end = point[last] + cursor.lengths[last];
+    for (int64_t start = point[last]; start < end; start += plan.partials) {
+      Tap &tap = taps.emplace_back(Tap{point, std::min(plan.partials, end)});
+      tap.point[last] = std::min(start, end - tap.length);
+      tap.repeated = start - tap.point[last];
+    }
+  }
+
+  SmallVector<Group> groups;
+  for (const Group &owner : owners) {
+    for (const Tap &tap : taps) {
+      Group &group = groups.emplace_back(Group{{}, owner.lanes});
+      for (const Point &point : owner.points) {
+        for (int64_t i = 0; i < tap.length; ++i) {
+          Point &lane = group.points.emplace_back(tap.point);
+          std::copy_n(point.begin(), rank, lane.begin());
+          lane[last] += i;
+        }
+      }
+    }
+  }
+  BodyEmitter body(code, cursor, groups, terms);
+
+  auto addTap = [&](size_t owner, size_t index) {
+    const Tap &tap = taps[index];
+    for (auto [i, term] : llvm::enumerate(terms)) {
+      Value &accumulator = values[owner * terms.size() + i];
+      Value next =
+          accumulate(accumulator, term, body, owner * taps.size() + index);
+      if (tap.repeated || tap.length < plan.partials) {
+        SmallVector<bool> counts(plan.partials);
+        std::fill(counts.begin() + tap.repeated, counts.begin() + tap.length,
+                  true);
+        auto type =
+            VectorType::get(plan.partials, code.getBuilder().getI1Type());
+        next = code.make<arith::SelectOp>(
+            code.constant(DenseElementsAttr::get(type, counts)),
+            code.broadcast(next, plan.partials),
+            code.broadcast(accumulator, plan.partials));
+      }
+      accumulator = next;
+    }
+  };
+  bool inLoop = !cursor.loops.empty() && cursor.loops.back().dim >= rank;
+  if (inSequence && inLoop) {
+    // All accumulators are alive anyway, so finish with each operand soon.
+    for (size_t tap = 0; tap < taps.size(); ++tap)
+      for (size_t owner = 0; owner < owners.size(); ++owner)
+        addTap(owner, tap);
+    return values;
+  }
+  for (size_t owner = 0; owner < owners.size(); ++owner) {
+    for (size_t tap = 0; inSequence && tap < taps.size(); ++tap)
+      addTap(owner, tap);
+    for (size_t i = 0; !inSequence && i < terms.size(); ++i) {
+      size_t perLine = taps.size() / cursor.lengths[order.front()];
+      SmallVector<Value> lines, line;
+      for (size_t tap = 0; tap < taps.size(); ++tap) {
+        line.push_back(body.emit(terms[i], owner * taps.size() + tap));
+        if (line.size() == perLine)
+          lines.push_back(combineSharing(std::exchange(line, {})));
+      }
+      Value &accumulator = values[owner * terms.size() + i];
+      accumulator = combine(accumulator, combineSharing(lines));
+    }
+  }
+  return values;
+}
+
+Carried ReductionEmitter::emitLevel(unsigned level, const Cursor &cursor,
+                                    Carried values) {
+  if (level == plan.reductionSteps.size())
+    return emitBlock(cursor, std::move(values));
+  unsigned dim = rank + level;
+  int64_t step = plan.reductionSteps[level];
+  auto widen = [&](Carried narrow) {
+    for (auto [i, value] : llvm::enumerate(narrow))
+      value = code.broadcast(value, owners[i / terms.size()].lanes);
+    return narrow;
+  };
+  bool loops = cursor.lengths[dim] / step > 1;
+  return emitSteps(code, cursor, dim, 0, cursor.lengths[dim], step, 1,
+                   loops ? widen(values) : values,
+                   [&](const Cursor &inner, Carried carried) {
+                     carried = emitLevel(level + 1, inner, std::move(carried));
+                     return loops ? widen(carried) : carried;
+                   });
+}
+
+Carried ReductionEmitter::run(const Cursor &cursor, Carried starts) {
+  for (auto [i, start] : llvm::enumerate(starts))
+    if (!start)
+      start = getIdentity(terms[i % terms.size()].getType());
+  return emitLevel(0, cursor, std::move(starts));
+}
+
+/// A vector whose lane `i` combines the lanes of accumulator `i`. Neighbours
+/// are paired in every round, so the order is the same for any number of them.
+Value ReductionEmitter::joinPartials(ArrayRef<Value> accumulators,
+                                     int64_t lanes) {
+  Type type = getElementTypeOrSelf(accumulators.front());
+  int64_t width = std::min(plan.partials, getLanesPerRegister(type));
+  SmallVector<Value> registers;
+  for (Value value : accumulators) {
+    value = code.broadcast(value, plan.partials);
+    for (int64_t half = plan.partials / 2; half >= width; half /= 2)
+      value = combine(sliceLanes(code, value, 0, half),
+                      sliceLanes(code, value, half, half));
+    registers.push_back(value);
+  }
+  for (int64_t each = width; each > 1; each /= 2) {
+    SmallVector<Value> joined;
+    for (size_t i = 0; i < registers.size(); i += 2) {
+      Value next = registers[std::min(i + 1, registers.size() - 1)];
+      auto take = [&](int64_t phase) {
+        return code.make<vector::ShuffleOp>(
+            registers[i], next,
+            llvm::map_to_vector(llvm::seq(width),
+                                [&](int64_t j) { return 2 * j + phase; }));
+      };
+      joined.push_back(combine(take(0), take(1)));
+    }
+    registers = std::move(joined);
+  }
+  Value all = concatenate(code, registers);
+  return getNumLanes(all) < lanes
+             ? code.make<LLVM::FreezeOp>(sliceLanes(code, all, 0, lanes))
+             : sliceLanes(code, all, 0, lanes);
+}
+
+/// A sum that counts the taps inside a tensor needs no loop where all of them
+/// are.
+static Value foldCount(CodeBuilder &code, lwk::ReduceOp reduce, Value term,
+                       const Cursor &cursor) {
+  auto select = term.getDefiningOp<arith::SelectOp>();
+  auto inside =
+      select ? select.getCondition().getDefiningOp<lwk::InsideOp>() : nullptr;
+  if (!inside || reduce.getCombiner() != lwk::Combiner::Add ||
+      !(matchPattern(select.getTrueValue(), m_One()) ||
+        matchPattern(select.getTrueValue(), m_OneFloat())))
+    return nullptr;
+  for (const LinearForm &form : getGuardForms(inside, cursor.origin.size()))
+    if (cursor.getRange(form).low < 0)
+      return nullptr;
+  int64_t count = llvm::product_of(reduce.getExtents());
+  Type type = term.getType();
+  return code.constant(
+      isa<FloatType>(type)
+          ? TypedAttr(FloatAttr::get(type, double(count)))
+          : IntegerAttr::get(
+                type, APInt(64, count).trunc(type.getIntOrFloatBitWidth())));
+}
+
+/// An integer sum whose only use adds a loaded value, a bias, can start from
+/// it.
+static std::pair<Value, Value> findBias(lwk::ReduceOp reduce, Value result) {
+  if (reduce.getCombiner() != lwk::Combiner::Add || !result.hasOneUse())
+    return {result, nullptr};
+  auto sum = dyn_cast<arith::AddIOp>(*result.user_begin());
+  Value other = sum ? sum->getOperand(sum.getLhs() == result) : nullptr;
+  if (!other || !other.getDefiningOp<lwk::LoadOp>())
+    return {result, nullptr};
+  return {sum, other};
+}
+
+void lanewise::emitReduction(CodeBuilder &code, lwk::ReduceOp reduce,
+                             const Plan &plan, const Cursor &cursor,
+                             ArrayRef<Group> groups, BodyEmitter &epilogue) {
+  SmallVector<Value> terms, results, biases;
+  for (auto [term, result] :
+       llvm::zip(reduce.getBody()->back().getOperands(), reduce.getResults())) {
+    if (Value count = foldCount(code, reduce, term, cursor)) {
+      for (size_t group = 0; group < groups.size(); ++group)
+        epilogue.bind(result, group, count);
+    } else if (!result.use_empty()) {
+      auto [total, bias] = plan.partials ? std::pair(Value(result), Value())
+                                         : findBias(reduce, result);
+      terms.push_back(term);
+      results.push_back(total);
+      biases.push_back(bias);
+    }
+  }
+  if (terms.empty())
+    return;
+
+  SmallVector<Group> owners;
+  Carried starts;
+  for (auto [index, group] : llvm::enumerate(groups)) {
+    if (plan.partials)
+      for (const Point &point : group.points)
+        owners.push_back({{point}, plan.partials});
+    else
+      owners.push_back(group);
+    for (Value bias : biases)
+      starts.push_back(bias ? epilogue.emit(bias, index) : nullptr);
+  }
+  starts.resize(owners.size() * terms.size());
+  ReductionEmitter emitter(code, reduce, plan, owners, terms);
+  Carried totals = emitter.run(cursor, starts);
+
+  size_t owner = 0;
+  for (auto [index, group] : llvm::enumerate(groups)) {
+    size_t count = plan.partials ? group.points.size() : 1;
+    for (auto [i, result] : llvm::enumerate(results)) {
+      SmallVector<Value> own;
+      for (size_t j = owner; j < owner + count; ++j)
+        own.push_back(totals[j * terms.size() + i]);
+      epilogue.bind(result, index,
+                    plan.partials ? emitter.joinPartials(own, group.lanes)
+                                  : own.front());
+    }
+    owner += count;
+  }
+}

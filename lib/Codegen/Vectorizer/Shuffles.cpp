@@ -1,0 +1,189 @@
+//===- Shuffles.cpp - Moving elements between registers -------------------===//
+
+#include "Shuffles.h"
+
+#include "../Kernels/Access.h"
+#include "Plan.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+static constexpr int64_t anyLane = vector::ShuffleOp::kPoisonIndex;
+
+int64_t lanewise::getNumLanes(Value vector) {
+  return cast<VectorType>(vector.getType()).getNumElements();
+}
+
+int64_t lanewise::getLanesPerRegister(Type type) {
+  return registerBytes / getByteWidth(type);
+}
+
+static Value shuffle(CodeBuilder &code, Value a, Value b, int64_t count,
+                     function_ref<int64_t(int64_t)> pick) {
+  return code.make<vector::ShuffleOp>(
+      a, b, llvm::map_to_vector(llvm::seq(count), pick));
+}
+
+Value lanewise::sliceLanes(CodeBuilder &code, Value vector, int64_t first,
+                           int64_t count) {
+  int64_t lanes = getNumLanes(vector);
+  if (first == 0 && count == lanes)
+    return vector;
+  // Look through a concatenation, so that registers keep their identity.
+  if (auto joined = vector.getDefiningOp<vector::ShuffleOp>();
+      joined && llvm::equal(joined.getMask(), llvm::seq(lanes)) &&
+      2 * getNumLanes(joined.getV1()) == lanes) {
+    if (first + count <= lanes / 2)
+      return sliceLanes(code, joined.getV1(), first, count);
+    if (first >= lanes / 2)
+      return sliceLanes(code, joined.getV2(), first - lanes / 2, count);
+  }
+  return shuffle(code, vector, vector, count, [&](int64_t i) {
+    return first + i < lanes ? first + i : anyLane;
+  });
+}
+
+Value lanewise::concatenate(CodeBuilder &code, ArrayRef<Value> vectors) {
+  if (vectors.size() == 1)
+    return vectors.front();
+  size_t half = llvm::PowerOf2Ceil(vectors.size()) / 2;
+  Value low = concatenate(code, vectors.take_front(half));
+  Value high = concatenate(code, vectors.drop_front(half));
+  int64_t lanes = getNumLanes(low);
+  return shuffle(code, low, sliceLanes(code, high, 0, lanes), 2 * lanes,
+                 [](int64_t i) { return i; });
+}
+
+Value lanewise::takeEvery(CodeBuilder &code, Value vector, int64_t first,
+                          int64_t stride, int64_t count) {
+  return shuffle(code, vector, vector, count,
+                 [&](int64_t i) { return first + i * stride; });
+}
+
+/// Register `part` of the sequence that takes an element of each stream in
+/// turn.
+static Value zipAll(CodeBuilder &code, ArrayRef<Value> streams, int64_t part) {
+  if (streams.size() == 1)
+    return streams.front();
+  SmallVector<Value> alternate[2];
+  for (auto [i, stream] : llvm::enumerate(streams))
+    alternate[i % 2].push_back(stream);
+  Value even = zipAll(code, alternate[0], part / 2);
+  Value odd = zipAll(code, alternate[1], part / 2);
+  int64_t lanes = getNumLanes(even), first = part % 2 * lanes / 2;
+  return shuffle(code, even, odd, lanes,
+                 [&](int64_t i) { return i % 2 * lanes + first + i / 2; });
+}
+
+/// Every nth element of n registers in a row, starting at `phase`.
+static Value unzipAll(CodeBuilder &code, ArrayRef<Value> registers,
+                      int64_t phase) {
+  if (registers.size() == 1)
+    return registers.front();
+  SmallVector<Value> halved;
+  for (size_t i = 0; i < registers.size(); i += 2)
+    halved.push_back(shuffle(code, registers[i], registers[i + 1],
+                             getNumLanes(registers[i]),
+                             [&](int64_t j) { return 2 * j + phase % 2; }));
+  return unzipAll(code, halved, phase / 2);
+}
+
+/// Finds `count` registers and a base such that element `i` is lane
+/// `base + locate(i).second` of register `locate(i).first`.
+static std::optional<int64_t>
+matchNetwork(ArrayRef<Element> elements, int64_t count,
+             function_ref<std::pair<int64_t, int64_t>(int64_t)> locate,
+             SmallVectorImpl<Value> &registers) {
+  registers.assign(count, nullptr);
+  std::optional<int64_t> base;
+  Value some;
+  for (auto [i, element] : llvm::enumerate(elements)) {
+    if (!element.source)
+      continue;
+    auto [slot, lane] = locate(int64_t(i));
+    if ((registers[slot] && registers[slot] != element.source) ||
+        (base && *base + lane != element.lane))
+      return std::nullopt;
+    some = registers[slot] = element.source;
+    base = element.lane - lane;
+  }
+  llvm::replace(registers, Value(), some);
+  return base;
+}
+
+static Value assembleByNetwork(CodeBuilder &code, ArrayRef<Element> elements,
+                               int64_t numSources) {
+  auto lanes = int64_t(elements.size());
+  SmallVector<Value> registers;
+  for (auto count = int64_t(llvm::PowerOf2Ceil(numSources)); count <= lanes;
+       count *= 2) {
+    int64_t each = lanes / count;
+    std::optional<int64_t> base = matchNetwork(
+        elements, count,
+        [&](int64_t i) { return std::pair(i % count, i / count); }, registers);
+    if (base && *base >= 0 && *base % each == 0)
+      return zipAll(code, registers, *base / each);
+    base = matchNetwork(
+        elements, count,
+        [&](int64_t i) { return std::pair(i / each, i % each * count); },
+        registers);
+    if (base && *base >= 0 && *base < count)
+      return unzipAll(code, registers, *base);
+  }
+  return nullptr;
+}
+
+/// `elements` has one entry for each lane of a register.
+static Value assembleFromVectors(CodeBuilder &code,
+                                 SmallVector<Element> elements) {
+  llvm::SmallSetVector<Value, 4> sources;
+  for (const Element &element : elements)
+    if (element.source)
+      sources.insert(element.source);
+  if (sources.empty())
+    return nullptr;
+  if (sources.size() > 2)
+    if (Value network =
+            assembleByNetwork(code, elements, int64_t(sources.size())))
+      return network;
+
+  auto lanes = int64_t(elements.size());
+  Value result = sources.front();
+  for (Value next : sources.getArrayRef().drop_front(sources.size() > 1)) {
+    SmallVector<int64_t> mask(lanes, anyLane);
+    bool moves = false;
+    for (auto [i, element] : llvm::enumerate(elements)) {
+      if (element.source == result || element.source == next) {
+        mask[i] = element.lane + (element.source == result ? 0 : lanes);
+        moves |= mask[i] != int64_t(i);
+      }
+    }
+    if (moves)
+      result = code.make<vector::ShuffleOp>(result, next, mask);
+    for (auto [i, element] : llvm::enumerate(elements))
+      if (mask[i] != anyLane)
+        element = {result, int64_t(i)};
+  }
+  return result;
+}
+
+Value lanewise::assemble(CodeBuilder &code, Type type,
+                         ArrayRef<Element> elements) {
+  auto isScalar = [](const Element &element) {
+    return element.source && !isa<VectorType>(element.source.getType());
+  };
+  SmallVector<Element> inVectors(getLanesPerRegister(type));
+  for (auto [slot, element] : llvm::zip(inVectors, elements))
+    if (!isScalar(element))
+      slot = element;
+  auto count = int64_t(elements.size());
+  Value result = assembleFromVectors(code, inVectors);
+  result = result ? sliceLanes(code, result, 0, count)
+                  : code.make<ub::PoisonOp>(VectorType::get(count, type));
+  for (auto [i, element] : llvm::enumerate(elements))
+    if (isScalar(element))
+      result = code.make<vector::InsertOp>(element.source, result, int64_t(i));
+  return result;
+}

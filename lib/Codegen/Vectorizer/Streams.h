@@ -1,0 +1,86 @@
+//===- Streams.h - The addresses that a tile touches ------------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_VECTORIZER_STREAMS_H
+#define LANEWISE_CODEGEN_VECTORIZER_STREAMS_H
+
+#include "Cursor.h"
+
+#include <deque>
+#include <set>
+
+namespace lanewise {
+
+/// Elements of a buffer at constant distances from each other.
+class Stream {
+public:
+  /// A part of the address: an index times a number of bytes.
+  struct Term {
+    mlir::Value index, stride;
+    bool operator==(const Term &) const = default;
+  };
+  struct Key {
+    mlir::Value base;
+    llvm::SmallVector<Term> terms;
+    mlir::Type type;
+    /// Bytes from the terms' sum to element 0, fewer than an element has.
+    int64_t phase = 0;
+    /// Where this is false, the stream reads `fill` from constant memory.
+    mlir::Value condition;
+    mlir::TypedAttr fill;
+    bool operator==(const Key &) const = default;
+  };
+
+  Stream(Key key, int64_t alignment)
+      : key(std::move(key)), alignment(alignment) {}
+
+  /// The pointer for an access of `bytes` bytes at an element.
+  mlir::Value getAddress(CodeBuilder &code, int64_t element, int64_t bytes);
+
+  /// Whether the elements lie between two that are in use. Only then are they
+  /// sure to be part of the tensor.
+  bool spans(int64_t first, int64_t count) const {
+    return first >= *used.begin() && first + count - 1 <= *used.rbegin();
+  }
+
+  const Key key;
+  const int64_t alignment;
+  std::set<int64_t> used;
+
+private:
+  mlir::Value buildPointer(CodeBuilder &code, int64_t offset) const;
+
+  /// Byte offsets with pointers of their own, for the immediates to start from.
+  llvm::SmallVector<std::pair<int64_t, mlir::Value>> anchors;
+};
+
+/// An element of a stream. Without a stream, it lies in the padding.
+struct Place {
+  Stream *stream = nullptr;
+  int64_t element = 0;
+};
+
+/// The streams of one block of straight-line code.
+class StreamTable {
+public:
+  StreamTable(CodeBuilder &code, const Cursor &cursor)
+      : code(code), cursor(cursor) {}
+
+  /// Computes a gather's index at a point.
+  using IndexEvaluator =
+      llvm::function_ref<mlir::Value(mlir::Value index, const Point &point)>;
+
+  /// Finds what `access` touches at each point, and marks it as used.
+  llvm::SmallVector<Place> locate(Access access, llvm::ArrayRef<Point> points,
+                                  IndexEvaluator evaluateIndex);
+
+private:
+  Stream *findOrAdd(const Stream::Key &key, int64_t alignment);
+
+  CodeBuilder &code;
+  const Cursor &cursor;
+  std::deque<Stream> streams;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_VECTORIZER_STREAMS_H

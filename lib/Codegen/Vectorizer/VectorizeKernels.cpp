@@ -1,0 +1,37 @@
+//===- VectorizeKernels.cpp - Carrying out each nest's plan ---------------===//
+
+#include "NestEmitter.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_VECTORIZEKERNELSPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+struct VectorizeKernelsPass
+    : lanewise::impl::VectorizeKernelsPassBase<VectorizeKernelsPass> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    for (lwk::NestOp nest : llvm::to_vector(kernel.getOps<lwk::NestOp>())) {
+      FailureOr<Plan> plan = Plan::read(nest);
+      if (failed(plan))
+        return signalPassFailure();
+      VectorCode code(nest, *plan);
+      nest->getBlock()->getOperations().splice(nest->getIterator(),
+                                               code.block.getOperations());
+      // The function remembers what was decided, for reports.
+      for (NamedAttribute attr : nest->getDiscardableAttrs())
+        kernel->setDiscardableAttr(attr.getName(), attr.getValue());
+      nest.erase();
+    }
+  }
+};
+} // namespace
