@@ -313,9 +313,9 @@ OwningOpRef<ModuleOp> Importer::run() {
   if (failed(addNodes()) || failed(addOutputs(function)))
     return nullptr;
   // Shapes, and what folding has used up.
-  for (Operation &op : llvm::make_early_inc_range(
-           llvm::reverse(function.front().without_terminator())))
-    if (op.use_empty())
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
+    if (op.getNumResults() == 1 && op.use_empty())
       op.erase();
   return module;
 }
