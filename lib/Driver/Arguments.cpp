@@ -209,7 +209,8 @@ openModel(const ModelArguments &arguments, MLIRContext &context) {
   ImportOptions options = {.entry = arguments.entry,
                            .inputs = arguments.cutInputs,
                            .outputs = arguments.cutOutputs,
-                           .match = arguments.match};
+                           .match = arguments.match,
+                           .fast = arguments.fast};
   for (StringRef shape : arguments.shapes)
     if (failed(addShape(shape, options, model)))
       return failure();

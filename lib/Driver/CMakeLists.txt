@@ -17,6 +17,8 @@ add_lanewise_library(LanewiseDriver
   Model.cpp
   Npy.cpp
   Progress.cpp
+  SelfTest.cpp
+  Verify.cpp
   LINK
   LanewiseImport
   LanewiseRegistration

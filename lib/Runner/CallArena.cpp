@@ -16,14 +16,6 @@ namespace lanewise {
 /// A NaN as f16 and huge as f32, so that reading it spoils a result.
 static constexpr char poison = '\xfd';
 
-/// Saturates, and so fails every limit, rather than overflow.
-static int64_t evaluate(const SizeProduct &product, ArrayRef<int64_t> sizes) {
-  uint64_t value = product.factor;
-  for (unsigned size : product.sizes)
-    value = SaturatingMultiply<uint64_t>(value, sizes[size]);
-  return std::min<uint64_t>(value, INT64_MAX);
-}
-
 Error CallArena::resolveSizes(const ModelInterface &interface,
                               ArrayRef<TensorValue> inputs) {
   std::vector<lanewise_input_dimension> sources = interface.getSizeSources();
@@ -31,8 +23,7 @@ Error CallArena::resolveSizes(const ModelInterface &interface,
     sizes.push_back(inputs[input].type.getDimSize(axis));
   for (auto [port, shape, value] : zip_equal(
            interface.signature.inputs, interface.entry.inputShapes, inputs)) {
-    auto expected = map_to_vector(
-        shape, [&](const SizeProduct &p) { return evaluate(p, sizes); });
+    auto expected = evaluateShape(shape, sizes);
     if (value.type.getShape() != ArrayRef(expected))
       return createStringError("input '" + port.name + "' has shape " +
                                formatShape(value.type.getShape()) +
@@ -66,8 +57,7 @@ Error CallArena::layOut(const CompiledModel &model,
   }
   for (auto [port, extents] :
        zip_equal(signature.outputs, entry.outputShapes)) {
-    auto shape = map_to_vector(
-        extents, [&](const SizeProduct &p) { return evaluate(p, sizes); });
+    auto shape = evaluateShape(extents, sizes);
     std::optional<int64_t> size =
         getTensorBytes(shape, port.getStorage().bytes);
     if (!size)
@@ -76,9 +66,7 @@ Error CallArena::layOut(const CompiledModel &model,
     addBuffer("output '" + port.name + "'", *size, 1, guard, /*writable=*/true);
   }
 
-  uint64_t workspace = 0;
-  for (const SizeProduct &term : entry.workspace)
-    workspace = SaturatingAdd<uint64_t>(workspace, evaluate(term, sizes));
+  int64_t workspace = model.interface.getWorkspaceBytes(sizes);
   if (workspace > maxTensorBytes)
     return createStringError("the workspace is too large");
   addBuffer("the workspace", workspace, LANEWISE_WORKSPACE_ALIGNMENT, guard,

@@ -53,7 +53,7 @@ static std::string quoteForComment(StringRef name) {
 }
 
 static std::string toFloatLiteral(float value) {
-  std::string text = formatScale(value);
+  std::string text = formatFloat(value);
   return text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f");
 }
 

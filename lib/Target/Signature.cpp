@@ -3,7 +3,6 @@
 #include "lanewise/Target/Signature.h"
 
 #include "lanewise/Dialect/LW/Types.h"
-#include "lanewise/Target/ModelInterface.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -86,9 +85,9 @@ std::string formatShape(ArrayRef<int64_t> shape) {
   return "[" + llvm::join(extents, ", ") + "]";
 }
 
-std::string formatScale(float scale) {
+std::string formatFloat(float value) {
   std::array<char, 32> text;
-  return {text.data(), std::to_chars(text.begin(), text.end(), scale).ptr};
+  return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
 }
 
 const StorageType &Port::getStorage() const {
@@ -113,7 +112,7 @@ std::string Port::describeType() const {
     text += llvm::formatv(", quantized along axis {0}", *quantization.axis);
   else if (!quantization.scales.empty())
     text += llvm::formatv(", scale {0}, zero point {1}",
-                          formatScale(quantization.scales[0]),
+                          formatFloat(quantization.scales[0]),
                           quantization.zeroPoints[0]);
   return text;
 }
@@ -156,15 +155,6 @@ FailureOr<Signature> Signature::read(func::FuncOp function) {
   if (failed(outputs))
     return failure();
   return Signature{std::move(*inputs), std::move(*outputs)};
-}
-
-std::vector<lanewise_input_dimension> ModelInterface::getSizeSources() const {
-  std::vector<lanewise_input_dimension> sources(entry.numSizes);
-  for (uint32_t input = entry.inputShapes.size(); input-- > 0;)
-    for (uint32_t axis = entry.inputShapes[input].size(); axis-- > 0;)
-      for (unsigned size : entry.inputShapes[input][axis].sizes)
-        sources[size] = {input, axis};
-  return sources;
 }
 
 } // namespace lanewise

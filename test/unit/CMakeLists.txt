@@ -9,3 +9,4 @@ function(add_lanewise_unittest name)
 endfunction()
 
 add_lanewise_unittest(RunnerTest RunnerTest.cpp LINK LanewiseRunner)
+add_lanewise_unittest(RuntimeTest RuntimeTest.cpp LINK LanewiseRuntime)

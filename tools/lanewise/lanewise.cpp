@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Commands.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Registration.h"
+#include "lanewise/Driver/Verify.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
@@ -21,7 +22,8 @@ namespace {
 cl::SubCommand compile("compile", "Write an object file and its C header");
 cl::SubCommand run("run", "Run a model on .npy files");
 cl::SubCommand check("check", "Say what is supported and what is not");
-cl::SubCommandGroup all = {&compile, &run, &check};
+cl::SubCommand verify("verify", "Compare the compiled model with the original");
+cl::SubCommandGroup all = {&compile, &run, &check, &verify};
 
 cl::OptionCategory modelFlags("Choosing the graph");
 cl::opt<std::string> modelPath(cl::Positional, cl::Required, cl::sub(all),
@@ -76,7 +78,7 @@ cl::opt<bool> noFusion("no-fusion", cl::desc("Give each op its own kernels"),
 cl::opt<std::string>
     name("name", cl::value_desc("identifier"),
          cl::desc("What symbols begin with (default: the output's stem)"),
-         cl::sub(compile), cl::cat(codeFlags));
+         cl::sub(compile), cl::sub(verify), cl::cat(codeFlags));
 
 cl::OptionCategory fileFlags("Files");
 cl::opt<std::string> output("o", cl::value_desc("OUT.o"),
@@ -92,7 +94,8 @@ cl::opt<Stage>
          cl::sub(compile), cl::cat(fileFlags));
 cl::list<std::string> inputFiles("i", cl::value_desc("[name=]IN.npy"),
                                  cl::desc("An input; repeat for each"),
-                                 cl::sub(run), cl::cat(fileFlags));
+                                 cl::sub(verify), cl::sub(run),
+                                 cl::cat(fileFlags));
 cl::list<std::string> outputFiles("o", cl::value_desc("[name=]OUT.npy"),
                                   cl::desc("An output; repeat for each"),
                                   cl::sub(run), cl::cat(fileFlags));
@@ -103,19 +106,42 @@ cl::opt<GuardSide>
                      clEnumValN(GuardSide::Both, "both", "each in turn")),
           cl::sub(run), cl::cat(fileFlags));
 
+cl::OptionCategory verifyFlags("Comparing");
+cl::list<std::string>
+    expectedFiles("expect", cl::value_desc("[name=]OUT.npy"),
+                  cl::desc("A saved output; repeat for each (default: the "
+                           "reference interpreter's)"),
+                  cl::sub(verify), cl::cat(verifyFlags));
+cl::opt<double> tolerance(
+    "tolerance", cl::value_desc("t"),
+    cl::desc("Floats may be off by t * (1 + |expected|) (default: 1e-4)"),
+    cl::init(Tolerance().relative), cl::sub(verify), cl::cat(verifyFlags));
+cl::opt<unsigned> steps("steps", cl::value_desc("n"),
+                        cl::desc("Integers may be off by n (default: 0)"),
+                        cl::sub(verify), cl::cat(verifyFlags));
+cl::opt<std::string> selfTest(
+    "self-test", cl::value_desc("TEST.c"),
+    cl::desc("Write a C program that does this on the board, and times it"),
+    cl::sub(verify), cl::cat(verifyFlags));
+
 } // namespace
 
 static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
+  bool fast = numerics == Numerics::Fast;
   Command command = {
       context,
-      {modelPath, entry, shapes, constants, cutInputs, cutOutputs, match},
-      {target, cpu, name, numerics == Numerics::Fast, !noFusion}};
+      {modelPath, entry, shapes, constants, cutInputs, cutOutputs, match, fast},
+      {target, cpu, name, fast, !noFusion}};
   if (compile)
     return command.compile(output, emit.getNumOccurrences()
                                        ? std::optional<Stage>(emit)
                                        : std::nullopt);
   if (run)
     return command.run(inputFiles, outputFiles, guard);
+  if (verify)
+    return verifyModel(
+        command, {inputFiles, expectedFiles, {tolerance, steps}, selfTest},
+        llvm::outs());
   return command.check(llvm::outs());
 }
 

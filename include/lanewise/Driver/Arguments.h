@@ -23,6 +23,7 @@ struct ModelArguments {
   std::vector<std::string> cutInputs;
   std::vector<std::string> cutOutputs;
   MatchedRuntime match = MatchedRuntime::TFLite219;
+  bool fast = false;
 };
 
 /// The flags that say what code to make of it.

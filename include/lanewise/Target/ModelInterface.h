@@ -21,7 +21,14 @@ struct ModelInterface {
 
   /// For each run-time size, the first dimension of an input that has it.
   std::vector<lanewise_input_dimension> getSizeSources() const;
+
+  /// Saturates, and so fails every limit, rather than overflow.
+  int64_t getWorkspaceBytes(llvm::ArrayRef<int64_t> sizes) const;
 };
+
+/// The shape at these run-time sizes. Each extent saturates.
+llvm::SmallVector<int64_t> evaluateShape(llvm::ArrayRef<SizeProduct> shape,
+                                         llvm::ArrayRef<int64_t> sizes);
 
 } // namespace lanewise
 

@@ -45,8 +45,8 @@ std::optional<int64_t> getTensorBytes(llvm::ArrayRef<int64_t> shape,
 /// "[1, ?, 3]"
 std::string formatShape(llvm::ArrayRef<int64_t> shape);
 
-/// The shortest decimal that reads back as `scale`.
-std::string formatScale(float scale);
+/// The shortest decimal that reads back as `value`.
+std::string formatFloat(float value);
 
 struct Quantization {
   /// Empty for a plain tensor.

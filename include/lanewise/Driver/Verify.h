@@ -1,0 +1,41 @@
+//===- Verify.h - Shows that a compiled model is right ----------*- C++ -*-===//
+
+#ifndef LANEWISE_DRIVER_VERIFY_H
+#define LANEWISE_DRIVER_VERIFY_H
+
+#include "lanewise/Driver/Commands.h"
+
+namespace lanewise {
+
+struct Tolerance {
+  /// A float may be off by this times one more than its magnitude.
+  double relative = 1e-4;
+  /// An integer may be off by this much.
+  uint64_t steps = 0;
+};
+
+struct VerifyArguments {
+  /// None means seeded random inputs.
+  std::vector<std::string> inputFiles;
+  /// None means the reference interpreter's outputs.
+  std::vector<std::string> expectedFiles;
+  Tolerance tolerance;
+  /// If not empty, nothing is run, and a C program is written here instead.
+  std::string selfTest;
+};
+
+/// Compares the compiled model's outputs with the expected ones. A difference
+/// is an error that says where it begins.
+mlir::LogicalResult verifyModel(const Command &command,
+                                const VerifyArguments &arguments,
+                                llvm::raw_ostream &out);
+
+/// A C program that calls NAME_run on `inputs`, compares and times it.
+std::string generateSelfTest(const ModelInterface &interface,
+                             llvm::ArrayRef<TensorValue> inputs,
+                             llvm::ArrayRef<TensorValue> expected,
+                             Tolerance tolerance);
+
+} // namespace lanewise
+
+#endif // LANEWISE_DRIVER_VERIFY_H

@@ -1,0 +1,259 @@
+//===- Verify.cpp - Shows that a compiled model is right ------------------===//
+
+#include "lanewise/Driver/Verify.h"
+
+#include "lanewise/Dialect/LW/Types.h"
+#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/Files.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <random>
+
+using namespace mlir;
+
+namespace lanewise {
+
+static const llvm::fltSemantics &getSemantics(RankedTensorType type) {
+  return cast<FloatType>(type.getElementType()).getFloatSemantics();
+}
+
+/// Integers cover their whole range, and floats [-1, 1).
+static TensorValue makeRandom(RankedTensorType type, std::mt19937_64 &random) {
+  TensorValue value = {type, std::vector<char>(lw::getByteSize(type))};
+  unsigned width = lw::getElementBytes(type);
+  for (size_t at = 0; at < value.bytes.size(); at += width) {
+    uint64_t bits = random();
+    if (lw::isBool(type)) {
+      bits &= 1;
+    } else if (lw::isFloat(type)) {
+      APFloat real(std::ldexp(double(int64_t(bits)), -63));
+      bool inexact;
+      real.convert(getSemantics(type), APFloat::rmTowardZero, &inexact);
+      bits = real.bitcastToAPInt().getZExtValue();
+    }
+    std::memcpy(&value.bytes[at], &bits, width);
+  }
+  return value;
+}
+
+static FailureOr<ModelWithInputs> loadWithRandomInputs(const Command &command) {
+  FailureOr<Model> model = loadModel(command.model, command.context);
+  if (failed(model))
+    return failure();
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
+  std::vector<TensorValue> inputs;
+  for (const Port &port : model->signature.inputs) {
+    if (!port.type.hasStaticShape())
+      return emitError(model->file)
+             << "input '" << port.name << "' has open dimensions; give inputs "
+             << "with -i, or pin them with --shape";
+    inputs.push_back(makeRandom(port.type, random));
+  }
+  return ModelWithInputs{std::move(*model), std::move(inputs)};
+}
+
+/// Holds every element exactly: its mantissa has at least 64 bits.
+static long double getElement(const TensorValue &value, size_t index) {
+  unsigned width = lw::getElementBytes(value.type);
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value.bytes[index * width], width);
+  if (lw::isFloat(value.type))
+    return APFloat(getSemantics(value.type), APInt(8 * width, bits))
+        .convertToDouble();
+  return lw::isUnsigned(value.type) ? int64_t(bits)
+                                    : llvm::SignExtend64(bits, 8 * width);
+}
+
+/// Says how many elements differ and which is the first, if any do.
+static std::optional<std::string> findDifference(const TensorValue &got,
+                                                 const TensorValue &want,
+                                                 Tolerance tolerance) {
+  ArrayRef<int64_t> shape = got.type.getShape();
+  if (shape != want.type.getShape())
+    return "its shape is " + formatShape(shape) + ", not " +
+           formatShape(want.type.getShape());
+  if (got.bytes == want.bytes)
+    return std::nullopt;
+  bool isFloat = lw::isFloat(got.type);
+  int64_t count = 0, first = 0;
+  for (int64_t i = got.type.getNumElements(); i-- > 0;) {
+    long double a = getElement(got, i), b = getElement(want, i);
+    long double limit =
+        isFloat ? tolerance.relative * (1 + std::abs(b)) : tolerance.steps;
+    if (std::isfinite(b) ? !(std::abs(a - b) <= limit)
+                         : a != b && !(std::isnan(a) && std::isnan(b))) {
+      ++count;
+      first = i;
+    }
+  }
+  if (count == 0)
+    return std::nullopt;
+  auto show = [&](const TensorValue &value) {
+    long double element = getElement(value, first);
+    return isFloat ? formatFloat(element) : std::to_string(int64_t(element));
+  };
+  return llvm::formatv("{0} of {1} elements differ; at {2} it is {3}, not {4}",
+                       count, got.type.getNumElements(),
+                       formatShape(delinearize(first, computeStrides(shape))),
+                       show(got), show(want));
+}
+
+namespace {
+
+class Verifier {
+public:
+  Verifier(const Command &command, const VerifyArguments &arguments,
+           const ModelWithInputs &loaded)
+      : command(command), arguments(arguments), model(loaded.model),
+        inputs(loaded.inputs) {}
+
+  LogicalResult run(raw_ostream &out);
+
+private:
+  FailureOr<std::vector<TensorValue>> getExpected();
+  LogicalResult writeSelfTest(ArrayRef<TensorValue> expected);
+  void blameSavedOutput(InFlightDiagnostic &error, const TensorValue &got,
+                        size_t index);
+  void blameFirstTensor(InFlightDiagnostic &error);
+
+  const Command &command;
+  const VerifyArguments &arguments;
+  const Model &model;
+  ArrayRef<TensorValue> inputs;
+};
+
+} // namespace
+
+FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
+  if (arguments.expectedFiles.empty())
+    return interpret(model.getEntry(), inputs);
+  ArrayRef<Port> ports = model.signature.outputs;
+  auto paths = assignFiles(arguments.expectedFiles, getNames(ports), "--expect",
+                           /*requireAll=*/true, model.file);
+  if (failed(paths))
+    return failure();
+  std::vector<TensorValue> expected;
+  for (auto [path, port] : llvm::zip_equal(*paths, ports)) {
+    FailureOr<TensorValue> value = readTensor(path, port, "output");
+    if (failed(value))
+      return failure();
+    expected.push_back(std::move(*value));
+  }
+  return expected;
+}
+
+LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
+  auto options = getCompileOptions(command.code, model.file);
+  if (failed(options))
+    return failure();
+  FailureOr<CompiledModel> compiled = Compilation(model, *options).emitObject();
+  if (failed(compiled))
+    return failure();
+  return writeFiles(
+      {{arguments.selfTest, generateSelfTest(compiled->interface, inputs,
+                                             expected, arguments.tolerance)}},
+      command.model.path, command.context);
+}
+
+void Verifier::blameSavedOutput(InFlightDiagnostic &error,
+                                const TensorValue &got, size_t index) {
+  auto reference = interpret(model.getEntry(), inputs);
+  if (failed(reference))
+    return;
+  if (findDifference(got, (*reference)[index], arguments.tolerance))
+    return blameFirstTensor(error);
+  error.attachNote()
+      << "the compiled model agrees with the reference interpreter. If the "
+         "saved output is LiteRT's: its default kernels and XNNPACK round "
+         "otherwise than its own reference kernels, which Lanewise matches. "
+         "Save it with experimental_op_resolver_type=BUILTIN_REF, and for "
+         "LiteRT 2 add --match litert-2";
+}
+
+/// Compiles a copy of the model that returns every tensor.
+void Verifier::blameFirstTensor(InFlightDiagnostic &error) {
+  Model exposed = {model.module.get().clone(), model.signature, model.file};
+  func::FuncOp entry = exposed.getEntry();
+  SmallVector<Value> tensors;
+  exposed.signature.outputs.clear();
+  for (Operation &op : entry.front()) {
+    if (op.hasTrait<OpTrait::ConstantLike>())
+      continue;
+    for (Value result : op.getResults()) {
+      tensors.push_back(result);
+      exposed.signature.outputs.push_back(
+          {"tensor", cast<RankedTensorType>(result.getType())});
+    }
+  }
+  entry.removeResAttrsAttr();
+  entry.front().getTerminator()->setOperands(tensors);
+  entry.setType(FunctionType::get(&command.context, entry.getArgumentTypes(),
+                                  TypeRange(ValueRange(tensors))));
+
+  auto want = interpret(entry, inputs);
+  auto got = execute(exposed, inputs, command.code);
+  if (failed(want) || failed(got))
+    return;
+  for (auto [tensor, a, b] : llvm::zip_equal(tensors, *got, *want)) {
+    if (auto difference = findDifference(a, b, arguments.tolerance)) {
+      error.attachNote(tensor.getLoc())
+          << "the first tensor to differ from the reference interpreter's is "
+          << "the result of this " << tensor.getDefiningOp()->getName() << ": "
+          << *difference;
+      return;
+    }
+  }
+  error.attachNote() << "no tensor differs when all of them are outputs, so "
+                        "fusion may be to blame; try --no-fusion";
+}
+
+LogicalResult Verifier::run(raw_ostream &out) {
+  FailureOr<std::vector<TensorValue>> expected = getExpected();
+  if (failed(expected))
+    return failure();
+  if (!arguments.selfTest.empty())
+    return writeSelfTest(*expected);
+  auto outputs = execute(model, inputs, command.code, GuardSide::Both);
+  if (failed(outputs))
+    return failure();
+
+  bool saved = !arguments.expectedFiles.empty();
+  StringRef oracle = saved ? "the saved output" : "the reference interpreter";
+  for (auto [index, port, got, want] :
+       llvm::enumerate(model.signature.outputs, *outputs, *expected)) {
+    auto difference = findDifference(got, want, arguments.tolerance);
+    if (!difference) {
+      out << makePrintable(port.name) << ": "
+          << (got.bytes == want.bytes ? "identical to "
+                                      : "within tolerance of ")
+          << oracle << "\n";
+      continue;
+    }
+    InFlightDiagnostic error = emitError(model.file)
+                               << "output '" << port.name << "' differs from "
+                               << oracle << ": " << *difference;
+    if (saved)
+      blameSavedOutput(error, got, index);
+    else
+      blameFirstTensor(error);
+    return error;
+  }
+  return success();
+}
+
+LogicalResult verifyModel(const Command &command,
+                          const VerifyArguments &arguments, raw_ostream &out) {
+  bool hasFiles =
+      !arguments.inputFiles.empty() || !arguments.expectedFiles.empty();
+  FailureOr<ModelWithInputs> loaded =
+      hasFiles ? loadModelWithInputs(command.model, arguments.inputFiles,
+                                     command.context)
+               : loadWithRandomInputs(command);
+  if (failed(loaded))
+    return failure();
+  return Verifier(command, arguments, *loaded).run(out);
+}
+
+} // namespace lanewise
