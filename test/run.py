@@ -24,7 +24,9 @@ def run_suite(command: list[object]) -> Counter[str]:
     """Runs a command that writes JUnit reports into the folder that `{}` stands for."""
     with tempfile.TemporaryDirectory() as folder:
         words = [str(word).replace("{}", folder) for word in command]
-        status = subprocess.call(words, cwd=ROOT, env=os.environ | {"GTEST_OUTPUT": f"xml:{folder}/"})
+        status = subprocess.call(
+            words, cwd=ROOT, env=os.environ | {"GTEST_OUTPUT": f"xml:{folder}/"}
+        )
         reports = [ElementTree.parse(path) for path in Path(folder).glob("*.xml")]
     counts = Counter(outcome(test) for report in reports for test in report.iter("testcase"))
     # A suite that crashes, or finds nothing, reports no failure of its own.

@@ -10,6 +10,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LANEWISE_BUILD", ROOT / "build"))
 LANEWISE = BUILD / "bin" / "lanewise"
+LLVM = Path("/usr/lib/llvm-22/bin")
 TARGETS = ["reference", "host", "aarch64-linux-gnu"]
 
 
@@ -23,6 +24,21 @@ def succeed(*arguments: object, **options) -> str:
     """Runs the tool, which must succeed, and returns what it printed."""
     done = lanewise(*arguments, **options)
     assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def refuse(*arguments: object, **options) -> str:
+    """Runs the tool, which must fail with status 1 and one error, and returns its message."""
+    done = lanewise(*arguments, **options)
+    assert (done.returncode, done.stderr.count("error: ")) == (1, 1), done.stderr
+    return done.stderr
+
+
+def call(*command: object, **options) -> str:
+    """Runs another program, which must succeed, and returns what it printed."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, errors="replace", timeout=300, **options)
+    assert done.returncode == 0, f"{' '.join(words)}\n{done.stdout}{done.stderr}"
     return done.stdout
 
 

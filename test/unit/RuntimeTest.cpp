@@ -129,11 +129,12 @@ TEST(Tensor, CopiesFollowStrides) {
 }
 
 /// Version 1 of the descriptor, written out: from int8 `x` [n, 2], quantized
-/// per tensor, and `z` [n, 2], per axis, to int16 `y` [2n], with 64 + n bytes of
-/// workspace. The model adds.
+/// per tensor, and `z` [n, 2], per axis, to int16 `y` [2n], with 64 + n bytes
+/// of workspace. The model adds.
 struct Descriptor {
 #define AT(field) lanewise_offset(offsetof(Descriptor, field))
-  lanewise_model model = {1, 0, AT(names), 0, 2, 1, AT(ports), AT(workspace), 2};
+  lanewise_model model = {1, 0,         AT(names),     0, 2,
+                          1, AT(ports), AT(workspace), 2};
   lanewise_port ports[3] = {
       {AT(names) + 4, LANEWISE_INT8, 2, AT(inputShape), -1, 1, AT(scales),
        AT(zeroPoints)},
@@ -256,7 +257,8 @@ TEST_F(Call, WrongShape) {
   inputs[1].shape[0] = -20;
   expectRefusal(LANEWISE_WRONG_SHAPE, "input 'z' has shape [-20,2], not [3,2]");
   inputs[0].rank = 0;
-  expectRefusal(LANEWISE_WRONG_SHAPE, "input 'x': a tensor has the wrong shape");
+  expectRefusal(LANEWISE_WRONG_SHAPE,
+                "input 'x': a tensor has the wrong shape");
 }
 
 TEST_F(Call, WrongQuantization) {

@@ -1,0 +1,191 @@
+"""Objects and headers keep the contract, as linkers and C compilers judge it."""
+
+import re
+import resource
+
+import pytest
+from graph import Graph, Quant
+from harness import LLVM, ROOT, call, succeed
+
+DEMO = ROOT / "examples/demo/model.mlir"
+ELF_TARGETS = ["aarch64-linux-gnu", "aarch64-linux-android24", "aarch64-none-elf"]
+MAC = "arm64-apple-macos"
+STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic-errors"]
+RUNTIME = [f"-I{ROOT}/include", *sorted(ROOT.glob("lib/Runtime/*.c"))]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def build_program(*sources):
+    call("aarch64-linux-gnu-gcc", "-std=c11", *STRICT, "-static", "-I.", *sources, "-o", "program")
+
+
+@pytest.mark.parametrize("triple", [*ELF_TARGETS, MAC])
+def test_symbols(triple):
+    succeed("compile", DEMO, "-o", "Net.o", "--target", triple)
+    symbols = [line.split()[-2:] for line in call(LLVM / "llvm-nm", "Net.o").splitlines()]
+    prefix = "_" if triple == MAC else ""
+    exported = {name for kind, name in symbols if kind.isupper() and kind != "U"}
+    assert exported == {f"{prefix}Net_run", f"{prefix}Net_descriptor"}
+    needed = {name.removeprefix(prefix) for kind, name in symbols if kind == "U"}
+    assert needed <= {"memcpy", "memmove", "memset"}
+    assert not re.search(r"(?i)[._]data|bss", call(LLVM / "llvm-objdump", "-h", "Net.o"))
+
+
+@pytest.mark.parametrize("triple", ELF_TARGETS)
+def test_elf_linkers(triple):
+    succeed("compile", DEMO, "-o", "m.o", "--target", triple)
+    assert "aarch64 feature: BTI, PAC" in call(LLVM / "llvm-readelf", "-n", "m.o")
+    assert ".note.GNU-stack" in call(LLVM / "llvm-readelf", "-S", "m.o")
+    flags = ["-shared", "-z", "text", "-z", "force-bti", "--fatal-warnings"]
+    for linker in (LLVM / "ld.lld", "aarch64-linux-gnu-ld"):
+        call(linker, *flags, "m.o", "-o", "m.so")
+
+
+@pytest.mark.parametrize(
+    ("triple", "version"), [(MAC, "11.0"), ("aarch64-apple-macosx14.2", "14.2")]
+)
+def test_mach_o_linker(triple, version):
+    succeed("compile", DEMO, "-o", "m.o", "--target", triple)
+    commands = call(LLVM / "llvm-otool", "-l", "m.o")
+    assert re.search(rf"LC_BUILD_VERSION(.|\n)*platform (1|macos)(.|\n)*minos {version}", commands)
+    platform = ["-arch", "arm64", "-platform_version", "macos", version, version]
+    flags = ["-dylib", "-fatal_warnings", "-undefined", "dynamic_lookup"]
+    call(LLVM / "ld64.lld", *platform, *flags, "m.o", "-o", "m.dylib")
+
+
+@pytest.mark.parametrize(
+    ("cpu", "features"),
+    [
+        ("", "+neon,+fix-cortex-a53-835769"),
+        ("cortex-a72", "+neon,+fix-cortex-a53-835769"),
+        ("cortex-a55", "+neon,+rdm,+dotprod,+fullfp16"),
+        ("neoverse-v2", "+neon,+rdm,+dotprod,+fullfp16"),
+    ],
+)
+def test_features_and_erratum_fix(cpu, features):
+    code = succeed("compile", DEMO, "--emit", "llvm", f"--cpu={cpu}")
+    assert set(re.findall(r'"target-features"="(.*?)"', code)) == {features}
+
+
+def test_same_input_gives_same_bytes(folder):
+    for name in ("a.o", "b.o"):
+        succeed("compile", DEMO, "-o", name, "--name", "m")
+    assert (folder / "a.o").read_bytes() == (folder / "b.o").read_bytes()
+    assert (folder / "a.h").read_bytes() == (folder / "b.h").read_bytes()
+
+
+def lone_op(op: str, side: int) -> str:
+    def tensor(*shape):
+        return f"tensor<{'x'.join(map(str, shape))}x{Quant('i8', 0.05, 3)}>"
+
+    image = tensor(1, side, side, 3)
+    text, operands, result = {
+        "add": ("lw.add %a, %b", [image, tensor(3)], image),
+        "stack": ("lw.stack %a, %b axis = 4", [image, image], tensor(1, side, side, 3, 2)),
+        "pool": ("lw.pool average %a window = [3, 3] pads = [1, 1, 1, 1]", [image], image),
+    }[op]
+    parameters = ", ".join(f"%{name}: {t}" for name, t in zip("ab", operands, strict=False))
+    return f"""func.func @main({parameters}) -> {result} {{
+      %r = {text} : ({", ".join(operands)}) -> {result}
+      return %r : {result}
+    }}"""
+
+
+@pytest.mark.parametrize("op", ["add", "stack", "pool"])
+def test_cost_is_independent_of_tensor_size(folder, op):
+    sizes, seconds = [], []
+    for side in (256, 16384):
+        (folder / "m.mlir").write_text(lone_op(op, side))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        succeed("compile", "m.mlir", "-o", "m.o")
+        seconds.append(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before)
+        sizes.append((folder / "m.o").stat().st_size)
+        assert "#define m_WORKSPACE_BYTES 0\n" in (folder / "m.h").read_text()
+    assert sizes[1] <= 1.2 * sizes[0]
+    assert seconds[1] <= 2 * seconds[0] + 0.2
+
+
+def test_hostile_names_stay_text(folder):
+    names = [
+        "a/b:0",
+        "a_b_0",
+        "int",
+        "class",
+        "*/ #error /*",
+        "<script>",
+        "??/",
+        "\\5C",
+        "\\0A#error",
+    ]
+    names += [
+        "workspace",
+        "x",
+        "x",
+        "NULL",
+        "EOF",
+        "size_t",
+        "_Bool",
+        "7",
+        "é",
+        "m_run",
+        "\\00",
+        "linux",
+    ]
+    parameters = [f'%p{i}: tensor<f32> {{lw.name = "{name}"}}' for i, name in enumerate(names)]
+    (folder / "m.mlir").write_text(
+        f"func.func @main({', '.join(parameters)}) -> tensor<f32> {{ return %p0 : tensor<f32> }}"
+    )
+    succeed("compile", "m.mlir", "-o", "m.o")
+    assert "const float *a_b_0,\n" in (folder / "m.h").read_text()
+    (folder / "alone.c").write_text('#include "m.h"\n#include "m.h"\n')
+    (folder / "after.c").write_text('#include <stdio.h>\n#include "m.h"\n')
+    for language in (["-xc", "-std=c11"], ["-xc", "-std=gnu11"], ["-xc++", "-std=c++11"]):
+        call("aarch64-linux-gnu-gcc", *language, *STRICT, "-fsyntax-only", "alone.c", "after.c")
+
+
+def test_demo_program():
+    succeed("compile", DEMO, "-o", "blend.o")
+    build_program(DEMO.with_name("main.c"), "blend.o")
+    assert call("qemu-aarch64", "./program") == "1024 of 1024 results are right\n"
+
+
+def test_checked_call_on_aarch64(folder):
+    inputs = ROOT / "test/e2e/Inputs"
+    succeed("compile", inputs / "checked_call.mlir", "-o", "scale.o", "--cpu", "cortex-a55")
+    build_program(inputs / "checked_call.c", "scale.o", *RUNTIME)
+    assert call("qemu-aarch64", "-cpu", "cortex-a76", "./program") == "0 \n"
+    lacking = call("qemu-aarch64", "-cpu", "cortex-a53", "./program")
+    assert lacking == "15 the model was compiled for features that this CPU lacks\n"
+
+
+def test_runtime_is_small_and_needs_no_heap():
+    call("aarch64-linux-gnu-gcc", "-O2", "-r", *RUNTIME, "-o", "runtime.o")
+    needed = call(LLVM / "llvm-nm", "-uj", "runtime.o").split()
+    assert set(needed) <= {"memcpy", "memset", "getauxval"}
+    text, data, bss = map(int, call(LLVM / "llvm-size", "runtime.o").split()[6:9])
+    assert (text < 16 * 1024, data, bss) == (True, 0, 0)
+
+
+def test_self_test(folder):
+    g = Graph()
+    for element in ("f16", "f32", "i16"):
+        x = g.input(element, (5, 7))
+        g.output(g.op("lw.add {}", [x, x], element, x.data))
+    model = g.write(folder)
+    succeed("verify", model, "--self-test", "test.c")
+    succeed("compile", model, "-o", "model.o")
+    build_program("test.c", "model.o")
+    assert call("qemu-aarch64", "./program").startswith("PASSED: the best of ")
+
+    good = model.read_text()
+    for index in range(3):
+        model.write_text(good.replace(f"lw.add %in{index}", f"lw.sub %in{index}"))
+        succeed("compile", model, "-o", "model.o")
+        build_program("test.c", "model.o")
+        with pytest.raises(AssertionError, match=f"FAILED: output {index} differs"):
+            call("qemu-aarch64", "./program")
