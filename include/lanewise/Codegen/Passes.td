@@ -31,6 +31,16 @@ def CollapseLoopsPass : Pass<"lw-collapse-loops", "::mlir::func::FuncOp"> {
   let summary = "Flattens buffers and joins loops that run on from each other";
 }
 
+def PackContractionsPass : Pass<"lw-pack-contractions", "::mlir::func::FuncOp"> {
+  let summary = "Lays constant weights out for the multiply instructions";
+  let description = [{
+    In a sum of products of data and constant weights, the weights are copied
+    into panels in the order that the kernel reads them. In integer sums the
+    zero points move out of the loop, and with the dot product instructions
+    four products become one `lwk.dot4`.
+  }];
+}
+
 def PlanWorkspacePass : Pass<"lw-plan-workspace", "::mlir::func::FuncOp"> {
   let summary = "Places intermediate buffers in one workspace";
   let description = [{

@@ -5,6 +5,7 @@ add_lanewise_library(LanewiseKernels
   FuseKernels.cpp
   FusionMoves.cpp
   OutlineKernels.cpp
+  PackContractions.cpp
   PlanWorkspace.cpp
   Sizes.cpp
   StructuredOps.cpp

@@ -66,7 +66,7 @@ static LogicalResult restateOn(lwk::LoadOp load, Value buffer) {
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
                                                      lwk::LoadOp load) {
   if (!store.getMap().isPermutation() || !load.getIndices().empty() ||
-      load.getType() != store.getValue().getType() ||
+
       failed(restateOn(load, store.getBuffer())))
     return std::nullopt;
   PointMap point(store.getMap().getNumDims());

@@ -42,7 +42,7 @@ static bool readsWhatItOverwrites(Access store, Value input) {
     return access.getRoot() != input ||
            (!access.isStore() && op->getParentOp() == store.getNest() &&
             getGuard(op).empty() && access.getType() == store.getType() &&
-            op->getResult(0).getType() == store.getType().getElementType() &&
+
             access.getMap() == store.getMap());
   });
 }

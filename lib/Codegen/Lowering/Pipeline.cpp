@@ -28,6 +28,7 @@ void lanewise::buildKernelPipeline(OpPassManager &pm) {
   graph.addPass(createFuseKernelsPass());
   graph.addPass(createSelectArithmeticPass());
   graph.addPass(createCanonicalizerPass());
+  graph.addPass(createPackContractionsPass());
   graph.addPass(createCollapseLoopsPass());
   // Equal views become one, and unused buffers get no place in the workspace.
   graph.addPass(createCSEPass());

@@ -2,18 +2,21 @@
 
 #include "BodyEmitter.h"
 
+#include "Plan.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace lanewise;
 
-SetVector<Operation *> lanewise::getLaneSlice(ValueRange roots) {
+/// The ops that the roots depend on, as far as the loads and the words.
+static SetVector<Operation *> getLaneSlice(ValueRange roots) {
   SetVector<Operation *> slice;
   SmallVector<Value> pending(roots);
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val().getDefiningOp();
-    if (op && slice.insert(op) && !isa<lwk::LoadOp>(op))
+    if (op && slice.insert(op) && !isa<lwk::LoadOp, lwk::WordOp>(op))
       llvm::append_range(pending, op->getOperands());
   }
   return slice;
@@ -25,18 +28,97 @@ BodyEmitter::BodyEmitter(CodeBuilder &code, const Cursor &cursor,
   SetVector<Operation *> slice = getLaneSlice(roots);
   for (const Group &group : groups) {
     Frame &frame = frames.emplace_back(group, /*scalar=*/false);
-    for (Operation *op : slice)
+    for (Operation *op : slice) {
       if (auto load = dyn_cast<lwk::LoadOp>(op))
         frame.places[op] = locate(load, group);
+      else if (auto word = dyn_cast<lwk::WordOp>(op))
+        locateWord(word, frame);
+    }
   }
 }
 
-SmallVector<Place> BodyEmitter::locate(lwk::LoadOp load, const Group &group) {
-  return streams.locate(Access(load), group.points,
-                        [&](Value index, const Point &point) {
-                          Frame single({{point}, 1}, /*scalar=*/true);
-                          return emit(index, single);
-                        });
+SmallVector<Place> BodyEmitter::locate(lwk::LoadOp load, const Group &group,
+                                       Type wordType) {
+  auto evaluateIndex = [&](Value index, const Point &point) {
+    Frame single({{point}, 1}, /*scalar=*/true);
+    return emit(index, single);
+  };
+  return streams.locate(Access(load), group.points, evaluateIndex, wordType);
+}
+
+/// Whether, at each point of the group, the word's bytes lie together, and are
+/// all in the padding or all outside it.
+bool BodyEmitter::isWhole(lwk::WordOp word, const Group &group) {
+  auto first = word.getFirst().getDefiningOp<lwk::LoadOp>();
+  unsigned numDims = cursor.origin.size();
+  for (auto [byte, value] : llvm::enumerate(word->getOperands())) {
+    auto load = value.getDefiningOp<lwk::LoadOp>();
+    if (!load || load.getBuffer() != first.getBuffer() ||
+        !load.getIndices().empty())
+      return false;
+    LinearForm own = Access(load).getOffset(),
+               start = Access(first).getOffset();
+    if (own.dims != start.dims ||
+        own.constant != start.constant + int64_t(byte))
+      return false;
+    if (load.getGuardAttr() == first.getGuardAttr())
+      continue;
+    SmallVector<LinearForm> guards[] = {getGuardForms(first, numDims),
+                                        getGuardForms(load, numDims)};
+    for (const Point &point : group.points)
+      if (cursor.test(code, guards[0], point) !=
+          cursor.test(code, guards[1], point))
+        return false;
+  }
+  return true;
+}
+
+void BodyEmitter::locateWord(lwk::WordOp word, Frame &frame) {
+  if (isWhole(word, frame.group)) {
+    frame.places[word] = locate(word.getFirst().getDefiningOp<lwk::LoadOp>(),
+                                frame.group, word.getType());
+    return;
+  }
+  for (Operation *op : getLaneSlice(word->getOperands()))
+    if (auto load = dyn_cast<lwk::LoadOp>(op))
+      frame.places[op] = locate(load, frame.group);
+}
+
+Value BodyEmitter::emitWord(lwk::WordOp word, Frame &frame) {
+  int64_t lanes = frame.group.lanes;
+  Type type = word.getType(), byteType = word.getFirst().getType();
+  if (auto whole = frame.places.find(word); whole != frame.places.end()) {
+    auto fill = word.getFirst().getDefiningOp<lwk::LoadOp>().getFillAttr();
+    return loader.loadVector(
+        type,
+        fill
+            ? IntegerAttr::get(
+                  type, APInt::getSplat(32, cast<IntegerAttr>(fill).getValue()))
+            : nullptr,
+        whole->second, lanes);
+  }
+
+  // A byte that is the same in all lanes is taken from where it was loaded.
+  SmallVector<Value> bytes;
+  SmallVector<std::optional<int64_t>> soleLanes;
+  for (Value operand : word->getOperands()) {
+    Value byte = code.broadcast(emit(operand, frame), lanes);
+    std::optional<Element> sole = getSplatSource(byte);
+    soleLanes.push_back(sole ? std::optional(sole->lane) : std::nullopt);
+    bytes.push_back(
+        sliceLanes(code, sole ? sole->source : byte, 0, registerBytes));
+  }
+  int64_t each = getLanesPerRegister(type);
+  SmallVector<Value> registers;
+  for (int64_t first = 0; first < lanes; first += each) {
+    SmallVector<Element> elements;
+    for (int64_t lane = first; lane < first + each; ++lane)
+      for (auto [byte, sole] : llvm::zip(bytes, soleLanes))
+        elements.push_back({byte, sole.value_or(lane)});
+    registers.push_back(code.make<vector::BitCastOp>(
+        VectorType::get(each, type), assemble(code, byteType, elements)));
+  }
+  return sliceLanes(code, concatenate(code, registers), 0, lanes);
 }
 
 Value BodyEmitter::emit(Value value, size_t group) {
@@ -101,16 +183,40 @@ Value BodyEmitter::emitElementwise(Operation *op, Frame &frame) {
   SmallVector<Value> operands;
   for (Value operand : op->getOperands())
     operands.push_back(emit(operand, frame));
+  auto isVector = [](Value value) { return isa<VectorType>(value.getType()); };
+  int64_t lanes = frame.group.lanes;
+
+  // What is done to one lane of a register, copied to all, is done to the
+  // register instead: once for all its lanes, and a multiply can pick the lane.
+  // The last extension stays, since the multiply takes it in.
+  std::optional<Element> sole;
+  bool feedsMultiply =
+      isa<arith::ExtSIOp, arith::ExtUIOp>(op) &&
+      llvm::all_of(op->getUsers(), llvm::IsaPred<arith::MulIOp>);
+  if (isa<lwk::ReduceOp>(op->getParentOp()) && !feedsMultiply &&
+      !operands.empty() && isSpeculatable(op) &&
+      llvm::none_of(llvm::drop_begin(operands), isVector))
+    sole = getSplatSource(operands.front());
+  if (sole) {
+    operands.front() = sole->source;
+    lanes = getNumLanes(sole->source);
+  }
+
   Operation *copy = op->clone();
-  if (llvm::any_of(ValueRange(operands).getTypes(),
-                   llvm::IsaPred<VectorType>)) {
+  if (llvm::any_of(operands, isVector)) {
     for (Value &operand : operands)
-      operand = code.broadcast(operand, frame.group.lanes);
+      operand = code.broadcast(operand, lanes);
     OpResult result = copy->getOpResult(0);
-    result.setType(VectorType::get(frame.group.lanes, result.getType()));
+    result.setType(VectorType::get(lanes, result.getType()));
   }
   copy->setOperands(operands);
-  return code.insert(copy);
+  Value result = code.insert(copy);
+  if (!sole)
+    return result;
+  int64_t each = std::min(lanes, getLanesPerRegister(result.getType()));
+  return takeEvery(code,
+                   sliceLanes(code, result, sole->lane / each * each, each),
+                   sole->lane % each, 0, frame.group.lanes);
 }
 
 Value BodyEmitter::emit(Value value, Frame &frame) {
@@ -131,10 +237,14 @@ Value BodyEmitter::emit(Value value, Frame &frame) {
     result = emitIndex(index, value.getType(), group);
   else if (auto inside = dyn_cast<lwk::InsideOp>(op))
     result = emitInside(inside, group);
+  else if (auto word = dyn_cast<lwk::WordOp>(op))
+    result = emitWord(word, frame);
   else if (auto load = dyn_cast<lwk::LoadOp>(op))
-    result = frame.scalar
-                 ? loader.loadScalar(load, locate(load, group).front())
-                 : loader.loadVector(load, frame.places.at(op), group.lanes);
+    result =
+        frame.scalar
+            ? loader.loadScalar(load.getFillAttr(), locate(load, group).front())
+            : loader.loadVector(load.getType(), load.getFillAttr(),
+                                frame.places.at(op), group.lanes);
   else
     result = emitElementwise(op, frame);
   return frame.values[value] = result;

@@ -32,7 +32,11 @@ private:
     llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Place>> places;
   };
 
-  llvm::SmallVector<Place> locate(lwk::LoadOp load, const Group &group);
+  llvm::SmallVector<Place> locate(lwk::LoadOp load, const Group &group,
+                                  mlir::Type wordType = nullptr);
+  bool isWhole(lwk::WordOp word, const Group &group);
+  void locateWord(lwk::WordOp word, Frame &frame);
+  mlir::Value emitWord(lwk::WordOp word, Frame &frame);
   mlir::Value emit(mlir::Value value, Frame &frame);
   mlir::Value emitIndex(lwk::IndexOp index, mlir::Type type,
                         const Group &group);
@@ -45,9 +49,6 @@ private:
   Loader loader;
   llvm::SmallVector<Frame, 0> frames;
 };
-
-/// The ops of a body that lane-wise values depend on, short of any reduction.
-llvm::SetVector<mlir::Operation *> getLaneSlice(mlir::ValueRange roots);
 
 } // namespace lanewise
 

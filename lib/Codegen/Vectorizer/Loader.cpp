@@ -19,13 +19,13 @@ std::optional<int64_t> lanewise::getCommonStride(ArrayRef<Place> places) {
   return stride;
 }
 
-Value Loader::loadScalar(lwk::LoadOp load, Place place) {
+Value Loader::loadScalar(TypedAttr fill, Place place) {
   if (!place.stream)
-    return code.constant(load.getFillAttr());
-  return code.load(load.getType(),
-                   place.stream->getAddress(code, place.element,
-                                            getByteWidth(load.getType())),
-                   place.stream->alignment);
+    return code.constant(fill);
+  Type type = place.stream->key.type;
+  return code.load(
+      type, place.stream->getAddress(code, place.element, getByteWidth(type)),
+      place.stream->alignment);
 }
 
 /// A vector of `count` elements or, if they are less than half a register, of
@@ -75,8 +75,7 @@ Element Loader::loadAround(Place place) {
   auto [first, length] = *run;
   Type type = stream.key.type;
   if (length == 1)
-    return {code.load(type, stream.getAddress(code, first, getByteWidth(type)),
-                      stream.alignment)};
+    return {loadScalar(nullptr, place)};
   return {sliceLanes(code, loadRun({&stream, first}, length), 0,
                      getLanesPerRegister(type)),
           place.element - first};
@@ -108,9 +107,8 @@ Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
   return nullptr;
 }
 
-Value Loader::loadRegister(lwk::LoadOp load, ArrayRef<Place> places,
+Value Loader::loadRegister(Type type, TypedAttr fill, ArrayRef<Place> places,
                            int64_t lanes) {
-  Type type = load.getType();
   if (std::optional<int64_t> stride =
           places.empty() ? std::nullopt : getCommonStride(places)) {
     Place first = places.front();
@@ -125,30 +123,31 @@ Value Loader::loadRegister(lwk::LoadOp load, ArrayRef<Place> places,
   for (auto [lane, place] : llvm::enumerate(places))
     elements[lane] = place.stream
                          ? loadAround(place)
-                         : Element{code.broadcast(loadScalar(load, place),
+                         : Element{code.broadcast(code.constant(fill),
                                                   getLanesPerRegister(type)),
                                    0};
   return assemble(code, type, elements);
 }
 
-Value Loader::loadVector(lwk::LoadOp load, ArrayRef<Place> places,
+Value Loader::loadVector(Type type, TypedAttr fill, ArrayRef<Place> places,
                          int64_t lanes) {
   Place first = places.front();
   if (llvm::all_of(places, [&](Place place) {
         return place.stream == first.stream && place.element == first.element;
       })) {
     Element one =
-        first.stream ? loadAround(first) : Element{loadScalar(load, first)};
+        first.stream ? loadAround(first) : Element{code.constant(fill)};
     return isa<VectorType>(one.source.getType())
                ? takeEvery(code, one.source, one.lane, 0, lanes)
                : code.broadcast(one.source, lanes);
   }
 
   bool hasIdleLanes = int64_t(places.size()) < lanes;
-  int64_t each = std::min(lanes, getLanesPerRegister(load.getType()));
+  int64_t each = std::min(lanes, getLanesPerRegister(type));
   SmallVector<Value> registers;
   for (int64_t lane = 0; lane < lanes; lane += each) {
-    registers.push_back(loadRegister(load, places.take_front(each), each));
+    registers.push_back(
+        loadRegister(type, fill, places.take_front(each), each));
     places = places.drop_front(std::min<size_t>(each, places.size()));
   }
   Value vector = concatenate(code, registers);

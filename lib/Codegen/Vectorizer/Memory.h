@@ -16,13 +16,14 @@ class Loader {
 public:
   explicit Loader(CodeBuilder &code) : code(code) {}
 
-  mlir::Value loadVector(lwk::LoadOp load, llvm::ArrayRef<Place> places,
-                         int64_t lanes);
-  mlir::Value loadScalar(lwk::LoadOp load, Place place);
+  /// A place without a stream gives `fill`.
+  mlir::Value loadVector(mlir::Type type, mlir::TypedAttr fill,
+                         llvm::ArrayRef<Place> places, int64_t lanes);
+  mlir::Value loadScalar(mlir::TypedAttr fill, Place place);
 
 private:
-  mlir::Value loadRegister(lwk::LoadOp load, llvm::ArrayRef<Place> places,
-                           int64_t lanes);
+  mlir::Value loadRegister(mlir::Type type, mlir::TypedAttr fill,
+                           llvm::ArrayRef<Place> places, int64_t lanes);
   mlir::Value loadStrided(Place first, int64_t stride, int64_t lanes);
   mlir::Value loadRun(Place first, int64_t count);
   Element loadAround(Place place);

@@ -37,12 +37,8 @@ private:
 
 int64_t lanewise::getNarrowestWidth(lwk::NestOp nest) {
   int64_t width = 8;
-  for (Access access : getAccesses(nest)) {
-    Operation *op = access.getOperation();
-    width = std::min(width, getByteWidth(access.isStore()
-                                             ? access.getType()
-                                             : op->getResult(0).getType()));
-  }
+  for (Access access : getAccesses(nest))
+    width = std::min(width, access.getElementBytes());
   return width;
 }
 

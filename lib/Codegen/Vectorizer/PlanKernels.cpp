@@ -120,10 +120,9 @@ SmallVector<int64_t> Planner::getPartialChoices() const {
   bool dense = !guarded[last] && !reduce->hasAttr(orderedAttrName);
   int64_t narrowest = 8;
   for (Access access : getAccesses(reduce)) {
-    int64_t width = getByteWidth(access.getOperation()->getResult(0).getType());
-    int64_t bytes = access.getOffset().dims[last] * access.getElementBytes();
-    dense &= std::abs(bytes) <= (isOrderSensitive(reduce) ? 3 : 8) * width;
-    narrowest = std::min(narrowest, width);
+    dense &= std::abs(access.getOffset().dims[last]) <=
+             (isOrderSensitive(reduce) ? 3 : 8);
+    narrowest = std::min(narrowest, access.getElementBytes());
   }
   if (isOrderSensitive(reduce))
     return {dense && extents[last] >= floatPartials ? floatPartials : 0};

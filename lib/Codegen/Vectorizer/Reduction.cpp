@@ -103,9 +103,10 @@ Value ReductionEmitter::accumulate(Value accumulator, Value term,
   Operation *op = term.getDefiningOp();
   auto dot = dyn_cast_or_null<lwk::Dot4Op>(op);
   if (reduce.getCombiner() != lwk::Combiner::Add ||
-      !(isContractible(term) ||
-        (dot && matchPattern(dot.getAccumulator(), m_Zero()))))
+      !(dot || isContractible(term)))
     return combine(accumulator, body.emit(term, group));
+  if (dot)
+    accumulator = accumulate(accumulator, dot.getAccumulator(), body, group);
   Value lhs = body.emitVector(op->getOperand(dot ? 1 : 0), group);
   Value rhs = body.emitVector(op->getOperand(dot ? 2 : 1), group);
   accumulator = code.broadcast(accumulator, getNumLanes(lhs));

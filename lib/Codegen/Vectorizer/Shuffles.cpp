@@ -6,6 +6,7 @@
 #include "Plan.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -18,6 +19,21 @@ int64_t lanewise::getNumLanes(Value vector) {
 
 int64_t lanewise::getLanesPerRegister(Type type) {
   return registerBytes / getByteWidth(type);
+}
+
+std::optional<Element> lanewise::getSplatSource(Value vector) {
+  auto copies = vector.getDefiningOp<vector::ShuffleOp>();
+  if (!copies || !llvm::all_equal(copies.getMask()) ||
+      copies.getMask().front() < 0 ||
+      copies.getMask().front() >= getNumLanes(copies.getV1()))
+    return std::nullopt;
+  return Element{copies.getV1(), copies.getMask().front()};
+}
+
+/// Any lane of a splat is as good as another.
+static bool isSplat(Value vector) {
+  SplatElementsAttr splat;
+  return matchPattern(vector, m_Constant(&splat));
 }
 
 static Value shuffle(CodeBuilder &code, Value a, Value b, int64_t count,
@@ -103,10 +119,13 @@ matchNetwork(ArrayRef<Element> elements, int64_t count,
     if (!element.source)
       continue;
     auto [slot, lane] = locate(int64_t(i));
-    if ((registers[slot] && registers[slot] != element.source) ||
-        (base && *base + lane != element.lane))
+    if (registers[slot] && registers[slot] != element.source)
       return std::nullopt;
     some = registers[slot] = element.source;
+    if (isSplat(element.source))
+      continue;
+    if (base && *base + lane != element.lane)
+      return std::nullopt;
     base = element.lane - lane;
   }
   llvm::replace(registers, Value(), some);

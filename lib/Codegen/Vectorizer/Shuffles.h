@@ -19,6 +19,9 @@ int64_t getNumLanes(mlir::Value vector);
 /// How many elements of the type fill a register.
 int64_t getLanesPerRegister(mlir::Type type);
 
+/// The lane of a register that `vector` is made of copies of, if it is.
+std::optional<Element> getSplatSource(mlir::Value vector);
+
 /// Lanes beyond the vector's end are undefined.
 mlir::Value sliceLanes(CodeBuilder &code, mlir::Value vector, int64_t first,
                        int64_t count);

@@ -41,9 +41,11 @@ Value Stream::buildPointer(CodeBuilder &code, int64_t offset) const {
   int64_t width = getByteWidth(key.type);
   int64_t span = (*used.rbegin() - *used.begin() + 1) * width;
   int64_t bytes = std::min<int64_t>(llvm::alignTo(span, 64), pairReach + 64);
-  Value filler = code.make<lwk::DataOp>(cast<ElementsAttr>(
-      DenseElementsAttr::get(RankedTensorType::get(bytes / width, key.type),
-                             Attribute(key.fill))));
+  Type fillType = key.fill.getType();
+  Value filler =
+      code.make<lwk::DataOp>(cast<ElementsAttr>(DenseElementsAttr::get(
+          RankedTensorType::get(bytes / getByteWidth(fillType), fillType),
+          Attribute(key.fill))));
   pointer = code.make<arith::SelectOp>(
       key.condition, pointer,
       code.make<lwk::AddressOp>(pointer.getType(), filler));
@@ -82,7 +84,8 @@ Stream *StreamTable::findOrAdd(const Stream::Key &key, int64_t alignment) {
 }
 
 SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
-                                       IndexEvaluator evaluateIndex) {
+                                       IndexEvaluator evaluateIndex,
+                                       Type wordType) {
   auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
   AffineMap map = access.getMap();
   unsigned numDims = map.getNumDims();
@@ -115,7 +118,7 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
   Stream::Key shared;
   shared.base = code.make<lwk::AddressOp>(
       LLVM::LLVMPointerType::get(map.getContext()), access.getRoot());
-  shared.type = load ? load.getType() : access.getType().getElementType();
+  shared.type = wordType ? wordType : access.getType().getElementType();
   for (const Cursor::OpenLoop &loop : cursor.loops)
     if (Value step = getStride([&](const LinearForm &form) {
           return loop.dim < numDims ? form.dims[loop.dim] : 0;

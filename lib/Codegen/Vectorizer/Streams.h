@@ -69,9 +69,11 @@ public:
   using IndexEvaluator =
       llvm::function_ref<mlir::Value(mlir::Value index, const Point &point)>;
 
-  /// Finds what `access` touches at each point, and marks it as used.
+  /// Finds what `access` touches at each point, and marks it as used. With
+  /// `wordType`, that is a word which starts at the accessed byte.
   llvm::SmallVector<Place> locate(Access access, llvm::ArrayRef<Point> points,
-                                  IndexEvaluator evaluateIndex);
+                                  IndexEvaluator evaluateIndex,
+                                  mlir::Type wordType = nullptr);
 
 private:
   Stream *findOrAdd(const Stream::Key &key, int64_t alignment);

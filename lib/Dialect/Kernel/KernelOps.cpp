@@ -186,6 +186,8 @@ void LoadOp::build(OpBuilder &builder, OperationState &state, Value buffer,
 }
 
 LogicalResult LoadOp::verify() {
+  if (getType() != getBuffer().getType().getElementType())
+    return emitOpError("must give an element of the buffer");
   if (getGuardAttr()) {
     if (!getFillAttr() || getFillAttr().getType() != getType())
       return emitOpError("fill must have the result's type");

@@ -94,8 +94,7 @@ def Kernel_LoadOp : Kernel_Op<"load"> {
   let description = [{
     The map is linear. Its symbols are `indices`, computed in the body, which
     makes the load a gather. At a point outside `guard` nothing is read, and the
-    result is `fill`. A result wider than an element holds that element and the
-    next ones in memory, the first in its low bits.
+    result is `fill`.
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$buffer,
                        Variadic<Index>:$indices, AffineMapAttr:$map,
@@ -122,6 +121,16 @@ def Kernel_StoreOp : Kernel_Op<"store", [
                        AffineMapAttr:$map);
   let assemblyFormat = "$value `,` $buffer `at` $map attr-dict `:` type($buffer)";
   let hasVerifier = 1;
+}
+
+def Kernel_WordOp : Kernel_Op<"word", [Pure]> {
+  let summary = "Four bytes as an i32, the first in its low bits";
+  let description = [{
+    Loaded bytes that lie together become one load, and others are interleaved.
+  }];
+  let arguments = (ins I8:$first, I8:$second, I8:$third, I8:$fourth);
+  let results = (outs I32:$result);
+  let assemblyFormat = "operands attr-dict";
 }
 
 def Kernel_IndexOp : Kernel_Op<"index", [NoMemoryEffect]> {
