@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Codegen/Pipeline.h"
+#include "lanewise/Conversion/LWToLinalg.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Pipeline.h"
@@ -44,6 +45,7 @@ void lanewise::registerDialects(DialectRegistry &registry) {
 void lanewise::registerPasses() {
   registerArithmeticPasses();
   registerCodegenPasses();
+  registerConversionPasses();
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

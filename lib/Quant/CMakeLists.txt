@@ -1,0 +1,1 @@
+add_lanewise_library(LanewiseQuant FixedPoint.cpp Tables.cpp HOT)

@@ -18,3 +18,5 @@ add_lanewise_library(LanewiseLWDialect
   ShapeOps.cpp
   Types.cpp
   Verification.cpp)
+
+add_subdirectory(Transforms)

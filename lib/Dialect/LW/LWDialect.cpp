@@ -12,6 +12,16 @@ using namespace lanewise::lw;
 #include "lanewise/Dialect/LW/LWOpsDialect.cpp.inc"
 #include "lanewise/Dialect/LW/LWOpsEnums.cpp.inc"
 
+/// Inside an `oilist`, ODS would read `[2, 2]` as an array of attributes.
+static ParseResult parseList(OpAsmParser &parser, DenseI64ArrayAttr &list) {
+  return parser.parseCustomAttributeWithFallback(list);
+}
+
+static void printList(OpAsmPrinter &printer, Operation *,
+                      DenseI64ArrayAttr list) {
+  printer.printStrippedAttrOrType(list);
+}
+
 #define GET_OP_CLASSES
 #include "lanewise/Dialect/LW/LWOps.cpp.inc"
 

@@ -13,7 +13,8 @@ class LW_ConvolutionOp<string mnemonic> : LW_Op<mnemonic> {
       DefaultValuedAttr<LW_Scaling, "Scaling::FixedPoint">:$scaling);
   let assemblyFormat = LW_Syntax<[{
     $input `,` $weights (`,` $bias^)?
-    oilist(`strides` `=` $strides | `dilations` `=` $dilations | `pads` `=` $pads
+    oilist(`strides` `=` custom<List>($strides) | `dilations` `=` custom<List>($dilations)
+           | `pads` `=` custom<List>($pads)
            | `groups` `=` $groups | `layout` `=` $layout | `scaling` `=` $scaling)
   }]>.text;
   let declarations = "::llvm::SmallVector<WindowAxis> getWindowAxes();";

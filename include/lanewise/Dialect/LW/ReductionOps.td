@@ -44,7 +44,8 @@ def LW_PoolOp : LW_Op<"pool"> {
       UnitAttr:$count_padding);
   let assemblyFormat = LW_Syntax<[{
     $kind $input `window` `=` $window
-    oilist(`strides` `=` $strides | `dilations` `=` $dilations | `pads` `=` $pads
+    oilist(`strides` `=` custom<List>($strides) | `dilations` `=` custom<List>($dilations)
+           | `pads` `=` custom<List>($pads)
            | `layout` `=` $layout | `rounding` `=` $rounding | `count_padding` $count_padding)
   }]>.text;
   let declarations = "::llvm::SmallVector<WindowAxis> getWindowAxes();";

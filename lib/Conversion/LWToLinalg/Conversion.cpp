@@ -1,0 +1,220 @@
+//===- Conversion.cpp - Lowers the ops that change element types ----------===//
+
+#include "Lowerings.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "lanewise/Dialect/LW/Constants.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+namespace {
+
+/// An elementwise generic that also reads a parameter for each channel.
+class PerChannel : public Generic {
+public:
+  /// Without an axis, the whole tensor is one channel.
+  PerChannel(Builder &builder, Value input, std::optional<unsigned> axis)
+      : Generic(builder, getShapeOf(input)), builder(&builder),
+        channel(axis ? getLoop(*axis) : builder.getAffineConstantExpr(0)),
+        count(axis ? getShapeOf(input)[*axis] : 1) {
+    read(input);
+  }
+
+  template <typename Function>
+  void readParameter(Function ofChannel) {
+    read(createList(*builder,
+                    ArrayRef(llvm::map_to_vector(llvm::seq(count), ofChannel))),
+         channel);
+  }
+
+  void readScales(Type type) {
+    readParameter([&](int64_t c) { return getScale(type, c); });
+  }
+
+  void readZeroPoints(Type type) {
+    readParameter(
+        [&](int64_t c) { return static_cast<int32_t>(getZeroPoint(type, c)); });
+  }
+
+private:
+  Builder *builder;
+  AffineExpr channel;
+  int64_t count;
+};
+
+} // namespace
+
+static Value lowerQuantize(Builder &builder, QuantizeOp op,
+                           ValueRange operands) {
+  Type type = op.getType();
+  PerChannel generic(builder, operands[0], getQuantizedAxis(type));
+  generic.readScales(type);
+  generic.readZeroPoints(type);
+  return generic.map([&](Point x) {
+    return store(roundToInteger(x[0].toF32() / x[1], op.getRounding()), type,
+                 x[2]);
+  });
+}
+
+static Value lowerDequantize(Builder &builder, DequantizeOp op,
+                             ValueRange operands) {
+  Type type = op.getInput().getType();
+  PerChannel generic(builder, operands[0], getQuantizedAxis(type));
+  generic.readScales(type);
+  generic.readZeroPoints(type);
+  return generic.map([&](Point x) {
+    return (center(x[0], type, x[2]).toF32() * x[1])
+        .toFloat(getStorageType(op.getType()));
+  });
+}
+
+static Value lowerRequantize(Builder &builder, RequantizeOp op,
+                             ValueRange operands) {
+  Type from = op.getInput().getType(), to = op.getType();
+  std::optional<unsigned> axis =
+      getQuantizedAxis(from) ? getQuantizedAxis(from) : getQuantizedAxis(to);
+  auto getMultiplier = [&](int64_t channel) {
+    return Multiplier::get(double{getScale(from, channel)} /
+                           getScale(to, channel));
+  };
+  if (!axis)
+    return mapElements(builder, operands[0], [&](Scalar x) {
+      return store(
+          rescale(center(x, from), getMagnitude(from), getMultiplier(0)), to);
+    });
+
+  PerChannel generic(builder, operands[0], axis);
+  int maxExponent = INT_MIN;
+  generic.readZeroPoints(from);
+  generic.readZeroPoints(to);
+  generic.readParameter([&](int64_t c) { return getMultiplier(c).mantissa; });
+  generic.readParameter([&](int64_t c) {
+    maxExponent = std::max(maxExponent, getMultiplier(c).exponent);
+    return getMultiplier(c).exponent;
+  });
+  return generic.map([&](Point x) {
+    int64_t magnitude = int64_t{1} << getStorageBits(from);
+    return store(
+        rescale(center(x[0], from, x[1]), magnitude, x[3], x[4], maxExponent),
+        to, x[2]);
+  });
+}
+
+/// Rounds an f32 to an i64, where `roundToInteger` stops at 32 bits.
+static Scalar roundToInteger64(Scalar x, Rounding rounding) {
+  if (rounding == Rounding::TiesAway)
+    x = x.apply<math::RoundOp>();
+  else if (rounding == Rounding::TiesToEven)
+    x = x.apply<math::RoundEvenOp>();
+  constexpr float kLargest = 0x1.fffffep62F;
+  Scalar inRange = clamp(select(isNaN(x), 0, x), -0x1p63, kLargest);
+  Scalar integer =
+      x.emit<arith::FPToSIOp>(x.getBuilder().getI64Type(), inRange.getValue());
+  return select(greater(x, kLargest), INT64_MAX, integer);
+}
+
+static Scalar lowerCast(CastOp op, Scalar x) {
+  Type from = op.getInput().getType(), to = op.getType();
+  if (isBool(to))
+    return storeBool(notEqual(x, 0));
+  if (isBool(from))
+    x = storeBool(loadBool(x));
+  // An integer that f32 rounds is infinite in f16, so nothing rounds twice.
+  if (isFloat(to))
+    return x.toF32(isUnsigned(from)).toFloat(getStorageType(to));
+  if (isFloat(from))
+    return saturate(getStorageMax(to) > INT32_MAX
+                        ? roundToInteger64(x.toF32(), op.getRounding())
+                        : roundToInteger(x.toF32(), op.getRounding()).value,
+                    to);
+  if (op.getOverflow() == Overflow::Wrap)
+    return widen(x, from, getStorageBits(to));
+  if (!isUnsigned(from))
+    return saturate(x, to);
+  if (getStorageMax(to) < getStorageMax(from))
+    x = minimum(x, getStorageMax(to), /*isUnsigned=*/true);
+  return widen(x, from, getStorageBits(to));
+}
+
+static Value lowerBitcast(Builder &, BitcastOp, ValueRange operands) {
+  return operands[0];
+}
+
+static Value lowerRescale(Builder &builder, RescaleOp op, ValueRange operands) {
+  Type from = op.getInput().getType(), to = op.getType();
+  ArrayRef<int32_t> multipliers = op.getMultipliers(), shifts = op.getShifts();
+  PerChannel generic(builder, operands[0],
+                     multipliers.size() == 1
+                         ? std::nullopt
+                         : std::optional(getShapeOf(operands[0]).size() - 1));
+  generic.readParameter([&](int64_t c) { return multipliers[c]; });
+  generic.readParameter([&](int64_t c) { return shifts[c]; });
+
+  int64_t inputZero = op.getInputZeroPoint();
+  bool fits32 = getStorageMax(to) <= INT32_MAX &&
+                (getStorageBits(from) < 32 ||
+                 (getStorageMax(from) == INT32_MAX && inputZero == 0)) &&
+                (getStorageBits(to) < 32 || op.getOutputZeroPoint() == 0);
+  auto roundsTwice = [&](int32_t shift) {
+    return op.getDoubleRound() && shift > 31;
+  };
+  return generic.map([&](Point x) {
+    bool allTwice = llvm::all_of(shifts, roundsTwice),
+         anyTwice = llvm::any_of(shifts, roundsTwice);
+    bool narrow = fits32 && allTwice == anyTwice;
+    Scalar value = widen(x[0], from, narrow ? 32 : 64) - inputZero;
+    if (narrow && allTwice) {
+      value = rescale(value, INT32_MAX, x[1], x[2].like(31) - x[2], -1).value;
+    } else if (!anyTwice) {
+      value = rescaleOnce(value, x[1], x[2]);
+    } else {
+      Scalar nudge = select(less(value, 0), -(1 << 30), value.like(1 << 30));
+      nudge = select(less(x[2], 32), 0, nudge);
+      value = value * x[1].toInteger(64) + nudge;
+      value = shiftRightNearest(value, x[2].toInteger(64));
+    }
+    return saturate(addSaturating(value, op.getOutputZeroPoint()), to);
+  });
+}
+
+static Value lowerTable(Builder &builder, TableOp op, ValueRange operands) {
+  Type input = op.getInput().getType(), entryType = op.getTable().getType();
+  std::optional<ConstantBytes> constant = ConstantBytes::get(operands[1]);
+  Generic generic(builder, op.getType().getShape());
+  return generic.read(operands[0]).map([&](Point x) {
+    auto extract = [&](Scalar index) {
+      return x.extract(operands[1], index.toIndex());
+    };
+    if (getStorageBits(input) == 16) {
+      Scalar position = x[0].toInteger(32) + 32768, index = position >> 7;
+      Scalar begin = extract(index).toInteger(32);
+      Scalar rise = extract(index + 1).toInteger(32) - begin;
+      rise = rise * (position & 127);
+      return (begin << 7) + rise;
+    }
+    if (!constant || getStorageBits(entryType) > 32)
+      return extract(widen(x[0], input) + (isUnsigned(input) ? 0 : 128));
+    // lwk.lookup reads its index as unsigned.
+    SmallVector<char> bytes(constant->bytes());
+    if (!isUnsigned(input))
+      std::ranges::rotate(bytes, bytes.begin() + bytes.size() / 2);
+    return x[0].emit<lwk::LookupOp>(
+        getStorageType(entryType), x[0].getValue(),
+        getStorageAttr(op.getTable().getType(), bytes));
+  });
+}
+
+void addConversionLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerQuantize);
+  lowerings.add(lowerDequantize);
+  lowerings.add(lowerRequantize);
+  lowerings.add(lowerCast);
+  lowerings.add(lowerBitcast);
+  lowerings.add(lowerRescale);
+  lowerings.add(lowerTable);
+}
+
+} // namespace lanewise::lw

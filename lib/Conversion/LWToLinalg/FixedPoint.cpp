@@ -1,0 +1,193 @@
+//===- FixedPoint.cpp - Quantized arithmetic in scalar bodies -------------===//
+
+#include "FixedPoint.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+fixed::Quantization getQuantization(Type type) {
+  return {getScale(type), static_cast<int32_t>(getZeroPoint(type)),
+          static_cast<int32_t>(getStorageMin(type)),
+          static_cast<int32_t>(getStorageMax(type))};
+}
+
+int64_t getMagnitude(Type type) {
+  // Inputs need not keep to a narrow range, so the whole storage counts.
+  int64_t count = int64_t{1} << getStorageBits(type);
+  int64_t offset = getZeroPoint(type) + (isUnsigned(type) ? 0 : count / 2);
+  return std::max(offset, count - 1 - offset);
+}
+
+Scalar widen(Scalar stored, Type type, unsigned bits) {
+  return stored.toInteger(bits, isUnsigned(type));
+}
+
+Scalar center(Scalar stored, Type type, Operand zeroPoint) {
+  if (stored.getBits() == 32)
+    return subSaturating(stored, zeroPoint);
+  return widen(stored, type) - zeroPoint;
+}
+
+Scalar center(Scalar stored, Type type) {
+  return center(stored, type, getZeroPoint(type));
+}
+
+Scalar saturate(Scalar value, Type type) {
+  unsigned bits = getStorageBits(type);
+  bool toUnsigned = isUnsigned(type);
+  if (isQuantized(type) &&
+      static_cast<uint64_t>(getStorageMax(type) - getStorageMin(type)) !=
+          llvm::maxUIntN(bits))
+    value = clamp(value, getStorageMin(type), getStorageMax(type));
+  if (bits < value.getBits())
+    return value.emit<lwk::NarrowOp>(getStorageType(type), value.getValue(),
+                                     toUnsigned);
+  return (toUnsigned ? maximum(value, 0) : value).toInteger(bits);
+}
+
+Scalar saturateTo32(Scalar value) {
+  return saturate(value, value.getBuilder().getI32Type());
+}
+
+template <typename OpType>
+static Scalar emitSaturating(Scalar a, Scalar b, bool isUnsigned) {
+  if (matchPattern(b.getValue(), m_Zero()))
+    return a;
+  return a.emit<OpType>(a.getValue(), b.getValue(), isUnsigned);
+}
+
+Scalar addSaturating(Scalar a, Operand b, bool isUnsigned) {
+  return emitSaturating<lwk::AddSatOp>(a, a.like(b), isUnsigned);
+}
+
+Scalar subSaturating(Scalar a, Operand b, bool isUnsigned) {
+  return emitSaturating<lwk::SubSatOp>(a, a.like(b), isUnsigned);
+}
+
+Scalar shiftLeftSaturating(Scalar value, Operand count) {
+  Scalar wide = value.toInteger(64);
+  return saturateTo32(wide << value.like(count).toInteger(64));
+}
+
+Scalar multiplyHigh(Scalar a, Operand b) {
+  return a.emit<lwk::MulHighOp>(a.getValue(), a.like(b).getValue(),
+                                /*rounding=*/true);
+}
+
+Scalar shiftRightNearest(Scalar value, Operand count) {
+  return value.emit<lwk::ShiftRoundOp>(value.getValue(),
+                                       value.like(count).getValue());
+}
+
+Scalar shiftRightRounding(Scalar value, Operand count) {
+  Scalar shift = value.like(count);
+  Scalar nudged = value + (value >> (value.getBits() - 1));
+  return shiftRightNearest(select(equal(shift, 0), value, nudged), shift);
+}
+
+Scalar reciprocal(Scalar value) {
+  // Newton's method from 48/17 - 32/17 * value, with two integer bits.
+  auto twice = [](Scalar a) { return addSaturating(a, a); };
+  Scalar estimate = multiplyHigh(value, -1010580540) + 1515870810;
+  for (int step = 0; step < 3; ++step) {
+    Scalar product = multiplyHigh(value, estimate);
+    Scalar error = value.like(1 << 29) - product;
+    estimate = estimate + twice(twice(multiplyHigh(estimate, error)));
+  }
+  return twice(estimate);
+}
+
+Scalar store(Steps steps, Type type, Operand zeroPoint) {
+  if (steps.large || getStorageBits(type) == 32)
+    return saturate(addSaturating(steps.value, zeroPoint), type);
+  return saturate(steps.value + zeroPoint, type);
+}
+
+Scalar store(Steps steps, Type type) {
+  return store(steps, type, getZeroPoint(type));
+}
+
+Steps rescale(Scalar value, int64_t magnitude, Operand mantissa,
+              Operand exponent, int maxExponent) {
+  double reach = std::ldexp(static_cast<double>(magnitude), maxExponent);
+  Scalar multiplier = value.like(mantissa), shift = value.like(exponent);
+  if (maxExponent > 0 && reach > INT32_MAX) {
+    // The left shift of lwk.rescale wraps.
+    value = shiftLeftSaturating(value, maximum(shift, 0));
+    shift = minimum(shift, 0);
+  }
+  return {value.emit<lwk::RescaleOp>(lwk::RescaleRounding::Double,
+                                     value.getValue(), multiplier.getValue(),
+                                     shift.getValue()),
+          maxExponent >= 0 && reach > INT32_MAX - UINT16_MAX};
+}
+
+Steps rescale(Scalar value, int64_t magnitude, Multiplier multiplier) {
+  if (multiplier == Multiplier::get(1))
+    return {value, magnitude > INT32_MAX - UINT16_MAX};
+  return rescale(value, magnitude, multiplier.mantissa, multiplier.exponent,
+                 multiplier.exponent);
+}
+
+Scalar rescaleOnce(Scalar value, Operand multiplier, Scalar shift) {
+  Scalar exponent = (shift.like(31) - shift).toInteger(value.getBits());
+  return value.emit<lwk::RescaleOp>(
+      lwk::RescaleRounding::Single, value.getValue(),
+      value.like(multiplier).toInteger(value.getBits()).getValue(),
+      exponent.getValue());
+}
+
+Steps roundToInteger(Scalar value, Rounding rounding) {
+  if (rounding == Rounding::TowardZero)
+    value = value.apply<math::TruncOp>();
+  return {value.emit<lwk::RoundOp>(value.getBuilder().getI32Type(),
+                                   rounding == Rounding::TiesAway
+                                       ? lwk::Ties::Away
+                                       : lwk::Ties::Even,
+                                   value.getValue()),
+          /*large=*/true};
+}
+
+Scalar dequantize(Scalar stored, Type type) {
+  return center(stored, type).toF32() * getScale(type);
+}
+
+Scalar quantize(Scalar real, Type type) {
+  return store(roundToInteger(real / getScale(type), Rounding::TiesAway), type);
+}
+
+Scalar lookUp(Scalar index, ArrayRef<int32_t> table, unsigned bits) {
+  Type type = index.getBuilder().getIntegerType(bits);
+  auto entries = llvm::map_to_vector(table, [&](int32_t entry) {
+    return APInt(32, entry, /*isSigned=*/true).trunc(bits);
+  });
+  return index.emit<lwk::LookupOp>(
+      type, index.getValue(),
+      DenseElementsAttr::get(RankedTensorType::get(std::ssize(table), type),
+                             entries));
+}
+
+std::pair<Scalar, Scalar> lookUpSegment(Scalar index, ArrayRef<int32_t> table,
+                                        bool isUnsigned) {
+  // Both ends share an entry, because a look-up costs more than unpacking.
+  fixed::Table segments;
+  for (auto [begin, end] : llvm::zip(table, table.drop_front()))
+    segments.push_back((end << 16) | (begin & UINT16_MAX));
+  Scalar segment = lookUp(index, segments, 32);
+  auto unpack = [&](Scalar half) {
+    return half.toInteger(16).toInteger(32, isUnsigned);
+  };
+  return {unpack(segment), unpack(segment >> 16)};
+}
+
+Scalar interpolate(Scalar position, ArrayRef<int32_t> table, bool isUnsigned) {
+  auto [begin, end] = lookUpSegment(position >> 7, table, isUnsigned);
+  Scalar fraction = position & 127;
+  return begin + shiftRightNearest((end - begin) * fraction, 7);
+}
+
+} // namespace lanewise::lw

@@ -1,0 +1,89 @@
+//===- FixedPoint.h - Quantized arithmetic in scalar bodies -----*- C++ -*-===//
+//
+// The letters are those of docs/numerics.md. A `type` is an lw type, which says
+// how to read a stored value.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_LIB_CONVERSION_LWTOLINALG_FIXEDPOINT_H
+#define LANEWISE_LIB_CONVERSION_LWTOLINALG_FIXEDPOINT_H
+
+#include "Scalar.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Quant/FixedPoint.h"
+#include "lanewise/Quant/Tables.h"
+
+namespace lanewise::lw {
+
+using fixed::Multiplier;
+
+fixed::Quantization getQuantization(mlir::Type type);
+
+/// The largest distance of a stored value from the zero point.
+int64_t getMagnitude(mlir::Type type);
+
+/// A stored integer as a signed one of `bits` bits.
+Scalar widen(Scalar stored, mlir::Type type, unsigned bits = 32);
+
+/// A stored value less its zero point, in 32 bits.
+Scalar center(Scalar stored, mlir::Type type, Operand zeroPoint);
+Scalar center(Scalar stored, mlir::Type type);
+
+/// sat: a signed integer as the nearest stored value of `type`.
+Scalar saturate(Scalar value, mlir::Type type);
+/// sat of a signed integer to i32.
+Scalar saturateTo32(Scalar value);
+
+Scalar addSaturating(Scalar a, Operand b, bool isUnsigned = false);
+Scalar subSaturating(Scalar a, Operand b, bool isUnsigned = false);
+/// `value * 2^count` in 32 bits.
+Scalar shiftLeftSaturating(Scalar value, Operand count);
+/// H.
+Scalar multiplyHigh(Scalar a, Operand b);
+/// With ties up. The count is below the width.
+Scalar shiftRightNearest(Scalar value, Operand count);
+/// R. The value is above its type's lowest, and the count below the width.
+Scalar shiftRightRounding(Scalar value, Operand count);
+/// RECIP, of a value in [2^30, 2^31).
+Scalar reciprocal(Scalar value);
+
+/// A count of steps from a zero point, in 32 bits.
+struct Steps {
+  Scalar value;
+  /// Whether adding a 16-bit zero point could overflow.
+  bool large = false;
+};
+
+/// sat(zeroPoint + steps).
+Scalar store(Steps steps, mlir::Type type, Operand zeroPoint);
+Scalar store(Steps steps, mlir::Type type);
+
+/// S, where |value| <= `magnitude` and the exponent is at most `maxExponent`.
+Steps rescale(Scalar value, int64_t magnitude, Operand mantissa,
+              Operand exponent, int maxExponent);
+Steps rescale(Scalar value, int64_t magnitude, Multiplier multiplier);
+
+/// `(value * multiplier + 2^(shift - 1)) >> shift`, saturated to its type.
+Scalar rescaleOnce(Scalar value, Operand multiplier, Scalar shift);
+
+/// Rounds an f32 or f64 to an i32. It saturates, and NaN gives 0.
+Steps roundToInteger(Scalar value, Rounding rounding);
+
+/// The f32 that a stored value stands for, and the reverse, with ties away.
+Scalar dequantize(Scalar stored, mlir::Type type);
+Scalar quantize(Scalar real, mlir::Type type);
+
+/// Entry `index`, which is unsigned, as an integer of `bits` bits.
+Scalar lookUp(Scalar index, llvm::ArrayRef<int32_t> table, unsigned bits);
+
+/// A table's entries `index` and `index + 1`, which have 16 bits, in 32.
+std::pair<Scalar, Scalar>
+lookUpSegment(Scalar index, llvm::ArrayRef<int32_t> table, bool isUnsigned);
+
+/// A table of `fixed::tabulateSegments` at `position`, from 0 to 65535.
+Scalar interpolate(Scalar position, llvm::ArrayRef<int32_t> table,
+                   bool isUnsigned = false);
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_LIB_CONVERSION_LWTOLINALG_FIXEDPOINT_H

@@ -1,0 +1,240 @@
+//===- Normalization.cpp - Lowers softmax and L2 normalization ------------===//
+
+#include "Lowerings.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+/// A generic over `tensor` that also reads values of its rows along `axis`.
+static Generic readWithRows(Builder &builder, Value tensor, unsigned axis,
+                            ValueRange rows) {
+  Generic generic(builder, getShapeOf(tensor));
+  generic.read(tensor);
+  SmallVector<AffineExpr> row = generic.getResultLoops();
+  row.erase(row.begin() + axis);
+  for (Value values : rows)
+    generic.read(values, row);
+  return generic;
+}
+
+static Scalar countLeadingZeros(Scalar x) {
+  return x.apply<math::CountLeadingZerosOp>();
+}
+
+//===----------------------------------------------------------------------===//
+// Softmax
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// What the three kinds of softmax differ in.
+struct SoftmaxSteps {
+  /// Of an element and its row's maximum.
+  function_ref<Scalar(Scalar, Scalar)> exponential;
+  /// What an exponential adds to its row's sum.
+  function_ref<Scalar(Scalar)> term;
+  /// Computed once for each row, from its sum.
+  SmallVector<function_ref<Scalar(Scalar)>> rowValues;
+  /// Of an exponential, and then its row's values.
+  function_ref<Scalar(Point)> normalize;
+};
+} // namespace
+
+static Value buildSoftmax(Builder &builder, SoftmaxOp op, Value input,
+                          const SoftmaxSteps &steps) {
+  int64_t axis = op.getPositiveAxis();
+  Value maxima =
+      reduceAxes(builder, input, axis)
+          .reduce(getExtremumCombiner(Extremum::Max, op.getInput().getType()),
+                  [](Point x) { return x[0]; });
+  Value exponentials =
+      readWithRows(builder, input, axis, maxima).map([&](Point x) {
+        return steps.exponential(x[0], x[1]);
+      });
+  Value sums =
+      reduceAxes(builder, exponentials, axis)
+          .reduce(Combiner::Add, [&](Point x) { return steps.term(x[0]); });
+  SmallVector<Value> rows;
+  for (function_ref<Scalar(Scalar)> rowValue : steps.rowValues)
+    rows.push_back(mapElements(builder, sums, rowValue));
+  return readWithRows(builder, exponentials, axis, rows).map(steps.normalize);
+}
+
+static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
+  auto exponential = [&](Scalar x, Scalar largest) {
+    x = x.toF32();
+    return ((x - largest.toF32()) * op.getBeta().convertToFloat())
+        .apply<math::ExpOp>();
+  };
+  auto identity = [](Scalar x) { return x; };
+  auto invert = [](Scalar sum) { return sum.like(1) / sum; };
+  auto normalize = [&](Point x) {
+    return (x[0] * x[1]).toFloat(getStorageType(op.getType()));
+  };
+  return buildSoftmax(builder, op, input,
+                      {exponential, identity, {invert}, normalize});
+}
+
+/// The width for a row's sum of terms up to 2^`termBits`.
+static unsigned getRowSumBits(SoftmaxOp op, unsigned termBits) {
+  return op.getType().getDimSize(op.getPositiveAxis()) << termBits > INT32_MAX
+             ? 64
+             : 32;
+}
+
+/// A positive sum's count of significant bits, as an i32.
+static Scalar countBits(Scalar sum) {
+  return (sum.like(sum.getBits()) - countLeadingZeros(sum)).toInteger(32);
+}
+
+/// A positive sum's leading 31 bits, as an i32.
+static Scalar getLeadingBits(Scalar sum) {
+  Scalar aligned = sum << (countLeadingZeros(sum) - 1);
+  return (aligned >> (sum.getBits() - 32)).toInteger(32);
+}
+
+static Value lowerByteSoftmax(Builder &builder, SoftmaxOp op, Value input) {
+  Type result = op.getType();
+  int bits = static_cast<int>(getStorageBits(result));
+  auto exponential = [&](Scalar x, Scalar largest) {
+    return lookUp(
+        largest - x,
+        fixed::tabulateSoftmaxExponential(getScale(op.getInput().getType()),
+                                          op.getBeta().convertToFloat()),
+        32);
+  };
+  auto term = [&](Scalar e) {
+    return shiftRightNearest(e, 12).toInteger(getRowSumBits(op, 19));
+  };
+  auto getShift = [&](Scalar sum) { return countBits(sum) + (11 - bits); };
+  auto limitShift = [&](Scalar sum) { return minimum(getShift(sum), 31); };
+  // A shift past all 31 bits leaves nothing, as does a factor of zero.
+  auto invert = [&](Scalar sum) {
+    Scalar inverse = reciprocal(getLeadingBits(sum));
+    return select(greater(getShift(sum), 31), 0, inverse);
+  };
+  auto normalize = [&](Point x) {
+    return store({shiftRightNearest(multiplyHigh(x[0], x[1]), x[2])}, result,
+                 isUnsigned(result) ? 0 : llvm::minIntN(bits));
+  };
+  return buildSoftmax(builder, op, input,
+                      {exponential, term, {invert, limitShift}, normalize});
+}
+
+static Value lowerInt16Softmax(Builder &builder, SoftmaxOp op, Value input) {
+  // One table covers exp on [-10, 0], and one 1 / (1 + x) on [0, 1].
+  auto tabulate = [](const fixed::RealFunction &function, float width,
+                     int32_t zeroPoint) {
+    return fixed::tabulateSegments(
+        function, {width / 65535, zeroPoint, INT16_MIN, INT16_MAX},
+        {2.0F / 65535, 0, INT16_MIN, INT16_MAX});
+  };
+  auto exponential = [&](Scalar x, Scalar largest) {
+    float scale =
+        getScale(op.getInput().getType()) * op.getBeta().convertToFloat();
+    x = x.toInteger(32);
+    Steps steps = rescale(x - largest.toInteger(32), UINT16_MAX,
+                          Multiplier::get(scale / (10.0 / 65535)));
+    return interpolate(
+        maximum(steps.value + UINT16_MAX, 0),
+        tabulate(
+            [](float v) { return static_cast<float>(std::exp(double{v})); }, 10,
+            INT16_MAX));
+  };
+  auto term = [&](Scalar e) { return e.toInteger(getRowSumBits(op, 15)); };
+  auto invert = [&](Scalar sum) {
+    Scalar position = shiftRightNearest(getLeadingBits(sum), 14) - (1 << 16);
+    return interpolate(
+        minimum(position, UINT16_MAX),
+        tabulate([](float v) { return 1 / (1 + v); }, 1, INT16_MIN));
+  };
+  auto getShift = [](Scalar sum) { return minimum(countBits(sum) - 1, 31); };
+  auto normalize = [&](Point x) {
+    return saturate(shiftRightNearest(x[0] * x[1], x[2]), op.getType());
+  };
+  return buildSoftmax(builder, op, input,
+                      {exponential, term, {invert, getShift}, normalize});
+}
+
+static Value lowerSoftmax(Builder &builder, SoftmaxOp op, ValueRange operands) {
+  if (isFloat(op.getType()))
+    return lowerFloatSoftmax(builder, op, operands[0]);
+  if (getStorageBits(op.getInput().getType()) == 8)
+    return lowerByteSoftmax(builder, op, operands[0]);
+  return lowerInt16Softmax(builder, op, operands[0]);
+}
+
+//===----------------------------------------------------------------------===//
+// L2 normalization
+//===----------------------------------------------------------------------===//
+
+/// RSQRT: the mantissa and the exponent of one over the square root of `x`.
+static std::pair<Scalar, Scalar> inverseSquareRoot(Scalar x) {
+  Scalar trivial = less(x, 2);
+  x = maximum(x, 2);
+  // Scales by a power of 4 into [2^27, 2^29). Below 0, that shifts right.
+  Scalar pairs = ((countLeadingZeros(x) - 1) >> 1) - 1;
+  Scalar quartered = x >> 2, raised = x << (maximum(pairs, 0) * 2);
+  Scalar half =
+      shiftRightNearest(select(less(pairs, 0), quartered, raised) >> 1, 1);
+
+  // Newton's method from 1, with three integer bits.
+  Scalar estimate = x.like(1 << 28);
+  for (int step = 0; step < 5; ++step) {
+    Scalar cube = shiftLeftSaturating(
+        multiplyHigh(multiplyHigh(estimate, estimate), estimate), 6);
+    Scalar threeHalves = multiplyHigh(estimate, 3 << 27);
+    estimate = shiftLeftSaturating(threeHalves - multiplyHigh(half, cube), 3);
+  }
+  constexpr int32_t kHalfSqrt2 = 1518500250;
+  Scalar exponent = pairs - 11;
+  Scalar mantissa = multiplyHigh(estimate, kHalfSqrt2);
+  mantissa = select(trivial, INT32_MAX, mantissa << maximum(exponent, 0));
+  return {mantissa, select(trivial, 0, minimum(exponent, 0))};
+}
+
+static Value lowerL2Normalize(Builder &builder, L2NormalizeOp op,
+                              ValueRange operands) {
+  Type from = op.getInput().getType(), to = op.getType();
+  int64_t axis = op.getPositiveAxis();
+  auto load = [&](Scalar x) {
+    return x.isFloat() ? x.toF32() : center(x, from);
+  };
+  Value sums = reduceAxes(builder, operands[0], axis)
+                   .reduce(Combiner::Add, [&](Point x) {
+                     Scalar value = load(x[0]);
+                     return value * value;
+                   });
+
+  if (isFloat(to)) {
+    Value lengths = mapElements(builder, sums, [&](Scalar sum) {
+      return maximum(sum.apply<math::SqrtOp>(),
+                     op.getEpsilon().convertToFloat());
+    });
+    return readWithRows(builder, operands[0], axis, lengths).map([&](Point x) {
+      return (load(x[0]) / x[1]).toFloat(getStorageType(to));
+    });
+  }
+  Value mantissas = mapElements(
+      builder, sums, [](Scalar sum) { return inverseSquareRoot(sum).first; });
+  Value exponents = mapElements(
+      builder, sums, [](Scalar sum) { return inverseSquareRoot(sum).second; });
+  return readWithRows(builder, operands[0], axis, {mantissas, exponents})
+      .map([&](Point x) {
+        int early = isUnsigned(to) ? 7 : 0;
+        Scalar value = load(x[0]) << early;
+        return store(rescale(value, getMagnitude(from) << early, x[1],
+                             x[2] + (7 - early), 7 - early),
+                     to);
+      });
+}
+
+void addNormalizationLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerSoftmax);
+  lowerings.add(lowerL2Normalize);
+}
+
+} // namespace lanewise::lw

@@ -1,0 +1,326 @@
+//===- Reduction.cpp - Lowers pools and reductions ------------------------===//
+
+#include "Lowerings.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+Combiner getExtremumCombiner(Extremum extremum, Type type) {
+  if (extremum == Extremum::Min)
+    return isUnsigned(type) ? Combiner::UnsignedMin : Combiner::Min;
+  return isUnsigned(type) ? Combiner::UnsignedMax : Combiner::Max;
+}
+
+/// 32 if that holds any sum of `count` stored values, and else 64.
+static unsigned getSumBits(Type type, int64_t count) {
+  return getStorageBits(type) + llvm::Log2_64_Ceil(count + 1) < 32 ? 32 : 64;
+}
+
+Padding getWindowPadding(ArrayRef<WindowAxis> windows, ArrayRef<int64_t> input,
+                         ArrayRef<int64_t> result) {
+  Padding padding(input.size());
+  for (const WindowAxis &window : windows) {
+    int64_t reach = (result[window.axis] - 1) * window.stride + window.span();
+    padding.begin[window.axis] = window.padBegin;
+    padding.end[window.axis] =
+        std::max<int64_t>(reach - window.padBegin - input[window.axis], 0);
+  }
+  return padding;
+}
+
+//===----------------------------------------------------------------------===//
+// Pools
+//===----------------------------------------------------------------------===//
+
+namespace {
+class Pool {
+public:
+  Pool(Builder &builder, PoolOp op, Value input);
+
+  Value lowerMax();
+  Value lowerIntegerAverage();
+  Value lowerInFloat();
+
+private:
+  bool mayHaveEmptyWindows() const;
+  bool countVaries() const;
+  Value createCountedCells(Type type, bool countPadding);
+
+  /// Combines `term` of each cell. With a `countType`, also combines a 1 for
+  /// each cell that counts, and gives that as a second result.
+  SmallVector<Value> reduce(Combiner combiner, Operand padValue,
+                            function_ref<Scalar(Scalar)> term, Type countType);
+  /// Maps each result of `reduce` and its count.
+  Value finish(ValueRange reduced, function_ref<Scalar(Scalar, Scalar)> body);
+
+  Builder *builder;
+  PoolOp op;
+  Value input;
+  Type inputType, resultType;
+  SmallVector<WindowAxis> windows;
+  Padding padding;
+  int64_t cells;
+};
+} // namespace
+
+Pool::Pool(Builder &builder, PoolOp op, Value input)
+    : builder(&builder), op(op), input(input),
+      inputType(op.getInput().getType()), resultType(op.getType()),
+      windows(op.getWindowAxes()),
+      padding(getWindowPadding(windows, getShapeOf(input),
+                               op.getType().getShape())),
+      cells(llvm::product_of(op.getWindow())) {}
+
+bool Pool::mayHaveEmptyWindows() const {
+  return llvm::any_of(windows, [&](const WindowAxis &window) {
+    return std::max(window.padBegin, padding.end[window.axis]) >=
+               window.span() ||
+           window.dilation > getShapeOf(input)[window.axis];
+  });
+}
+
+bool Pool::countVaries() const {
+  PoolOp pool = op;
+  return llvm::any_of(windows, [&](const WindowAxis &window) {
+    int64_t end = padding.end[window.axis];
+    return pool.getCountPadding() ? end > window.padEnd
+                                  : window.padBegin + end > 0;
+  });
+}
+
+/// Ones and zeros over the spatial axes of the padded input.
+Value Pool::createCountedCells(Type type, bool countPadding) {
+  Shape shape;
+  Padding uncounted(windows.size());
+  for (auto [window, begin, end] :
+       llvm::zip(windows, uncounted.begin, uncounted.end)) {
+    shape.push_back(getShapeOf(input)[window.axis]);
+    begin = window.padBegin;
+    end = padding.end[window.axis];
+    if (countPadding) {
+      int64_t declared = std::min(end, window.padEnd);
+      shape.back() += std::exchange(begin, 0) + declared;
+      end -= declared;
+    }
+  }
+  return pad(*builder, fill(*builder, shape, type, 1), uncounted, 0);
+}
+
+SmallVector<Value> Pool::reduce(Combiner combiner, Operand padValue,
+                                function_ref<Scalar(Scalar)> term,
+                                Type countType) {
+  Generic generic(*builder, op.getType().getShape());
+  SmallVector<AffineExpr> indices = generic.getResultLoops(), spatial;
+  for (const WindowAxis &window : windows) {
+    AffineExpr &index = indices[window.axis];
+    index = index * window.stride +
+            generic.addReduction(window.size) * window.dilation;
+    spatial.push_back(index);
+  }
+  generic.read(pad(*builder, input, padding, padValue), indices);
+  if (countType)
+    generic.read(createCountedCells(countType, op.getCountPadding() &&
+                                                   combiner == Combiner::Add),
+                 spatial);
+  return generic.reduceAll(combiner, [&](Point x) {
+    SmallVector<Scalar> terms = {term(x[0])};
+    if (countType)
+      terms.push_back(x[1]);
+    return terms;
+  });
+}
+
+Value Pool::finish(ValueRange reduced,
+                   function_ref<Scalar(Scalar, Scalar)> body) {
+  Generic generic(*builder, op.getType().getShape());
+  for (Value tensor : reduced)
+    generic.read(tensor);
+  return generic.map([&](Point x) {
+    return body(x[0], reduced.size() == 2 ? x[1] : x[0].like(cells));
+  });
+}
+
+Value Pool::lowerMax() {
+  Type storage = getStorageType(inputType);
+  Combiner combiner = getExtremumCombiner(Extremum::Max, inputType);
+  bool checked = mayHaveEmptyWindows();
+  bool converted = !haveSameElements(inputType, resultType);
+  SmallVector<Value> reduced =
+      reduce(combiner, getIdentity(combiner, storage), std::identity(),
+             checked ? storage : Type());
+  if (!checked && !converted)
+    return reduced.front();
+  return finish(reduced, [&](Scalar largest, Scalar any) {
+    if (checked)
+      largest = select(equal(any, 0), getZeroPoint(inputType), largest);
+    // Converting is monotonic, so it may come after the maximum.
+    return converted ? quantize(dequantize(largest, inputType), resultType)
+                     : largest;
+  });
+}
+
+Value Pool::lowerIntegerAverage() {
+  unsigned storageBits = getStorageBits(inputType);
+  unsigned bits = getSumBits(inputType, cells);
+  int64_t zeroPoint = getZeroPoint(inputType);
+  int64_t padValue = op.getCountPadding() ? zeroPoint : 0;
+  SmallVector<Value> reduced = reduce(
+      Combiner::Add, padValue,
+      [&](Scalar x) { return widen(x, inputType, bits); },
+      countVaries() ? builder->getIntegerType(bits) : Type());
+  return finish(reduced, [&](Scalar sum, Scalar count) {
+    // Cells beyond the padding hold its value too.
+    sum = sum + (count - cells) * padValue;
+    Scalar average =
+        sum.emit<lwk::DivRoundOp>(sum.getValue(), count.getValue());
+    if (mayHaveEmptyWindows())
+      average = select(equal(count, 0), zeroPoint, average);
+    return average.toInteger(storageBits);
+  });
+}
+
+Value Pool::lowerInFloat() {
+  PoolKind kind = op.getKind();
+  SmallVector<Value> reduced = reduce(
+      Combiner::Add, getZeroPoint(inputType),
+      [&](Scalar x) {
+        x = isQuantized(inputType) ? dequantize(x, inputType) : x.toF32();
+        return kind == PoolKind::L2 ? x * x : x;
+      },
+      kind != PoolKind::Sum && countVaries() ? builder->getF32Type() : Type());
+  if (isQuantized(resultType))
+    reduced.front().getDefiningOp()->setAttr("lw.ordered",
+                                             builder->getUnitAttr());
+  return finish(reduced, [&](Scalar value, Scalar count) {
+    if (kind != PoolKind::Sum)
+      value = value / (mayHaveEmptyWindows() ? maximum(count, 1) : count);
+    if (kind == PoolKind::L2)
+      value = value.apply<math::SqrtOp>();
+    return isQuantized(resultType) ? quantize(value, resultType)
+                                   : value.toFloat(getStorageType(resultType));
+  });
+}
+
+static Value lowerPool(Builder &builder, PoolOp op, ValueRange operands) {
+  Pool pool(builder, op, operands[0]);
+  if (op.getKind() == PoolKind::Max)
+    return pool.lowerMax();
+  if (op.getKind() == PoolKind::Average && !isFloat(op.getType()) &&
+      haveSameElements(op.getInput().getType(), op.getType()))
+    return pool.lowerIntegerAverage();
+  return pool.lowerInFloat();
+}
+
+//===----------------------------------------------------------------------===//
+// Whole axes
+//===----------------------------------------------------------------------===//
+
+Generic reduceAxes(Builder &builder, Value input, ArrayRef<int64_t> axes) {
+  ArrayRef<int64_t> shape = getShapeOf(input);
+  Shape kept(shape);
+  for (int64_t axis : llvm::reverse(axes))
+    kept.erase(kept.begin() + axis);
+  Generic generic(builder, kept);
+  SmallVector<AffineExpr> indices = generic.getResultLoops();
+  for (int64_t axis : axes)
+    indices.insert(indices.begin() + axis, generic.addReduction(shape[axis]));
+  generic.read(input, indices);
+  return generic;
+}
+
+static Value reduceQuantized(Builder &builder, ReduceOp op, Generic &generic,
+                             int64_t count) {
+  Type from = op.getInput().getType(), to = op.getType();
+  auto multiplier = Multiplier::get(double{getScale(from)} / getScale(to));
+  if (op.getKind() == ReduceKind::Mean && count > 0)
+    multiplier = multiplier.dividedBy(count);
+  Value sums =
+      generic.reduce(Combiner::Add, [&](Point x) { return widen(x[0], from); });
+  return mapElements(builder, sums, [&](Scalar sum) {
+    return store(rescale(sum - count * getZeroPoint(from),
+                         count * getMagnitude(from), multiplier),
+                 to);
+  });
+}
+
+static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
+  Type type = op.getType(), storage = getStorageType(type);
+  ReduceKind kind = op.getKind();
+  SmallVector<int64_t> axes = op.getSortedAxes();
+  Generic generic = reduceAxes(builder, operands[0], axes);
+  if (kind == ReduceKind::Min || kind == ReduceKind::Max) {
+    Value extremes = generic.reduce(
+        getExtremumCombiner(
+            kind == ReduceKind::Min ? Extremum::Min : Extremum::Max, type),
+        [](Point x) { return x[0]; });
+    if (!isBool(type))
+      return extremes;
+    return mapElements(builder, extremes,
+                       [](Scalar x) { return storeBool(loadBool(x)); });
+  }
+
+  int64_t count = 1;
+  for (int64_t axis : axes)
+    count *= getShapeOf(operands[0])[axis];
+  if (isQuantized(type))
+    return reduceQuantized(builder, op, generic, count);
+
+  bool mean = kind == ReduceKind::Mean;
+  unsigned bits = getStorageBits(type);
+  unsigned sumBits = mean ? getSumBits(type, count) : bits;
+  Value totals = generic.reduce(
+      kind == ReduceKind::Product ? Combiner::Mul : Combiner::Add,
+      [&](Point x) {
+        return x[0].isFloat() ? x[0].toF32() : widen(x[0], type, sumBits);
+      });
+  if (!mean && !storage.isF16())
+    return totals;
+  return mapElements(builder, totals, [&](Scalar total) {
+    if (total.isFloat())
+      return (mean ? total / count : total).toFloat(storage);
+    Scalar divisor = total.like(std::max<int64_t>(count, 1));
+    return total.emit<arith::DivSIOp>(total.getValue(), divisor.getValue())
+        .toInteger(bits);
+  });
+}
+
+static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
+                            ValueRange operands) {
+  Type type = op.getInput().getType();
+  int64_t axis = op.getPositiveAxis();
+  auto load = [&](Scalar x) {
+    return isBool(type) ? storeBool(loadBool(x)) : x;
+  };
+  Value extremes = reduceAxes(builder, operands[0], axis)
+                       .reduce(getExtremumCombiner(op.getKind(), type),
+                               [&](Point x) { return load(x[0]); });
+
+  Combiner combiner = op.getLast() ? Combiner::Max : Combiner::Min;
+  Value indices =
+      reduceAxes(builder, operands[0], axis)
+          .read(extremes)
+          .reduce(combiner, [&](Point x) {
+            Scalar found = equal(load(x[0]), x[1]);
+            if (isFloat(type))
+              found = found | isNaN(x[0]);
+            Scalar index = x.getIndex(op.getType().getRank()).toInteger(32);
+            return select(found, index,
+                          index.like(getIdentity(combiner, index.getType())));
+          });
+  if (getStorageBits(op.getType()) == 32)
+    return indices;
+  return mapElements(builder, indices,
+                     [](Scalar index) { return index.toInteger(64); });
+}
+
+void addReductionLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerPool);
+  lowerings.add(lowerReduce);
+  lowerings.add(lowerArgReduce);
+}
+
+} // namespace lanewise::lw

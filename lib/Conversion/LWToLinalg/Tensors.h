@@ -1,0 +1,62 @@
+//===- Tensors.h - Whole tensors of storage types ---------------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_CONVERSION_LWTOLINALG_TENSORS_H
+#define LANEWISE_LIB_CONVERSION_LWTOLINALG_TENSORS_H
+
+#include "Scalar.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+namespace lanewise::lw {
+
+inline llvm::ArrayRef<int64_t> getShapeOf(mlir::Value tensor) {
+  return mlir::cast<mlir::RankedTensorType>(tensor.getType()).getShape();
+}
+
+inline bool isEmpty(mlir::Value tensor) {
+  return llvm::is_contained(getShapeOf(tensor), 0);
+}
+
+/// The one value of all elements of a constant, or null.
+mlir::TypedAttr getSplat(mlir::Value tensor);
+
+/// A constant of rank 1.
+mlir::Value createList(Builder &builder, llvm::ArrayRef<int32_t> values);
+mlir::Value createList(Builder &builder, llvm::ArrayRef<float> values);
+mlir::Value createList(Builder &builder, llvm::ArrayRef<double> values);
+
+/// A tensor like `tensor` with `value` everywhere.
+mlir::Value fill(Builder &builder, mlir::Value tensor, Operand value);
+
+/// A tensor of a static shape with `value` everywhere.
+mlir::Value fill(Builder &builder, llvm::ArrayRef<int64_t> shape,
+                 mlir::Type elementType, Operand value);
+
+/// Amounts before and after each axis. Negative ones crop.
+struct Padding {
+  explicit Padding(size_t rank) : begin(rank), end(rank) {}
+  llvm::SmallVector<int64_t> begin, end;
+};
+
+/// Applies only the negative amounts.
+mlir::Value crop(Builder &builder, mlir::Value tensor, const Padding &padding);
+mlir::Value pad(Builder &builder, mlir::Value tensor, const Padding &padding,
+                Operand value);
+
+/// A `?` axis is taken whole. Strides are positive.
+mlir::Value slice(Builder &builder, mlir::Value tensor,
+                  llvm::ArrayRef<int64_t> starts, llvm::ArrayRef<int64_t> sizes,
+                  llvm::ArrayRef<int64_t> strides);
+
+/// Either shape has at most one `?`.
+mlir::Value reshape(Builder &builder, mlir::Value tensor,
+                    llvm::ArrayRef<int64_t> shape);
+
+mlir::Value insertUnitAxis(Builder &builder, mlir::Value tensor, unsigned axis);
+
+/// Leaves out empty parts, of which not all may be.
+mlir::Value concatenate(Builder &builder, mlir::ValueRange parts,
+                        unsigned axis);
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_LIB_CONVERSION_LWTOLINALG_TENSORS_H

@@ -1,0 +1,285 @@
+//===- Unary.cpp - Bodies of the elementwise ops of one operand -----------===//
+
+#include "Lowerings.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+#include <numbers>
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+//===----------------------------------------------------------------------===//
+// Quantized functions
+//===----------------------------------------------------------------------===//
+
+/// Tables cover the whole storage, even of a type with a narrow range.
+static fixed::Quantization getTableDomain(Type type) {
+  fixed::Quantization domain = getQuantization(type);
+  int32_t count = 1 << getStorageBits(type);
+  domain.lowest = isUnsigned(type) ? 0 : -count / 2;
+  domain.highest = domain.lowest + count - 1;
+  return domain;
+}
+
+/// Looks `x` up in a table that starts at its lowest value.
+static Scalar lookUpStored(Operation *op, Scalar x, fixed::Table table) {
+  // lwk.lookup reads its index as unsigned.
+  if (!isUnsigned(op->getOperand(0).getType()))
+    std::ranges::rotate(table, table.begin() + std::ssize(table) / 2);
+  return lookUp(x, table, getStorageBits(op->getResult(0).getType()));
+}
+
+static Scalar applyTable(Operation *op, Scalar x,
+                         const fixed::RealFunction &function) {
+  Type input = op->getOperand(0).getType(), result = op->getResult(0).getType();
+  fixed::Quantization from = getTableDomain(input),
+                      to = getQuantization(result);
+  if (getStorageBits(input) == 8 || getStorageBits(result) == 8)
+    return lookUpStored(op, x, fixed::tabulate(function, from, to));
+  return interpolate(widen(x, input) - from.lowest,
+                     fixed::tabulateSegments(function, from, to),
+                     isUnsigned(result))
+      .toInteger(16);
+}
+
+static bool takesLogisticTable(Operation *op) {
+  auto isSymmetric16 = [](Type type) {
+    return isQuantized(type) && getStorageBits(type) == 16 &&
+           !isUnsigned(type) && getZeroPoint(type) == 0;
+  };
+  Type result = op->getResult(0).getType();
+  return isSymmetric16(op->getOperand(0).getType()) && isSymmetric16(result) &&
+         getScale(result) == 0x1p-15F;
+}
+
+/// LiteRT's 16-bit sigmoid and tanh.
+static Scalar applyLogisticTable(Operation *op, Scalar x, bool isTanh) {
+  auto [multiplier, shift] =
+      fixed::getLogisticScaling(getScale(op->getOperand(0).getType()), isTanh);
+  x = x.toInteger(32);
+  // What this clamps is past the table's end either way, and would overflow.
+  if (multiplier > UINT16_MAX)
+    x = clamp(x, -2, 2);
+  Scalar position = shiftRightNearest(x * multiplier, shift);
+
+  int bits = isTanh ? 8 : 9;
+  Scalar distance = absolute(position), index = distance >> bits;
+  auto [begin, end] =
+      lookUpSegment(minimum(index, 254), fixed::getLogisticTable(), true);
+  Scalar rise = end - begin;
+  rise = rise * (distance & ((1 << bits) - 1));
+  Scalar value = (begin << bits) + rise;
+  value = select(greater(index, 254), isTanh ? 65535 << 8 : 32767 << 10, value);
+
+  Scalar above = isTanh ? value + (128 - (1 << 23)) : value + 512;
+  Scalar below = value.like(isTanh ? (1 << 23) + 127 : (1 << 25) + 511) - value;
+  return saturate(select(less(position, 0), below, above) >> (isTanh ? 8 : 10),
+                  op->getResult(0).getType());
+}
+
+//===----------------------------------------------------------------------===//
+// Functions
+//===----------------------------------------------------------------------===//
+
+/// A function with `formula` for floats, which is given an f32, and `exact` for
+/// the tables of quantized types.
+static Scalar lowerFunction(Operation *op, Scalar x,
+                            function_ref<Scalar(Scalar)> formula,
+                            function_ref<double(double)> exact) {
+  if (x.isFloat())
+    return formula(x.toF32()).toFloat(x.getType());
+  return applyTable(
+      op, x, [&](float real) { return static_cast<float>(exact(real)); });
+}
+
+template <typename OpType, typename MathOp, double (*exact)(double)>
+static Scalar lowerMath(OpType op, Scalar x) {
+  return lowerFunction(
+      op, x, [](Scalar v) { return v.apply<MathOp>(); }, exact);
+}
+
+/// For functions that round correctly in any float type.
+template <typename OpType, typename MathOp, double (*exact)(double)>
+static Scalar lowerExactMath(OpType op, Scalar x) {
+  return x.isFloat() ? x.apply<MathOp>()
+                     : lowerMath<OpType, MathOp, exact>(op, x);
+}
+
+static Scalar lowerReciprocal(ReciprocalOp op, Scalar x) {
+  if (x.isFloat())
+    return x.like(1) / x;
+  return applyTable(op, x, [](float real) { return 1 / real; });
+}
+
+static Scalar lowerRsqrt(RsqrtOp op, Scalar x) {
+  if (!x.isFloat())
+    return applyTable(op, x, [](float real) { return 1 / std::sqrt(real); });
+  Scalar root = x.apply<math::SqrtOp>();
+  return x.like(1) / root;
+}
+
+static Scalar onePlusExp(Scalar x) { return x.apply<math::ExpOp>() + 1; }
+
+static Scalar lowerSigmoid(SigmoidOp op, Scalar x) {
+  if (takesLogisticTable(op))
+    return applyLogisticTable(op, x, /*isTanh=*/false);
+  if (!x.isFloat())
+    return applyTable(op, x, [](float real) {
+      return 1 / (1 + static_cast<float>(std::exp(double{-real})));
+    });
+  Scalar divisor = onePlusExp(-x.toF32());
+  return (divisor.like(1) / divisor).toFloat(x.getType());
+}
+
+static Scalar lowerTanh(TanhOp op, Scalar x) {
+  if (takesLogisticTable(op))
+    return applyLogisticTable(op, x, /*isTanh=*/true);
+  return lowerMath<TanhOp, math::TanhOp, std::tanh>(op, x);
+}
+
+static Scalar lowerElu(EluOp op, Scalar x) {
+  float alpha = op.getAlpha().convertToFloat();
+  return lowerFunction(
+      op, x,
+      [&](Scalar v) {
+        Scalar curve = v.apply<math::ExpM1Op>() * alpha;
+        return select(less(v, 0), curve, v);
+      },
+      [&](double v) { return v < 0 ? alpha * std::expm1(v) : v; });
+}
+
+static Scalar lowerGelu(GeluOp op, Scalar x) {
+  using namespace std::numbers;
+  if (!op.getApproximate())
+    return lowerFunction(
+        op, x,
+        [](Scalar v) {
+          Scalar tail = (v * (-1 / sqrt2)).apply<math::ErfcOp>();
+          return v * 0.5 * tail;
+        },
+        [](double v) { return v * std::erfc(-v / sqrt2) / 2; });
+  // (1 + tanh(u)) / 2 is the sigmoid of 2u, which does not cancel.
+  constexpr double kLinear = -2 * sqrt2 * inv_sqrtpi,
+                   kCubic = kLinear * 0.044715;
+  return lowerFunction(
+      op, x,
+      [](Scalar v) { return v / onePlusExp((v * v * kCubic + kLinear) * v); },
+      [](double v) {
+        return v / (1 + std::exp((v * v * kCubic + kLinear) * v));
+      });
+}
+
+static Scalar lowerHardSwish(HardSwishOp op, Scalar x) {
+  if (x.isFloat())
+    return x * clamp(x + 3, 0, 6) / 6;
+  Type input = op.getInput().getType();
+  fixed::Quantization from = getTableDomain(input),
+                      to = getQuantization(op.getType());
+  if (getStorageBits(input) == 8 && getStorageBits(op.getType()) == 8 &&
+      fixed::hasFixedPointHardSwish(from, to))
+    return lookUpStored(op, x, fixed::tabulateHardSwish(from, to));
+  return applyTable(op, x, [](float real) {
+    return real * std::clamp(real + 3, 0.0F, 6.0F) / 6;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Piecewise linear ops
+//===----------------------------------------------------------------------===//
+
+/// S of a value on the input's scale, times `slope`, to the result's scale.
+static Steps rescaleToResult(Operation *op, Scalar centered, float slope = 1) {
+  Type input = op->getOperand(0).getType();
+  return rescale(centered, getMagnitude(input),
+                 Multiplier::get(getScale(input) * slope /
+                                 getScale(op->getResult(0).getType())));
+}
+
+static Scalar lowerAbs(AbsOp op, Scalar x) {
+  Type input = op.getInput().getType();
+  if (!isQuantized(input))
+    return isUnsigned(input) ? x : absolute(x);
+  return store(rescaleToResult(op, absolute(center(x, input))), op.getType());
+}
+
+static Scalar lowerNeg(NegOp op, Scalar x) {
+  Type input = op.getInput().getType();
+  if (!isQuantized(input))
+    return -x;
+  return store(rescaleToResult(op, -center(x, input)), op.getType());
+}
+
+static Scalar lowerNot(NotOp op, Scalar x) {
+  return isBool(op.getType()) ? storeBool(equal(x, 0)) : x ^ -1;
+}
+
+static Scalar lowerLeakyRelu(LeakyReluOp op, Scalar x) {
+  float alpha = op.getAlpha().convertToFloat();
+  if (x.isFloat()) {
+    Scalar scaled = x * alpha;
+    return select(greater(x, 0), x, scaled);
+  }
+  x = center(x, op.getInput().getType());
+  bool negate = op.getNegateLast() && alpha < 0;
+  Steps positive = rescaleToResult(op, x);
+  Steps negative = rescaleToResult(op, x, negate ? -alpha : alpha);
+  if (negate)
+    negative.value = -negative.value;
+  return store({select(less(x, 0), negative.value, positive.value),
+                positive.large || negative.large},
+               op.getType());
+}
+
+/// The stored value of a clamp's bound, which is whole if `type` is plain.
+static int64_t getStoredBound(double bound, Type type) {
+  if (isQuantized(type))
+    return getQuantization(type).store(static_cast<float>(bound) /
+                                       getScale(type));
+  if (bound >= static_cast<double>(getStorageMax(type)))
+    return getStorageMax(type);
+  return static_cast<int64_t>(
+      std::max(bound, static_cast<double>(getStorageMin(type))));
+}
+
+static Scalar lowerClamp(ClampOp op, Scalar x) {
+  Type input = op.getInput().getType(), result = op.getType();
+  double low = op.getLowerBound(), high = op.getUpperBound();
+  if (x.isFloat())
+    return clamp(x, low, high);
+  if (!isQuantized(result)) {
+    low = std::ceil(low);
+    high = std::floor(high);
+  } else if (!haveSameElements(input, result)) {
+    x = store(rescaleToResult(op, center(x, input)), result);
+  }
+  x = maximum(x, getStoredBound(low, result), isUnsigned(result));
+  return minimum(x, getStoredBound(high, result), isUnsigned(result));
+}
+
+void addUnaryLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerExactMath<SqrtOp, math::SqrtOp, std::sqrt>);
+  lowerings.add(lowerExactMath<FloorOp, math::FloorOp, std::floor>);
+  lowerings.add(lowerExactMath<CeilOp, math::CeilOp, std::ceil>);
+  lowerings.add(lowerExactMath<RoundOp, math::RoundEvenOp, std::nearbyint>);
+  lowerings.add(lowerMath<ExpOp, math::ExpOp, std::exp>);
+  lowerings.add(lowerMath<LogOp, math::LogOp, std::log>);
+  lowerings.add(lowerMath<ErfOp, math::ErfOp, std::erf>);
+  lowerings.add(lowerMath<SinOp, math::SinOp, std::sin>);
+  lowerings.add(lowerMath<CosOp, math::CosOp, std::cos>);
+  lowerings.add(lowerReciprocal);
+  lowerings.add(lowerRsqrt);
+  lowerings.add(lowerSigmoid);
+  lowerings.add(lowerTanh);
+  lowerings.add(lowerElu);
+  lowerings.add(lowerGelu);
+  lowerings.add(lowerHardSwish);
+  lowerings.add(lowerAbs);
+  lowerings.add(lowerNeg);
+  lowerings.add(lowerNot);
+  lowerings.add(lowerLeakyRelu);
+  lowerings.add(lowerClamp);
+}
+
+} // namespace lanewise::lw

@@ -1,0 +1,232 @@
+//===- ChannelsLast.cpp - Turns graphs channels-last ----------------------===//
+//
+// Each pattern rebuilds one op on channels-last operands, and transposes its
+// result back. That transpose cancels against the next op's.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GraphRewriting.h"
+#include "lanewise/Dialect/LW/Passes.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+#define GEN_PASS_DEF_CHANNELSLASTPASS
+#include "lanewise/Dialect/LW/Passes.h.inc"
+
+/// The permutation that moves axis 1 to the end.
+static Shape getToLast(int64_t rank) {
+  Shape order = llvm::to_vector(llvm::seq(rank));
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+static Shape getToFirst(int64_t rank) {
+  return invertPermutationVector(getToLast(rank));
+}
+
+static RankedTensorType permute(RankedTensorType type,
+                                ArrayRef<int64_t> order) {
+  int64_t scaledAxis =
+      invertPermutationVector(order)[getQuantizedAxis(type).value_or(0)];
+  return RankedTensorType::get(applyPermutation(type.getShape(), order),
+                               withQuantizedAxis(type, scaledAxis));
+}
+
+static Value transpose(PatternRewriter &rewriter, Location loc, Value value,
+                       ArrayRef<int64_t> order) {
+  return rewriter.createOrFold<TransposeOp>(
+      loc, permute(getTensorType(value), order), value, order);
+}
+
+/// `value`, given rank `rank` as broadcasting would, with its channels last.
+static Value toLast(PatternRewriter &rewriter, Location loc, Value value,
+                    int64_t rank) {
+  RankedTensorType type = getTensorType(value);
+  if (type.getRank() < rank) {
+    Shape shape(rank - type.getRank(), 1);
+    llvm::append_range(shape, type.getShape());
+    value = ReshapeOp::create(rewriter, loc, type.clone(shape), value);
+  }
+  return transpose(rewriter, loc, value, getToLast(rank));
+}
+
+/// Whether `value` is a channels-last tensor of rank `rank`, transposed.
+static bool comesFromLast(Value value, int64_t rank) {
+  auto producer = value.getDefiningOp<TransposeOp>();
+  return producer && rank >= 3 &&
+         producer.getPermutation() == ArrayRef(getToFirst(rank));
+}
+
+/// Whether `toLast` of `value` costs nothing at run time.
+static bool turnsFreely(Value value, int64_t rank) {
+  RankedTensorType type = getTensorType(value);
+  return comesFromLast(value, rank) || isConstant(value) ||
+         llvm::count_if(type.getShape(), [](int64_t n) { return n != 1; }) <= 1;
+}
+
+/// Whether turning the first `count` operands removes transposes and adds none.
+static LogicalResult matchTurnable(Operation *op, size_t count, int64_t rank,
+                                   PatternRewriter &rewriter) {
+  OperandRange operands = op->getOperands().take_front(count);
+  if (llvm::none_of(operands, [&](Value v) { return comesFromLast(v, rank); }))
+    return rewriter.notifyMatchFailure(op, "no operand is transposed");
+  if (!llvm::all_of(operands, [&](Value v) { return turnsFreely(v, rank); }))
+    return rewriter.notifyMatchFailure(op, "an operand would need a transpose");
+  return success();
+}
+
+/// Rebuilds `op` with its first `count` operands turned. `adjust` rewrites the
+/// copy's attributes. `dropped` are the sorted axes that the result lacks.
+template <typename OpType>
+static LogicalResult
+turn(OpType op, size_t count, int64_t rank, PatternRewriter &rewriter,
+     std::type_identity_t<function_ref<void(OpType)>> adjust,
+     ArrayRef<int64_t> dropped = {}) {
+  Location loc = op->getLoc();
+  SmallVector<Value> operands = op->getOperands();
+  for (Value &operand : MutableArrayRef(operands).take_front(count))
+    operand = toLast(rewriter, loc, operand, rank);
+
+  Shape order;
+  for (int64_t axis : getToLast(rank))
+    if (!llvm::is_contained(dropped, axis))
+      order.push_back(axis -
+                      (llvm::lower_bound(dropped, axis) - dropped.begin()));
+  Operation *turned = rewriter.clone(*op);
+  turned->setOperands(operands);
+  adjust(cast<OpType>(turned));
+  Value result = turned->getResult(0);
+  if (!isIdentityPermutation(order)) {
+    result.setType(permute(getTensorType(result), order));
+    result = transpose(rewriter, loc, result, invertPermutationVector(order));
+  }
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
+/// `turn`, where it pays.
+template <typename OpType>
+static LogicalResult
+sink(OpType op, size_t count, PatternRewriter &rewriter,
+     std::type_identity_t<function_ref<void(OpType)>> adjust,
+     ArrayRef<int64_t> dropped = {}) {
+  int64_t rank =
+      getTensorType(op->getResult(0)).getRank() + std::ssize(dropped);
+  if (failed(matchTurnable(op, count, rank, rewriter)))
+    return failure();
+  return turn(op, count, rank, rewriter, adjust, dropped);
+}
+
+/// Where `axis` of `op`'s first operand goes.
+static int64_t turnAxis(Operation *op, int64_t axis) {
+  return getToFirst(getTensorType(op->getOperand(0)).getRank())[axis];
+}
+
+static Shape turnList(ArrayRef<int64_t> values) {
+  return applyPermutation(values, getToLast(std::ssize(values)));
+}
+
+template <typename OpType>
+static LogicalResult turnConvolution(OpType op, PatternRewriter &rewriter) {
+  if (op.getLayout() == Layout::ChannelsLast)
+    return rewriter.notifyMatchFailure(op, "already channels-last");
+  return turn(op, 2, op.getType().getRank(), rewriter,
+              [](OpType turned) { turned.setLayout(Layout::ChannelsLast); });
+}
+
+static LogicalResult sinkPool(PoolOp op, PatternRewriter &rewriter) {
+  if (op.getLayout() == Layout::ChannelsLast)
+    return rewriter.notifyMatchFailure(op, "already channels-last");
+  return sink(op, 1, rewriter,
+              [](PoolOp turned) { turned.setLayout(Layout::ChannelsLast); });
+}
+
+static LogicalResult sinkPad(PadOp op, PatternRewriter &rewriter) {
+  return sink(op, 1, rewriter, [&](PadOp turned) {
+    size_t rank = op.getPads().size() / 2;
+    Shape pads = turnList(op.getPads().take_front(rank));
+    pads.append(turnList(op.getPads().take_back(rank)));
+    turned.setPads(pads);
+  });
+}
+
+static LogicalResult sinkSlice(SliceOp op, PatternRewriter &rewriter) {
+  return sink(op, 1, rewriter, [&](SliceOp turned) {
+    turned.setStarts(turnList(op.getStarts()));
+    turned.setSizes(turnList(op.getSizes()));
+    if (op.getStrides())
+      turned.setStrides(turnList(*op.getStrides()));
+  });
+}
+
+template <typename OpType>
+static LogicalResult sinkAlongAxis(OpType op, PatternRewriter &rewriter) {
+  size_t count = std::is_same_v<OpType, ConcatOp> ? op->getNumOperands() : 1;
+  int64_t axis = op.getPositiveAxis();
+  Shape dropped;
+  if constexpr (std::is_same_v<OpType, ArgReduceOp>)
+    dropped.push_back(axis);
+  if constexpr (std::is_same_v<OpType, GatherOp>)
+    if (op.getBatchDims() != 0 || op.getIndices().getType().getRank() != 1)
+      return rewriter.notifyMatchFailure(op, "indices are not a list");
+  return sink(
+      op, count, rewriter,
+      [&](OpType turned) { turned.setAxis(turnAxis(op, axis)); }, dropped);
+}
+
+static LogicalResult sinkReduce(ReduceOp op, PatternRewriter &rewriter) {
+  Shape axes = op.getSortedAxes();
+  return sink(
+      op, 1, rewriter,
+      [&](ReduceOp turned) {
+        turned.setAxes(llvm::map_to_vector(
+            axes, [&](int64_t axis) { return turnAxis(op, axis); }));
+      },
+      axes);
+}
+
+static LogicalResult sinkTable(TableOp op, PatternRewriter &rewriter) {
+  return sink(op, 1, rewriter, [](TableOp) {});
+}
+
+namespace {
+struct SinkPointwise : OpInterfaceRewritePattern<GraphOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(GraphOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op->hasTrait<Pointwise>())
+      return rewriter.notifyMatchFailure(op, "not elementwise");
+    if (auto rescale = dyn_cast<RescaleOp>(op.getOperation());
+        rescale && rescale.getMultipliers().size() != 1)
+      return rewriter.notifyMatchFailure(op, "tied to the last axis");
+    return sink(op, op->getNumOperands(), rewriter, [](GraphOp) {});
+  }
+};
+
+struct ChannelsLast : impl::ChannelsLastPassBase<ChannelsLast> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    patterns.add(turnConvolution<ConvOp>);
+    patterns.add(turnConvolution<ConvTransposeOp>);
+    patterns.add<SinkPointwise>(&getContext());
+    patterns.add(sinkPool);
+    patterns.add(sinkPad);
+    patterns.add(sinkSlice);
+    patterns.add(sinkReduce);
+    patterns.add(sinkTable);
+    patterns.add(sinkAlongAxis<ArgReduceOp>);
+    patterns.add(sinkAlongAxis<ConcatOp>);
+    patterns.add(sinkAlongAxis<GatherOp>);
+    patterns.add(sinkAlongAxis<L2NormalizeOp>);
+    patterns.add(sinkAlongAxis<SoftmaxOp>);
+    rewriteGraph(getOperation(), std::move(patterns));
+  }
+};
+} // namespace
+
+} // namespace lanewise::lw

@@ -1,0 +1,42 @@
+//===- GraphRewriting.h - Applies patterns to lw ops alone ------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_DIALECT_LW_TRANSFORMS_GRAPHREWRITING_H
+#define LANEWISE_LIB_DIALECT_LW_TRANSFORMS_GRAPHREWRITING_H
+
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace lanewise::lw {
+
+inline bool isConstant(mlir::Value value) {
+  return mlir::matchPattern(value, mlir::m_Constant());
+}
+
+inline mlir::RankedTensorType getTensorType(mlir::Value value) {
+  return mlir::cast<mlir::RankedTensorType>(value.getType());
+}
+
+inline llvm::SmallVector<mlir::Operation *>
+collectGraphOps(mlir::Operation *root) {
+  llvm::SmallVector<mlir::Operation *> ops;
+  root->walk([&](GraphOp op) { ops.push_back(op); });
+  return ops;
+}
+
+/// Also folds the lw ops under `root`, and erases unused ones.
+inline void rewriteGraph(mlir::Operation *root,
+                         const mlir::FrozenRewritePatternSet &patterns) {
+  // The driver takes ops from the back.
+  llvm::SmallVector<mlir::Operation *> ops = collectGraphOps(root);
+  std::ranges::reverse(ops);
+  // It fails only at a limit on rewrites, and there is none.
+  (void)mlir::applyOpPatternsGreedily(
+      ops, patterns,
+      mlir::GreedyRewriteConfig().setStrictness(
+          mlir::GreedyRewriteStrictness::ExistingAndNewOps));
+}
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_LIB_DIALECT_LW_TRANSFORMS_GRAPHREWRITING_H

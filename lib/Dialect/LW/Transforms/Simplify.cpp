@@ -1,0 +1,255 @@
+//===- Simplify.cpp - Folds constants, and absorbs ops into others --------===//
+
+#include "GraphRewriting.h"
+#include "lanewise/Codegen/Options.h"
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/Passes.h"
+#include "lanewise/Reference/Interpreter.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+#define GEN_PASS_DEF_SIMPLIFYPASS
+#include "lanewise/Dialect/LW/Passes.h.inc"
+
+/// Whether the interpreter and compiled code agree on every bit of `op`. Float
+/// sums and transcendentals only meet a bound.
+static bool isExact(Operation *op) {
+  if (!isFloat(op->getResult(0).getType()))
+    return true;
+  if (auto pool = dyn_cast<PoolOp>(op))
+    return pool.getKind() == PoolKind::Max;
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return reduce.getKind() == ReduceKind::Min ||
+           reduce.getKind() == ReduceKind::Max;
+  return !isa<ConvOp, ConvTransposeOp, MatMulOp, SoftmaxOp, L2NormalizeOp,
+              PowOp, ExpOp, LogOp, ErfOp, SinOp, CosOp, SigmoidOp, TanhOp,
+              EluOp, GeluOp>(op);
+}
+
+/// Returns whether anything folded.
+static bool foldConstants(Operation *root, bool fast) {
+  OpBuilder builder(root->getContext());
+  bool changed = false;
+  for (Operation *op : collectGraphOps(root))
+    if (Value result = op->getResult(0); fast || isExact(op))
+      changed |= foldWithInterpreter(builder, result) != result;
+  return changed;
+}
+
+/// A transpose that keeps the order of all axes longer than 1 moves no data.
+static LogicalResult transposeAsReshape(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  RankedTensorType input = op.getInput().getType();
+  auto moved = llvm::make_filter_range(op.getPermutation(), [&](int64_t axis) {
+    return input.getDimSize(axis) != 1;
+  });
+  if (!llvm::is_sorted(llvm::to_vector(moved)))
+    return rewriter.notifyMatchFailure(op, "elements change order");
+  if (input.getNumDynamicDims() > 1 || getQuantizedAxis(input) ||
+      llvm::is_contained(input.getShape(), 0))
+    return rewriter.notifyMatchFailure(op, "a reshape may not take this type");
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), op.getInput());
+  return success();
+}
+
+/// Evenly spaced constant indices need no gather.
+static LogicalResult gatherAsSlice(GatherOp op, PatternRewriter &rewriter) {
+  RankedTensorType input = op.getInput().getType(),
+                   indexType = op.getIndices().getType();
+  std::optional<ConstantBytes> indices = ConstantBytes::get(op.getIndices());
+  if (!indices || op.getBatchDims() != 0 || input.getNumDynamicDims() > 1 ||
+      llvm::is_contained(op.getType().getShape(), 0))
+    return rewriter.notifyMatchFailure(op, "not a plain list of indices");
+  unsigned axis = op.getPositiveAxis();
+  int64_t size = input.getDimSize(axis), count = indexType.getNumElements();
+  auto getIndex = [&](int64_t position) {
+    int64_t index = indices->getInteger(indexType, position);
+    return std::clamp<int64_t>(index < 0 ? index + size : index, 0, size - 1);
+  };
+  int64_t stride = count > 1 ? getIndex(1) - getIndex(0) : 1;
+  if (stride == 0 || llvm::any_of(llvm::seq(count - 1), [&](int64_t i) {
+        return getIndex(i + 1) - getIndex(i) != stride;
+      }))
+    return rewriter.notifyMatchFailure(op, "indices are not evenly spaced");
+
+  Shape shape(input.getShape()), starts(shape.size()), strides(shape.size(), 1);
+  shape[axis] = count;
+  starts[axis] = getIndex(0);
+  strides[axis] = stride;
+  Shape sizes = shape;
+  llvm::replace(sizes, ShapedType::kDynamic, int64_t{-1});
+  Value slice =
+      SliceOp::create(rewriter, op.getLoc(), input.clone(shape), op.getInput(),
+                      starts, sizes, rewriter.getDenseI64ArrayAttr(strides));
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), slice);
+  return success();
+}
+
+/// Whether `op` pads with real zero.
+static bool padsWithZero(PadOp op) {
+  if (op.getMode() != PadMode::Constant)
+    return false;
+  if (!op.getValue())
+    return true;
+  std::optional<ConstantBytes> value = ConstantBytes::get(op.getValue());
+  return value && (isFloat(op.getType()) ? value->getFloat(op.getType(), 0) == 0
+                                         : value->getInteger(op.getType(), 0) ==
+                                               getZeroPoint(op.getType()));
+}
+
+/// A convolution's padding is real zero too. A pool's is not.
+static LogicalResult absorbPad(ConvOp op, PatternRewriter &rewriter) {
+  auto pad = op.getInput().getDefiningOp<PadOp>();
+  if (!pad || !padsWithZero(pad))
+    return rewriter.notifyMatchFailure(op, "input is not padded with zero");
+  size_t rank = pad.getType().getRank();
+  Shape rest(pad.getPads()), pads, ends;
+  for (const WindowAxis &window : op.getWindowAxes()) {
+    int64_t begin = std::exchange(rest[window.axis], 0),
+            end = std::exchange(rest[rank + window.axis], 0);
+    pads.push_back(window.padBegin + begin);
+    ends.push_back(window.padEnd + end);
+    if (std::min(begin, end) < 0 ||
+        std::max(pads.back(), ends.back()) > INT32_MAX)
+      return rewriter.notifyMatchFailure(op, "amounts are out of range");
+  }
+  if (llvm::any_of(rest, [](int64_t amount) { return amount != 0; }))
+    return rewriter.notifyMatchFailure(op, "batch or channels are padded");
+  pads.append(ends);
+  rewriter.modifyOpInPlace(op, [&] {
+    op.setPads(pads);
+    op.getInputMutable().assign(pad.getInput());
+  });
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Scales and shifts after a contraction
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// An f32 contraction, whose operands are the input, the
+/// weights and perhaps a bias.
+struct Layer {
+  static std::optional<Layer> get(Value result);
+
+  Operation *op;
+  /// Where the channels are.
+  unsigned resultAxis, weightAxis;
+};
+
+/// Folds `layer <op> constant`, with a constant for each channel.
+template <typename OpType>
+class FoldIntoLayer : public OpRewritePattern<OpType> {
+public:
+  FoldIntoLayer(MLIRContext *context, bool fast)
+      : OpRewritePattern<OpType>(context), fast(fast) {}
+
+  LogicalResult matchAndRewrite(OpType op,
+                                PatternRewriter &rewriter) const override;
+
+private:
+  bool fast;
+};
+} // namespace
+
+std::optional<Layer> Layer::get(Value result) {
+  Operation *op = result.getDefiningOp();
+  if (!isa_and_present<ConvOp, ConvTransposeOp, MatMulOp>(op) ||
+      !result.hasOneUse() || !getTensorType(result).getElementType().isF32())
+    return std::nullopt;
+  unsigned rank = getTensorType(result).getRank();
+  if (auto product = dyn_cast<MatMulOp>(op))
+    return Layer{op, rank - 1,
+                 static_cast<unsigned>(product.getRhs().getType().getRank()) -
+                     (product.getTransposeRhs() ? 2 : 1)};
+  Layout layout = isa<ConvOp>(op) ? cast<ConvOp>(op).getLayout()
+                                  : cast<ConvTransposeOp>(op).getLayout();
+  return Layer{op, getChannelAxis(layout, rank), 0};
+}
+
+/// Whether `value` broadcasts to `result` as one number for each channel.
+static bool variesOnlyAlong(Value value, RankedTensorType result,
+                            unsigned axis) {
+  ArrayRef<int64_t> shape = getTensorType(value).getShape();
+  return llvm::all_of(llvm::enumerate(shape), [&](auto size) {
+    return size.value() == 1 ||
+           result.getRank() - shape.size() + size.index() == axis;
+  });
+}
+
+template <typename OpType>
+LogicalResult
+FoldIntoLayer<OpType>::matchAndRewrite(OpType op,
+                                       PatternRewriter &rewriter) const {
+  constexpr bool scales = llvm::is_one_of<OpType, MulOp, DivOp>::value;
+  Value value = op.getLhs(), constant = op.getRhs();
+  if (llvm::is_one_of<OpType, AddOp, MulOp>::value && isConstant(value))
+    std::swap(value, constant);
+  std::optional<Layer> layer = Layer::get(value);
+  if (!layer || value.getType() != op.getType() || !isConstant(constant) ||
+      !variesOnlyAlong(constant, op.getType(), layer->resultAxis))
+    return rewriter.notifyMatchFailure(op, "not a layer and channel constants");
+  SmallVector<Value> operands = layer->op->getOperands();
+  bool hasBias = operands.size() == 3;
+  if (!fast && (scales || hasBias))
+    return rewriter.notifyMatchFailure(op, "would round differently");
+
+  Location loc = layer->op->getLoc();
+  RankedTensorType constantType = getTensorType(constant);
+  auto reshape = [&](size_t trailingAxes) -> Value {
+    Shape shape(trailingAxes + 1, 1);
+    shape.front() = constantType.getNumElements();
+    return ReshapeOp::create(rewriter, loc, constantType.clone(shape),
+                             constant);
+  };
+  auto apply = [&](Value &operand, size_t trailingAxes) {
+    operand = OpType::create(rewriter, loc, operand.getType(), operand,
+                             reshape(trailingAxes));
+  };
+  if (scales) {
+    if (!llvm::all_of(ArrayRef(operands).drop_front(), isConstant))
+      return rewriter.notifyMatchFailure(op, "weights are not constant");
+    apply(operands[1],
+          getTensorType(operands[1]).getRank() - layer->weightAxis - 1);
+  } else if (!hasBias) {
+    auto biasType =
+        constantType.clone(op.getType().getDimSize(layer->resultAxis));
+    operands.push_back(ConstantOp::create(
+        rewriter, loc, biasType, DenseElementsAttr::get(biasType, 0.0F)));
+  }
+  if (operands.size() == 3)
+    apply(operands[2], 0);
+  Operation *folded = rewriter.clone(*layer->op);
+  folded->setOperands(operands);
+  rewriter.replaceOp(op, folded);
+  return success();
+}
+
+namespace {
+struct Simplify : impl::SimplifyPassBase<Simplify> {
+  void runOnOperation() override {
+    Operation *root = getOperation();
+    bool fast = CodegenOptions::lookup(root).fast;
+    RewritePatternSet patterns(&getContext());
+    patterns.add(transposeAsReshape);
+    patterns.add(gatherAsSlice);
+    patterns.add(absorbPad);
+    patterns.add<FoldIntoLayer<AddOp>, FoldIntoLayer<SubOp>,
+                 FoldIntoLayer<MulOp>, FoldIntoLayer<DivOp>>(&getContext(),
+                                                             fast);
+    FrozenRewritePatternSet frozen(std::move(patterns));
+
+    // New weights must be constants again before the next scale folds in.
+    foldConstants(root, fast);
+    do {
+      rewriteGraph(root, frozen);
+    } while (foldConstants(root, fast));
+  }
+};
+} // namespace
+
+} // namespace lanewise::lw
