@@ -1,2 +1,3 @@
 add_subdirectory(lanewise)
 add_subdirectory(lanewise-opt)
+add_subdirectory(lanewise-support-table)

@@ -1,1 +1,3 @@
 add_subdirectory(LWToLinalg)
+add_subdirectory(GraphBuilder)
+add_subdirectory(TosaToLW)

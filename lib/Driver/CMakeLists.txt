@@ -5,6 +5,7 @@ add_lanewise_library(LanewiseRegistration
   LINK
   LanewiseCodegen
   LanewiseLWDialect
+  LanewiseTosaToLW
   )
 
 add_lanewise_library(LanewiseDriver

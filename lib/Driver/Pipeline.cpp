@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Pipeline.h"
 
 #include "lanewise/Codegen/Pipeline.h"
+#include "lanewise/Conversion/TosaToLW.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -13,7 +14,9 @@ namespace lanewise {
 
 void buildLinalgPipeline(OpPassManager &pm);
 
-void buildInputPipeline(OpPassManager &pm) {}
+void buildInputPipeline(OpPassManager &pm) {
+  pm.addPass(createConvertTosaToLWPass());
+}
 
 void buildPipeline(OpPassManager &pm, Stage from, Stage to) {
   auto passes = [&](Stage stage) { return from < stage && stage <= to; };

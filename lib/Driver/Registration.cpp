@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Codegen/Pipeline.h"
 #include "lanewise/Conversion/LWToLinalg.h"
+#include "lanewise/Conversion/TosaToLW.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Pipeline.h"
@@ -46,6 +47,7 @@ void lanewise::registerPasses() {
   registerArithmeticPasses();
   registerCodegenPasses();
   registerConversionPasses();
+  registerPass(createConvertTosaToLWPass);
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

@@ -3,3 +3,4 @@ add_lanewise_library(LanewiseImport
   Refusals.cpp)
 
 add_subdirectory(TFLite)
+add_subdirectory(ONNX)

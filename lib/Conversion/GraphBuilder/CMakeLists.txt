@@ -1,0 +1,3 @@
+add_lanewise_library(LanewiseGraphBuilder
+  GraphBuilder.cpp
+  LINK LanewiseLWDialect)

@@ -1,0 +1,5 @@
+add_lanewise_library(LanewiseTosaToLW
+  ElementwiseOps.cpp
+  StructuredOps.cpp
+  TosaToLW.cpp
+  LINK LanewiseGraphBuilder LanewiseImport)

@@ -1,0 +1,225 @@
+//===- TosaToLW.cpp - Converts TOSA to lw ---------------------------------===//
+
+#include "lanewise/Conversion/TosaToLW.h"
+
+#include "Operators.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace lanewise::from_tosa {
+
+Tensor OpConverter::refuse(const Twine &reason) {
+  return fail("'" + op->getName().getStringRef() +
+              "' is not supported: " + reason);
+}
+
+Shape OpConverter::getConstant(unsigned operand, StringRef name) {
+  Value source = op->getOperand(operand);
+  auto shapeType = dyn_cast<tosa::shapeType>(source.getType());
+  std::optional<Shape> values = operands[operand].getIntegers();
+  if (auto shape = source.getDefiningOp<tosa::ConstShapeOp>())
+    values = llvm::to_vector(shape.getValues().getValues<int64_t>());
+  if (values)
+    return *values;
+  refuse("its " + name + " must be a constant");
+  return Shape(shapeType ? shapeType.getRank() : 1, 0);
+}
+
+int64_t OpConverter::getZeroPoint(unsigned operand) {
+  if (lw::isFloat(operands[operand].element()))
+    return 0;
+  return getConstant(operand, "zero point").front();
+}
+
+bool OpConverter::ignoresNaN() const {
+  auto mode = op->getAttrOfType<tosa::NanPropagationModeAttr>("nan_mode");
+  return mode && mode.getValue() == tosa::NanPropagationMode::IGNORE &&
+         lw::isFloat(operands.front().element());
+}
+
+namespace {
+
+const std::map<StringRef, const Operator *> &getTable() {
+  static const auto table = [] {
+    std::map<StringRef, const Operator *> rows;
+    for (ArrayRef<Operator> family :
+         {getElementwiseOperators(), getStructuredOperators()})
+      for (const Operator &row : family)
+        rows[row.name] = &row;
+    return rows;
+  }();
+  return table;
+}
+
+bool isTosa(Operation *op) {
+  return isa_and_present<tosa::TosaDialect>(op->getDialect());
+}
+
+/// TOSA's 4-bit weights and 48-bit sums are held in the next wider type.
+Type getHoldingType(Type element) {
+  auto integer = dyn_cast<IntegerType>(lw::getPlainType(element));
+  if (integer && (integer.getWidth() == 4 || integer.getWidth() == 48))
+    return IntegerType::get(element.getContext(),
+                            integer.getWidth() == 4 ? 8 : 64);
+  return lw::getPlainType(element);
+}
+
+bool isWidened(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  return getHoldingType(element) != lw::getPlainType(element);
+}
+
+/// Converts the ops in order. Until the end they stay, beside their results.
+class Conversion {
+public:
+  LogicalResult run(Operation *root);
+
+private:
+  LogicalResult checkTypes(Operation *op);
+  Tensor getOperand(OpConverter &converter, Value operand);
+  LogicalResult convert(Operation *op);
+  LogicalResult replaceOutsideUses(Value value);
+
+  /// Null where the conversion has failed.
+  DenseMap<Value, Value> converted;
+};
+
+LogicalResult Conversion::checkTypes(Operation *op) {
+  auto refuse = [&] {
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' is not supported: ";
+  };
+  for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes()))) {
+    auto tensor = dyn_cast<TensorType>(type);
+    if (!tensor)
+      continue;
+    if (!tensor.hasStaticShape())
+      return refuse() << type << " has open dimensions";
+    if (failed(lw::verifyTensorType(
+            tensor.clone(getHoldingType(tensor.getElementType())), refuse)))
+      return failure();
+  }
+  return success();
+}
+
+Tensor Conversion::getOperand(OpConverter &converter, Value operand) {
+  if (!isa<TensorType>(operand.getType()))
+    return {converter, nullptr};
+  if (converted.contains(operand))
+    return {converter, converted.lookup(operand)};
+  if (isWidened(operand))
+    return converter.refuse("4- and 48-bit integers must come from TOSA ops");
+  return Tensor(converter, operand)
+      .bitcast(getHoldingType(getElementTypeOrSelf(operand)));
+}
+
+LogicalResult Conversion::convert(Operation *op) {
+  if (isa<tosa::ConstShapeOp, tosa::YieldOp>(op))
+    return success();
+  for (Value result : op->getResults())
+    converted[result] = nullptr;
+  auto row = getTable().find(op->getName().stripDialect());
+  if (row == getTable().end())
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' is not supported";
+  if (failed(checkTypes(op)))
+    return failure();
+  if (llvm::any_of(op->getOperands(), [&](Value operand) {
+        return converted.contains(operand) && !converted.lookup(operand);
+      }))
+    return failure();
+
+  OpConverter converter(op);
+  for (Value operand : op->getOperands())
+    converter.operands.push_back(getOperand(converter, operand));
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  converter.resultElement = getHoldingType(type.getElementType());
+  converter.resultShape = Shape(type.getShape());
+  if (!converter.operands.empty() &&
+      !(getTypeFamily(converter.operands[0].element()) & row->second->types))
+    converter.refuse("it takes " + describeTypeFamilies(row->second->types));
+  if (converter.hasFailed())
+    return failure();
+
+  Tensor result = row->second->convert(converter);
+  if (result.shape() != converter.resultShape ||
+      result.element() != converter.resultElement)
+    converter.refuse(
+        llvm::formatv("its operands do not give a {0}", Type(type)));
+  if (converter.hasFailed())
+    return failure();
+  converted[op->getResult(0)] = result;
+  return success();
+}
+
+LogicalResult Conversion::replaceOutsideUses(Value value) {
+  if (value.use_empty())
+    return success();
+  OpConverter converter(value.getDefiningOp());
+  if (!converted.contains(value) || isWidened(value))
+    converter.refuse("shapes and 4- and 48-bit integers must go to TOSA ops");
+  Tensor result = Tensor(converter, converted.lookup(value))
+                      .bitcast(getElementTypeOrSelf(value));
+  if (converter.hasFailed())
+    return failure();
+  value.replaceAllUsesWith(result);
+  return success();
+}
+
+LogicalResult Conversion::run(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isTosa(op))
+      ops.push_back(op);
+  });
+  bool isComplete = true;
+  for (Operation *op : ops)
+    isComplete &= succeeded(convert(op));
+  if (!isComplete)
+    return failure();
+
+  for (Operation *op : llvm::reverse(ops)) {
+    for (Value result : op->getResults())
+      if (failed(replaceOutsideUses(result)))
+        return failure();
+    op->erase();
+  }
+  // Zero points, multipliers and the like have become attributes.
+  root->walk([](lw::ConstantOp constant) {
+    if (constant.use_empty())
+      constant.erase();
+  });
+  return success();
+}
+
+struct ConvertTosaToLW : PassWrapper<ConvertTosaToLW, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertTosaToLW)
+
+  StringRef getArgument() const override { return "convert-tosa-to-lw"; }
+  StringRef getDescription() const override {
+    return "Convert TOSA ops to lw ops";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<lw::LWDialect>();
+  }
+  void runOnOperation() override {
+    if (failed(Conversion().run(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace lanewise::from_tosa
+
+std::unique_ptr<Pass> lanewise::createConvertTosaToLWPass() {
+  return std::make_unique<from_tosa::ConvertTosaToLW>();
+}
+
+std::vector<lanewise::SupportedOp> lanewise::getSupportedTosaOps() {
+  std::vector<SupportedOp> ops;
+  for (const auto &[name, row] : from_tosa::getTable())
+    ops.push_back({name, row->types, row->notes});
+  return ops;
+}

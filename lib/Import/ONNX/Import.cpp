@@ -1,0 +1,369 @@
+//===- Import.cpp - From an ONNX graph to an lw function ------------------===//
+
+#include "Quantization.h"
+
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Reference/Interpreter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+
+namespace lanewise::onnx {
+namespace {
+
+SourceGraph describeWiring(const Model &model) {
+  SourceGraph graph;
+  llvm::StringMap<unsigned> numbers;
+  auto number = [&](const std::string &name) {
+    auto [entry, isNew] = numbers.try_emplace(name, graph.tensorNames.size());
+    if (isNew)
+      graph.tensorNames.push_back(name);
+    return entry->second;
+  };
+  auto numberAll = [&](ArrayRef<std::string> names) {
+    SmallVector<unsigned> tensors;
+    for (const std::string &name : names)
+      if (!name.empty())
+        tensors.push_back(number(name));
+    return tensors;
+  };
+
+  graph.inputs = numberAll(model.inputs);
+  graph.outputs = numberAll(model.outputs);
+  for (const Node &node : model.nodes) {
+    SourceGraph::Node &wired = graph.nodes.emplace_back(SourceGraph::Node{
+        node.name, node.type, numberAll(node.inputs), numberAll(node.outputs)});
+    wired.readsOnlyShapes = node.type == "Shape" || node.type == "Size";
+    auto found = findOperator(node);
+    if (const auto *row = std::get_if<const Operator *>(&found))
+      for (auto [declared, name] : llvm::zip((*row)->getInputs(), node.inputs))
+        if (declared.isConstant && !name.empty())
+          wired.shapeInputs.push_back(number(name));
+  }
+  return graph;
+}
+
+/// Folds the ops after `last` whose operands are constants, so that the values
+/// that decide shapes are known. Quantized groups stay whole.
+void foldConstants(Block &block, Operation *last,
+                   MutableArrayRef<Value> results) {
+  auto builder = OpBuilder::atBlockEnd(&block);
+  Block::iterator first = last ? std::next(last->getIterator()) : block.begin();
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::make_range(first, block.end()))) {
+    Value result = op.getResult(0);
+    if (lw::isQuantized(result.getType()) ||
+        llvm::any_of(op.getOperandTypes(), lw::isQuantized))
+      continue;
+    Value folded = foldWithInterpreter(builder, result);
+    std::replace(results.begin(), results.end(), result, folded);
+  }
+}
+
+/// Imports one cut of a model.
+class Importer {
+public:
+  Importer(const Model &model, const ImportOptions &options, Location file)
+      : model(model), options(options), file(file),
+        graph(describeWiring(model)), builder(file.getContext()) {
+    file.getContext()->loadDialect<func::FuncDialect, lw::LWDialect>();
+  }
+
+  FailureOr<std::vector<ModelInput>> listInputs();
+  OwningOpRef<ModuleOp> import();
+
+private:
+  FailureOr<RankedTensorType> getDeclaredType(const std::string &name);
+  RankedTensorType inferType(const std::string &name);
+  LogicalResult bindInput(unsigned tensor, func::FuncOp function);
+  void importNode(unsigned index);
+  void buildNode(unsigned index, const Operator &row, NodeBuilder &n);
+  LogicalResult returnOutputs(func::FuncOp function);
+
+  bool isAvailable(const std::string &name) const;
+  Tensor getTensor(const std::string &name, NodeBuilder &n);
+  Location locate(StringRef name) {
+    return NameLoc::get(builder.getStringAttr(name), file);
+  }
+
+  const Model &model;
+  const ImportOptions &options;
+  Location file;
+  SourceGraph graph;
+  GraphCut cut;
+  OpBuilder builder;
+  /// Lacks the tensors that depend on something that could not be imported.
+  llvm::StringMap<Value> values;
+  llvm::StringSet<> usedTensors;
+  UnsupportedOps unsupported;
+  /// After an error, nodes are only looked up, to list the unsupported ones.
+  bool isValid = true;
+};
+
+//===----------------------------------------------------------------------===//
+// Inputs
+//===----------------------------------------------------------------------===//
+
+/// Most files declare no inner tensors, so the part before a cut is imported to
+/// learn their types. Null if that fails.
+RankedTensorType Importer::inferType(const std::string &name) {
+  // Any size would do that survives a network's strides.
+  constexpr int64_t kTrialSize = 256;
+  ScopedDiagnosticHandler quiet(builder.getContext(),
+                                [](Diagnostic &) { return success(); });
+  ImportOptions head;
+  head.outputs = {name};
+  for (const std::string &input : model.inputs) {
+    auto declared = model.declarations.find(input);
+    if (declared == model.declarations.end() || !declared->second.shape ||
+        ShapedType::isStaticShape(*declared->second.shape))
+      continue;
+    head.shapes[input] = *declared->second.shape;
+    llvm::replace(head.shapes[input], ShapedType::kDynamic, kTrialSize);
+  }
+  OwningOpRef<ModuleOp> module = Importer(model, head, file).import();
+  if (!module)
+    return nullptr;
+  auto type = cast<RankedTensorType>(
+      module->lookupSymbol<func::FuncOp>("main").getResultTypes()[0]);
+  return head.shapes.empty()
+             ? type
+             : type.clone(Shape(type.getRank(), ShapedType::kDynamic));
+}
+
+FailureOr<RankedTensorType> Importer::getDeclaredType(const std::string &name) {
+  auto error = [&] { return emitError(file) << "input " << quoteName(name); };
+  auto found = model.declarations.find(name);
+  bool isInner = !llvm::is_contained(model.inputs, name);
+  if (isInner && (found == model.declarations.end() || !found->second.shape))
+    if (RankedTensorType inferred = inferType(name))
+      return inferred;
+  if (found == model.declarations.end())
+    return error()
+           << " has no type in the file; add it to the graph's value_info";
+
+  const Declaration &declared = found->second;
+  if (!declared.container.empty())
+    return error() << " has type " << declared.container
+                   << ", which is not supported";
+  Type element = getElementType(declared.elementType, *builder.getContext());
+  if (!element)
+    return error() << " has element type "
+                   << getElementTypeName(declared.elementType)
+                   << ", which is not supported";
+  if (declared.shape)
+    return RankedTensorType::get(*declared.shape, element);
+  auto pinned = options.shapes.find(name);
+  if (pinned == options.shapes.end())
+    return error() << " has no shape in the file; give one with --shape";
+  return RankedTensorType::get(
+      Shape(pinned->second.size(), ShapedType::kDynamic), element);
+}
+
+FailureOr<std::vector<ModelInput>> Importer::listInputs() {
+  FailureOr<GraphCut> selected = cutGraph(graph, options, file);
+  if (failed(selected))
+    return failure();
+  std::vector<ModelInput> inputs;
+  for (unsigned tensor : selected->inputs) {
+    FailureOr<RankedTensorType> type =
+        getDeclaredType(graph.tensorNames[tensor]);
+    if (failed(type))
+      return failure();
+    inputs.push_back({graph.tensorNames[tensor], *type,
+                      llvm::is_contained(selected->shapeInputs, tensor)});
+  }
+  return inputs;
+}
+
+LogicalResult Importer::bindInput(unsigned tensor, func::FuncOp function) {
+  const std::string &name = graph.tensorNames[tensor];
+  FailureOr<RankedTensorType> type = getDeclaredType(name);
+  if (succeeded(type))
+    type = pinInputType(name, *type, options, file);
+  if (failed(type))
+    return failure();
+  auto error = [&] { return emitError(file) << "input " << quoteName(name); };
+  if (!lw::isWithinLimits(type->getShape()))
+    return error() << " is too large";
+
+  if (auto pinned = options.constants.find(name);
+      pinned != options.constants.end()) {
+    std::optional<lw::ConstantBytes> constant =
+        lw::ConstantBytes::get(pinned->second);
+    if (!constant || lw::getStorageType(pinned->second.getType()) !=
+                         lw::getStorageType(*type))
+      return error() << " has elements of " << type->getElementType()
+                     << ", but was given " << pinned->second.getElementType();
+    values[name] =
+        lw::createConstant(builder, locate(name), *type, constant->bytes());
+    return success();
+  }
+  if (llvm::is_contained(cut.shapeInputs, tensor))
+    return error() << " must be known at compile time; pin it with --constant "
+                   << quoteName(name + "=VALUES");
+  unsigned index = function.getNumArguments();
+  auto attributes =
+      builder.getDictionaryAttr({{"lw.name", builder.getStringAttr(name)}});
+  if (failed(function.insertArgument(index, *type, attributes, locate(name))))
+    return failure();
+  values[name] = function.getArgument(index);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Nodes
+//===----------------------------------------------------------------------===//
+
+bool Importer::isAvailable(const std::string &name) const {
+  return name.empty() || values.contains(name) ||
+         model.initializers.contains(name);
+}
+
+Tensor Importer::getTensor(const std::string &name, NodeBuilder &n) {
+  if (name.empty() || values.contains(name))
+    return {n, values.lookup(name)};
+  Tensor constant =
+      n.read(model.initializers.at(name), "initializer " + quoteName(name));
+  if (constant)
+    values[name] = constant;
+  return constant;
+}
+
+void Importer::buildNode(unsigned index, const Operator &row, NodeBuilder &n) {
+  const Node &node = model.nodes[index];
+  for (const std::string &name : node.inputs)
+    n.inputs.push_back(getTensor(name, n));
+  if (n.input(0) && !(getTypeFamily(n.input(0).element()) & row.types))
+    n.refuse(llvm::formatv("it takes {0}, not {1}",
+                           describeTypeFamilies(row.types),
+                           n.input(0).element()));
+  for (auto [declared, input] : llvm::zip(row.getInputs(), n.inputs))
+    if (declared.isConstant && input && !lw::ConstantBytes::get(Value(input)))
+      n.refuse("its input " + quoteName(declared.name) +
+               " is not known at compile time");
+  if (n.hasFailed())
+    return;
+
+  Block &block = *builder.getBlock();
+  Operation *last = block.empty() ? nullptr : &block.back();
+  SmallVector<Value> results = {row.convert(n)};
+  llvm::append_range(results, n.laterOutputs);
+  for (const std::string &name :
+       ArrayRef(node.outputs)
+           .drop_front(std::min(results.size(), node.outputs.size())))
+    if (usedTensors.contains(name))
+      n.refuse("it has no output " + quoteName(name));
+  if (n.hasFailed())
+    return;
+  foldConstants(block, last, results);
+  // An output that the cut takes as an input keeps that value.
+  for (auto [name, result] : llvm::zip(node.outputs, results))
+    if (!name.empty())
+      values.try_emplace(name, result);
+}
+
+void Importer::importNode(unsigned index) {
+  const Node &node = model.nodes[index];
+  auto found = findOperator(node);
+  if (const auto *reason = std::get_if<std::string>(&found)) {
+    unsupported.add(index, *reason);
+    return;
+  }
+  if (!isValid || !llvm::all_of(node.inputs, [&](const std::string &name) {
+        return isAvailable(name);
+      }))
+    return;
+  const Operator &row = *std::get<const Operator *>(found);
+  NodeBuilder n(builder, locate(node.name), node, row, model.folder);
+  buildNode(index, row, n);
+  if (n.getRefusal())
+    unsupported.add(index, *n.getRefusal());
+  else if (n.hasFailed())
+    isValid = false;
+}
+
+//===----------------------------------------------------------------------===//
+// The function
+//===----------------------------------------------------------------------===//
+
+LogicalResult Importer::returnOutputs(func::FuncOp function) {
+  SmallVector<Value> results;
+  for (unsigned tensor : cut.outputs) {
+    const std::string &name = graph.tensorNames[tensor];
+    // An output may be an initializer, which is read as by a node of no parts.
+    Node node;
+    Operator row{};
+    NodeBuilder n(builder, locate(name), node, row, model.folder);
+    results.push_back(getTensor(name, n));
+    if (n.getRefusal())
+      return emitError(file) << *n.getRefusal() << ", which is not supported";
+    if (n.hasFailed())
+      return failure();
+  }
+  func::ReturnOp::create(builder, file, results);
+  function.setType(builder.getFunctionType(function.getArgumentTypes(),
+                                           ValueRange(results).getTypes()));
+  for (auto [index, tensor] : llvm::enumerate(cut.outputs))
+    function.setResultAttr(index, "lw.name",
+                           builder.getStringAttr(graph.tensorNames[tensor]));
+  return success();
+}
+
+OwningOpRef<ModuleOp> Importer::import() {
+  FailureOr<GraphCut> selected = cutGraph(graph, options, file);
+  if (failed(selected) ||
+      failed(checkPinnedNames(graph, *selected, options, file)))
+    return nullptr;
+  cut = *selected;
+  for (unsigned tensor : cut.outputs)
+    usedTensors.insert(graph.tensorNames[tensor]);
+  for (unsigned index : cut.nodes)
+    for (unsigned tensor : graph.nodes[index].inputs)
+      usedTensors.insert(graph.tensorNames[tensor]);
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(file);
+  builder.setInsertionPointToEnd(module->getBody());
+  auto function = func::FuncOp::create(builder, file, "main",
+                                       builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(function.addEntryBlock());
+
+  for (unsigned tensor : cut.inputs)
+    isValid &= succeeded(bindInput(tensor, function));
+  for (unsigned index : cut.nodes)
+    importNode(index);
+  if (!unsupported.empty())
+    unsupported.report(graph, cut, file);
+  if (!isValid || !unsupported.empty() || failed(returnOutputs(function)))
+    return nullptr;
+  fuseQuantizedGroups(function.front());
+  if (failed(verify(*module)))
+    return nullptr;
+  return module;
+}
+
+} // namespace
+} // namespace lanewise::onnx
+
+OwningOpRef<ModuleOp> lanewise::importONNX(llvm::MemoryBufferRef file,
+                                           MLIRContext &context,
+                                           const ImportOptions &options) {
+  Location location = getFileLocation(file, context);
+  FailureOr<onnx::Model> model = onnx::readModel(file, location);
+  if (failed(model))
+    return nullptr;
+  return onnx::Importer(*model, options, location).import();
+}
+
+FailureOr<std::vector<lanewise::ModelInput>>
+lanewise::listONNXInputs(llvm::MemoryBufferRef file, MLIRContext &context,
+                         const ImportOptions &options) {
+  Location location = getFileLocation(file, context);
+  FailureOr<onnx::Model> model = onnx::readModel(file, location);
+  if (failed(model))
+    return failure();
+  return onnx::Importer(*model, options, location).listInputs();
+}

@@ -1,0 +1,97 @@
+//===- Model.h - An ONNX model as plain data --------------------*- C++ -*-===//
+//
+// What the importer sees of a file: one flat graph, in order, with its local
+// functions inlined. Only the readers include protobuf's headers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_LIB_IMPORT_ONNX_MODEL_H
+#define LANEWISE_LIB_IMPORT_ONNX_MODEL_H
+
+#include "lanewise/Conversion/GraphBuilder.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace onnx {
+class TensorProto;
+} // namespace onnx
+
+namespace lanewise::onnx {
+
+/// The last version of the default operator set whose meaning we know.
+constexpr int64_t kNewestOpset = 29;
+
+/// A tensor of the file, which is decoded only if it is needed.
+struct StoredTensor {
+  const ::onnx::TensorProto *proto = nullptr;
+  /// A `TensorProto.DataType`.
+  int64_t elementType = 0;
+};
+
+/// Graphs, types and the other kinds that no op of ours takes are `monostate`.
+using AttributeValue = std::variant<std::monostate, int64_t, float, std::string,
+                                    llvm::SmallVector<int64_t>,
+                                    llvm::SmallVector<float>, StoredTensor>;
+using Attributes = std::map<std::string, AttributeValue, std::less<>>;
+
+struct Node {
+  std::string name;
+  /// Begins with the domain, unless that is the default one.
+  std::string type;
+  /// The version of the default operator set where the node stands.
+  int64_t opset = 0;
+  /// An empty name is an absent operand.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes attributes;
+};
+
+/// What a file says of a value's type.
+struct Declaration {
+  /// "sequence", "map" and so on; empty for a tensor.
+  llvm::StringRef container;
+  /// A `TensorProto.DataType`.
+  int64_t elementType = 0;
+  /// Open dimensions are `ShapedType::kDynamic`.
+  std::optional<llvm::SmallVector<int64_t>> shape;
+};
+
+struct Model {
+  /// Every tensor is written once, before it is read.
+  std::vector<Node> nodes;
+  /// Leaves out those that have an initializer.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::map<std::string, Declaration> declarations;
+  std::map<std::string, StoredTensor> initializers;
+  /// Where external data must lie.
+  std::string folder;
+  /// Own the stored tensors.
+  std::vector<std::shared_ptr<const void>> messages;
+};
+
+mlir::FailureOr<Model> readModel(llvm::MemoryBufferRef file,
+                                 mlir::Location location);
+
+/// Makes a constant of a tensor whose element type `lw` has, from the model's
+/// own file or one in `folder`.
+llvm::Expected<lw::Tensor> readTensor(StoredTensor tensor,
+                                      llvm::StringRef folder,
+                                      lw::GraphBuilder &builder);
+
+/// The type for a `TensorProto.DataType`; null if `lw` has none.
+mlir::Type getElementType(int64_t code, mlir::MLIRContext &context);
+
+/// ONNX's name for a `TensorProto.DataType`: "bfloat16".
+std::string getElementTypeName(int64_t code);
+
+} // namespace lanewise::onnx
+
+#endif // LANEWISE_LIB_IMPORT_ONNX_MODEL_H

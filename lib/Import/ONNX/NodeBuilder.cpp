@@ -1,0 +1,246 @@
+//===- NodeBuilder.cpp - Matches a node to its row, and reads it ----------===//
+
+#include "NodeBuilder.h"
+
+#include "lanewise/Import/SourceGraph.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace lanewise::onnx {
+
+//===----------------------------------------------------------------------===//
+// The table
+//===----------------------------------------------------------------------===//
+
+static SmallVector<StringRef> splitWords(StringRef text) {
+  SmallVector<StringRef> words;
+  llvm::SplitString(text, words);
+  return words;
+}
+
+/// The rows of each name, from the oldest opset on.
+static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
+  static const auto table = [] {
+    std::map<StringRef, SmallVector<const Operator *>> rows;
+    for (ArrayRef<Operator> family :
+         {getContractionOperators(), getElementwiseOperators(),
+          getNormalizationOperators(), getQuantizationOperators(),
+          getReductionOperators(), getResizeOperators(), getShapeOperators()})
+      for (const Operator &row : family)
+        rows[row.name].push_back(&row);
+    return rows;
+  }();
+  return table;
+}
+
+SmallVector<Operator::Input> Operator::getInputs() const {
+  return llvm::map_to_vector(splitWords(inputs), [](StringRef word) {
+    return Input{word.rtrim("!?*"), word.contains('?'), word.contains('!'),
+                 word.contains('*')};
+  });
+}
+
+static std::string findInputMismatch(const Node &node,
+                                     ArrayRef<Operator::Input> inputs) {
+  bool repeats = !inputs.empty() && inputs.back().isRepeated;
+  if (node.inputs.size() > inputs.size() && !repeats)
+    return llvm::formatv("it has {0} inputs, but takes at most {1}",
+                         node.inputs.size(), inputs.size());
+  for (size_t i : llvm::seq(std::max(inputs.size(), node.inputs.size()))) {
+    const Operator::Input &input = inputs[std::min(i, inputs.size() - 1)];
+    if (!input.isOptional &&
+        (i >= node.inputs.size() || node.inputs[i].empty()))
+      return "it lacks input " + quoteName(input.name);
+  }
+  return "";
+}
+
+std::string Operator::findMismatch(const Node &node) const {
+  llvm::StringMap<StringRef> allowed;
+  for (StringRef word : splitWords(attributes))
+    allowed.insert(word.split('='));
+  for (const auto &[key, value] : node.attributes) {
+    auto choices = allowed.find(key);
+    if (choices == allowed.end())
+      return "attribute " + quoteName(key) + " is not understood";
+    std::string given;
+    if (const auto *text = std::get_if<std::string>(&value))
+      given = *text;
+    else if (const auto *number = std::get_if<int64_t>(&value))
+      given = std::to_string(*number);
+    if (!choices->second.empty() &&
+        !llvm::is_contained(llvm::split(choices->second, '|'), given))
+      return "attribute " + quoteName(key) + " is " + quoteName(given);
+  }
+  return findInputMismatch(node, getInputs());
+}
+
+std::variant<const Operator *, std::string> findOperator(const Node &node) {
+  auto rows = getTable().find(node.type);
+  if (rows == getTable().end()) {
+    bool isControlFlow = llvm::is_contained({"If", "Loop", "Scan"}, node.type);
+    return isControlFlow ? "it is control flow" : "";
+  }
+  for (const Operator *row : llvm::reverse(rows->second)) {
+    if (row->since > node.opset)
+      continue;
+    std::string mismatch = row->findMismatch(node);
+    if (mismatch.empty())
+      return row;
+    return mismatch;
+  }
+  return llvm::formatv("opset {0} is older than {1}", node.opset,
+                       rows->second.front()->since)
+      .str();
+}
+
+//===----------------------------------------------------------------------===//
+// Parameters
+//===----------------------------------------------------------------------===//
+
+Shape getAxisRange(int64_t first, int64_t end) {
+  return llvm::to_vector(llvm::seq(std::min(first, end), end));
+}
+
+Tensor NodeBuilder::refuse(const Twine &reason) {
+  if (!hasFailed())
+    refusal = reason.str();
+  return abandon();
+}
+
+void NodeBuilder::requireOneType(size_t first) {
+  for (Tensor other : llvm::drop_begin(inputs, first))
+    if (other && other.element() != inputs[first].element())
+      fail(llvm::formatv("{0} has inputs of both {1} and {2}", row.name,
+                         inputs[first].element(), other.element()));
+}
+
+const AttributeValue *NodeBuilder::findAttribute(StringRef name) const {
+  auto found = node.attributes.find(std::string_view(name));
+  return found == node.attributes.end() ? nullptr : &found->second;
+}
+
+Tensor NodeBuilder::findInput(StringRef name) {
+  for (auto [declared, given] : llvm::zip(row.getInputs(), inputs))
+    if (declared.name == name)
+      return given;
+  return {*this, nullptr};
+}
+
+bool NodeBuilder::has(StringRef name) {
+  return findAttribute(name) || findInput(name);
+}
+
+template <typename T>
+SmallVector<T> NodeBuilder::getList(StringRef name, ArrayRef<T> fallback,
+                                    StringRef kind) {
+  std::optional<SmallVector<T>> values;
+  if (const AttributeValue *attribute = findAttribute(name)) {
+    if (const auto *one = std::get_if<T>(attribute))
+      values = {*one};
+    else if (const auto *many = std::get_if<SmallVector<T>>(attribute))
+      values = *many;
+  } else if (Tensor input = findInput(name)) {
+    if constexpr (std::is_integral_v<T>)
+      values = input.getIntegers();
+    else
+      values = input.getFloats();
+  } else {
+    values.emplace(fallback);
+  }
+  if (!values)
+    fail(row.name + "'s " + quoteName(name) + " must hold " + kind);
+  return values.value_or(SmallVector<T>(fallback));
+}
+
+Shape NodeBuilder::getInts(StringRef name, ArrayRef<int64_t> fallback) {
+  return getList(name, fallback, "integers");
+}
+
+SmallVector<float> NodeBuilder::getFloats(StringRef name,
+                                          ArrayRef<float> fallback) {
+  return getList(name, fallback, "floats");
+}
+
+int64_t NodeBuilder::getInt(StringRef name, std::optional<int64_t> fallback) {
+  Shape values = getInts(name, fallback ? Shape{*fallback} : Shape{});
+  if (values.size() == 1)
+    return values.front();
+  fail(row.name + " needs one integer as " + quoteName(name));
+  return fallback.value_or(1);
+}
+
+float NodeBuilder::getFloat(StringRef name, float fallback) {
+  SmallVector<float> values = getFloats(name, fallback);
+  if (values.size() == 1)
+    return values.front();
+  fail(row.name + " needs one float as " + quoteName(name));
+  return fallback;
+}
+
+StringRef NodeBuilder::getString(StringRef name, StringRef fallback) {
+  // The row lists the choices, so an attribute that is there is one of them.
+  const auto *text = std::get_if<std::string>(findAttribute(name));
+  return text ? StringRef(*text) : fallback;
+}
+
+Tensor NodeBuilder::getTensor(StringRef name) {
+  const AttributeValue *attribute = findAttribute(name);
+  if (!attribute)
+    return {*this, nullptr};
+  if (const auto *tensor = std::get_if<StoredTensor>(attribute))
+    return read(*tensor, "attribute " + quoteName(name));
+  return fail(row.name + "'s " + quoteName(name) + " must hold a tensor");
+}
+
+Type NodeBuilder::getElementType(StringRef name, Type fallback) {
+  int64_t code = getInt(name, 0);
+  if (code == 0)
+    return fallback;
+  if (Type type = onnx::getElementType(code, *getContext()))
+    return type;
+  refuse("attribute " + quoteName(name) + " asks for element type " +
+         getElementTypeName(code));
+  return fallback;
+}
+
+Tensor NodeBuilder::read(StoredTensor tensor, const Twine &what) {
+  if (!onnx::getElementType(tensor.elementType, *getContext()))
+    return refuse(what + " has element type " +
+                  getElementTypeName(tensor.elementType));
+  llvm::Expected<Tensor> constant = readTensor(tensor, folder, *this);
+  if (!constant)
+    return fail("cannot read " + what + ": " + toString(constant.takeError()));
+  return *constant;
+}
+
+int64_t NodeBuilder::resolveAxis(int64_t axis, int64_t rank) {
+  if (axis >= -rank && axis < rank)
+    return axis < 0 ? axis + rank : axis;
+  fail(llvm::formatv("{0}'s axis {1} is outside a tensor of rank {2}", row.name,
+                     axis, rank));
+  return 0;
+}
+
+Shape NodeBuilder::getAxes(int64_t rank, ArrayRef<int64_t> fallback) {
+  Shape axes;
+  for (int64_t given : getInts("axes", fallback)) {
+    int64_t axis = resolveAxis(given, rank);
+    if (llvm::is_contained(axes, axis))
+      fail(row.name + " names axis " + Twine(axis) + " twice");
+    if (hasFailed())
+      return {};
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+} // namespace lanewise::onnx
+
+std::vector<lanewise::SupportedOp> lanewise::getSupportedONNXOps() {
+  std::vector<SupportedOp> ops;
+  for (const auto &[name, rows] : onnx::getTable())
+    ops.push_back({name, rows.back()->types, rows.back()->notes});
+  return ops;
+}

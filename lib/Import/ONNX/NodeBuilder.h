@@ -1,0 +1,94 @@
+//===- NodeBuilder.h - One ONNX node on its way to lw -----------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_IMPORT_ONNX_NODEBUILDER_H
+#define LANEWISE_LIB_IMPORT_ONNX_NODEBUILDER_H
+
+#include "Operators.h"
+
+namespace lanewise::onnx {
+
+using lw::Shape;
+using lw::Tensor;
+
+/// The most elements in a table that an op computes at compile time.
+constexpr int64_t kMaxTableSize = int64_t{1} << 24;
+
+/// Gives a converter a node's inputs and parameters. A query that finds
+/// something invalid fails the builder, and answers with a harmless value.
+class NodeBuilder : public lw::GraphBuilder {
+public:
+  NodeBuilder(const mlir::OpBuilder &position, mlir::Location loc,
+              const Node &node, const Operator &row, llvm::StringRef folder)
+      : GraphBuilder(position, loc), node(node), row(row), folder(folder) {}
+
+  int64_t opset() const { return node.opset; }
+  size_t outputCount() const { return node.outputs.size(); }
+
+  /// Null if the input is optional and absent.
+  Tensor input(size_t index) {
+    return index < inputs.size() ? inputs[index] : Tensor(*this, nullptr);
+  }
+  /// Fails unless the inputs that are present have one element type.
+  void requireOneType(size_t first = 0);
+
+  /// ONNX has turned many attributes into inputs of the same name, so each of
+  /// these takes an attribute or else a constant input.
+  bool has(llvm::StringRef name);
+  Shape getInts(llvm::StringRef name, llvm::ArrayRef<int64_t> fallback = {});
+  llvm::SmallVector<float> getFloats(llvm::StringRef name,
+                                     llvm::ArrayRef<float> fallback = {});
+  /// Without a fallback, the parameter is required.
+  int64_t getInt(llvm::StringRef name, std::optional<int64_t> fallback = {});
+  float getFloat(llvm::StringRef name, float fallback);
+  llvm::StringRef getString(llvm::StringRef name, llvm::StringRef fallback);
+  /// Null if the attribute is absent.
+  Tensor getTensor(llvm::StringRef name);
+  mlir::Type getElementType(llvm::StringRef name, mlir::Type fallback);
+
+  /// Counts from the front. The result is 0 if the axis does not exist.
+  int64_t resolveAxis(int64_t axis, int64_t rank);
+  /// The parameter `axes`, resolved and distinct; empty after a failure.
+  Shape getAxes(int64_t rank, llvm::ArrayRef<int64_t> fallback);
+
+  /// `what` names the tensor in messages.
+  Tensor read(StoredTensor tensor, const llvm::Twine &what);
+
+  /// Fails for a node that is valid, but not supported.
+  Tensor refuse(const llvm::Twine &reason);
+  const std::optional<std::string> &getRefusal() const { return refusal; }
+
+  llvm::SmallVector<Tensor> inputs;
+  /// The outputs after the first, as far as the converter makes them.
+  llvm::SmallVector<Tensor> laterOutputs;
+
+private:
+  const AttributeValue *findAttribute(llvm::StringRef name) const;
+  Tensor findInput(llvm::StringRef name);
+  template <typename T>
+  llvm::SmallVector<T> getList(llvm::StringRef name, llvm::ArrayRef<T> fallback,
+                               llvm::StringRef kind);
+
+  const Node &node;
+  const Operator &row;
+  llvm::StringRef folder;
+  std::optional<std::string> refusal;
+};
+
+/// `first`, `first + 1`, … up to just before `end`.
+Shape getAxisRange(int64_t first, int64_t end);
+
+/// Runs a formula of several steps in `f32`, so that `f16` is rounded once.
+template <Converter convert>
+Tensor inF32(NodeBuilder &n) {
+  mlir::Type type = n.input(0).element();
+  if (!type.isF16())
+    return convert(n);
+  for (Tensor &input : n.inputs)
+    if (input.element().isF16())
+      input = input.cast(n.getF32Type());
+  return convert(n).cast(type);
+}
+
+} // namespace lanewise::onnx
+
+#endif // LANEWISE_LIB_IMPORT_ONNX_NODEBUILDER_H

@@ -1,0 +1,59 @@
+//===- Operators.h - The table of ONNX operators ----------------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_IMPORT_ONNX_OPERATORS_H
+#define LANEWISE_LIB_IMPORT_ONNX_OPERATORS_H
+
+#include "Model.h"
+
+#include "lanewise/Import/Import.h"
+
+namespace lanewise::onnx {
+
+class NodeBuilder;
+
+/// Builds a node, and returns its first output.
+using Converter = lw::Tensor (*)(NodeBuilder &);
+
+constexpr unsigned kNumber = Float | Int;
+constexpr unsigned kPlain = kNumber | Bool;
+
+struct Operator {
+  /// An input, as a word of `inputs` describes it.
+  struct Input {
+    llvm::StringRef name;
+    bool isOptional, isConstant, isRepeated;
+  };
+
+  llvm::SmallVector<Input> getInputs() const;
+  /// Why the node's inputs or attributes are not this row's; empty if they are.
+  std::string findMismatch(const Node &node) const;
+
+  llvm::StringRef name;
+  Converter convert;
+  /// The `TypeFamily` bits of the first input.
+  unsigned types;
+  /// Their names, in order. A name may end in `!` if the value must be known at
+  /// compile time, then in `?` if it is optional or `*` if it repeats.
+  llvm::StringRef inputs;
+  /// The names of those that are understood. `mode=a|b` also limits the values.
+  llvm::StringRef attributes;
+  /// For the manual.
+  llvm::StringRef notes;
+  /// The first opset to which the row applies. A later row may take over.
+  int64_t since = 1;
+};
+
+llvm::ArrayRef<Operator> getContractionOperators();
+llvm::ArrayRef<Operator> getElementwiseOperators();
+llvm::ArrayRef<Operator> getNormalizationOperators();
+llvm::ArrayRef<Operator> getQuantizationOperators();
+llvm::ArrayRef<Operator> getReductionOperators();
+llvm::ArrayRef<Operator> getResizeOperators();
+llvm::ArrayRef<Operator> getShapeOperators();
+
+/// The row for a node, or why there is none that fits it, which may be empty.
+std::variant<const Operator *, std::string> findOperator(const Node &node);
+
+} // namespace lanewise::onnx
+
+#endif // LANEWISE_LIB_IMPORT_ONNX_OPERATORS_H

@@ -1,0 +1,27 @@
+//===- Quantization.h - ONNX's scales and zero points -----------*- C++ -*-===//
+//
+// ONNX's tensors are plain integers, with scales beside them. They take a
+// quantized type only around the ops that need one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_LIB_IMPORT_ONNX_QUANTIZATION_H
+#define LANEWISE_LIB_IMPORT_ONNX_QUANTIZATION_H
+
+#include "NodeBuilder.h"
+
+namespace lanewise::onnx {
+
+/// The type that constant `scale` and `zeroPoint` give to `storage`; along
+/// `axis` if they are several. Either may be null, for 1 and 0.
+mlir::Type readQuantizedType(NodeBuilder &n, mlir::Type storage, Tensor scale,
+                             Tensor zeroPoint, int64_t axis);
+
+/// Rewrites the float ops between `lw.dequantize` and `lw.quantize` that can
+/// work on stored values: data movement, maxima and contractions. Erases the
+/// ops that are not used.
+void fuseQuantizedGroups(mlir::Block &block);
+
+} // namespace lanewise::onnx
+
+#endif // LANEWISE_LIB_IMPORT_ONNX_QUANTIZATION_H

@@ -1,0 +1,262 @@
+//===- QuantizedGroups.cpp - Keeps QDQ groups in integers -----------------===//
+//
+// A group means dequantize, a float op, quantize. Elementwise groups stay so,
+// and fuse into one kernel later. The rewrites here change no value, except
+// that contractions accumulate in integers, as QLinearConv does.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Quantization.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace lanewise::onnx {
+namespace {
+
+/// The stored values of which `value` is the `f32` dequantization, or null.
+Value getStored(Value value) {
+  auto dequantize = value ? value.getDefiningOp<lw::DequantizeOp>() : nullptr;
+  return dequantize && dequantize.getType().getElementType().isF32()
+             ? dequantize.getInput()
+             : nullptr;
+}
+
+/// The same, if one scale serves all and quantizing gives each value back.
+Value getRecoverable(Value value) {
+  Value stored = getStored(value);
+  if (!stored || lw::getQuantizedAxis(stored.getType()) ||
+      lw::getStorageBits(stored.getType()) > 16)
+    return nullptr;
+  float scale = lw::getScale(stored.getType());
+  return std::isnormal(scale) && std::isnormal(scale * 65536) ? stored
+                                                              : nullptr;
+}
+
+/// A copy of `op` with other operands and another element type.
+Tensor cloneOn(lw::GraphBuilder &builder, Operation *op, ValueRange operands,
+               Type element) {
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(operands);
+  Value result = copy->getResult(0);
+  result.setType(cast<ShapedType>(result.getType()).clone(element));
+  return {builder, result};
+}
+
+Tensor dequantize(Tensor stored) {
+  return stored.getBuilder().make<lw::DequantizeOp>(
+      stored.getBuilder().getF32Type(), stored);
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that pick values
+//===----------------------------------------------------------------------===//
+
+/// How many leading operands an op picks its result's elements from; 0 if it
+/// computes new ones.
+unsigned countPickedOperands(Operation *op) {
+  return llvm::TypeSwitch<Operation *, unsigned>(op)
+      .Case<lw::ConcatOp, lw::MinOp, lw::MaxOp, lw::PadOp>(
+          [&](auto) { return op->getNumOperands(); })
+      .Case<lw::BroadcastOp, lw::GatherOp, lw::GatherNdOp, lw::ReshapeOp,
+            lw::SliceOp, lw::TransposeOp>([](auto) { return 1; })
+      .Case([](lw::PoolOp pool) { return pool.getKind() == lw::PoolKind::Max; })
+      .Case([](lw::ReduceOp reduce) {
+        return llvm::is_contained({lw::ReduceKind::Min, lw::ReduceKind::Max},
+                                  reduce.getKind()) &&
+               reduce.getInput().getType().getNumElements() != 0;
+      })
+      .Default(0U);
+}
+
+Tensor pickBeforeDequantizing(lw::GraphBuilder &builder, Operation *op) {
+  if (auto transpose = dyn_cast<lw::TransposeOp>(op))
+    if (Value stored = getStored(transpose.getInput()))
+      return dequantize(
+          Tensor(builder, stored).transpose(transpose.getPermutation()));
+
+  unsigned count = countPickedOperands(op);
+  if (count == 0)
+    return {};
+  SmallVector<Value> operands = op->getOperands();
+  for (Value &operand : MutableArrayRef(operands).take_front(count)) {
+    operand = getRecoverable(operand);
+    if (!operand ||
+        getElementTypeOrSelf(operand) != getElementTypeOrSelf(operands.front()))
+      return {};
+  }
+  return dequantize(
+      cloneOn(builder, op, operands, getElementTypeOrSelf(operands.front())));
+}
+
+//===----------------------------------------------------------------------===//
+// Contractions
+//===----------------------------------------------------------------------===//
+
+/// A float contraction of dequantized operands.
+struct Contraction {
+  static std::optional<Contraction> match(Operation *op);
+
+  /// The value of one step of the accumulator, for each scale of the weights.
+  SmallVector<float> getSteps() const;
+  /// The stored bias, if it counts in steps of the accumulator.
+  Value getIntegerBias() const;
+  Tensor rebuild(lw::GraphBuilder &builder, Type result) const;
+
+  Operation *op;
+  Value input, weights, bias;
+  int64_t resultAxis;
+};
+
+std::optional<Contraction> Contraction::match(Operation *op) {
+  if (!isa_and_present<lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp>(op))
+    return std::nullopt;
+  Contraction found{op, getStored(op->getOperand(0)),
+                    getStored(op->getOperand(1)),
+                    op->getNumOperands() > 2 ? op->getOperand(2) : nullptr, 1};
+  if (!found.input || !found.weights)
+    return std::nullopt;
+  auto weights = cast<ShapedType>(found.weights.getType());
+  int64_t weightsAxis = 0;
+  if (auto matmul = dyn_cast<lw::MatMulOp>(op)) {
+    weightsAxis = weights.getRank() - (matmul.getTransposeRhs() ? 2 : 1);
+    found.resultAxis = matmul.getType().getRank() - 1;
+  }
+  if (lw::getQuantizedAxis(found.input.getType()) ||
+      lw::getQuantizedAxis(weights).value_or(weightsAxis) != weightsAxis ||
+      lw::getStorageBits(found.input.getType()) > 16 ||
+      lw::getStorageBits(weights) > 8 ||
+      !llvm::all_of(found.getSteps(),
+                    [](float step) { return std::isnormal(step); }))
+    return std::nullopt;
+  return found;
+}
+
+SmallVector<float> Contraction::getSteps() const {
+  auto type = cast<ShapedType>(weights.getType());
+  std::optional<unsigned> axis = lw::getQuantizedAxis(type);
+  return llvm::map_to_vector(
+      llvm::seq(axis ? type.getDimSize(*axis) : 1), [&](int64_t channel) {
+        return lw::getScale(input.getType()) * lw::getScale(type, channel);
+      });
+}
+
+Value Contraction::getIntegerBias() const {
+  Value stored = getStored(bias);
+  if (!stored || lw::getStorageBits(stored.getType()) != 32)
+    return nullptr;
+  auto type = cast<ShapedType>(stored.getType());
+  SmallVector<float> steps = getSteps();
+  for (int64_t channel : llvm::seq(type.getNumElements())) {
+    float step = steps[channel % steps.size()];
+    // Quantizers differ in whether they multiply the scales in f32 or f64.
+    if (lw::getZeroPoint(type, channel) != 0 ||
+        std::abs(lw::getScale(type, channel) - step) >
+            2 * std::numeric_limits<float>::epsilon() * step)
+      return nullptr;
+  }
+  return stored;
+}
+
+Tensor Contraction::rebuild(lw::GraphBuilder &builder, Type result) const {
+  SmallVector<Value> operands = {input, weights};
+  if (Value stored = getIntegerBias())
+    operands.push_back(stored);
+  Tensor rebuilt = cloneOn(builder, op, operands, result);
+  if (lw::isQuantized(result))
+    llvm::TypeSwitch<Operation *>(Value(rebuilt).getDefiningOp())
+        .Case<lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp>(
+            [](auto copy) { copy.setScaling(lw::Scaling::Float32); });
+  return rebuilt;
+}
+
+/// For a contraction whose result is not quantized at once.
+Tensor accumulateInIntegers(lw::GraphBuilder &builder, Operation *op) {
+  std::optional<Contraction> contraction = Contraction::match(op);
+  if (!contraction || lw::getStorageBits(contraction->input.getType()) > 8)
+    return {};
+  Tensor sums = contraction->rebuild(builder, builder.getI32Type());
+  auto perChannel = [&](Tensor values) {
+    return values.alongAxis(contraction->resultAxis, sums.rank());
+  };
+  auto steps = llvm::to_vector_of<double>(contraction->getSteps());
+  Type real = builder.getF32Type();
+  Tensor result = sums.cast(real) *
+                  perChannel(builder.numbers(std::ssize(steps), real, steps));
+  if (contraction->bias && !contraction->getIntegerBias())
+    return result + perChannel({builder, contraction->bias});
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Quantizing
+//===----------------------------------------------------------------------===//
+
+/// `value` in the per-tensor `type`, if no float is needed to get there.
+Tensor quantizeInIntegers(lw::GraphBuilder &builder, Value value, Type type) {
+  if (Value stored = getRecoverable(value);
+      stored && getElementTypeOrSelf(stored) == type)
+    return {builder, stored};
+  std::optional<Contraction> contraction =
+      Contraction::match(value.getDefiningOp());
+  if (!contraction || !value.hasOneUse() ||
+      (contraction->bias && !contraction->getIntegerBias()))
+    return {};
+  return contraction->rebuild(builder, type);
+}
+
+/// Quantizing keeps order, so a clamp may follow it, with quantized bounds.
+Tensor clampStored(Tensor stored, lw::ClampOp clamp) {
+  Type type = stored.element();
+  // `lw.clamp` rounds ties away, so it is given bounds that are whole steps.
+  auto snap = [&](std::optional<APFloat> bound) -> std::optional<double> {
+    if (!bound)
+      return std::nullopt;
+    float scale = lw::getScale(type);
+    return std::nearbyint(float(bound->convertToDouble()) / scale) *
+           double(scale);
+  };
+  return stored.clamp(snap(clamp.getMin()), snap(clamp.getMax()));
+}
+
+Tensor skipFloats(lw::GraphBuilder &builder, Operation *op) {
+  auto quantize = dyn_cast<lw::QuantizeOp>(op);
+  if (!quantize || lw::getQuantizedAxis(quantize.getType()) ||
+      lw::getStorageBits(quantize.getType()) > 16)
+    return {};
+  Type type = quantize.getType().getElementType();
+  auto clamp = quantize.getInput().getDefiningOp<lw::ClampOp>();
+  if (!clamp || !clamp->hasOneUse())
+    return quantizeInIntegers(builder, quantize.getInput(), type);
+  Tensor stored = quantizeInIntegers(builder, clamp.getInput(), type);
+  return stored ? clampStored(stored, clamp) : stored;
+}
+
+void eraseUnusedOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+/// Replaces each op by what `rewrite` makes of it, unless that is null.
+void rewriteEach(Block &block,
+                 Tensor (*rewrite)(lw::GraphBuilder &, Operation *)) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    lw::GraphBuilder builder(OpBuilder(&op), op.getLoc());
+    if (Tensor replacement = rewrite(builder, &op))
+      op.getResult(0).replaceAllUsesWith(replacement);
+  }
+  eraseUnusedOps(block);
+}
+
+} // namespace
+
+void fuseQuantizedGroups(Block &block) {
+  eraseUnusedOps(block);
+  for (auto *rewrite :
+       {pickBeforeDequantizing, skipFloats, accumulateInIntegers})
+    rewriteEach(block, rewrite);
+}
+
+} // namespace lanewise::onnx

@@ -1,0 +1,367 @@
+//===- ReadModel.cpp - From protobuf to one flat graph --------------------===//
+
+#include "Model.h"
+
+#include "lanewise/Import/SourceGraph.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <queue>
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::onnx;
+namespace pb = ::onnx;
+
+namespace {
+
+/// Fields that are younger than Debian's classes, which keep them as bytes.
+constexpr int kNodeOverloadField = 8;
+constexpr int kFunctionDefaultsField = 11;
+constexpr int kFunctionOverloadField = 13;
+
+/// Functions that call functions can describe a graph of any size.
+constexpr size_t kMaxCallDepth = 64;
+constexpr size_t kMaxVisitedNodes = 1 << 20;
+
+std::vector<std::string>
+getNewerField(const google::protobuf::UnknownFieldSet &fields, int number) {
+  std::vector<std::string> values;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const google::protobuf::UnknownField &field = fields.field(i);
+    if (field.number() == number &&
+        field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
+      values.push_back(field.length_delimited());
+  }
+  return values;
+}
+
+bool isDefaultDomain(StringRef domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
+std::string qualify(StringRef domain, StringRef name,
+                    ArrayRef<std::string> overload) {
+  std::string result =
+      isDefaultDomain(domain) ? name.str() : (domain + "." + name).str();
+  if (!overload.empty() && !overload.back().empty())
+    result += ":" + overload.back();
+  return result;
+}
+
+template <typename Proto>
+std::optional<int64_t> getDefaultOpset(const Proto &proto) {
+  for (const pb::OperatorSetIdProto &opset : proto.opset_import())
+    if (isDefaultDomain(opset.domain()))
+      return opset.version();
+  return std::nullopt;
+}
+
+AttributeValue readAttribute(const pb::AttributeProto &attribute) {
+  switch (attribute.type()) {
+  case pb::AttributeProto::INT:
+    return attribute.i();
+  case pb::AttributeProto::FLOAT:
+    return attribute.f();
+  case pb::AttributeProto::STRING:
+    return attribute.s();
+  case pb::AttributeProto::INTS:
+    return llvm::to_vector_of<int64_t>(attribute.ints());
+  case pb::AttributeProto::FLOATS:
+    return llvm::to_vector_of<float>(attribute.floats());
+  case pb::AttributeProto::TENSOR:
+    return StoredTensor{&attribute.t(), attribute.t().data_type()};
+  default:
+    return std::monostate();
+  }
+}
+
+std::optional<Declaration> readDeclaration(const pb::TypeProto &type) {
+  switch (type.value_case()) {
+  case pb::TypeProto::VALUE_NOT_SET:
+    return std::nullopt;
+  case pb::TypeProto::kTensorType:
+    break;
+  case pb::TypeProto::kSequenceType:
+    return Declaration{"sequence"};
+  case pb::TypeProto::kMapType:
+    return Declaration{"map"};
+  case pb::TypeProto::kOptionalType:
+    return Declaration{"optional"};
+  case pb::TypeProto::kSparseTensorType:
+    return Declaration{"sparse tensor"};
+  default:
+    return Declaration{"opaque"};
+  }
+  Declaration declaration{"", type.tensor_type().elem_type()};
+  if (!type.tensor_type().has_shape())
+    return declaration;
+  SmallVector<int64_t> &shape = declaration.shape.emplace();
+  // Some exporters write -1 for an open dimension.
+  for (const auto &dim : type.tensor_type().shape().dim())
+    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
+                        ? dim.dim_value()
+                        : ShapedType::kDynamic);
+  return declaration;
+}
+
+/// The graph, or one call of a local function.
+struct Scope {
+  std::string rename(const std::string &name) const {
+    auto bound = operands.find(name);
+    if (bound != operands.end())
+      return bound->second;
+    return name.empty() ? name : prefix + name;
+  }
+
+  int64_t opset = 0;
+  size_t depth = 0;
+  /// Makes the names of the function's own tensors and nodes unique.
+  std::string prefix;
+  /// The caller's names for the function's inputs.
+  std::map<std::string, std::string> operands;
+  Attributes attributes;
+};
+
+class ModelReader {
+public:
+  ModelReader(std::shared_ptr<pb::ModelProto> proto, Location location)
+      : proto(std::move(proto)), location(location) {}
+
+  FailureOr<Model> read();
+
+private:
+  struct Function {
+    const pb::FunctionProto *proto;
+    Attributes defaults;
+  };
+
+  LogicalResult readFunctions();
+  void readValues(const pb::GraphProto &graph);
+  template <typename Body>
+  LogicalResult readNodes(const Body &body, const Scope &scope);
+  LogicalResult inlineCall(const Node &call, const Function &function,
+                           const Scope &caller);
+  LogicalResult sortNodes();
+
+  std::shared_ptr<pb::ModelProto> proto;
+  Location location;
+  Model model;
+  std::map<std::string, Function> functions;
+  llvm::StringMap<unsigned> callsByName;
+  size_t visitedNodes = 0;
+};
+
+LogicalResult ModelReader::readFunctions() {
+  for (const pb::FunctionProto &function : proto->functions()) {
+    Function entry{&function, {}};
+    for (const std::string &bytes :
+         getNewerField(function.unknown_fields(), kFunctionDefaultsField)) {
+      auto attribute = std::make_shared<pb::AttributeProto>();
+      if (!attribute->ParseFromString(bytes))
+        return emitDamagedFile("ONNX", location);
+      entry.defaults[attribute->name()] = readAttribute(*attribute);
+      model.messages.push_back(attribute);
+    }
+    functions[qualify(
+        function.domain(), function.name(),
+        getNewerField(function.unknown_fields(), kFunctionOverloadField))] =
+        std::move(entry);
+  }
+  return success();
+}
+
+void ModelReader::readValues(const pb::GraphProto &graph) {
+  for (const pb::TensorProto &tensor : graph.initializer())
+    model.initializers[tensor.name()] = {&tensor, tensor.data_type()};
+  for (const auto *values :
+       {&graph.input(), &graph.output(), &graph.value_info()})
+    for (const pb::ValueInfoProto &value : *values)
+      if (std::optional<Declaration> type = readDeclaration(value.type()))
+        model.declarations.try_emplace(value.name(), *type);
+  for (const pb::ValueInfoProto &input : graph.input())
+    if (!model.initializers.contains(input.name()))
+      model.inputs.push_back(input.name());
+  for (const pb::ValueInfoProto &output : graph.output())
+    model.outputs.push_back(output.name());
+}
+
+template <typename Body>
+LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
+  if (scope.opset > kNewestOpset)
+    return emitError(location)
+           << "opset " << scope.opset << " is not supported; the newest is "
+           << kNewestOpset;
+  for (const pb::NodeProto &source : body.node()) {
+    if (++visitedNodes > kMaxVisitedNodes)
+      return emitError(location)
+             << "the graph has more than " << kMaxVisitedNodes << " nodes";
+    Node node;
+    node.type =
+        qualify(source.domain(), source.op_type(),
+                getNewerField(source.unknown_fields(), kNodeOverloadField));
+    node.opset = scope.opset;
+    for (const std::string &input : source.input())
+      node.inputs.push_back(scope.rename(input));
+    for (const std::string &output : source.output())
+      node.outputs.push_back(scope.rename(output));
+    node.name = source.name().empty() && !node.outputs.empty()
+                    ? node.outputs.front()
+                    : scope.prefix + source.name();
+    for (const pb::AttributeProto &attribute : source.attribute()) {
+      if (attribute.ref_attr_name().empty())
+        node.attributes[attribute.name()] = readAttribute(attribute);
+      else if (auto given = scope.attributes.find(attribute.ref_attr_name());
+               given != scope.attributes.end())
+        node.attributes[attribute.name()] = given->second;
+    }
+
+    auto function = functions.find(node.type);
+    if (function == functions.end())
+      model.nodes.push_back(std::move(node));
+    else if (failed(inlineCall(node, function->second, scope)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult ModelReader::inlineCall(const Node &call,
+                                      const Function &function,
+                                      const Scope &caller) {
+  const pb::FunctionProto &body = *function.proto;
+  if (caller.depth == kMaxCallDepth)
+    return emitError(location) << "function " << quoteName(call.type)
+                               << " is recursive, or calls nest more than "
+                               << kMaxCallDepth << " deep";
+  if (std::ssize(call.inputs) > body.input_size() ||
+      std::ssize(call.outputs) > body.output_size())
+    return emitError(location)
+           << "node " << quoteName(call.name)
+           << " has more operands than function " << quoteName(call.type);
+
+  Scope scope{getDefaultOpset(body).value_or(caller.opset), caller.depth + 1};
+  unsigned earlierCalls = callsByName[call.name]++;
+  scope.prefix = call.name +
+                 (earlierCalls ? "#" + std::to_string(earlierCalls) : "") + "/";
+  for (auto [i, name] : llvm::enumerate(body.input()))
+    scope.operands[name] = i < call.inputs.size() ? call.inputs[i] : "";
+  scope.attributes = function.defaults;
+  for (const auto &[name, value] : call.attributes) {
+    if (!function.defaults.contains(name) &&
+        !llvm::is_contained(body.attribute(), name))
+      return emitError(location) << "function " << quoteName(call.type)
+                                 << " has no attribute " << quoteName(name);
+    scope.attributes[name] = value;
+  }
+  if (failed(readNodes(body, scope)))
+    return failure();
+
+  // A function may return one of its inputs, or one tensor twice.
+  for (auto [inner, outer] : llvm::zip(body.output(), call.outputs))
+    if (!outer.empty())
+      model.nodes.push_back(
+          {call.name, "Identity", scope.opset, {scope.rename(inner)}, {outer}});
+  return success();
+}
+
+/// ONNX asks for sorted nodes, but graph editors append theirs at the end.
+LogicalResult ModelReader::sortNodes() {
+  llvm::StringSet<> written;
+  auto write = [&](const std::string &name) -> LogicalResult {
+    if (name.empty() || written.insert(name).second)
+      return success();
+    return emitError(location)
+           << "tensor " << quoteName(name) << " is defined twice";
+  };
+  for (const auto &[name, tensor] : model.initializers)
+    written.insert(name);
+  for (const std::string &input : model.inputs)
+    if (failed(write(input)))
+      return failure();
+
+  llvm::StringMap<SmallVector<size_t>> readers;
+  std::vector<size_t> awaited(model.nodes.size());
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+  for (auto [i, node] : llvm::enumerate(model.nodes)) {
+    for (const std::string &input : node.inputs) {
+      if (input.empty() || written.contains(input))
+        continue;
+      readers[input].push_back(i);
+      ++awaited[i];
+    }
+    if (awaited[i] == 0)
+      ready.push(i);
+  }
+
+  std::vector<Node> sorted;
+  while (!ready.empty()) {
+    sorted.push_back(std::move(model.nodes[ready.top()]));
+    ready.pop();
+    for (const std::string &output : sorted.back().outputs) {
+      if (failed(write(output)))
+        return failure();
+      for (size_t reader : readers.lookup(output))
+        if (--awaited[reader] == 0)
+          ready.push(reader);
+    }
+  }
+
+  for (auto [node, count] : llvm::zip(model.nodes, awaited))
+    if (count != 0)
+      for (const std::string &input : node.inputs)
+        if (!input.empty() && !written.contains(input))
+          return emitError(location)
+                 << "node " << quoteName(node.name) << " reads tensor "
+                 << quoteName(input)
+                 << ", which is undefined or part of a cycle";
+  for (const std::string &output : model.outputs)
+    if (output.empty() || !written.contains(output))
+      return emitError(location)
+             << "output " << quoteName(output) << " is undefined";
+  model.nodes = std::move(sorted);
+  return success();
+}
+
+FailureOr<Model> ModelReader::read() {
+  const pb::GraphProto &graph = proto->graph();
+  if (graph.output().empty())
+    return emitError(location) << "the graph has no outputs";
+  if (!graph.sparse_initializer().empty())
+    return emitError(location)
+           << "sparse initializer "
+           << quoteName(graph.sparse_initializer(0).values().name())
+           << " is not supported";
+  readValues(graph);
+  if (failed(readFunctions()) ||
+      failed(
+          readNodes(graph, {getDefaultOpset(*proto).value_or(kNewestOpset)})) ||
+      failed(sortNodes()))
+    return failure();
+  model.messages.push_back(proto);
+  return std::move(model);
+}
+
+} // namespace
+
+FailureOr<Model> lanewise::onnx::readModel(llvm::MemoryBufferRef file,
+                                           Location location) {
+  if (failed(checkIsDownloaded(file, location)))
+    return failure();
+  if (file.getBufferSize() > size_t(std::numeric_limits<int>::max()))
+    return emitError(location) << "an ONNX file holds at most 2 GiB; save the "
+                                  "weights as external data";
+  auto proto = std::make_shared<pb::ModelProto>();
+  // A file that is cut between two fields parses, but the operator sets come
+  // after the graph.
+  if (!proto->ParseFromArray(file.getBufferStart(),
+                             int(file.getBufferSize())) ||
+      !proto->has_graph() || proto->opset_import().empty())
+    return emitDamagedFile("ONNX", location);
+
+  FailureOr<Model> model = ModelReader(std::move(proto), location).read();
+  if (succeeded(model))
+    model->folder = llvm::sys::path::parent_path(file.getBufferIdentifier());
+  return model;
+}
