@@ -132,35 +132,28 @@ parseConstant(StringRef text, const Port &port, Location model) {
   return DenseElementsAttr::get(type, values);
 }
 
-/// The inputs that `options` has not made constants, and which decide shapes.
-static LogicalResult listPorts(const ModelFile &file,
-                               const ImportOptions &options,
-                               std::vector<Port> &ports,
-                               std::vector<bool> &decidesShape) {
-  FailureOr<std::vector<ModelInput>> inputs = file.listInputs(options);
-  if (failed(inputs))
-    return failure();
-  for (const ModelInput &input : *inputs) {
-    if (options.constants.contains(input.name))
-      continue;
+static FailureOr<std::vector<Port>> getPorts(ArrayRef<ModelInput> inputs,
+                                             Location model) {
+  std::vector<Port> ports;
+  for (const ModelInput &input : inputs) {
     if (!StorageType::lookup(input.type.getElementType()))
-      return emitError(UnknownLoc::get(input.type.getContext()))
-             << "input '" << input.name << "' has the unsupported type "
-             << input.type;
+      return emitError(model) << "input '" << input.name
+                              << "' has the unsupported type " << input.type;
     ports.push_back({input.name, input.type});
-    decidesShape.push_back(input.decidesShape);
   }
-  return success();
+  return ports;
 }
 
 static LogicalResult addConstants(const ModelFile &file,
                                   ArrayRef<std::string> arguments,
                                   ImportOptions &options, Location model) {
-  std::vector<Port> ports;
-  std::vector<bool> decidesShape;
-  if (failed(listPorts(file, options, ports, decidesShape)))
+  FailureOr<DeclaredInputs> declared = file.listInputs(options);
+  if (failed(declared))
     return failure();
-  std::vector<std::string> names = getNames(ports);
+  FailureOr<std::vector<Port>> ports = getPorts(declared->inputs, model);
+  if (failed(ports))
+    return failure();
+  std::vector<std::string> names = getNames(*ports);
   for (StringRef argument : arguments) {
     auto named = splitNamed(argument, names);
     if (!named)
@@ -170,8 +163,8 @@ static LogicalResult addConstants(const ModelFile &file,
     auto [index, text] = *named;
     FailureOr<DenseElementsAttr> constant = failure();
     if (!text.ends_with(".npy"))
-      constant = parseConstant(text, ports[index], model);
-    else if (auto value = readTensor(text, ports[index], "input");
+      constant = parseConstant(text, (*ports)[index], model);
+    else if (auto value = readTensor(text, (*ports)[index], "input");
              succeeded(value))
       constant = toConstant(*value);
     if (failed(constant))
@@ -235,29 +228,34 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   if (failed(opened))
     return failure();
   auto &[file, options] = *opened;
-  std::vector<Port> ports;
-  std::vector<bool> decidesShape;
-  if (failed(listPorts(file, options, ports, decidesShape)))
+  Location location = getPathLocation(arguments.path, context);
+  FailureOr<DeclaredInputs> declared = file.listInputs(options);
+  if (failed(declared))
     return failure();
-  auto paths = assignFiles(inputFiles, getNames(ports), "-i",
-                           /*requireAll=*/true,
-                           getPathLocation(arguments.path, context));
+  llvm::erase_if(declared->inputs, [&](const ModelInput &input) {
+    return options.constants.contains(input.name);
+  });
+  FailureOr<std::vector<Port>> ports = getPorts(declared->inputs, location);
+  if (failed(ports))
+    return failure();
+  auto paths = assignFiles(inputFiles, getNames(*ports), "-i",
+                           /*requireAll=*/true, location);
   if (failed(paths))
     return failure();
 
   std::vector<TensorValue> inputs;
-  for (auto [port, path, isConstant] : llvm::zip(ports, *paths, decidesShape)) {
+  for (auto [port, path, input] : llvm::zip(*ports, *paths, declared->inputs)) {
     if (auto pinned = options.shapes.find(port.name);
         pinned != options.shapes.end())
       port.type = port.type.clone(pinned->second);
     FailureOr<TensorValue> value = readTensor(path, port, "input");
     if (failed(value))
       return failure();
-    if (isConstant) {
+    if (input.decidesShape) {
       options.constants[port.name] = toConstant(*value);
       continue;
     }
-    if (file.getFormat() != ModelFile::Format::MLIR)
+    if (!declared->mayStayOpen)
       options.shapes[port.name].assign(value->type.getShape());
     inputs.push_back(std::move(*value));
   }

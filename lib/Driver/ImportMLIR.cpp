@@ -112,6 +112,10 @@ static void refine(Value value, RankedTensorType type) {
   });
 }
 
+static bool holdsTosa(func::FuncOp entry) {
+  return !entry.getOps<tosa::TosaOp>().empty();
+}
+
 static void updateType(func::FuncOp entry) {
   Block &body = entry.front();
   entry.setType(FunctionType::get(entry.getContext(), body.getArgumentTypes(),
@@ -134,7 +138,7 @@ static LogicalResult propagateShapes(ModuleOp module, func::FuncOp entry) {
 
   // Upstream's ops absorb casts, and push them toward the results.
   PassManager passes(module.getContext());
-  if (!entry.getOps<tosa::TosaOp>().empty())
+  if (holdsTosa(entry))
     passes.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
   if (!entry.getOps<tensor::CastOp>().empty())
     passes.addPass(createCanonicalizerPass());
@@ -173,9 +177,10 @@ static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
   return propagateShapes(module, entry);
 }
 
-OwningOpRef<ModuleOp> importMLIR(llvm::MemoryBufferRef file,
-                                 MLIRContext &context,
-                                 const ImportOptions &options) {
+/// Gives a module that holds nothing but `@main`.
+static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
+                                        MLIRContext &context,
+                                        const ImportOptions &options) {
   Location location = getFileLocation(file, context);
   if (!options.inputs.empty() || !options.outputs.empty() ||
       !options.constants.empty()) {
@@ -198,12 +203,38 @@ OwningOpRef<ModuleOp> importMLIR(llvm::MemoryBufferRef file,
   if (!entry || failed(inlineCalls(*module, entry)))
     return {};
   nameArguments(entry, sources);
+  return module;
+}
+
+FailureOr<DeclaredInputs> listMLIRInputs(llvm::MemoryBufferRef file,
+                                         MLIRContext &context,
+                                         const ImportOptions &options) {
+  OwningOpRef<ModuleOp> module = parseEntry(file, context, options);
+  if (!module)
+    return failure();
+  auto entry = cast<func::FuncOp>(module->getBody()->front());
+  FailureOr<Signature> signature = Signature::read(entry);
+  if (failed(signature))
+    return failure();
+  DeclaredInputs declared = {.mayStayOpen = !holdsTosa(entry)};
+  for (const Port &port : signature->inputs)
+    declared.inputs.push_back({port.name, port.type});
+  return declared;
+}
+
+OwningOpRef<ModuleOp> importMLIR(llvm::MemoryBufferRef file,
+                                 MLIRContext &context,
+                                 const ImportOptions &options) {
+  OwningOpRef<ModuleOp> module = parseEntry(file, context, options);
+  if (!module)
+    return {};
+  auto entry = cast<func::FuncOp>(module->getBody()->front());
   if (!options.shapes.empty() &&
-      failed(pinShapes(*module, entry, options, location)))
+      failed(
+          pinShapes(*module, entry, options, getFileLocation(file, context))))
     return {};
   PassManager passes(&context);
-  if (!entry.getOps<tosa::TosaOp>().empty())
-    buildInputPipeline(passes);
+  buildInputPipeline(passes);
   if (failed(passes.run(*module)))
     return {};
   return module;

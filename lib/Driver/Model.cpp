@@ -46,20 +46,16 @@ FailureOr<ModelFile> ModelFile::open(StringRef path, MLIRContext &context) {
   return ModelFile(std::move(buffer), *format, location);
 }
 
-FailureOr<std::vector<ModelInput>>
+FailureOr<DeclaredInputs>
 ModelFile::listInputs(const ImportOptions &options) const {
   MLIRContext &context = *location.getContext();
-  if (format == Format::TFLite)
-    return listTFLiteInputs(*buffer, context, options);
-  if (format == Format::ONNX)
-    return listONNXInputs(*buffer, context, options);
-  FailureOr<Model> model = load(options);
-  if (failed(model))
+  if (format == Format::MLIR)
+    return listMLIRInputs(*buffer, context, options);
+  auto list = format == Format::TFLite ? listTFLiteInputs : listONNXInputs;
+  FailureOr<std::vector<ModelInput>> inputs = list(*buffer, context, options);
+  if (failed(inputs))
     return failure();
-  std::vector<ModelInput> inputs;
-  for (const Port &port : model->signature.inputs)
-    inputs.push_back({port.name, port.type});
-  return inputs;
+  return DeclaredInputs{std::move(*inputs)};
 }
 
 /// Keeps every later product of extents from overflowing.

@@ -7,6 +7,7 @@
 #include "llvm/Support/Process.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -146,7 +147,9 @@ static Expected<std::vector<TensorValue>> runOnce(const CompiledModel &model,
   auto arena = CallArena::create(model, inputs, guard);
   if (!arena)
     return arena.takeError();
-  sys::Process::PreventCoreFiles();
+  // LLVM's PreventCoreFiles allows one byte, which QEMU would write to a file.
+  rlimit noCoreFile = {0, 0};
+  setrlimit(RLIMIT_CORE, &noCoreFile);
   if (Error error = target.isHost()
                         ? callOnHost(model, **arena)
                         : callOnAArch64(model, target, **arena, options))

@@ -19,7 +19,7 @@ def model_of(a: str, b: str, result: str, op: str = "lw.add %a, %b") -> str:
 
 
 def with_scale(scale: str) -> str:
-    return model_of(*[f"4x!quant.uniform<i8:f32, {scale}>"] * 3)
+    return f"!q = !quant.uniform<i8:f32, {scale}>\n" + model_of(*["4x!q"] * 3)
 
 
 ADD = model_of("2x3xf32", "2x3xf32", "2x3xf32")
@@ -97,7 +97,7 @@ BAD_COMMANDS = {
     "compile add.mlir -o out.h": "two outputs have this path",
     "compile add.mlir -o /dev/full": "No space left",
     f"{COMPILE} --name 2fast": "not a C identifier",
-    f"{COMPILE} --cpu cortex-a5": "no CPU of aarch64; the nearest name is 'cortex-a5.'",
+    f"{COMPILE} --cpu cortex_a55": "no CPU of aarch64; the nearest name is 'cortex-a55'",
     f"{COMPILE} --entry other": "no function @other",
     f"{COMPILE} --shape a=2,3": "must have the form",
     f"{COMPILE} --shape a=9999999999x9999999999": "too large",

@@ -21,6 +21,13 @@ struct Model {
   mlir::func::FuncOp getEntry() const;
 };
 
+/// A model's inputs as its file declares them, before any is pinned.
+struct DeclaredInputs {
+  std::vector<ModelInput> inputs;
+  /// Whether open dimensions may stay open, as sizes given at run time.
+  bool mayStayOpen = false;
+};
+
 /// A `.tflite`, `.onnx` or `.mlir` file. All failures come with an error.
 class ModelFile {
 public:
@@ -29,10 +36,7 @@ public:
   static mlir::FailureOr<ModelFile> open(llvm::StringRef path,
                                          mlir::MLIRContext &context);
 
-  Format getFormat() const { return format; }
-
-  /// The inputs as the file declares them, before any is pinned.
-  mlir::FailureOr<std::vector<ModelInput>>
+  mlir::FailureOr<DeclaredInputs>
   listInputs(const ImportOptions &options) const;
 
   mlir::FailureOr<Model> load(const ImportOptions &options) const;
@@ -53,6 +57,10 @@ private:
 mlir::OwningOpRef<mlir::ModuleOp> importMLIR(llvm::MemoryBufferRef file,
                                              mlir::MLIRContext &context,
                                              const ImportOptions &options);
+
+mlir::FailureOr<DeclaredInputs> listMLIRInputs(llvm::MemoryBufferRef file,
+                                               mlir::MLIRContext &context,
+                                               const ImportOptions &options);
 
 } // namespace lanewise
 
