@@ -1,10 +1,9 @@
 add_lanewise_library(LanewiseRegistration
-  Pending.cpp
   Pipeline.cpp
   Registration.cpp
   LINK
   LanewiseCodegen
-  LanewiseLWDialect
+  LanewiseLWToLinalg
   LanewiseTosaToLW
   )
 
@@ -21,19 +20,9 @@ add_lanewise_library(LanewiseDriver
   SelfTest.cpp
   Verify.cpp
   LINK
-  LanewiseImport
+  LanewiseImportONNX
+  LanewiseImportTFLite
+  LanewiseReference
   LanewiseRegistration
   LanewiseRunner
   )
-
-# Pending.cpp refuses in the place of each library that does not exist yet.
-foreach(part Reference ImportTFLite ImportONNX LWToLinalg Codegen)
-  if(TARGET Lanewise${part})
-    set_property(SOURCE Pending.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_${part})
-    if(part MATCHES "Import|Reference")
-      target_link_libraries(LanewiseDriver PUBLIC Lanewise${part})
-    else()
-      target_link_libraries(LanewiseRegistration PUBLIC Lanewise${part})
-    endif()
-  endif()
-endforeach()

@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Pipeline.h"
 
 #include "lanewise/Codegen/Pipeline.h"
+#include "lanewise/Conversion/LWToLinalg.h"
 #include "lanewise/Conversion/TosaToLW.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -11,8 +12,6 @@
 using namespace mlir;
 
 namespace lanewise {
-
-void buildLinalgPipeline(OpPassManager &pm);
 
 void buildInputPipeline(OpPassManager &pm) {
   pm.addPass(createConvertTosaToLWPass());
