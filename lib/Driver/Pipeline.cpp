@@ -21,6 +21,8 @@ void buildPipeline(OpPassManager &pm, Stage from, Stage to) {
   auto passes = [&](Stage stage) { return from < stage && stage <= to; };
   if (passes(Stage::Linalg))
     buildLinalgPipeline(pm);
+  if (passes(Stage::Kernels))
+    buildKernelPipeline(pm);
   if (passes(Stage::Vector))
     buildVectorPipeline(pm);
   if (passes(Stage::LLVM))

@@ -1,2 +1,2 @@
-add_lanewise_executable(lanewise lanewise.cpp LINK LanewiseDriver)
+add_lanewise_executable(lanewise lanewise.cpp LINK LanewiseBench LanewiseDriver)
 target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 //===- lanewise.cpp - The compiler's command line -------------------------===//
 
+#include "lanewise/Bench/Bench.h"
 #include "lanewise/Driver/Commands.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Registration.h"
@@ -23,7 +24,8 @@ cl::SubCommand compile("compile", "Write an object file and its C header");
 cl::SubCommand run("run", "Run a model on .npy files");
 cl::SubCommand check("check", "Say what is supported and what is not");
 cl::SubCommand verify("verify", "Compare the compiled model with the original");
-cl::SubCommandGroup all = {&compile, &run, &check, &verify};
+cl::SubCommand bench("bench", "Measure or model the time of each kernel");
+cl::SubCommandGroup all = {&compile, &run, &check, &verify, &bench};
 
 cl::OptionCategory modelFlags("Choosing the graph");
 cl::opt<std::string> modelPath(cl::Positional, cl::Required, cl::sub(all),
@@ -88,6 +90,7 @@ cl::opt<Stage>
     emit("emit", cl::desc("Write a stage's text instead, to -o or the screen"),
          cl::values(clEnumValN(Stage::LW, "lw", "the graph as it was read"),
                     clEnumValN(Stage::Linalg, "linalg", "linalg on tensors"),
+                    clEnumValN(Stage::Kernels, "kernels", "planned kernels"),
                     clEnumValN(Stage::Vector, "vector", "loops over vectors"),
                     clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
                     clEnumValN(Stage::Assembly, "asm", "assembly")),
@@ -124,6 +127,19 @@ cl::opt<std::string> selfTest(
     cl::desc("Write a C program that does this on the board, and times it"),
     cl::sub(verify), cl::cat(verifyFlags));
 
+cl::OptionCategory benchFlags("The report");
+cl::opt<std::string>
+    core("core", cl::value_desc("name"),
+         cl::desc("The core to model (default: --cpu, or else cortex-a53)"),
+         cl::sub(bench), cl::cat(benchFlags));
+cl::opt<double> gigahertz("ghz", cl::desc("The core's clock (default: 2)"),
+                          cl::sub(bench), cl::cat(benchFlags));
+cl::opt<bool> json("json", cl::desc("Print JSON in place of the table"),
+                   cl::sub(bench), cl::cat(benchFlags));
+cl::opt<std::string> html("html", cl::value_desc("OUT.html"),
+                          cl::desc("Also write a page with charts"),
+                          cl::sub(bench), cl::cat(benchFlags));
+
 } // namespace
 
 static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
@@ -142,6 +158,14 @@ static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
     return verifyModel(
         command, {inputFiles, expectedFiles, {tolerance, steps}, selfTest},
         llvm::outs());
+  if (bench)
+    return benchmark(command,
+                     {core,
+                      gigahertz.getNumOccurrences()
+                          ? std::optional<double>(gigahertz)
+                          : std::nullopt,
+                      json, html},
+                     llvm::outs());
   return command.check(llvm::outs());
 }
 

@@ -13,7 +13,7 @@ namespace lanewise {
 /// each with its arithmetic and its plan.
 void buildKernelPipeline(mlir::OpPassManager &pm);
 
-/// `buildKernelPipeline`, and on to loops over vectors.
+/// From planned kernels to loops over vectors.
 void buildVectorPipeline(mlir::OpPassManager &pm);
 
 /// From loops over vectors to the LLVM dialect, with the entry's C signature.

@@ -10,7 +10,7 @@ class OpPassManager;
 namespace lanewise {
 
 /// The forms that a model goes through, in order.
-enum class Stage { LW, Linalg, Vector, LLVM, Assembly };
+enum class Stage { LW, Linalg, Kernels, Vector, LLVM, Assembly };
 
 /// Turns TOSA into `lw`, and leaves all else alone.
 void buildInputPipeline(mlir::OpPassManager &pm);

@@ -41,7 +41,6 @@ void lanewise::buildKernelPipeline(OpPassManager &pm) {
 }
 
 void lanewise::buildVectorPipeline(OpPassManager &pm) {
-  buildKernelPipeline(pm);
   pm.addNestedPass<func::FuncOp>(createVectorizeKernelsPass());
 }
 
@@ -72,7 +71,10 @@ void lanewise::registerCodegenPasses() {
                              buildKernelPipeline);
   PassPipelineRegistration<>("lw-linalg-to-vector",
                              "From linalg to loops over vectors",
-                             buildVectorPipeline);
+                             [](OpPassManager &pm) {
+                               buildKernelPipeline(pm);
+                               buildVectorPipeline(pm);
+                             });
   PassPipelineRegistration<>("lw-vector-to-llvm",
                              "From loops over vectors to the LLVM dialect",
                              buildLLVMPipeline);

@@ -1,0 +1,148 @@
+//===- Kernels.cpp - What each kernel does and touches --------------------===//
+
+#include "Kernels.h"
+
+#include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Codegen/Passes.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/SymbolTable.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+/// Calls `visit` on each name or line that `location` is made of.
+static void forEachOrigin(Location location,
+                          function_ref<void(Location)> visit) {
+  if (auto fused = dyn_cast<FusedLoc>(location)) {
+    for (Location part : fused.getLocations())
+      forEachOrigin(part, visit);
+  } else if (auto call = dyn_cast<CallSiteLoc>(location)) {
+    forEachOrigin(call.getCallee(), visit);
+  } else {
+    visit(location);
+  }
+}
+
+static std::string getName(Location origin) {
+  if (auto name = dyn_cast<NameLoc>(origin))
+    return name.getName().str();
+  if (auto place = dyn_cast<FileLineColLoc>(origin); place && place.getLine())
+    return "line " + std::to_string(place.getLine());
+  return "unnamed";
+}
+
+namespace {
+
+/// The ops of a model, found by the locations that kernels inherit from them.
+class SourceIndex {
+public:
+  explicit SourceIndex(func::FuncOp source) {
+    for (Operation &op : source.front().without_terminator()) {
+      if (op.hasTrait<OpTrait::ConstantLike>())
+        continue;
+      std::string mnemonic = op.getName().stripDialect().str();
+      forEachOrigin(op.getLoc(), [&](Location origin) {
+        auto [entry, isNew] = positions.try_emplace(origin, sources.size());
+        if (isNew)
+          sources.push_back({getName(origin), {}});
+        std::vector<std::string> &ops = sources[entry->second].ops;
+        if (!llvm::is_contained(ops, mnemonic))
+          ops.push_back(mnemonic);
+      });
+    }
+  }
+
+  /// In the model's order.
+  std::vector<SourceOp> lookup(Location location) const {
+    std::map<size_t, SourceOp> found;
+    forEachOrigin(location, [&](Location origin) {
+      if (auto entry = positions.find(origin); entry != positions.end())
+        found[entry->second] = sources[entry->second];
+    });
+    auto ordered = llvm::make_second_range(found);
+    return {ordered.begin(), ordered.end()};
+  }
+
+private:
+  std::vector<SourceOp> sources;
+  DenseMap<Location, size_t> positions;
+};
+
+} // namespace
+
+static uint64_t getElementBytes(Type type) {
+  return llvm::divideCeil(getElementTypeOrSelf(type).getIntOrFloatBitWidth(),
+                          8);
+}
+
+static uint64_t getBytes(Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return type.getNumElements() * getElementBytes(type);
+}
+
+/// The points at which a load or a store may reach a new element.
+static uint64_t countPoints(Operation *access, AffineMap map) {
+  uint64_t points = 1;
+  for (auto [dim, extent] : llvm::enumerate(lwk::getDomain(access)))
+    if (map.getNumSymbols() || map.isFunctionOfDim(dim))
+      points = llvm::SaturatingMultiply<uint64_t>(points, extent);
+  return points;
+}
+
+/// What the accesses of one kind cover, but no buffer more than once.
+template <typename AccessOp>
+static uint64_t countBytes(lwk::NestOp nest,
+                           function_ref<Value(AccessOp)> getValue) {
+  DenseMap<Value, uint64_t> covered;
+  nest.walk([&](AccessOp access) {
+    uint64_t &bytes = covered[lwk::getRootBuffer(access.getBuffer())];
+    bytes = llvm::SaturatingMultiplyAdd(
+        countPoints(access, access.getMap()),
+        getElementBytes(getValue(access).getType()), bytes);
+  });
+  uint64_t total = 0;
+  for (auto [buffer, bytes] : covered)
+    total += std::min(bytes, getBytes(buffer));
+  return total;
+}
+
+static KernelReport describeKernel(func::FuncOp kernel) {
+  KernelReport report{kernel.getName().str()};
+  lwk::NestOp nest = *kernel.getOps<lwk::NestOp>().begin();
+  auto arithmetic = nest->getAttrOfType<StringAttr>(arithmeticAttrName);
+  report.arithmetic = arithmetic ? arithmetic.str() : "as written";
+  report.cost.bytesRead = countBytes<lwk::LoadOp>(
+      nest, [](lwk::LoadOp load) { return load.getResult(); });
+  report.cost.bytesWritten = countBytes<lwk::StoreOp>(
+      nest, [](lwk::StoreOp store) { return store.getValue(); });
+  return report;
+}
+
+void describeKernels(func::FuncOp source, func::FuncOp entry, Report &report) {
+  SourceIndex sources(source);
+  SymbolTable symbols(entry->getParentOp());
+  llvm::MapVector<Value, WorkspaceBuffer> buffers;
+  for (auto [index, call] : llvm::enumerate(entry.getOps<func::CallOp>())) {
+    KernelReport &kernel = report.kernels.emplace_back(
+        describeKernel(symbols.lookup<func::FuncOp>(call.getCallee())));
+    kernel.sources = sources.lookup(call.getLoc());
+    report.total.bytesRead += kernel.cost.bytesRead;
+    report.total.bytesWritten += kernel.cost.bytesWritten;
+
+    for (Value operand : call.getOperands()) {
+      auto alloc = operand.getDefiningOp<memref::AllocOp>();
+      if (!alloc || !alloc->hasAttr(workspaceOffsetAttrName))
+        continue;
+      auto offset = cast<IntegerAttr>(alloc->getAttr(workspaceOffsetAttrName));
+      WorkspaceBuffer fresh = {uint64_t(offset.getInt()), getBytes(alloc),
+                               index};
+      buffers.try_emplace(alloc, fresh).first->second.lastKernel = index;
+    }
+  }
+  llvm::append_range(report.buffers, llvm::make_second_range(buffers));
+}
+
+} // namespace lanewise

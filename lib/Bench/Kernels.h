@@ -1,0 +1,19 @@
+//===- Kernels.h - What each kernel does and touches ------------*- C++ -*-===//
+
+#ifndef LANEWISE_BENCH_KERNELS_H
+#define LANEWISE_BENCH_KERNELS_H
+
+#include "lanewise/Bench/Report.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace lanewise {
+
+/// Fills in the kernels, less their times, and the workspace's buffers. `entry`
+/// is what `source`, a graph of static shapes, became at `Stage::Kernels`.
+void describeKernels(mlir::func::FuncOp source, mlir::func::FuncOp entry,
+                     Report &report);
+
+} // namespace lanewise
+
+#endif // LANEWISE_BENCH_KERNELS_H

@@ -1,0 +1,189 @@
+//===- Report.cpp - A report as a table and as JSON -----------------------===//
+
+#include "lanewise/Bench/Report.h"
+
+#include "lanewise/Driver/Diagnostics.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace lanewise {
+
+/// Three digits, in the largest unit that leaves one before the point.
+static std::string formatInUnits(double amount, double step,
+                                 ArrayRef<StringRef> units) {
+  for (; amount >= step && units.size() > 1; amount /= step)
+    units = units.drop_front();
+  int decimals = amount < 10 ? 2 : amount < 100 ? 1 : 0;
+  return formatv("{0} {1}", format("%.*f", decimals, amount), units.front());
+}
+
+std::string formatSeconds(double seconds) {
+  return formatInUnits(seconds * 1e9, 1000, {"ns", "us", "ms", "s"});
+}
+
+std::string formatBytes(uint64_t bytes) {
+  if (bytes < 1024)
+    return std::to_string(bytes) + " B";
+  return formatInUnits(bytes / 1024.0, 1024, {"KiB", "MiB", "GiB"});
+}
+
+std::string KernelReport::listOps() const {
+  return join(
+      map_range(sources, [](const SourceOp &op) { return join(op.ops, "+"); }),
+      ", ");
+}
+
+std::string KernelReport::listNames() const {
+  return join(
+      map_range(sources,
+                [](const SourceOp &op) { return makePrintable(op.name); }),
+      ", ");
+}
+
+std::string Report::describeMethod() const {
+  std::string code =
+      formatv("{0} code for {1} ({2})", fast ? "Fast" : "Exact", target, cpu);
+  if (!core)
+    return formatv("{0}, measured: medians of {1} runs, give or take half of "
+                   "the range between their quartiles.",
+                   code, runs);
+  return formatv("{0}, modelled on {1} at {2} GHz with no cache misses.{3}",
+                 code, core->name, format("%g", core->gigahertz),
+                 total.modelled.sampled ? " ~ is estimated from samples." : "");
+}
+
+std::string Report::describeSizes() const {
+  return formatv("Workspace {0}, constants {1}, code {2}.",
+                 formatBytes(workspaceBytes), formatBytes(constantBytes),
+                 formatBytes(codeBytes));
+}
+
+double Report::getShare(const KernelReport &kernel) const {
+  double sum = 0;
+  for (const KernelReport &each : kernels)
+    sum += each.cost.time.median;
+  return sum > 0 ? 100 * kernel.cost.time.median / sum : 0;
+}
+
+std::vector<std::vector<std::string>> Report::tabulate() const {
+  std::vector<std::vector<std::string>> rows = {
+      {"#", "time", core ? "cycles" : "spread", "share", "read", "written",
+       "ops", "arithmetic", "source"}};
+  auto addRow = [&](const std::string &label, const Cost &cost, double share) {
+    const Duration &time = cost.time;
+    std::string detail =
+        core ? formatv("{0}{1:N}", cost.modelled.sampled ? "~" : "",
+                       cost.modelled.cycles)
+                   .str()
+             : formatSeconds((time.upperQuartile - time.lowerQuartile) / 2);
+    rows.push_back({label, formatSeconds(time.median), detail,
+                    formatv("{0:F1}%", share), formatBytes(cost.bytesRead),
+                    formatBytes(cost.bytesWritten)});
+  };
+  for (auto [index, kernel] : enumerate(kernels)) {
+    addRow(std::to_string(index), kernel.cost, getShare(kernel));
+    append_values(rows.back(), kernel.listOps(), kernel.arithmetic,
+                  kernel.listNames());
+  }
+  addRow("all", total, 100);
+  rows.back().resize(rows.front().size());
+  return rows;
+}
+
+void printTable(const Report &report, raw_ostream &out) {
+  // Exporters join the names of whole subgraphs; the JSON has them in full.
+  constexpr size_t longestName = 60;
+  std::vector<std::vector<std::string>> rows = report.tabulate();
+  std::vector<size_t> widths(rows.front().size());
+  for (std::vector<std::string> &row : rows) {
+    if (std::string &names = row.back(); names.size() > longestName)
+      names = makePrintable(names.substr(0, longestName - 3)) + "...";
+    for (auto [width, cell] : zip_equal(widths, row))
+      width = std::max(width, cell.size());
+  }
+
+  out << makePrintable(report.model) << "\n"
+      << report.describeMethod() << "\n\n";
+  for (const std::vector<std::string> &row : rows) {
+    std::string line;
+    raw_string_ostream cells(line);
+    for (auto [column, cell, width] : enumerate(row, widths))
+      cells << (column < Report::numberColumns ? right_justify(cell, width)
+                                               : left_justify(cell, width))
+            << "  ";
+    out << StringRef(line).rtrim() << "\n";
+  }
+  out << "\n" << report.describeSizes() << "\n";
+}
+
+static std::string asUTF8(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+static void printCost(const Report &report, const Cost &cost,
+                      json::OStream &json) {
+  json.attribute("seconds", cost.time.median);
+  if (report.core) {
+    json.attribute("cycles", cost.modelled.cycles);
+    json.attribute("instructions", cost.modelled.instructions);
+    json.attribute("sampled", cost.modelled.sampled);
+  } else {
+    json.attribute("fastest_seconds", cost.time.fastest);
+    json.attribute("lower_quartile_seconds", cost.time.lowerQuartile);
+    json.attribute("upper_quartile_seconds", cost.time.upperQuartile);
+  }
+  json.attribute("bytes_read", cost.bytesRead);
+  json.attribute("bytes_written", cost.bytesWritten);
+}
+
+static void printKernel(const Report &report, const KernelReport &kernel,
+                        json::OStream &json) {
+  json.attribute("function", kernel.function);
+  json.attributeArray("sources", [&] {
+    for (const SourceOp &source : kernel.sources)
+      json.value(
+          json::Object{{"name", asUTF8(source.name)}, {"ops", source.ops}});
+  });
+  json.attribute("arithmetic", kernel.arithmetic);
+  printCost(report, kernel.cost, json);
+}
+
+void printJSON(const Report &report, raw_ostream &out) {
+  json::OStream json(out, /*IndentSize=*/2);
+  json.object([&] {
+    json.attribute("model", asUTF8(report.model));
+    json.attribute("target", report.target);
+    json.attribute("cpu", report.cpu);
+    json.attribute("numerics", report.fast ? "fast" : "exact");
+    json.attribute("method", report.core ? "modelled" : "measured");
+    if (report.core) {
+      json.attribute("core", report.core->name);
+      json.attribute("ghz", report.core->gigahertz);
+    } else {
+      json.attribute("runs", report.runs);
+    }
+    json.attribute("workspace_bytes", report.workspaceBytes);
+    json.attribute("constant_bytes", report.constantBytes);
+    json.attribute("code_bytes", report.codeBytes);
+    json.attributeObject("total",
+                         [&] { printCost(report, report.total, json); });
+    json.attributeArray("kernels", [&] {
+      for (const KernelReport &kernel : report.kernels)
+        json.object([&] { printKernel(report, kernel, json); });
+    });
+    json.attributeArray("workspace", [&] {
+      for (const WorkspaceBuffer &buffer : report.buffers)
+        json.value(json::Object{{"offset", buffer.offset},
+                                {"bytes", buffer.bytes},
+                                {"first_kernel", buffer.firstKernel},
+                                {"last_kernel", buffer.lastKernel}});
+    });
+  });
+  out << "\n";
+}
+
+} // namespace lanewise

@@ -1,0 +1,35 @@
+//===- Stopwatch.h - Times each kernel on this machine ----------*- C++ -*-===//
+
+#ifndef LANEWISE_BENCH_STOPWATCH_H
+#define LANEWISE_BENCH_STOPWATCH_H
+
+#include "lanewise/Bench/Report.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace lanewise {
+
+/// Clock readings, in memory shared with the child process that runs a model.
+class Stopwatch {
+public:
+  /// `kernelCount` is at least one.
+  static llvm::Expected<Stopwatch> create(size_t kernelCount);
+
+  /// Makes `entry`, a list of kernel calls, repeat for a while and read the
+  /// clock between any two. The code must not outlive the stopwatch.
+  void instrument(mlir::func::FuncOp entry) const;
+
+  /// Fills in the times, once the instrumented code has run.
+  void read(Report &report) const;
+
+private:
+  struct Readings;
+  explicit Stopwatch(std::shared_ptr<Readings> readings)
+      : readings(std::move(readings)) {}
+
+  std::shared_ptr<Readings> readings;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_BENCH_STOPWATCH_H

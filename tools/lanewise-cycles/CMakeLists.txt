@@ -1,0 +1,1 @@
+add_lanewise_executable(lanewise-cycles lanewise-cycles.cpp LINK LanewiseCycleModel)
