@@ -1,10 +1,16 @@
+add_lanewise_library(LanewiseMachineCode
+  MachineCode.cpp
+  ScheduleGraph.cpp
+  Scheduler.cpp
+  HOT
+  )
+
 add_lanewise_library(LanewiseTarget
   Descriptor.cpp
   Header.cpp
-  MachineCode.cpp
   ModelInterface.cpp
   ObjectFile.cpp
   Signature.cpp
   Target.cpp
-  LINK LanewiseCodegenOptions LanewiseLWDialect
+  LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseLWDialect
   )

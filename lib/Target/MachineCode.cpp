@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/MachineCode.h"
 
+#include "Scheduler.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -19,13 +20,26 @@ namespace {
 /// LLVM's own switches for them are global, and so not ours to set.
 class BackEndPasses : public legacy::PassManager {
 public:
+  explicit BackEndPasses(bool aarch64) : aarch64(aarch64) {}
+
   void add(Pass *pass) override {
     const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
-    if (info && info->getPassArgument() == "loop-reduce")
+    StringRef name = info ? info->getPassArgument() : "";
+    // This is the last pass that sees the machine code in SSA form.
+    if (aarch64 && name == "processimpdefs")
+      PassManager::add(lanewise::createKernelScheduler());
+    if (name == "loop-reduce" ||
+        (aarch64 &&
+         is_contained({"interleaved-load-combine", "machine-scheduler",
+                       "postmisched", "aarch64-stp-suppress"},
+                      name)))
       delete pass;
     else
       PassManager::add(pass);
   }
+
+private:
+  bool aarch64;
 };
 
 } // namespace
@@ -48,7 +62,14 @@ static void markSoleKernelForInlining(Module &module) {
 Error lanewise::emitMachineCode(Module &module, TargetMachine &machine,
                                 CodeGenFileType type, raw_pwrite_stream &out) {
   markSoleKernelForInlining(module);
-  BackEndPasses passes;
+  for (Function &function : module)
+    if (hasNarrowLoads(function))
+      function.addFnAttr(
+          "target-features",
+          (function.getFnAttribute("target-features").getValueAsString() +
+           ",+disable-ldp,+disable-stp")
+              .str());
+  BackEndPasses passes(machine.getTargetTriple().isAArch64());
   passes.add(new TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
   passes.add(createAlwaysInlinerLegacyPass());
   if (machine.addPassesToEmitFile(passes, out, nullptr, type))

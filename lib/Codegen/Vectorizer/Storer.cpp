@@ -67,6 +67,17 @@ void Storer::storeInterleaved(Piece &piece) {
   }
   if (ways == 1)
     return storeRun(piece.vector, first, lanes);
+  // Two zips and a paired store are no slower than st2, and need no address.
+  if (ways == 2 && lanes == getLanesPerRegister(piece.vector.getType())) {
+    for (int64_t half = 0; half < 2; ++half) {
+      SmallVector<Element> zipped;
+      for (int64_t i = half * lanes; i < (half + 1) * lanes; ++i)
+        zipped.push_back({vectors[i % 2], i / 2});
+      storeRun(assemble(code, first.stream->key.type, zipped),
+               {first.stream, first.element + half * lanes}, lanes);
+    }
+    return;
+  }
 
   // LLVM turns this shuffle and its store into one st2, st3 or st4.
   size_t half = (ways + 1) / 2;
