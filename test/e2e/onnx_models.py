@@ -22,7 +22,7 @@ def build(
     opset: int = 21,
     functions: str = "",
 ) -> onnx.ModelProto:
-    """A model of `nodes`. Among `constants`, Python's floats are `float` and its integers `int64`."""
+    """Among `constants`, Python's floats become `float` and its integers `int64`."""
     if not isinstance(inputs, str):
         inputs = ", ".join(declare(name, array) for name, array in inputs.items())
     model = onnx.parser.parse_model(

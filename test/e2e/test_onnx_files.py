@@ -53,7 +53,7 @@ def test_nodes_may_be_out_of_order(tmp_path):
     assert difference(run(save(model, tmp_path)), run_onnxruntime(model, {"x": X})[0]) is None
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "uint8", "int64", "bool"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "uint32", "int64", "bool"])
 def test_tensors_may_be_lists_of_numbers(dtype, tmp_path):
     want = np.array([1, 0, -2]).astype(dtype)
     model = build("", "", outputs="y")

@@ -9,7 +9,7 @@ import pytest
 from harness import ROOT, lanewise
 
 NODE_TESTS = Path("/usr/share/libonnx-testdata/data/node")
-TYPES = {"FLOAT", "FLOAT16", "BOOL", "INT8", "UINT8", "INT16", "INT32", "INT64"}
+TYPES = {"FLOAT", "FLOAT16", "BOOL", "INT8", "UINT8", "INT16", "UINT16", "INT32", "UINT32", "INT64"}
 # Tests of supported ops and types that meet a limit which the support table states.
 BEYOND_LIMITS = re.compile(r"test_(training_dropout(?!_zero)|mod_mixed_sign_float)")
 

@@ -95,9 +95,11 @@ CASES = {
         """y0 = Add (x, x)
         y1 = HardSwish (x)
         y2 = LayerNormalization (x, scale)
-        y3 = MatMul (x, w)""",
+        y3 = MatMul (x, w)
+        y4 = BatchNormalization (x, scale, scale, scale, variance)""",
         {"x": floats(5, 19, dtype=np.float16)}, 2e-3,
         scale=floats(19, dtype=np.float16), w=floats(19, 3, dtype=np.float16),
+        variance=np.full(19, 2, np.float16),
     ),
     "integers_wrap": case(
         18,
@@ -148,7 +150,8 @@ CASES = {
     ),
     "convolutions": case(
         21,
-        """y0 = Conv <group = 2, strides = [2, 1], dilations = [1, 2], pads = [1, 0, 2, 1]> (x, w, b)
+        """y0 = Conv <group = 2, strides = [2, 1], dilations = [1, 2],
+                      pads = [1, 0, 2, 1]> (x, w, b)
         y1 = Conv <group = 4, auto_pad = "SAME_LOWER", strides = [2, 2]> (x, depthwise)
         y2 = ConvTranspose <group = 2, strides = [2, 3], output_padding = [1, 0],
                             pads = [1, 0, 0, 2]> (x, t, b)
@@ -184,6 +187,15 @@ CASES = {
         y1 = QuantizeLinear (product, s, z)""",
         {"a": np.arange(256).astype(i8).reshape(256, 1), "b": np.arange(256).astype(i8)},
         sa=0.125, za=i8(-7), sb=0.0371, zb=i8(20), s=0.25, z=i8(3),
+    ),
+    "qdq_of_16_bits": case(
+        21,
+        """p = DequantizeLinear (a, s, za)
+        q = DequantizeLinear (b, s)
+        difference = Sub (p, q)
+        y = QuantizeLinear (difference, so, za)""",
+        {"a": integers(np.uint16, 300), "b": integers(i16, 300)},
+        s=0.001, za=np.uint16(40000), so=0.002,
     ),
     "qdq_moves_and_pools": case(
         21,

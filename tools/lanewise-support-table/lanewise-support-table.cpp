@@ -22,7 +22,7 @@ constexpr llvm::StringLiteral kPreface = R"(# Supported ops
 <!-- To update: build/bin/lanewise-support-table > docs/support.md -->
 
 These are the importers' own tables. A mark means that the op takes data of that type; `integer`
-is `int8`, `uint8`, `int16`, `int32` and `int64`, and `q-` means quantized. Any other op, type,
+is 8, 16 or 32 bits of either sign, or `int64`, and `q-` means quantized. Any other op, type,
 attribute or option is refused by name. `lanewise check MODEL` lists all that a model lacks, and
 [Importing models](importing.md) says how to cut them off.
 )";
@@ -30,7 +30,7 @@ attribute or option is refused by name. `lanewise check MODEL` lists all that a 
 constexpr llvm::StringLiteral kONNXPreface =
     R"(Opsets 7 to 29, and older ones where an op has not changed since. Quantized tensors are plain
 integers here: each op that takes `f32` also runs between `DequantizeLinear` and `QuantizeLinear`,
-on `int8`, `uint8` and `int16`.
+on 8 and 16 bits.
 
 )";
 

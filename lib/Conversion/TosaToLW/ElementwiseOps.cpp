@@ -127,47 +127,33 @@ Tensor table(OpConverter &c) {
 /// How `tosa.rescale` reads one side's signless integers.
 struct RescaledSide {
   RescaledSide(OpConverter &c, Type stored, bool isUnsigned,
-               unsigned zeroPointOperand)
-      : type(lw::getStorageType(stored)),
-        zeroPoint(c.getZeroPoint(zeroPointOperand)) {
+               unsigned zeroPointOperand) {
     unsigned bits = lw::getStorageBits(stored);
-    zeroPoint = llvm::SignExtend64(zeroPoint, bits);
-    if (!isUnsigned)
-      return;
-    if (bits > 16) {
-      c.refuse("unsigned integers have 8 or 16 bits");
-      return;
-    }
-    zeroPoint &= (int64_t{1} << bits) - 1;
-    isWidened = bits == 16;
-    type = isWidened ? c.getI32Type() : c.getIntegerType(8, /*isSigned=*/false);
+    type = isUnsigned ? c.getIntegerType(bits, /*isSigned=*/false)
+                      : c.getIntegerType(bits);
+    APInt pattern = APInt(64, c.getZeroPoint(zeroPointOperand)).trunc(bits);
+    zeroPoint =
+        isUnsigned ? int64_t(pattern.getZExtValue()) : pattern.getSExtValue();
   }
 
   Type type;
   int64_t zeroPoint;
-  /// `lw` has no unsigned 16-bit type.
-  bool isWidened = false;
 };
 
 Tensor rescale(OpConverter &c) {
-  constexpr int kLargestU16 = 65535;
   auto op = c.as<tosa::RescaleOp>();
-  Tensor x = c.operands[0];
   auto multipliers =
       llvm::to_vector_of<int32_t>(c.getConstant(1, "multiplier"));
   auto shifts = llvm::to_vector_of<int32_t>(c.getConstant(2, "shift"));
-  RescaledSide from(c, x.element(), op.getInputUnsigned(), 3);
+  RescaledSide from(c, c.operands[0].element(), op.getInputUnsigned(), 3);
   RescaledSide to(c, c.resultElement, op.getOutputUnsigned(), 4);
-
-  x = from.isWidened ? x.cast(from.type).apply<lw::AndOp>(
-                           c.integers({}, from.type, kLargestU16))
-                     : x.bitcast(from.type);
   // INEXACT_ROUND allows the single rounding.
-  Tensor result = c.make<lw::RescaleOp>(
-      to.type, x, multipliers, shifts, from.zeroPoint, to.zeroPoint,
-      op.getRoundingMode() == tosa::RoundingMode::DOUBLE_ROUND);
-  return to.isWidened ? result.clamp(0, kLargestU16).cast(c.resultElement)
-                      : result.bitcast(c.resultElement);
+  return c
+      .make<lw::RescaleOp>(to.type, c.operands[0].bitcast(from.type),
+                           multipliers, shifts, from.zeroPoint, to.zeroPoint,
+                           op.getRoundingMode() ==
+                               tosa::RoundingMode::DOUBLE_ROUND)
+      .bitcast(c.resultElement);
 }
 
 constexpr Operator kOperators[] = {

@@ -96,7 +96,8 @@ LogicalResult Conversion::checkTypes(Operation *op) {
     if (!tensor)
       continue;
     if (!tensor.hasStaticShape())
-      return refuse() << type << " has open dimensions";
+      return refuse() << type
+                      << " has open dimensions; pin the inputs with --shape";
     if (failed(lw::verifyTensorType(
             tensor.clone(getHoldingType(tensor.getElementType())), refuse)))
       return failure();

@@ -78,7 +78,7 @@ Tensor getPerChannel(NodeBuilder &n, size_t index, int64_t rank) {
 }
 
 Tensor batchNormalization(NodeBuilder &n) {
-  Tensor x = n.input(0);
+  Tensor x = n.input(0).cast(n.getF32Type());
   bool trains = n.getInt("training_mode", 0);
   if (!trains && n.outputCount() > 1)
     return n.refuse("it has the outputs of training");
@@ -102,7 +102,8 @@ Tensor batchNormalization(NodeBuilder &n) {
     variance = batch.variance;
   }
   // Subtracting first keeps the digits of values near a large mean.
-  return (x - mean) * (get(1) * getInverseDeviation(n, variance)) + get(2);
+  Tensor factor = get(1) * getInverseDeviation(n, variance);
+  return ((x - mean) * factor + get(2)).cast(n.input(0).element());
 }
 
 Tensor instanceNormalization(NodeBuilder &n) {
@@ -185,8 +186,8 @@ Tensor localResponseNormalization(NodeBuilder &n) {
 }
 
 constexpr Operator kOperators[] = {
-    {"BatchNormalization", inF32<batchNormalization>, Float,
-     "X scale B mean var", "epsilon momentum spatial=1 training_mode", "", 7},
+    {"BatchNormalization", batchNormalization, Float, "X scale B mean var",
+     "epsilon momentum spatial=1 training_mode", "", 7},
     {"GroupNormalization", inF32<groupNormalization>, Float, "X scale bias",
      "epsilon num_groups stash_type=1"},
     {"Hardmax", alongAxis<hardmax>, Float, "input", "axis"},

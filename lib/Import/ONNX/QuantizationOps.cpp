@@ -58,8 +58,8 @@ public:
       n.fail("needs one scale, or one for each index of axis " + Twine(axis));
   }
 
-  /// Otherwise they are not known, or not valid in a type, and take part in the
-  /// arithmetic as tensors.
+  /// Blocks, and values that are not constants, take part in the arithmetic
+  /// as tensors instead.
   bool fitInType() const {
     std::optional<SmallVector<float>> scales = scale.getFloats();
     return blockSize == 0 && scales && !scales->empty() &&

@@ -207,6 +207,8 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
       node.inputs.push_back(scope.rename(input));
     for (const std::string &output : source.output())
       node.outputs.push_back(scope.rename(output));
+    while (!node.outputs.empty() && node.outputs.back().empty())
+      node.outputs.pop_back();
     node.name = source.name().empty() && !node.outputs.empty()
                     ? node.outputs.front()
                     : scope.prefix + source.name();

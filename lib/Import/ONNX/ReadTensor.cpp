@@ -32,6 +32,10 @@ Type lanewise::onnx::getElementType(int64_t code, MLIRContext &context) {
     return builder.getI1Type();
   case TensorProto::UINT8:
     return builder.getIntegerType(8, /*isSigned=*/false);
+  case TensorProto::UINT16:
+    return builder.getIntegerType(16, /*isSigned=*/false);
+  case TensorProto::UINT32:
+    return builder.getIntegerType(32, /*isSigned=*/false);
   case TensorProto::INT8:
     return builder.getI8Type();
   case TensorProto::INT16:
@@ -138,6 +142,8 @@ static std::string packTypedData(const TensorProto &tensor, size_t width) {
     pack(tensor.float_data());
   else if (tensor.data_type() == TensorProto::INT64)
     pack(tensor.int64_data());
+  else if (tensor.data_type() == TensorProto::UINT32)
+    pack(tensor.uint64_data());
   else
     pack(tensor.int32_data());
   return bytes;

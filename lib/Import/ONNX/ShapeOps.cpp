@@ -62,8 +62,10 @@ Tensor range(NodeBuilder &n) {
   // The count of a float range is rounded as the elements are.
   steps = std::ceil(lw::isFloat(type) ? float(steps) : steps);
   auto count = int64_t(std::clamp<long double>(steps, 0, lw::kMaxElements));
-  return n.input(0).reshape({}) +
-         iota(n, count).cast(type) * n.input(2).reshape({});
+  Type wide = type.isF16() ? n.getF32Type() : type;
+  Tensor offsets =
+      iota(n, count).cast(wide) * n.input(2).reshape({}).cast(wide);
+  return (n.input(0).reshape({}).cast(wide) + offsets).cast(type);
 }
 
 Tensor shape(NodeBuilder &n) {
@@ -359,7 +361,7 @@ constexpr Operator kOperators[] = {
      2},
     {"Pad", pad, kPlain, "data pads! constant_value? axes!?",
      "mode=constant|reflect|edge|wrap", "", 11},
-    {"Range", inF32<range>, kNumber, "start! limit! delta!", "stash_type=1"},
+    {"Range", range, kNumber, "start! limit! delta!", "stash_type=1"},
     {"Reshape", reshape, kPlain, "data shape!", "allowzero"},
     {"Shape", shape, kPlain, "data", "start end"},
     {"Size", size, kPlain, "data"},
