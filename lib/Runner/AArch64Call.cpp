@@ -125,8 +125,10 @@ static std::string prepareCall(const CompiledModel &model,
                   &argument, 8);
   }
   for (const CallArena::Buffer &buffer : arena.getBuffers())
-    pages += formatv(".quad {0}, {1}, {2}\n", arenaAddress + buffer.pagesOffset,
-                     buffer.pagesBytes, buffer.protection);
+    if (buffer.pagesBytes) // QEMU refuses to protect nothing.
+      pages +=
+          formatv(".quad {0}, {1}, {2}\n", arenaAddress + buffer.pagesOffset,
+                  buffer.pagesBytes, buffer.protection);
   return formatv(startCode, arenaAddress, arena.getBytes(), arena.getFile(),
                  arenaAddress + stackTop, loads, model.interface.getRunSymbol(),
                  pages)
