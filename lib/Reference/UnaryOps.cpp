@@ -37,12 +37,37 @@ static void evaluate(lw::ReciprocalOp, const Tensor &x, Tensor &out) {
 }
 
 static void evaluate(lw::SqrtOp, const Tensor &x, Tensor &out) {
-  applyFunction(x, out, [](double v) { return std::sqrt(v); });
+  if (out.isFloat())
+    return fillReal(out, [&](int64_t i) { return std::sqrt(x.real(i)); });
+  fillCentered(out, [&](int64_t i) {
+    return toInteger(std::trunc(std::sqrt(x.real(i)) / out.scale()));
+  });
+}
+
+static float dequantize(const Tensor &tensor, int64_t stored) {
+  return tensor.scale() * float(stored - tensor.zeroPoint());
+}
+
+static void inverseSquareRoot8(const Tensor &x, Tensor &out) {
+  constexpr int fractionBits = 20;
+  auto rescale = Multiplier::of(1.0 / (std::sqrt(x.scale()) * out.scale()));
+  rescale.exponent -= fractionBits;
+  fillSaturated(out, [&](int64_t i) {
+    if (x.centered(i) <= 0)
+      return out.element.max;
+    Multiplier inverse = inverseSquareRoot(x.centered(i));
+    inverse.exponent += fractionBits;
+    return out.zeroPoint() + rescale(inverse(1));
+  });
 }
 
 static void evaluate(lw::RsqrtOp, const Tensor &x, Tensor &out) {
+  if (x.bits() == 8 && out.bits() == 8)
+    return inverseSquareRoot8(x, out);
   applyFunction(x, out, [&](double v) {
-    return 1.0 / out.roundToElement(float(std::sqrt(v)));
+    if (out.isQuantized() && v <= 0)
+      return dequantize(out, out.element.max);
+    return 1 / out.roundToElement(float(std::sqrt(v)));
   });
 }
 
@@ -63,11 +88,22 @@ static void evaluate(lw::ExpOp, const Tensor &x, Tensor &out) {
 }
 
 static void evaluate(lw::LogOp, const Tensor &x, Tensor &out) {
-  applyFunction(x, out, [](double v) { return std::log(v); });
+  applyFunction(x, out, [&](double v) {
+    return out.isQuantized() && v <= 0 ? dequantize(out, out.element.min)
+                                       : std::log(v);
+  });
 }
 
 static void evaluate(lw::ErfOp, const Tensor &x, Tensor &out) {
   applyFunction(x, out, [](double v) { return std::erf(v); });
+}
+
+static void evaluate(lw::SinOp, const Tensor &x, Tensor &out) {
+  applyFunction(x, out, [](double v) { return std::sin(v); });
+}
+
+static void evaluate(lw::CosOp, const Tensor &x, Tensor &out) {
+  applyFunction(x, out, [](double v) { return std::cos(v); });
 }
 
 /// Whether the types are those of LiteRT's 16-bit LOGISTIC and TANH.
@@ -209,9 +245,9 @@ static void evaluate(lw::HardSwishOp, const Tensor &x, Tensor &out) {
 bool evaluateUnary(Operation *op, Operands operands, Tensor &out) {
   return dispatch<lw::ReciprocalOp, lw::SqrtOp, lw::RsqrtOp, lw::FloorOp,
                   lw::CeilOp, lw::RoundOp, lw::ExpOp, lw::LogOp, lw::ErfOp,
-                  lw::SigmoidOp, lw::TanhOp, lw::EluOp, lw::GeluOp, lw::AbsOp,
-                  lw::NegOp, lw::NotOp, lw::ClampOp, lw::LeakyReluOp,
-                  lw::HardSwishOp>(
+                  lw::SinOp, lw::CosOp, lw::SigmoidOp, lw::TanhOp, lw::EluOp,
+                  lw::GeluOp, lw::AbsOp, lw::NegOp, lw::NotOp, lw::ClampOp,
+                  lw::LeakyReluOp, lw::HardSwishOp>(
       op, [&](auto op) { evaluate(op, *operands[0], out); });
 }
 

@@ -10,3 +10,4 @@ endfunction()
 
 add_lanewise_unittest(RunnerTest RunnerTest.cpp LINK LanewiseRunner)
 add_lanewise_unittest(RuntimeTest RuntimeTest.cpp LINK LanewiseRuntime)
+add_lanewise_unittest(InterpreterTest InterpreterTest.cpp LINK LanewiseReference)

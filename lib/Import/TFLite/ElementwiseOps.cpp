@@ -189,6 +189,8 @@ std::vector<Rule> getElementwiseRules() {
     {RSQRT, convertDirectly<lw::RsqrtOp>, real, {Data}},
     {EXP, convertDirectly<lw::ExpOp>, real, {Data}},
     {LOG, convertDirectly<lw::LogOp>, real, {Data}},
+    {SIN, convertDirectly<lw::SinOp>, Float, {Data}},
+    {COS, convertDirectly<lw::CosOp>, Float, {Data}},
     {FLOOR, convertDirectly<lw::FloorOp>, Float, {Data}},
     {CEIL, convertDirectly<lw::CeilOp>, Float, {Data}},
     {ROUND, convertDirectly<lw::RoundOp>, Float, {Data}},
