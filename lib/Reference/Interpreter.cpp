@@ -72,16 +72,11 @@ static FailureOr<Index> alignShapes(Operation *op, Operands operands) {
   return shape;
 }
 
-static FailureOr<Index> inferReshape(lw::ReshapeOp op, const Tensor &input) {
+static Index inferReshape(lw::ReshapeOp op, const Tensor &input) {
   Index shape(op.getType().getShape());
-  if (auto *open = llvm::find(shape, ShapedType::kDynamic);
-      open != shape.end()) {
-    *open = 1;
-    *open = input.size() / std::max<int64_t>(countElements(shape), 1);
-  }
-  if (countElements(shape) != input.size())
-    return op.emitOpError() << "cannot give " << input.size()
-                            << " elements the shape of " << op.getType();
+  int64_t &open = *llvm::find(shape, ShapedType::kDynamic);
+  open = 1;
+  open = input.size() / countElements(shape);
   return shape;
 }
 

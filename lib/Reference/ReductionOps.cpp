@@ -27,12 +27,23 @@ static Exact foldStored(const Tensor &x, Cells cells, Exact result,
   return result;
 }
 
+/// Adds in `f32` and in order, as LiteRT does. But a long sum of floats would
+/// drift too far to check another against, so its pieces are added in `f64`.
+static float sumTerms(const Tensor &x, Cells cells, auto term) {
+  size_t pieceSize = x.isFloat() ? 256 : cells.size();
+  double total = 0;
+  for (size_t start = 0; start < cells.size(); start += pieceSize)
+    total += foldReals(x, cells.drop_front(start).take_front(pieceSize), 0,
+                       [&](float sum, float v) { return sum + term(v); });
+  return float(total);
+}
+
 static float sumReals(const Tensor &x, Cells cells) {
-  return foldReals(x, cells, 0, std::plus());
+  return sumTerms(x, cells, std::identity());
 }
 
 static float sumSquares(const Tensor &x, Cells cells) {
-  return foldReals(x, cells, 0, [](float sum, float v) { return sum + v * v; });
+  return sumTerms(x, cells, [](float v) { return v * v; });
 }
 
 static float largestReal(const Tensor &x, Cells cells) {

@@ -101,6 +101,12 @@ def test_half_float_weights_become_constants(save, expect):
     assert "f16" not in succeed("compile", save(g), "--emit", "lw")
 
 
+def test_stored_shape_of_a_result_is_ignored(expect):
+    g = chain("NEG")
+    g.tensors[1].shape = [-1]
+    expect(g, [X], -X)
+
+
 def test_bias_quantization_is_ignored(expect):
     g = Graph()
     weights = g.constant([[1], [2]], "int8", scale=1)

@@ -87,14 +87,29 @@ TEST_F(InterpreterTest, RefusesWrongInputs) {
               HasSubstr("of 1 bytes"));
 }
 
-TEST_F(InterpreterTest, RefusesReshapeThatDoesNotDivide) {
-  EXPECT_THAT(refusal(R"(
-    func.func @main(%a: tensor<?xi8>) -> tensor<?x2xi8> {
-      %r = lw.reshape %a : (tensor<?xi8>) -> tensor<?x2xi8>
-      return %r : tensor<?x2xi8>
-    })",
-                      {bytes({3}, {1, 2, 3})}),
-              HasSubstr("cannot give 3 elements the shape"));
+TEST_F(InterpreterTest, ReshapeKeepsTheCountOfElements) {
+  func::FuncOp flatten = parse(R"(
+    func.func @main(%a: tensor<?x2xi8>) -> tensor<?xi8> {
+      %r = lw.reshape %a : (tensor<?x2xi8>) -> tensor<?xi8>
+      return %r : tensor<?xi8>
+    })");
+  auto results = interpret(flatten, {bytes({2, 2}, {1, 2, 3, 4})});
+  ASSERT_TRUE(succeeded(results)) << error;
+  EXPECT_EQ(results->front().type, bytes({4}, {}).type);
+}
+
+TEST_F(InterpreterTest, LongFloatSumDoesNotDrift) {
+  auto results = interpret(parse(R"(
+    func.func @main() -> tensor<f32> {
+      %c = arith.constant dense<0.1> : tensor<300000xf32>
+      %r = lw.reduce mean %c axes = [0] : (tensor<300000xf32>) -> tensor<f32>
+      return %r : tensor<f32>
+    })"),
+                           {});
+  ASSERT_TRUE(succeeded(results)) << error;
+  float mean = 0;
+  std::memcpy(&mean, results->front().bytes.data(), sizeof(mean));
+  EXPECT_NEAR(mean, 0.1, 1e-6);
 }
 
 TEST_F(InterpreterTest, RefusesOtherDialects) {

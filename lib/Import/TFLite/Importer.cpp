@@ -241,8 +241,8 @@ LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
     if (values[tensor])
       continue;
     Location loc = getLoc(graph.tensorNames[tensor]);
-    FailureOr<RankedTensorType> type = file.getType(tensor, loc);
-    if (failed(type))
+    FailureOr<Type> element = file.getElementType(tensor, loc);
+    if (failed(element))
       return failure();
     Node node{.builder = builder,
               .loc = loc,
@@ -250,13 +250,13 @@ LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
               .optionsTable = hasOptions ? op.options() : nullptr,
               .resultIndex = unsigned(position),
               .resultCount = unsigned(outputs.size()),
-              .resultElement = type->getElementType()};
+              .resultElement = *element};
     if (failed(readInputs(index, rule, node)))
       return failure();
     Result result = rule.convert(node);
     if (failed(result))
       return failure();
-    if (!lw::haveSameElements(result->getType(), *type))
+    if (!lw::haveSameElements(result->getType(), *element))
       return node.refuse() << "it gives " << elementOf(*result)
                            << ", but its result has " << node.resultElement;
     values[tensor] = *result;
