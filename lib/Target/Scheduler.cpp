@@ -59,7 +59,14 @@ private:
 };
 
 /// Which of the nodes that can issue soonest goes first.
-enum class Preference : uint8_t { Oldest, Loads, LongestChain };
+enum class Preference : uint8_t {
+  Oldest,
+  Loads,
+  LongestChain,
+  /// Whatever the waits, as many accesses in a row as the registers allow, and
+  /// then all the work on them: loads run far ahead of their use.
+  Bursts
+};
 
 struct Schedule {
   std::vector<unsigned> order;
@@ -170,6 +177,10 @@ Schedule BlockScheduler::run(Preference preference) const {
   for (const ScheduleGraph::Value &value : graph.values)
     users.push_back(value.users);
   int alive = graph.registersOnEntry;
+  bool inAccesses = true;
+  auto isAccess = [&](unsigned node) {
+    return graph.nodes[node].instructions.front()->mayLoadOrStore();
+  };
 
   while (!waiting.empty()) {
     std::tuple<unsigned, bool, bool, int, size_t> best{notYet, {}, {}, {}, {}};
@@ -199,6 +210,8 @@ Schedule BlockScheduler::run(Preference preference) const {
         std::tuple key(
             pipeline.getIssueCycle(demand, ready), demand.kind != nullptr,
             demand.kind && !demand.kind->BeginGroup, -urgency, position);
+        if (preference == Preference::Bursts)
+          key = {isAccess(node) != inAccesses, {}, {}, {}, position};
         if (key < best &&
             (position == 0 || growth <= 0 || peak + growth <= maxRegisters))
           std::tie(best, bestReady) = std::pair(key, ready);
@@ -209,7 +222,9 @@ Schedule BlockScheduler::run(Preference preference) const {
 
     unsigned node = waiting[std::get<size_t>(best)];
     waiting.erase(waiting.begin() + std::get<size_t>(best));
-    pipeline.issue(demands[node], std::get<0>(best));
+    pipeline.issue(demands[node],
+                   pipeline.getIssueCycle(demands[node], bestReady));
+    inAccesses = isAccess(node);
     // A copy passes the time of its operand on.
     issued[node] = demands[node].kind ? pipeline.cycle : bestReady;
     alive += retire(node, users);
@@ -270,9 +285,12 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
       continue;
     ScheduleGraph graph(block, liveOuts, model, /*pairAccesses=*/!narrow);
     BlockScheduler scheduler(graph, model, getDemand);
-    Schedule best = scheduler.run(Preference::Oldest);
+    bool outOfOrder = model.getMCSchedModel()->isOutOfOrder();
+    bool streams = 3 * size_t(count_if(block, getAccessBytes)) > block.size();
+    Schedule best = scheduler.run(outOfOrder && streams ? Preference::Bursts
+                                                        : Preference::Oldest);
     for (Preference other : {Preference::Loads, Preference::LongestChain})
-      if (!model.getMCSchedModel()->isOutOfOrder())
+      if (!outOfOrder)
         if (Schedule schedule = scheduler.run(other);
             schedule.cycles < best.cycles)
           best = std::move(schedule);

@@ -22,6 +22,10 @@ void Storer::storeRun(Value vector, Place first, int64_t count) {
         0);
   } else {
     vector = sliceLanes(code, vector, 0, count);
+    // LLVM would make a zip and its store an st2 of half registers.
+    if (bytes == registerBytes && vector.getDefiningOp<vector::ShuffleOp>())
+      vector = code.make<vector::BitCastOp>(
+          VectorType::get(2, code.getBuilder().getI64Type()), vector);
   }
   code.store(vector,
              first.stream->getAddress(code, first.element,
