@@ -286,7 +286,7 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
     ScheduleGraph graph(block, liveOuts, model, /*pairAccesses=*/!narrow);
     BlockScheduler scheduler(graph, model, getDemand);
     bool outOfOrder = model.getMCSchedModel()->isOutOfOrder();
-    bool streams = 3 * size_t(count_if(block, getAccessBytes)) > block.size();
+    bool streams = 4 * size_t(count_if(block, getAccessBytes)) > block.size();
     Schedule best = scheduler.run(outOfOrder && streams ? Preference::Bursts
                                                         : Preference::Oldest);
     for (Preference other : {Preference::Loads, Preference::LongestChain})

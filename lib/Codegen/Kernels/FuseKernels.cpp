@@ -237,7 +237,8 @@ namespace {
 struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    for (lwk::NestOp nest : llvm::reverse(getNests(function)))
+    auto unpruned = getNests(function);
+    for (lwk::NestOp nest : llvm::reverse(unpruned))
       pruneNest(nest);
     for (lwk::NestOp nest : getNests(function))
       if (countWork(nest) == 0)
@@ -250,7 +251,8 @@ struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
     for (lwk::NestOp nest : getNests(function))
       while (mergeProducer(nest))
         continue;
-    for (lwk::NestOp nest : llvm::reverse(getNests(function)))
+    auto nests = getNests(function);
+    for (lwk::NestOp nest : llvm::reverse(nests))
       if (countWork(nest) > 0)
         recomputeInReaders(nest);
     mergeSiblings(function);
