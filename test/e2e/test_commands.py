@@ -87,6 +87,7 @@ def test_shape_pins_open_dimensions(folder):
     [
         ("lw", r"lw\.pool max"),
         ("linalg", r"linalg\."),
+        ("kernels", r"lwk\.nest"),
         ("vector", r"vector<\d+xi8>"),
         ("llvm", r"define .*void @model_run\("),
         ("asm", r"model_run:(.|\n)*\.16b"),
