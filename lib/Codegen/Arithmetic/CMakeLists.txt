@@ -1,9 +1,24 @@
 lanewise_tablegen(Codegen/Arithmetic/Passes.td .h.inc "-gen-pass-decls -name Arithmetic")
 
+add_lanewise_library(LanewiseArithmeticSearch
+  LinearBounds.cpp
+  PairSearch.cpp
+  Program.cpp
+  RowSearch.cpp
+  HOT
+  )
+
 add_lanewise_library(LanewiseArithmetic
+  ByteFunctions.cpp
+  Cone.cpp
   ExpandScalarOps.cpp
   FloatEmulation.cpp
+  Floats.cpp
   LaneBuilder.cpp
+  Narrowing.cpp
+  Ranges.cpp
+  Reductions.cpp
   SelectArithmetic.cpp
-  LINK LanewiseCodegenOptions LanewiseKernelDialect
+  Tail.cpp
+  LINK LanewiseArithmeticSearch LanewiseCodegenOptions LanewiseKernelDialect
   )

@@ -23,6 +23,17 @@ using lwk::scalar::signedMin;
 // Whole ops
 //===----------------------------------------------------------------------===//
 
+Value lanewise::buildRescaleProduct(LaneBuilder &b, lwk::RescaleOp op,
+                                    bool negativeTiesMatter) {
+  Value shifted = b.shiftSat(op.getInput(), b.max(op.getExponent(), 0));
+  Value high = b.mulHigh(shifted, op.getMultiplier(), /*rounding=*/true);
+  if (!negativeTiesMatter)
+    return high;
+  // Taking one from a negative lane makes its ties round down, not up. A lane
+  // that is not shifted right has no ties. `high` is never the least integer.
+  return b.add(high, b.bitAnd(b.signMask(high), b.signMask(op.getExponent())));
+}
+
 static Value expandRescale(LaneBuilder &b, lwk::RescaleOp op) {
   Value x = op.getInput(), exponent = op.getExponent();
   if (op.getRounding() == lwk::RescaleRounding::Single) {
@@ -30,12 +41,8 @@ static Value expandRescale(LaneBuilder &b, lwk::RescaleOp op) {
     Value count = b.resize(b.add(b.neg(exponent), 31), 64);
     return b.narrow(b.shiftRound(product, count), getLaneWidth(x));
   }
-  Value high = b.mulHigh(b.shl(x, b.max(exponent, 0)), op.getMultiplier(),
-                         /*rounding=*/true);
-  // Taking one from a negative lane makes its ties round down, not up. A lane
-  // that is not shifted right has no ties. `high` is never the least integer.
-  Value fix = b.bitAnd(b.signMask(high), b.signMask(exponent));
-  return b.shiftRound(b.add(high, fix), b.neg(b.min(exponent, 0)));
+  return b.shiftRound(buildRescaleProduct(b, op, /*negativeTiesMatter=*/true),
+                      b.neg(b.min(exponent, 0)));
 }
 
 static Value expandDivRound(LaneBuilder &b, lwk::DivRoundOp op) {

@@ -217,8 +217,8 @@ static void normalizeArgument(math::LogOp op) {
 
 static bool isTranscendental(StringRef name) {
   return llvm::is_contained({"math.exp", "math.expm1", "math.log", "math.log1p",
-                             "math.tanh", "math.erf", "math.sin", "math.cos",
-                             "math.powf", "math.rsqrt"},
+                             "math.tanh", "math.erf", "math.erfc", "math.sin",
+                             "math.cos", "math.powf", "math.rsqrt"},
                             name);
 }
 

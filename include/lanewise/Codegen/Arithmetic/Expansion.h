@@ -13,6 +13,11 @@ namespace lanewise {
 /// instructions.
 void populateWholeOpExpansions(mlir::RewritePatternSet &patterns);
 
+/// A `double` rescale but for its last step, `lwk.shift_round` by the negative
+/// part of the exponent.
+mlir::Value buildRescaleProduct(LaneBuilder &b, lwk::RescaleOp op,
+                                bool negativeTiesMatter);
+
 /// Transcendental functions as polynomials, the same on every target.
 void expandTranscendentals(mlir::Operation *root);
 

@@ -90,6 +90,9 @@ public:
   Value mulHigh(Value a, Operand b, bool rounding) {
     return binary<lwk::MulHighOp>(a, b, rounding);
   }
+  Value shiftSat(Value a, Operand count) {
+    return binary<lwk::ShiftSatOp>(a, count);
+  }
   Value shiftRound(Value a, Operand count) {
     return binary<lwk::ShiftRoundOp>(a, count);
   }

@@ -52,7 +52,7 @@ def Kernel_RescaleOp : Kernel_UniformOp<"rescale"> {
   let summary = "Multiplies by `multiplier * 2^(exponent - 31)` and rounds";
   let description = [{
     `double` is LiteRT's rule, on i32: shift left by a positive exponent, which
-    wraps; `mul_high rounding`; then divide by 2 to the minus a negative
+    saturates; `mul_high rounding`; then divide by 2 to the minus a negative
     exponent, with ties away from zero. The exponent is in [-31, 31].
 
     `single` is `(input * multiplier + 2^(30 - exponent)) >> (31 - exponent)`

@@ -53,7 +53,7 @@ inline int64_t join(int64_t high, int64_t low, unsigned width) {
 inline int64_t rescaleDouble(int64_t x, int64_t multiplier, int64_t exponent) {
   int64_t left = std::clamp<int64_t>(exponent, 0, 31);
   int64_t right = std::clamp<int64_t>(-exponent, 0, 31);
-  int64_t high = mulHigh(wrap(x << left, 32), multiplier, 32, true);
+  int64_t high = mulHigh(narrow(x << left, 32), multiplier, 32, true);
   return shiftRound(high - static_cast<int64_t>(high < 0 && right > 0), right);
 }
 

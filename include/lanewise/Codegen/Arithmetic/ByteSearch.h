@@ -1,0 +1,106 @@
+//===- ByteSearch.h - Cheap formulas for functions of bytes -----*- C++ -*-===//
+//
+// These searches only propose constants. What is built from them is proven
+// afterwards, by evaluating it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LANEWISE_CODEGEN_ARITHMETIC_BYTESEARCH_H
+#define LANEWISE_CODEGEN_ARITHMETIC_BYTESEARCH_H
+
+#include "lanewise/Codegen/Arithmetic/Program.h"
+
+#include <array>
+#include <optional>
+
+namespace lanewise {
+
+/// A byte that is a function of a byte `x` and of a row. A row stands for a
+/// channel, or for a value of a second byte `y`.
+class ByteFunction {
+public:
+  /// `results` has 256 values for each row, in the order of the bits of `x`.
+  /// Each byte is read as signed or unsigned, whichever leaves fewer jumps.
+  ByteFunction(Column results, int64_t tolerance);
+
+  size_t getRowCount() const { return values.size() / 256; }
+  /// The result for the low eight bits of `x`.
+  int64_t at(size_t row, int64_t x) const {
+    return values[row * 256 + (x & 255)];
+  }
+
+  /// The bounds on a value that, clamped to [least, greatest], is close enough
+  /// to `result`. Nothing stands for no bound.
+  std::optional<int64_t> getLowerBound(int64_t result) const;
+  std::optional<int64_t> getUpperBound(int64_t result) const;
+
+  bool xIsUnsigned, yIsUnsigned = false, resultIsUnsigned;
+  int64_t least, greatest, tolerance;
+
+private:
+  Column values;
+};
+
+/// How a 16-bit sum becomes the result: shifted right, narrowed and clamped.
+struct Narrowing {
+  unsigned shift;
+  /// Otherwise the sum's upper byte is taken as it is.
+  bool saturates;
+};
+
+/// `clamp(x, low, high) + offset`.
+struct OffsetForm {
+  int64_t low, high, offset;
+};
+std::optional<OffsetForm> findOffsetForm(const ByteFunction &function);
+
+/// A line in `x`, with constants for each row. An unsigned `x` is first made
+/// signed by taking 128 from it, except in a `Product`.
+struct RowForm {
+  enum class Kind {
+    /// x * factor + offset
+    Product,
+    /// mul_high(join(x, fine), slope) + offset
+    Slope,
+    /// The same, with `fineBelow` where x is below the pivot.
+    TwoSided,
+    /// mul_high(x * factor + fine, slope) + offset
+    FineSlope,
+  } kind;
+  Narrowing narrowing;
+  Column factor, slope, fine, fineBelow, offset;
+};
+/// `pivot` is where a rounding that depends on the sign changes.
+std::optional<RowForm> findRowForm(const ByteFunction &function,
+                                   RowForm::Kind kind, int64_t pivot);
+
+/// x * xFactor + y * yFactor + offset, in 16 bits.
+struct PairTerm {
+  int64_t xFactor = 0, yFactor = 0, offset = 0;
+};
+
+/// A plane in `x` and `y`. Each term is added to the sum of those before it,
+/// once that has been through `mul_high` by `scale`, or, without a scale, has
+/// been shifted right by eight bits.
+struct PairForm {
+  std::vector<PairTerm> terms;
+  std::optional<int64_t> scale;
+  Narrowing narrowing;
+};
+/// The cheapest form with at most `maxTerms` terms. `function` has 256 rows.
+std::optional<PairForm> findPairForm(const ByteFunction &function,
+                                     unsigned maxTerms);
+
+/// A curve as 32 lines of 8 points. With s = x >> 3 and i = x & 7, it is
+/// base[s] + ((i * slope[s] + start[s]) >> shift) + bit 7 - i of excess[s],
+/// in bytes that wrap. The shift is unsigned.
+struct SegmentForm {
+  unsigned shift;
+  std::array<int8_t, 32> base, slope, start, excess;
+};
+/// It is exact, whatever the tolerance. `function` has one row.
+std::optional<SegmentForm> findSegmentForm(const ByteFunction &function);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_ARITHMETIC_BYTESEARCH_H

@@ -1,0 +1,77 @@
+//===- Body.h - A kernel's body while it is rewritten -----------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_CODEGEN_ARITHMETIC_BODY_H
+#define LANEWISE_LIB_CODEGEN_ARITHMETIC_BODY_H
+
+#include "Ranges.h"
+#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
+#include "lanewise/Codegen/Options.h"
+#include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace lanewise {
+
+class Body {
+public:
+  Body(lwk::NestOp nest, const CodegenOptions &options)
+      : options(options), nest(nest) {}
+
+  /// Calls `visit` on the ops that are there now and still live by their turn.
+  /// The bodies of contractions are left out: they are packed as they are.
+  void forEach(llvm::function_ref<void(mlir::Operation *)> visit,
+               bool backward = false);
+  template <typename Op>
+  void forEachOf(void (*visit)(Body &, Op)) {
+    forEach([&](mlir::Operation *op) {
+      if (auto match = llvm::dyn_cast<Op>(op))
+        visit(*this, match);
+    });
+  }
+
+  /// Also erases what only `from` used.
+  void replace(mlir::Value from, mlir::Value to);
+  void eraseIfDead(mlir::Operation *op);
+
+  /// Names a choice for the nest's attribute.
+  void note(llvm::StringRef choice) { choices.insert(choice); }
+  llvm::ArrayRef<llvm::StringRef> getChoices() const {
+    return choices.getArrayRef();
+  }
+
+  const CodegenOptions &options;
+  Ranges ranges;
+
+private:
+  lwk::NestOp nest;
+  llvm::DenseSet<mlir::Operation *> pending;
+  llvm::SetVector<llvm::StringRef> choices;
+};
+
+/// At how many of the points where `user` runs `value` is sure to be the same.
+int64_t getReuse(mlir::Value value, mlir::Operation *user);
+
+// The rewrites, in the order in which they run.
+
+/// Folds what the ranges of operands decide.
+void foldByRanges(Body &body);
+/// Searches formulas for bytes that are functions of one or two bytes.
+void searchByteFunctions(Body &body);
+/// Moves monotone ops from before a maximum or minimum to after it.
+void sinkMonotoneOps(Body &body);
+/// Takes the division out of quantizing, and contracts floats if that is
+/// allowed.
+void rewriteFloats(Body &body);
+/// Turns the divisions of averages into multiplications.
+void rewriteAverages(Body &body);
+/// Splits rescales into the instructions that their ranges and uses need.
+void splitRescales(Body &body);
+/// Computes and sums in the narrowest type that holds the values.
+void narrowIntegers(Body &body);
+/// Lets saturation do the work of clamps.
+void rewriteTails(Body &body);
+/// Computes now what depends only on constants for each channel.
+void foldChannelConstants(Body &body);
+
+} // namespace lanewise
+
+#endif // LANEWISE_LIB_CODEGEN_ARITHMETIC_BODY_H

@@ -1,0 +1,228 @@
+//===- Narrowing.cpp - Cheaper integer ops where ranges allow -------------===//
+
+#include "Body.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+static bool hasIntegerResult(Operation *op) {
+  return op->getNumResults() == 1 &&
+         op->getResult(0).getType().isSignlessInteger();
+}
+
+//===----------------------------------------------------------------------===//
+// Folding
+//===----------------------------------------------------------------------===//
+
+/// If `value` is `x * 2^count` without overflow, `x` and `count`.
+static std::optional<std::pair<Value, int64_t>>
+matchShiftedLeft(Value value, Ranges &ranges) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<arith::ShLIOp, arith::MulIOp>(op))
+    return std::nullopt;
+  int64_t count = matchInteger(op->getOperand(1)).value_or(-1);
+  if (isa<arith::MulIOp>(op))
+    count = count > 0 && llvm::isPowerOf2_64(count) ? llvm::Log2_64(count) : -1;
+  unsigned width = getLaneWidth(value);
+  if (count < 0 || count >= width ||
+      !ranges.fits(op->getOperand(0), width - count))
+    return std::nullopt;
+  return std::pair(op->getOperand(0), count);
+}
+
+/// `lwk.shift_round`, or less if the bits that it would drop are zero.
+static Value simplifyShiftRound(LaneBuilder &b, Value x, int64_t count,
+                                Ranges &ranges) {
+  auto shifted = matchShiftedLeft(x, ranges);
+  if (shifted && shifted->second >= count)
+    return b.shl(shifted->first, shifted->second - count);
+  return {};
+}
+
+static Value simplify(LaneBuilder &b, Operation *op, Ranges &ranges) {
+  Value result = op->getResult(0);
+  if (Interval range = ranges.get(result); range.low == range.high)
+    return b.get(result.getType(), range.low);
+  if (op->getNumOperands() != 2 ||
+      op->getOperand(0).getType() != result.getType())
+    return {};
+
+  Value lhs = op->getOperand(0), rhs = op->getOperand(1);
+  unsigned width = getLaneWidth(result);
+  Interval left = ranges.get(lhs), right = ranges.get(rhs);
+  if (isa<arith::MinSIOp, arith::MaxSIOp>(op) &&
+      (left.high <= right.low || right.high <= left.low))
+    return (left.high <= right.low) == isa<arith::MinSIOp>(op) ? lhs : rhs;
+  if (isa<lwk::ShiftSatOp>(op) && right.low >= 0 && right.high < width &&
+      ranges.fits(lhs, width - right.high))
+    return b.shl(lhs, rhs);
+  if (auto sum = dyn_cast<lwk::AddSatOp>(op);
+      sum && !sum.getIsUnsigned() && width < 64 &&
+      getTypeRange(width).contains(left + right))
+    return b.add(lhs, rhs);
+  if (isa<lwk::ShiftRoundOp>(op) && right.low == right.high)
+    return simplifyShiftRound(b, lhs, right.low, ranges);
+  // Multiplying by one half is a shift.
+  if (auto high = dyn_cast<lwk::MulHighOp>(op);
+      high && matchInteger(rhs) == int64_t(1) << (width - 2)) {
+    Value exact = simplifyShiftRound(b, lhs, 1, ranges);
+    return exact                ? exact
+           : high.getRounding() ? b.shiftRound(lhs, 1)
+                                : b.shr(lhs, 1);
+  }
+  return {};
+}
+
+void lanewise::foldByRanges(Body &body) {
+  body.forEach([&](Operation *op) {
+    if (!hasIntegerResult(op) || matchPattern(op, m_Constant()))
+      return;
+    LaneBuilder b(op);
+    SmallVector<Value> folded;
+    Value simpler = succeeded(b.tryFold(op, folded)) && !folded.empty()
+                        ? folded[0]
+                        : simplify(b, op, body.ranges);
+    if (simpler)
+      body.replace(op->getResult(0), simpler);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Narrowing
+//===----------------------------------------------------------------------===//
+
+/// Whether the low bits of the result depend only on those of the operands.
+static bool isModular(Operation *op) {
+  return isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                         arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+                         arith::SelectOp>(op);
+}
+
+/// The operands that have the width that `op` computes in.
+static OperandRange getData(Operation *op) {
+  return op->getOperands().drop_front(isa<arith::SelectOp>(op));
+}
+
+/// Whether the low `width` bits of `value` are at hand without truncating.
+static bool isAtHand(Value value, unsigned width) {
+  Operation *op = value.getDefiningOp();
+  return matchInteger(value) ||
+         (isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op) &&
+          getLaneWidth(op->getOperand(0)) <= width);
+}
+
+/// `op` on operands that `truncate` has brought to `width` bits.
+static Value cloneNarrow(LaneBuilder &b, Operation *op, unsigned width,
+                         function_ref<Value(Value)> truncate) {
+  IRMapping operands;
+  for (Value operand : getData(op))
+    operands.map(operand, truncate(operand));
+  Operation *clone = b.clone(*op, operands);
+  if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(clone))
+    clone->setAttr(flagged.getIntegerOverflowAttrName(),
+                   b.getAttr<arith::IntegerOverflowFlagsAttr>(
+                       arith::IntegerOverflowFlags::none));
+  if (!isa<arith::CmpIOp>(op))
+    clone->getResult(0).setType(b.getIntegerType(width));
+  return clone->getResult(0);
+}
+
+/// Computes `op` in fewer bits and extends the result, if that is the same.
+static Value narrowOp(LaneBuilder &b, Operation *op, Ranges &ranges) {
+  bool isOrdered =
+      isa<arith::MinSIOp, arith::MaxSIOp, arith::CmpIOp, math::AbsIOp>(op);
+  if ((!isModular(op) && !isOrdered) ||
+      !getData(op).front().getType().isInteger())
+    return {};
+  Value result = op->getResult(0);
+  for (unsigned width = 8; width < getLaneWidth(getData(op).front());
+       width *= 2) {
+    bool isUnsigned = !ranges.fits(result, width);
+    if ((isUnsigned &&
+         (isOrdered || !ranges.fits(result, width, /*isUnsigned=*/true))) ||
+        llvm::all_of(getData(op), matchInteger) ||
+        !llvm::all_of(getData(op), [&](Value operand) {
+          return isAtHand(operand, width) &&
+                 (!isOrdered || ranges.fits(operand, width));
+        }))
+      continue;
+    Value narrow =
+        cloneNarrow(b, op, width, [&](Value x) { return b.resize(x, width); });
+    return b.resize(narrow, getLaneWidth(result), isUnsigned);
+  }
+  return {};
+}
+
+/// Whether `value` can be computed in `width` bits by a user that keeps no
+/// more.
+static bool canWrapAt(Value value, unsigned width) {
+  Operation *op = value.getDefiningOp();
+  return isAtHand(value, width) ||
+         (isModular(op) && value.hasOneUse() &&
+          llvm::all_of(getData(op), [&](Value operand) {
+            return canWrapAt(operand, width);
+          }));
+}
+
+static Value buildWrapped(LaneBuilder &b, Value value, unsigned width) {
+  if (isAtHand(value, width))
+    return b.resize(value, width);
+  return cloneNarrow(b, value.getDefiningOp(), width,
+                     [&](Value x) { return buildWrapped(b, x, width); });
+}
+
+static Value narrowTruncation(LaneBuilder &b, arith::TruncIOp op) {
+  unsigned width = getLaneWidth(op.getType());
+  Operation *source = op.getIn().getDefiningOp();
+  Value value = isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source)
+                    ? source->getOperand(0)
+                    : op.getIn();
+  if (getLaneWidth(value) <= width)
+    return b.resize(op.getIn(), width);
+  return width >= 8 && canWrapAt(value, width) ? buildWrapped(b, value, width)
+                                               : Value();
+}
+
+/// Sums in the narrowest type that holds the total.
+static void narrowSums(Body &body, lwk::ReduceOp reduce) {
+  if (reduce.getCombiner() != lwk::Combiner::Add)
+    return;
+  Operation *yield = reduce.getBody()->getTerminator();
+  for (auto [sum, term] :
+       llvm::zip(reduce.getResults(), yield->getOpOperands())) {
+    if (!sum.getType().isInteger() || matchInteger(term.get()))
+      continue;
+    unsigned wide = getLaneWidth(sum);
+    for (unsigned width = 16; width < wide; width *= 2) {
+      bool isUnsigned = !body.ranges.fits(sum, width);
+      if (!isAtHand(term.get(), width) ||
+          !body.ranges.fits(sum, width, isUnsigned))
+        continue;
+      LaneBuilder inside(yield), after(reduce->getNextNode());
+      term.set(inside.resize(term.get(), width));
+      sum.setType(term.get().getType());
+      body.ranges.forget(sum);
+      Value extended = after.resize(sum, wide, isUnsigned);
+      sum.replaceAllUsesExcept(extended, extended.getDefiningOp());
+      body.note(width == 16 ? "16-bit sum" : "32-bit sum");
+      break;
+    }
+  }
+}
+
+void lanewise::narrowIntegers(Body &body) {
+  body.forEach([&](Operation *op) {
+    if (auto reduce = dyn_cast<lwk::ReduceOp>(op))
+      return narrowSums(body, reduce);
+    if (!hasIntegerResult(op))
+      return;
+    LaneBuilder b(op);
+    auto truncation = dyn_cast<arith::TruncIOp>(op);
+    if (Value narrow = truncation ? narrowTruncation(b, truncation)
+                                  : narrowOp(b, op, body.ranges))
+      body.replace(op->getResult(0), narrow);
+  });
+}
