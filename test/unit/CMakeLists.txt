@@ -8,6 +8,7 @@ function(add_lanewise_unittest name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+add_lanewise_unittest(QuantTest QuantTest.cpp LINK LanewiseQuant)
 add_lanewise_unittest(RunnerTest RunnerTest.cpp LINK LanewiseRunner)
 add_lanewise_unittest(RuntimeTest RuntimeTest.cpp LINK LanewiseRuntime)
 add_lanewise_unittest(InterpreterTest InterpreterTest.cpp LINK LanewiseReference)

@@ -243,8 +243,8 @@ static Scalar divideQuantized(const Types &types, Scalar x, Scalar y) {
   x = select(less(y, 0), negated, x);
   Scalar divisor = maximum(absolute(y), 1);
 
-  Scalar zeros = divisor.apply<math::CountLeadingZerosOp>();
-  Scalar headroom = (x ^ (x >> 31)).apply<math::CountLeadingZerosOp>() - 1;
+  Scalar zeros = countLeadingZeros(divisor);
+  Scalar headroom = countLeadingZeros(x ^ (x >> 31)) - 1;
   Scalar inverse = reciprocal(divisor << (zeros - 1));
   auto [mantissa, exponent] = Multiplier::get(
       getScale(types.lhs) / (getScale(types.rhs) * getScale(types.result)));

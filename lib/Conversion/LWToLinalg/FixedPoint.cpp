@@ -101,6 +101,30 @@ Scalar reciprocal(Scalar value) {
   return twice(estimate);
 }
 
+std::pair<Scalar, Scalar> inverseSquareRoot(Scalar x) {
+  Scalar trivial = less(x, 2);
+  x = maximum(x, 2);
+  // Scales by a power of 4 into [2^27, 2^29). Below 0, that shifts right.
+  Scalar pairs = ((countLeadingZeros(x) - 1) >> 1) - 1;
+  Scalar quartered = x >> 2, raised = x << (maximum(pairs, 0) * 2);
+  Scalar half =
+      shiftRightNearest(select(less(pairs, 0), quartered, raised) >> 1, 1);
+
+  // Newton's method from 1, with three integer bits.
+  Scalar estimate = x.like(1 << 28);
+  for (int step = 0; step < 5; ++step) {
+    Scalar cube = shiftLeftSaturating(
+        multiplyHigh(multiplyHigh(estimate, estimate), estimate), 6);
+    Scalar threeHalves = multiplyHigh(estimate, 3 << 27);
+    estimate = shiftLeftSaturating(threeHalves - multiplyHigh(half, cube), 3);
+  }
+  constexpr int32_t kHalfSqrt2 = 1518500250;
+  Scalar exponent = pairs - 11;
+  Scalar mantissa = multiplyHigh(estimate, kHalfSqrt2);
+  mantissa = select(trivial, INT32_MAX, mantissa << maximum(exponent, 0));
+  return {mantissa, select(trivial, 0, minimum(exponent, 0))};
+}
+
 Scalar store(Steps steps, Type type, Operand zeroPoint) {
   if (steps.large || getStorageBits(type) == 32)
     return saturate(addSaturating(steps.value, zeroPoint), type);

@@ -46,6 +46,8 @@ Scalar shiftRightNearest(Scalar value, Operand count);
 Scalar shiftRightRounding(Scalar value, Operand count);
 /// RECIP, of a value in [2^30, 2^31).
 Scalar reciprocal(Scalar value);
+/// RSQRT: the mantissa and the exponent of one over the square root.
+std::pair<Scalar, Scalar> inverseSquareRoot(Scalar x);
 
 /// A count of steps from a zero point, in 32 bits.
 struct Steps {

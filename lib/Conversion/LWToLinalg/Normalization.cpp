@@ -21,10 +21,6 @@ static Generic readWithRows(Builder &builder, Value tensor, unsigned axis,
   return generic;
 }
 
-static Scalar countLeadingZeros(Scalar x) {
-  return x.apply<math::CountLeadingZerosOp>();
-}
-
 //===----------------------------------------------------------------------===//
 // Softmax
 //===----------------------------------------------------------------------===//
@@ -170,31 +166,6 @@ static Value lowerSoftmax(Builder &builder, SoftmaxOp op, ValueRange operands) {
 //===----------------------------------------------------------------------===//
 // L2 normalization
 //===----------------------------------------------------------------------===//
-
-/// RSQRT: the mantissa and the exponent of one over the square root of `x`.
-static std::pair<Scalar, Scalar> inverseSquareRoot(Scalar x) {
-  Scalar trivial = less(x, 2);
-  x = maximum(x, 2);
-  // Scales by a power of 4 into [2^27, 2^29). Below 0, that shifts right.
-  Scalar pairs = ((countLeadingZeros(x) - 1) >> 1) - 1;
-  Scalar quartered = x >> 2, raised = x << (maximum(pairs, 0) * 2);
-  Scalar half =
-      shiftRightNearest(select(less(pairs, 0), quartered, raised) >> 1, 1);
-
-  // Newton's method from 1, with three integer bits.
-  Scalar estimate = x.like(1 << 28);
-  for (int step = 0; step < 5; ++step) {
-    Scalar cube = shiftLeftSaturating(
-        multiplyHigh(multiplyHigh(estimate, estimate), estimate), 6);
-    Scalar threeHalves = multiplyHigh(estimate, 3 << 27);
-    estimate = shiftLeftSaturating(threeHalves - multiplyHigh(half, cube), 3);
-  }
-  constexpr int32_t kHalfSqrt2 = 1518500250;
-  Scalar exponent = pairs - 11;
-  Scalar mantissa = multiplyHigh(estimate, kHalfSqrt2);
-  mantissa = select(trivial, INT32_MAX, mantissa << maximum(exponent, 0));
-  return {mantissa, select(trivial, 0, minimum(exponent, 0))};
-}
 
 static Value lowerL2Normalize(Builder &builder, L2NormalizeOp op,
                               ValueRange operands) {

@@ -108,6 +108,10 @@ Scalar absolute(Scalar a) {
   return a.isFloat() ? a.apply<math::AbsFOp>() : maximum(a, -a);
 }
 
+Scalar countLeadingZeros(Scalar a) {
+  return a.apply<math::CountLeadingZerosOp>();
+}
+
 Scalar select(Scalar condition, Operand onTrue, Scalar onFalse) {
   return condition.emit<SelectOp>(condition.getValue(),
                                   onFalse.like(onTrue).getValue(),

@@ -100,6 +100,7 @@ inline Scalar clamp(Scalar a, Operand low, Operand high) {
   return minimum(maximum(a, low), high);
 }
 Scalar absolute(Scalar a);
+Scalar countLeadingZeros(Scalar a);
 Scalar select(Scalar condition, Operand onTrue, Scalar onFalse);
 
 } // namespace lanewise::lw

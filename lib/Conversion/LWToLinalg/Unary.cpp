@@ -113,11 +113,53 @@ static Scalar lowerReciprocal(ReciprocalOp op, Scalar x) {
   return applyTable(op, x, [](float real) { return 1 / real; });
 }
 
+static Scalar lowerSqrt(SqrtOp op, Scalar x) {
+  if (x.isFloat())
+    return x.apply<math::SqrtOp>();
+  Scalar root = dequantize(x, op.getInput().getType()).apply<math::SqrtOp>();
+  return store(
+      roundToInteger(root / getScale(op.getType()), Rounding::TowardZero),
+      op.getType());
+}
+
+static float getReal(int64_t stored, Type type) {
+  return getScale(type) * static_cast<float>(stored - getZeroPoint(type));
+}
+
 static Scalar lowerRsqrt(RsqrtOp op, Scalar x) {
-  if (!x.isFloat())
-    return applyTable(op, x, [](float real) { return 1 / std::sqrt(real); });
-  Scalar root = x.apply<math::SqrtOp>();
-  return x.like(1) / root;
+  if (x.isFloat()) {
+    Scalar root = x.apply<math::SqrtOp>();
+    return x.like(1) / root;
+  }
+  Type input = op.getInput().getType(), result = op.getType();
+  if (getStorageBits(input) > 8 || getStorageBits(result) > 8)
+    return applyTable(op, x, [&](float real) {
+      return real > 0 ? 1 / std::sqrt(real)
+                      : getReal(getStorageMax(result), result);
+    });
+
+  constexpr int kFractionBits = 20;
+  x = center(x, input);
+  auto [mantissa, exponent] = inverseSquareRoot(x);
+  Scalar inverse =
+      rescale(x.like(1), 1, mantissa, exponent + kFractionBits, kFractionBits)
+          .value;
+  auto toResult =
+      Multiplier::get(1.0 / (std::sqrt(getScale(input)) * getScale(result)));
+  toResult.exponent -= kFractionBits;
+  if (toResult.exponent < -31)
+    toResult = {};
+  Scalar stored = store(rescale(inverse, 1 << kFractionBits, toResult), result);
+  return select(lessOrEqual(x, 0), getStorageMax(result), stored);
+}
+
+static Scalar lowerLog(LogOp op, Scalar x) {
+  return lowerFunction(
+      op, x, [](Scalar v) { return v.apply<math::LogOp>(); },
+      [&](double v) {
+        return v > 0 ? std::log(v)
+                     : getReal(getStorageMin(op.getType()), op.getType());
+      });
 }
 
 static Scalar onePlusExp(Scalar x) { return x.apply<math::ExpOp>() + 1; }
@@ -259,12 +301,12 @@ static Scalar lowerClamp(ClampOp op, Scalar x) {
 }
 
 void addUnaryLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerExactMath<SqrtOp, math::SqrtOp, std::sqrt>);
+  lowerings.add(lowerSqrt);
   lowerings.add(lowerExactMath<FloorOp, math::FloorOp, std::floor>);
   lowerings.add(lowerExactMath<CeilOp, math::CeilOp, std::ceil>);
   lowerings.add(lowerExactMath<RoundOp, math::RoundEvenOp, std::nearbyint>);
   lowerings.add(lowerMath<ExpOp, math::ExpOp, std::exp>);
-  lowerings.add(lowerMath<LogOp, math::LogOp, std::log>);
+  lowerings.add(lowerLog);
   lowerings.add(lowerMath<ErfOp, math::ErfOp, std::erf>);
   lowerings.add(lowerMath<SinOp, math::SinOp, std::sin>);
   lowerings.add(lowerMath<CosOp, math::CosOp, std::cos>);

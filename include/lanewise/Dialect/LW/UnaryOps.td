@@ -19,14 +19,12 @@ class LW_FunctionOp<string mnemonic, string brief, string definition,
 }
 
 def LW_ReciprocalOp : LW_FunctionOp<"reciprocal", "One over the operand", "`1/x`.">;
-def LW_SqrtOp : LW_FunctionOp<"sqrt", "The square root", "IEEE's square root.">;
-def LW_RsqrtOp : LW_FunctionOp<"rsqrt", "One over the square root",
-    "`1/sqrt(x)`, rounded after each step.">;
 def LW_FloorOp : LW_FunctionOp<"floor", "Rounds down", "The largest integer not above `x`.">;
 def LW_CeilOp : LW_FunctionOp<"ceil", "Rounds up", "The smallest integer not below `x`.">;
 def LW_RoundOp : LW_FunctionOp<"round", "Rounds to nearest", "Ties go to the even integer.">;
 def LW_ExpOp : LW_FunctionOp<"exp", "The exponential", "`e^x`, a transcendental.">;
-def LW_LogOp : LW_FunctionOp<"log", "The natural logarithm", "`ln(x)`, a transcendental.">;
+def LW_LogOp : LW_FunctionOp<"log", "The natural logarithm",
+    "`ln(x)`, a transcendental. A quantized `x <= 0` gives the lowest value.">;
 def LW_ErfOp : LW_FunctionOp<"erf", "The error function", "`erf(x)`, a transcendental.">;
 def LW_SinOp : LW_FunctionOp<"sin", "The sine", "`sin(x)`, a transcendental.">;
 def LW_CosOp : LW_FunctionOp<"cos", "The cosine", "`cos(x)`, a transcendental.">;
@@ -41,6 +39,25 @@ def LW_GeluOp : LW_FunctionOp<"gelu", "The Gaussian error linear unit",
     "`x·erfc(−x/√2)/2`, or with `approximate` "
     "`x·(1 + tanh(√(2/π)·(x + 0.044715·x³)))/2`, a transcendental.",
     (ins UnitAttr:$approximate), "(`approximate` $approximate^)?">;
+
+def LW_SqrtOp : LW_UnaryOp<"sqrt", "Float | Quantized"> {
+  let summary = "The square root";
+  let description = [{
+    Floats: IEEE's. Quantized: `sat(zₒ + f32(sqrt(s·x̄)/sₒ))`, rounded toward zero as
+    LiteRT does. A negative value gives `zₒ`.
+  }];
+}
+
+def LW_RsqrtOp : LW_UnaryOp<"rsqrt", "Float | Quantized"> {
+  let summary = "One over the square root";
+  let description = [{
+    Floats: `1/sqrt(x)`, rounded after each step. A quantized `x <= 0` gives the highest
+    value. From 8 bits to 8 bits, with `(m, e) = RSQRT(x̄)` and
+    `(m′, e′) = QM(1/f64(f32(sqrt(s)·sₒ)))`, the result is
+    `sat(zₒ + S(S(1; m, e + 20); m′, e′ − 20))`. Other quantized values go through the
+    function's table.
+  }];
+}
 
 def LW_AbsOp : LW_UnaryOp<"abs", "Float | Integer | Quantized"> {
   let summary = "The absolute value";
