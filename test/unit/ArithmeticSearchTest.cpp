@@ -117,8 +117,8 @@ TEST(PairSearch, RefusesWhatIsNoPlane) {
 TEST(RowSearch, NeedsTwoSidesForTiesAwayFromZero) {
   ByteFunction function =
       tabulate(1, [](int x, int) { return std::round(x / 2.0); });
-  EXPECT_FALSE(findRowForm(function, RowForm::Kind::Product, 0));
-  EXPECT_TRUE(findRowForm(function, RowForm::Kind::TwoSided, 0));
+  EXPECT_FALSE(findRowForm(function, RowForm::Kind::Product));
+  EXPECT_TRUE(findRowForm(function, RowForm::Kind::Slope, /*pivot=*/0));
 }
 
 TEST(SegmentSearch, TakesOnlyGentleCurves) {

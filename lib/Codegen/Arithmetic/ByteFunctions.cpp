@@ -112,7 +112,7 @@ public:
 
 private:
   bool tryOffset();
-  bool tryRows(Kind kind);
+  bool tryRows(Kind kind, bool twoSided);
   bool tryPair(unsigned maxTerms);
   bool trySegments();
   bool tryTable();
@@ -172,17 +172,17 @@ bool Attempt::run() {
   bool isPair = inputs.size() == 2;
   if (isPair ? tryPair(/*maxTerms=*/1) : tryOffset())
     return true;
-  if (!isPair || yIsBroadcast)
-    for (Kind kind :
-         {Kind::Product, Kind::Slope, Kind::TwoSided, Kind::FineSlope})
-      if (tryRows(kind))
-        return true;
-  if (isPair)
-    return tryPair(/*maxTerms=*/4);
+  bool hasRows = !isPair || yIsBroadcast;
+  if (hasRows &&
+      (tryRows(Kind::Product, false) || tryRows(Kind::Slope, false) ||
+       tryRows(Kind::FineSlope, false) || tryRows(Kind::Slope, true)))
+    return true;
+  if (function.getRowCount() > 1)
+    return (hasRows && tryRows(Kind::FineSlope, true)) ||
+           (isPair && tryPair(/*maxTerms=*/4));
   // An in-order core issues a table's fewer instructions sooner.
-  return function.getRowCount() == 1 &&
-         ((body.options.neon && !body.options.inOrder && trySegments()) ||
-          tryTable());
+  return (body.options.neon && !body.options.inOrder && trySegments()) ||
+         tryTable();
 }
 
 bool Attempt::prove(Value candidate, StringRef name) {
@@ -230,46 +230,48 @@ bool Attempt::tryOffset() {
                "offset");
 }
 
-bool Attempt::tryRows(Kind kind) {
-  Interval xs = getTypeRange(8, function.xIsUnsigned);
-  int64_t pivot = std::clamp(findPivot(cone, inputs[0]), xs.low, xs.high);
-  std::optional<RowForm> form = findRowForm(function, kind, pivot);
+bool Attempt::tryRows(Kind kind, bool twoSided) {
+  Value x = inputs[0], term;
+  bool isUnsigned = function.xIsUnsigned;
+  Interval xs = getTypeRange(8, isUnsigned);
+  int64_t pivot = std::clamp(findPivot(cone, x), xs.low, xs.high);
+  std::optional<RowForm> form = findRowForm(
+      function, kind, twoSided ? std::optional(pivot) : std::nullopt);
   if (!form)
     return false;
 
-  Value x = inputs[0], term;
   if (kind == Kind::Product) {
-    // Each row's factor fits the extension that x takes, unless one is
-    // negative.
-    bool isUnsigned = function.xIsUnsigned;
+    // A negative factor of an unsigned byte takes a 16-bit multiply.
     bool isByte = llvm::all_of(
         form->factor, [&](int64_t factor) { return xs.contains(factor); });
-    term = b.mul(
-        b.resize(x, 16, isUnsigned),
-        b.resize(buildPerRow(form->factor, isByte ? 8 : 16), 16, isUnsigned));
+    Value factor =
+        b.resize(buildPerRow(form->factor, isByte ? 8 : 16), 16, isUnsigned);
+    term = b.mul(b.resize(x, 16, isUnsigned), factor);
   } else {
-    Value centred = function.xIsUnsigned ? b.bitXor(x, 128) : x;
-    if (kind == Kind::FineSlope) {
-      Value product = b.mul(b.resize(centred, 16),
-                            b.resize(buildPerRow(form->factor, 8), 16));
-      term = b.add(product, buildPerRow(form->fine, 16));
-    } else {
-      Value fine = buildPerRow(form->fine, 8);
-      if (kind == Kind::TwoSided) {
-        Value isBelow = b.less(centred, pivot - xs.low + INT8_MIN);
-        fine = b.select(isBelow, buildPerRow(form->fineBelow, 8), fine);
-      }
-      term = b.join(centred, fine);
+    Value centred = isUnsigned ? b.bitXor(x, 128) : x;
+    Value fine = buildPerRow(form->fine, 8);
+    if (twoSided) {
+      Value isBelow = b.less(centred, pivot - xs.low + INT8_MIN);
+      fine = b.select(isBelow, buildPerRow(form->fineBelow, 8), fine);
     }
-    term = b.mulHigh(term, buildPerRow(form->slope, 16), /*rounding=*/false);
+    if (kind == Kind::Slope) {
+      term = b.join(centred, fine);
+    } else {
+      Value factor = b.resize(buildPerRow(form->factor, 8), 16);
+      term = b.mul(b.resize(centred, 16), factor);
+      term = b.add(term, b.resize(fine, 16, /*isUnsigned=*/true));
+    }
+    term = b.mulHigh(term, buildPerRow(form->slope, 16), form->rounding);
   }
   Value offset = buildPerRow(form->offset, 16);
   Value sum =
       form->narrowing.saturates ? b.addSat(term, offset) : b.add(term, offset);
-  static constexpr StringLiteral names[] = {"8-bit slope", "16-bit slope",
-                                            "two-sided slope", "23-bit slope"};
+  static constexpr StringLiteral names[][2] = {
+      {"8-bit slope", ""},
+      {"16-bit slope", "two-sided 16-bit slope"},
+      {"23-bit slope", "two-sided 23-bit slope"}};
   return prove(buildNarrowing(sum, form->narrowing),
-               names[static_cast<int>(kind)]);
+               names[static_cast<int>(kind)][twoSided]);
 }
 
 Value Attempt::addProduct(Value sum, Value byte, bool isUnsigned,

@@ -81,7 +81,7 @@ lanewise::findOffsetForm(const ByteFunction &function) {
 
 /// `mul_high` drops this many bits.
 static constexpr unsigned highBits = 15;
-static constexpr size_t maxSlopes = 8, maxOffsets = 512;
+static constexpr size_t maxSlopes = 16, maxOffsets = 512;
 
 namespace {
 /// What one row asks of its line: one set of bounds, or one for each side of
@@ -92,27 +92,24 @@ struct Row {
   Interval slopes;
 };
 
-struct Line {
-  int64_t factor, slope, offset;
-  std::vector<int64_t> fine;
-};
 } // namespace
 
 static constexpr unsigned slopeBits = 8 + highBits;
 
 static std::vector<Row> describeRows(const ByteFunction &function, Kind kind,
-                                     int64_t pivot, bool saturates) {
+                                     std::optional<int64_t> pivot,
+                                     bool saturates) {
   Interval xs = getTypeRange(8, function.xIsUnsigned);
   Interval results = getTypeRange(8, function.resultIsUnsigned);
   int64_t origin = function.xIsUnsigned && kind != Kind::Product ? 128 : 0;
   std::vector<Row> rows(function.getRowCount());
   for (size_t number = 0; number < rows.size(); ++number) {
     Row &row = rows[number];
-    row.sides.resize(kind == Kind::TwoSided ? 2 : 1);
+    row.sides.resize(pivot ? 2 : 1);
     for (int64_t x = xs.low; x <= xs.high; ++x) {
       auto lower = function.getLowerBound(function.at(number, x));
       auto upper = function.getUpperBound(function.at(number, x));
-      row.sides[kind == Kind::TwoSided && x < pivot].add(
+      row.sides[pivot && x < *pivot].add(
           x - origin, 0, saturates ? lower : lower.value_or(results.low),
           saturates ? upper : upper.value_or(results.high));
     }
@@ -125,38 +122,41 @@ static std::vector<Row> describeRows(const ByteFunction &function, Kind kind,
   return rows;
 }
 
-/// Completes a line by splitting its real offset between `fine` and `offset`.
-static std::optional<Line> fitOffset(const Row &row, Kind kind,
-                                     Narrowing narrowing, int64_t factor,
-                                     int64_t slope) {
-  Interval fines = kind == Kind::Product     ? Interval{0, 0}
-                   : kind == Kind::FineSlope ? Interval{-16000, 16000}
-                                             : uint8Range;
-  Interval offsets = narrowing.saturates ? int16Range : int16Range * 4;
+/// Adds a line for `row` to `form`, if its real offset can be split between
+/// `fine` and `offset`.
+static bool appendLine(RowForm &form, const Row &row, int64_t factor,
+                       int64_t slope) {
+  Interval fines = form.kind == Kind::Product ? Interval{0, 0} : uint8Range;
+  Interval offsets = form.narrowing.saturates ? int16Range : int16Range * 4;
   std::vector<Interval> wanted;
   for (const LinearBounds &side : row.sides) {
     wanted.push_back(
-        side.findOffsets(factor * slope, 0, narrowing.shift + highBits));
+        side.findOffsets(factor * slope, 0, form.narrowing.shift + highBits) +
+        (form.rounding ? -(1 << (highBits - 1)) : 0));
     if (wanted.back().empty())
-      return std::nullopt;
+      return false;
     offsets = offsets & (wanted.back() + fines * -slope) / (1 << highBits);
   }
   for (int64_t offset : offsets.fromMiddle(maxOffsets)) {
-    Line line{factor, slope, offset, {}};
-    for (Interval total : wanted)
-      if (Interval fine = fines & (total + -(offset << highBits)) / slope;
-          !fine.empty())
-        line.fine.push_back((fine.low + fine.high) / 2);
-    if (line.fine.size() == wanted.size())
-      return line;
+    Interval above = fines & (wanted.front() + -(offset << highBits)) / slope;
+    Interval below = fines & (wanted.back() + -(offset << highBits)) / slope;
+    if (above.empty() || below.empty())
+      continue;
+    form.factor.push_back(factor);
+    form.slope.push_back(slope);
+    form.fine.push_back((above.low + above.high) / 2);
+    form.fineBelow.push_back((below.low + below.high) / 2);
+    form.offset.push_back(offset);
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
 /// Tries lines with a slope in `slopes` until `accept` takes one.
 template <typename Accept>
-static bool searchSlopes(const ByteFunction &function, Kind kind,
-                         Narrowing narrowing, Interval slopes, Accept accept) {
+static bool searchSlopes(const ByteFunction &function, const RowForm &form,
+                         Interval slopes, Accept accept) {
+  Narrowing narrowing = form.narrowing;
   Interval products = slopes / (1 << (8 - narrowing.shift));
   auto trySlopes = [&](int64_t factor) {
     return std::ranges::any_of(
@@ -164,7 +164,7 @@ static bool searchSlopes(const ByteFunction &function, Kind kind,
             .fromMiddle(maxSlopes),
         [&](int64_t slope) { return accept(factor, slope); });
   };
-  if (kind == Kind::Product) {
+  if (form.kind == Kind::Product) {
     // A product that is added with saturation must not have wrapped.
     Interval factors =
         products / (1 << highBits) &
@@ -174,7 +174,7 @@ static bool searchSlopes(const ByteFunction &function, Kind kind,
         factors.fromMiddle(maxSlopes),
         [&](int64_t factor) { return accept(factor, 1 << highBits); });
   }
-  if (kind != Kind::FineSlope)
+  if (form.kind == Kind::Slope)
     return trySlopes(256);
   for (int64_t factor = INT8_MAX; factor > 0; --factor)
     if (trySlopes(factor))
@@ -182,54 +182,45 @@ static bool searchSlopes(const ByteFunction &function, Kind kind,
   return false;
 }
 
-static std::optional<RowForm> fitRows(const ByteFunction &function, Kind kind,
-                                      Narrowing narrowing,
+/// Gives `blank` a line for each row.
+static std::optional<RowForm> fitRows(const ByteFunction &function,
+                                      const RowForm &blank,
                                       const std::vector<Row> &rows) {
-  RowForm form{kind, narrowing};
-  auto append = [&](const Row &row, int64_t factor, int64_t slope) {
-    std::optional<Line> line = fitOffset(row, kind, narrowing, factor, slope);
-    if (!line)
-      return false;
-    form.factor.push_back(line->factor);
-    form.slope.push_back(line->slope);
-    form.fine.push_back(line->fine.front());
-    form.fineBelow.push_back(line->fine.back());
-    form.offset.push_back(line->offset);
-    return true;
-  };
-
   // A slope that all rows share needs no table.
   Interval shared = rows.front().slopes;
   for (const Row &row : rows)
     shared = shared & row.slopes;
-  if (searchSlopes(function, kind, narrowing, shared,
-                   [&](int64_t factor, int64_t slope) {
-                     form = {kind, narrowing};
-                     return std::ranges::all_of(rows, [&](const Row &row) {
-                       return append(row, factor, slope);
-                     });
-                   }))
+  RowForm form = blank;
+  if (searchSlopes(function, blank, shared, [&](int64_t factor, int64_t slope) {
+        form = blank;
+        return std::ranges::all_of(rows, [&](const Row &row) {
+          return appendLine(form, row, factor, slope);
+        });
+      }))
     return form;
 
-  form = {kind, narrowing};
+  form = blank;
   for (const Row &row : rows)
-    if (!searchSlopes(function, kind, narrowing, row.slopes,
+    if (!searchSlopes(function, blank, row.slopes,
                       [&](int64_t factor, int64_t slope) {
-                        return append(row, factor, slope);
+                        return appendLine(form, row, factor, slope);
                       }))
       return std::nullopt;
   return form;
 }
 
 std::optional<RowForm> lanewise::findRowForm(const ByteFunction &function,
-                                             Kind kind, int64_t pivot) {
+                                             Kind kind,
+                                             std::optional<int64_t> pivot) {
   for (bool saturates : {false, true}) {
     std::vector<Row> rows = describeRows(function, kind, pivot, saturates);
     // A saturated sum must still reach the greatest result.
     unsigned shift = saturates && function.resultIsUnsigned ? 7 : 8;
     for (; !rows.empty() && shift >= (saturates ? 1 : 8); --shift)
-      if (auto form = fitRows(function, kind, {shift, saturates}, rows))
-        return form;
+      for (int rounding = 0; rounding <= (kind != Kind::Product); ++rounding)
+        if (auto form = fitRows(
+                function, {kind, {shift, saturates}, rounding != 0}, rows))
+          return form;
   }
   return std::nullopt;
 }

@@ -66,7 +66,9 @@ Value neon::mapPieces(LaneBuilder &b, ValueRange operands, int64_t lanes,
     results.push_back(compute(llvm::map_to_vector(operands, [&](Value operand) {
       return sliceLanes(b, operand, first, lanes);
     })));
-  return sliceLanes(b, concatenate(b, results), 0, size);
+  // `compute` may join lanes, in the same ratio for each piece.
+  return sliceLanes(b, concatenate(b, results), 0,
+                    size * getLaneCount(results.front()) / lanes);
 }
 
 int64_t neon::getRegisterLanes(Value vector) {

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_SELECTNEONPASS
@@ -176,6 +177,84 @@ static Value selectRemainder(LaneBuilder &b, Op op) {
   return b.sub(op.getLhs(), b.mul(quotient, op.getRhs()));
 }
 
+/// A widening shift and an addition are one multiply-add, which also takes load
+/// off the pipe that shifts.
+static Value multiplyToAccumulate(LaneBuilder &b, arith::ShLIOp op) {
+  std::optional<int64_t> count = matchInteger(op.getRhs());
+  if (!count || *count > getLaneWidth(op.getType()) / 2 - 2 ||
+      !op->hasOneUse() ||
+      !isa<arith::AddIOp, arith::SubIOp>(*op->user_begin()) ||
+      !isExtended(op.getLhs(), /*isUnsigned=*/false))
+    return {};
+  return b.mul(op.getLhs(), int64_t(1) << *count);
+}
+
+/// If `lhs` and `rhs` are the even and the odd lanes of a run, builds that run.
+static Value matchPairs(LaneBuilder &b, Value lhs, Value rhs) {
+  auto even = lhs.getDefiningOp<vector::ShuffleOp>(),
+       odd = rhs.getDefiningOp<vector::ShuffleOp>();
+  if (!even || !odd || even->getOperands() != odd->getOperands() ||
+      getLaneCount(even) * getLaneWidth(even) < 64)
+    return {};
+  if (even.getMask().front() > odd.getMask().front())
+    std::swap(even, odd);
+  SmallVector<int64_t> run;
+  for (auto [first, second] : llvm::zip(even.getMask(), odd.getMask()))
+    run.append({first, second});
+  if (run.front() < 0 ||
+      !llvm::equal(run,
+                   llvm::seq<int64_t>(run.front(), run.front() + run.size())))
+    return {};
+  return b.createOrFold<vector::ShuffleOp>(even.getV1(), even.getV2(), run);
+}
+
+/// The instruction `name` on neighbouring lanes, if that is what `lhs` and
+/// `rhs` are.
+static Value combinePairs(LaneBuilder &b, StringRef name, Value lhs,
+                          Value rhs) {
+  Operation *extension = lhs.getDefiningOp(), *other = rhs.getDefiningOp();
+  if (name == "addp" &&
+      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(extension) && other &&
+      extension->getName() == other->getName()) {
+    Value run = matchPairs(b, extension->getOperand(0), other->getOperand(0));
+    if (!run || getLaneWidth(run) < 8)
+      return {};
+    bool isUnsigned = isa<arith::ExtUIOp>(extension);
+    int64_t lanes = getRegisterLanes(run);
+    auto type =
+        VectorType::get(lanes / 2, b.getIntegerType(2 * getLaneWidth(run)));
+    Value sums = mapPieces(b, run, lanes, [&](ArrayRef<Value> piece) {
+      return callIntrinsic(b, isUnsigned ? "uaddlp" : "saddlp", type, piece);
+    });
+    return b.resize(sums, getLaneWidth(lhs), isUnsigned);
+  }
+  Value run = llvm::is_contained({8U, 16U, 32U}, getLaneWidth(lhs))
+                  ? matchPairs(b, lhs, rhs)
+                  : Value();
+  if (!run)
+    return {};
+  int64_t lanes = getRegisterLanes(lhs);
+  return mapPieces(b, run, 2 * lanes, [&](ArrayRef<Value> piece) {
+    Value low = sliceLanes(b, piece[0], 0, lanes);
+    return callIntrinsic(b, name, low.getType(),
+                         {low, sliceLanes(b, piece[0], lanes, lanes)});
+  });
+}
+
+template <typename Op>
+static Value selectPairwise(LaneBuilder &b, Op op, const char *name) {
+  if (getElementTypeOrSelf(op.getType()).isF16())
+    return {};
+  if (Value pairs = combinePairs(b, name, op.getLhs(), op.getRhs()))
+    return pairs;
+  // A reduction takes one term after the other. A float sum keeps that order.
+  auto previous = op.getLhs().template getDefiningOp<Op>();
+  if (!previous || !previous->hasOneUse() || std::is_same_v<Op, arith::AddFOp>)
+    return {};
+  Value pairs = combinePairs(b, name, previous.getRhs(), op.getRhs());
+  return pairs ? b.binary<Op>(previous.getLhs(), pairs) : Value();
+}
+
 /// Adds a rewrite that applies to vectors only.
 template <typename Op, typename... Options>
 static void addSelection(RewritePatternSet &patterns,
@@ -196,6 +275,7 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     // A narrowing must see the last step of the op before it.
     RewritePatternSet expansions(&getContext());
     populateWholeOpExpansions(expansions);
+    addSelection(expansions, multiplyToAccumulate);
     applyRewrites(getOperation(), std::move(expansions));
     selectLookups(getOperation(), options);
 
@@ -211,6 +291,14 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     addSelection(patterns, selectRound);
     addSelection(patterns, selectNarrow);
     addSelection(patterns, selectMultiply);
+    addSelection(patterns, selectPairwise<AddIOp>, "addp");
+    addSelection(patterns, selectPairwise<AddFOp>, "faddp");
+    addSelection(patterns, selectPairwise<MaxSIOp>, "smaxp");
+    addSelection(patterns, selectPairwise<MinSIOp>, "sminp");
+    addSelection(patterns, selectPairwise<MaxUIOp>, "umaxp");
+    addSelection(patterns, selectPairwise<MinUIOp>, "uminp");
+    addSelection(patterns, selectPairwise<MaximumFOp>, "fmaxp");
+    addSelection(patterns, selectPairwise<MinimumFOp>, "fminp");
     addSelection(patterns, selectDot4, options.dotProduct);
     addSelection(patterns, selectDivide<DivSIOp, SIToFPOp, FPToSIOp>);
     addSelection(patterns, selectDivide<DivUIOp, UIToFPOp, FPToUIOp>);

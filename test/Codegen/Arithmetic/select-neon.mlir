@@ -129,6 +129,38 @@ func.func @multiply_by_lane(%sum: vector<8xi32>, %w: vector<8xi16>, %x: vector<8
   return %r : vector<8xi32>
 }
 
+// CHECK-LABEL: shift_and_add:
+// CHECK: smlal v0.4s
+func.func @shift_and_add(%sum: vector<4xi32>, %x: vector<4xi16>) -> vector<4xi32> {
+  %n = arith.constant dense<14> : vector<4xi32>
+  %wide = arith.extsi %x : vector<4xi16> to vector<4xi32>
+  %shifted = arith.shli %wide, %n : vector<4xi32>
+  %r = arith.addi %sum, %shifted : vector<4xi32>
+  return %r : vector<4xi32>
+}
+
+// CHECK-LABEL: pairwise:
+// CHECK: fmaxp v1.4s, v1.4s, v2.4s
+// CHECK-NEXT: fmax v0.4s, v0.4s, v1.4s
+func.func @pairwise(%before: vector<4xf32>, %a: vector<4xf32>, %b: vector<4xf32>) -> vector<4xf32> {
+  %even = vector.shuffle %a, %b [0, 2, 4, 6] : vector<4xf32>, vector<4xf32>
+  %odd = vector.shuffle %a, %b [1, 3, 5, 7] : vector<4xf32>, vector<4xf32>
+  %first = arith.maximumf %before, %even : vector<4xf32>
+  %r = arith.maximumf %first, %odd : vector<4xf32>
+  return %r : vector<4xf32>
+}
+
+// CHECK-LABEL: pairwise_widening:
+// CHECK: uaddlp v0.4s, v0.8h
+func.func @pairwise_widening(%a: vector<8xi16>) -> vector<4xi32> {
+  %even = vector.shuffle %a, %a [0, 2, 4, 6] : vector<8xi16>, vector<8xi16>
+  %odd = vector.shuffle %a, %a [1, 3, 5, 7] : vector<8xi16>, vector<8xi16>
+  %lhs = arith.extui %even : vector<4xi16> to vector<4xi32>
+  %rhs = arith.extui %odd : vector<4xi16> to vector<4xi32>
+  %r = arith.addi %lhs, %rhs : vector<4xi32>
+  return %r : vector<4xi32>
+}
+
 // CHECK-LABEL: divide:
 // CHECK-NOT: sdiv
 // CHECK-COUNT-2: fdiv v{{.*}}.2d

@@ -62,17 +62,20 @@ struct RowForm {
     Product,
     /// mul_high(join(x, fine), slope) + offset
     Slope,
-    /// The same, with `fineBelow` where x is below the pivot.
-    TwoSided,
     /// mul_high(x * factor + fine, slope) + offset
     FineSlope,
   } kind;
   Narrowing narrowing;
+  /// Whether `mul_high` rounds.
+  bool rounding;
+  /// `fine` is an unsigned byte.
   Column factor, slope, fine, fineBelow, offset;
 };
-/// `pivot` is where a rounding that depends on the sign changes.
+/// With a `pivot`, `fineBelow` takes the place of `fine` where x is below it.
+/// That follows a rounding which depends on the sign.
 std::optional<RowForm> findRowForm(const ByteFunction &function,
-                                   RowForm::Kind kind, int64_t pivot);
+                                   RowForm::Kind kind,
+                                   std::optional<int64_t> pivot = std::nullopt);
 
 /// x * xFactor + y * yFactor + offset, in 16 bits.
 struct PairTerm {
