@@ -63,14 +63,16 @@ void sinkMonotoneOps(Body &body);
 void rewriteFloats(Body &body);
 /// Turns the divisions of averages into multiplications.
 void rewriteAverages(Body &body);
+/// Merges a broadcast factor with the multiplier that rescales its product.
+void rewriteProducts(Body &body);
 /// Splits rescales into the instructions that their ranges and uses need.
 void splitRescales(Body &body);
+/// Computes now what depends only on constants for each channel.
+void foldChannelConstants(Body &body);
 /// Computes and sums in the narrowest type that holds the values.
 void narrowIntegers(Body &body);
 /// Lets saturation do the work of clamps.
 void rewriteTails(Body &body);
-/// Computes now what depends only on constants for each channel.
-void foldChannelConstants(Body &body);
 
 } // namespace lanewise
 

@@ -235,8 +235,11 @@ bool Attempt::tryRows(Kind kind, bool twoSided) {
   bool isUnsigned = function.xIsUnsigned;
   Interval xs = getTypeRange(8, isUnsigned);
   int64_t pivot = std::clamp(findPivot(cone, x), xs.low, xs.high);
-  std::optional<RowForm> form = findRowForm(
-      function, kind, twoSided ? std::optional(pivot) : std::nullopt);
+  // Tables of 16-bit slopes would take too much room, and too many registers.
+  bool sharesSlope = inputs.size() == 2 && kind != Kind::Product;
+  std::optional<RowForm> form =
+      findRowForm(function, kind,
+                  twoSided ? std::optional(pivot) : std::nullopt, sharesSlope);
   if (!form)
     return false;
 

@@ -16,6 +16,7 @@ add_lanewise_library(LanewiseArithmetic
   Floats.cpp
   LaneBuilder.cpp
   Narrowing.cpp
+  Products.cpp
   Ranges.cpp
   Reductions.cpp
   SelectArithmetic.cpp

@@ -185,7 +185,8 @@ static bool searchSlopes(const ByteFunction &function, const RowForm &form,
 /// Gives `blank` a line for each row.
 static std::optional<RowForm> fitRows(const ByteFunction &function,
                                       const RowForm &blank,
-                                      const std::vector<Row> &rows) {
+                                      const std::vector<Row> &rows,
+                                      bool sharesSlope) {
   // A slope that all rows share needs no table.
   Interval shared = rows.front().slopes;
   for (const Row &row : rows)
@@ -198,6 +199,8 @@ static std::optional<RowForm> fitRows(const ByteFunction &function,
         });
       }))
     return form;
+  if (sharesSlope)
+    return std::nullopt;
 
   form = blank;
   for (const Row &row : rows)
@@ -211,15 +214,17 @@ static std::optional<RowForm> fitRows(const ByteFunction &function,
 
 std::optional<RowForm> lanewise::findRowForm(const ByteFunction &function,
                                              Kind kind,
-                                             std::optional<int64_t> pivot) {
+                                             std::optional<int64_t> pivot,
+                                             bool sharesSlope) {
   for (bool saturates : {false, true}) {
     std::vector<Row> rows = describeRows(function, kind, pivot, saturates);
     // A saturated sum must still reach the greatest result.
     unsigned shift = saturates && function.resultIsUnsigned ? 7 : 8;
     for (; !rows.empty() && shift >= (saturates ? 1 : 8); --shift)
       for (int rounding = 0; rounding <= (kind != Kind::Product); ++rounding)
-        if (auto form = fitRows(
-                function, {kind, {shift, saturates}, rounding != 0}, rows))
+        if (auto form =
+                fitRows(function, {kind, {shift, saturates}, rounding != 0},
+                        rows, sharesSlope))
           return form;
   }
   return std::nullopt;

@@ -115,8 +115,8 @@ struct SelectArithmetic
       Body body(nest, options);
       for (auto rewrite :
            {foldByRanges, searchByteFunctions, sinkMonotoneOps, rewriteFloats,
-            rewriteAverages, splitRescales, foldByRanges, narrowIntegers,
-            rewriteTails, foldByRanges, foldChannelConstants})
+            rewriteAverages, rewriteProducts, splitRescales, foldByRanges,
+            foldChannelConstants, narrowIntegers, rewriteTails, foldByRanges})
         rewrite(body);
       if (!body.getChoices().empty())
         nest->setAttr(arithmeticAttrName,

@@ -141,12 +141,32 @@ static Value saturate(LaneBuilder &b, Ranges &ranges, Value wide,
                                 : b.binary<lwk::SubSatOp>(lhs, rhs, isUnsigned);
 }
 
+/// If `value` is a rounding shift of `width` bits, adds `offset` ahead of it,
+/// so that the narrowing can absorb the shift.
+static Value addBeforeShift(LaneBuilder &b, Ranges &ranges, Value value,
+                            int64_t offset, unsigned width) {
+  auto shift = value.getDefiningOp<lwk::ShiftRoundOp>();
+  std::optional<int64_t> count =
+      shift ? matchInteger(shift.getRhs()) : std::nullopt;
+  if (!count || getLaneWidth(value) != width || width > 32 || *count < 0 ||
+      *count > width / 2 ||
+      !getTypeRange(width).contains(ranges.get(shift.getLhs()) +
+                                    (offset << *count)))
+    return {};
+  return b.shiftRound(b.add(shift.getLhs(), offset << *count), *count);
+}
+
 Value Tail::build(LaneBuilder &b, Ranges &ranges) const {
   unsigned width = getLaneWidth(result);
-  if (getTypeRange(width, isUnsigned()).contains(sources + offset))
+  Interval type = getTypeRange(width, isUnsigned());
+  if (offset == 0
+          ? type.contains(sources)
+          : unbounded.contains(sources) && type.contains(sources + offset))
     return clampSaturated(b, b.add(b.resize(source, width), offset));
   if (offset == 0)
     return clampSaturated(b, saturate(b, ranges, source, width, isUnsigned()));
+  if (!isUnsigned() && type.contains(sources) && type.contains(offset))
+    return clampSaturated(b, b.addSat(b.resize(source, width), offset));
   if (flipsSign(offset, width, isUnsigned()))
     return clampSaturated(
         b, b.bitXor(b.narrow(source, width, !isUnsigned()), offset));
@@ -156,7 +176,9 @@ Value Tail::build(LaneBuilder &b, Ranges &ranges) const {
   Interval twice = getTypeRange(2 * width);
   if (!twice.contains(offset) || !twice.contains(getDistinctSources()))
     return result;
-  Value sum = b.addSat(b.narrow(source, 2 * width), offset);
+  Value sum = addBeforeShift(b, ranges, source, offset, 2 * width);
+  if (!sum)
+    sum = b.addSat(b.narrow(source, 2 * width), offset);
   return clampSaturated(b, b.narrow(sum, width, isUnsigned()));
 }
 

@@ -3,6 +3,7 @@
 #include "Registers.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -35,9 +36,14 @@ Value neon::sliceLanes(LaneBuilder &b, Value vector, int64_t first,
     mask[lane - first] = shuffle ? shuffle.getMask()[lane] : lane;
   if (shuffle && llvm::all_equal(shuffle.getMask()))
     llvm::fill(mask, shuffle.getMask().front());
-  return b.createOrFold<vector::ShuffleOp>(shuffle ? shuffle.getV1() : vector,
-                                           shuffle ? shuffle.getV2() : vector,
-                                           mask);
+
+  // LLVM moves a half that was hoisted back to the instruction that can read it
+  // in place, but only if the shuffle's other source is poison.
+  Value source = shuffle ? shuffle.getV1() : vector;
+  Value other = *llvm::max_element(mask) < getLaneCount(source)
+                    ? ub::PoisonOp::create(b, source.getType())
+                    : Value(shuffle.getV2());
+  return b.createOrFold<vector::ShuffleOp>(source, other, mask);
 }
 
 Value neon::reinterpretLanes(LaneBuilder &b, Value vector, unsigned width) {

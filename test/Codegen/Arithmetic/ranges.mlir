@@ -11,6 +11,8 @@
 //       CHECK:   %[[HIGH:.+]] = lwk.mul_high rounding
 //  CHECK-NEXT:   %[[SHIFT:.+]] = lwk.load %[[SHIFTS]]
 //  CHECK-NEXT:   lwk.shift_sat %[[HIGH]], %[[SHIFT]]
+//   CHECK-NOT:   lwk.narrow {{.*}} : i32
+//       CHECK:   lwk.store
 func.func @epilogue_with_relu(%x: memref<9x2xi32>, %y: memref<9x2xi8>) {
   %multipliers = lwk.data dense<[1234567890, 1500000000]> : tensor<2xi32> -> memref<2xi32>
   %exponents = lwk.data dense<[-3, -6]> : tensor<2xi8> -> memref<2xi8>

@@ -26,9 +26,9 @@ func.func @add(%a: tensor<64x!a>, %b: tensor<64x!b>) -> tensor<64x!c> {
   return %r : tensor<64x!c>
 }
 
-// Half of the sums are ties, and no plane rounds them away from zero.
+// Half of the sums are ties, which a slightly steeper plane rounds away from zero.
 // CHECK-LABEL: func @add_with_ties(
-//       EXACT:   lwk.arithmetic = "rescale"
+//       EXACT:   lwk.arithmetic = "scaled plane"
 func.func @add_with_ties(%a: tensor<64x!a>, %b: tensor<64x!a>) -> tensor<64x!twice_a> {
   %r = lw.add %a, %b : (tensor<64x!a>, tensor<64x!a>) -> tensor<64x!twice_a>
   return %r : tensor<64x!twice_a>
@@ -51,11 +51,19 @@ func.func @too_little_reuse_for_tables(%a: tensor<4x8x!a>, %b: tensor<8x!b>) -> 
 }
 
 // CHECK-LABEL: func @gate(
-//       EXACT:   lwk.arithmetic = "two-sided {{16|23}}-bit slope"
+//       EXACT:   lwk.arithmetic = "slope from a broadcast factor"
 //        FAST:   lwk.arithmetic = "8-bit slope, within one step"
 func.func @gate(%a: tensor<64x8x!a>, %b: tensor<8x!gate>) -> tensor<64x8x!b> {
   %r = lw.mul %a, %b : (tensor<64x8x!a>, tensor<8x!gate>) -> tensor<64x8x!b>
   return %r : tensor<64x8x!b>
+}
+
+// CHECK-LABEL: func @general_product(
+//       EXACT:   lwk.arithmetic = "rescale"
+//        FAST:   lwk.arithmetic = "rescale without tie fix"
+func.func @general_product(%a: tensor<64x!a>, %b: tensor<64x!b>) -> tensor<64x!c> {
+  %r = lw.mul %a, %b : (tensor<64x!a>, tensor<64x!b>) -> tensor<64x!c>
+  return %r : tensor<64x!c>
 }
 
 // CHECK-LABEL: func @change_of_sign(

@@ -72,10 +72,12 @@ struct RowForm {
   Column factor, slope, fine, fineBelow, offset;
 };
 /// With a `pivot`, `fineBelow` takes the place of `fine` where x is below it.
-/// That follows a rounding which depends on the sign.
+/// That follows a rounding which depends on the sign. With `sharesSlope`, rows
+/// differ only in their offsets.
 std::optional<RowForm> findRowForm(const ByteFunction &function,
                                    RowForm::Kind kind,
-                                   std::optional<int64_t> pivot = std::nullopt);
+                                   std::optional<int64_t> pivot = std::nullopt,
+                                   bool sharesSlope = false);
 
 /// x * xFactor + y * yFactor + offset, in 16 bits.
 struct PairTerm {
