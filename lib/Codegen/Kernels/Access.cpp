@@ -123,10 +123,12 @@ bool lanewise::isOrderSensitive(lwk::ReduceOp reduce) {
 }
 
 ArrayRef<AffineExpr> lanewise::getGuard(Operation *op) {
-  if (isa<lwk::LoadOp, lwk::InsideOp>(op))
-    if (auto guard = op->getAttrOfType<IntegerSetAttr>("guard"))
-      return guard.getValue().getConstraints();
-  return {};
+  IntegerSetAttr guard;
+  if (auto load = dyn_cast<lwk::LoadOp>(op))
+    guard = load.getGuardAttr();
+  else if (auto inside = dyn_cast<lwk::InsideOp>(op))
+    guard = inside.getGuardAttr();
+  return guard ? guard.getValue().getConstraints() : ArrayRef<AffineExpr>();
 }
 
 IntegerSetAttr lanewise::makeGuard(ArrayRef<AffineExpr> inequalities,

@@ -46,28 +46,36 @@ SmallVector<Place> BodyEmitter::locate(lwk::LoadOp load, const Group &group,
   return streams.locate(Access(load), group.points, evaluateIndex, wordType);
 }
 
+static bool liesTogether(lwk::WordOp word) {
+  auto first = word.getFirst().getDefiningOp<lwk::LoadOp>();
+  for (auto [byte, value] : llvm::enumerate(word->getOperands())) {
+    auto load = value.getDefiningOp<lwk::LoadOp>();
+    if (!load || load.getBuffer() != first.getBuffer() || !load.getIndices().empty())
+      return false;
+    LinearForm own = Access(load).getOffset(), start = Access(first).getOffset();
+    if (own.dims != start.dims || own.constant != start.constant + int64_t(byte))
+      return false;
+  }
+  return true;
+}
+
 /// Whether, at each point of the group, the word's bytes lie together, and are
 /// all in the padding or all outside it.
 bool BodyEmitter::isWhole(lwk::WordOp word, const Group &group) {
-  auto first = word.getFirst().getDefiningOp<lwk::LoadOp>();
-  unsigned numDims = cursor.origin.size();
-  for (auto [byte, value] : llvm::enumerate(word->getOperands())) {
-    auto load = value.getDefiningOp<lwk::LoadOp>();
-    if (!load || load.getBuffer() != first.getBuffer() ||
-        !load.getIndices().empty())
-      return false;
-    LinearForm own = Access(load).getOffset(),
-               start = Access(first).getOffset();
-    if (own.dims != start.dims ||
-        own.constant != start.constant + int64_t(byte))
-      return false;
-    if (load.getGuardAttr() == first.getGuardAttr())
+  auto [together, isNew] = contiguousWords.try_emplace(word);
+  if (isNew)
+    together->second = liesTogether(word);
+  if (!together->second)
+    return false;
+  Operation *first = word.getFirst().getDefiningOp();
+  for (Value byte : word->getOperands()) {
+    Operation *load = byte.getDefiningOp();
+    if (getGuard(load) == getGuard(first))
       continue;
-    SmallVector<LinearForm> guards[] = {getGuardForms(first, numDims),
-                                        getGuardForms(load, numDims)};
+    SmallVector<LinearForm> guards[] = {getGuardForms(first, cursor.origin.size()),
+                                        getGuardForms(load, cursor.origin.size())};
     for (const Point &point : group.points)
-      if (cursor.test(code, guards[0], point) !=
-          cursor.test(code, guards[1], point))
+      if (cursor.test(code, guards[0], point) != cursor.test(code, guards[1], point))
         return false;
   }
   return true;

@@ -28,8 +28,8 @@ private:
 
     Group group;
     bool scalar;
-    llvm::DenseMap<mlir::Value, mlir::Value> values;
-    llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Place>> places;
+    llvm::SmallDenseMap<mlir::Value, mlir::Value, 8> values;
+    llvm::SmallDenseMap<mlir::Operation *, llvm::SmallVector<Place>> places;
   };
 
   llvm::SmallVector<Place> locate(lwk::LoadOp load, const Group &group,
@@ -48,6 +48,7 @@ private:
   StreamTable streams;
   Loader loader;
   llvm::SmallVector<Frame, 0> frames;
+  llvm::DenseMap<mlir::Operation *, bool> contiguousWords;
 };
 
 } // namespace lanewise

@@ -14,5 +14,6 @@ add_lanewise_library(LanewiseVectorizer
   Storer.cpp
   Streams.cpp
   VectorizeKernels.cpp
+  HOT
   LINK LanewiseKernels
   )

@@ -12,10 +12,8 @@ using namespace mlir;
 using namespace lanewise;
 
 unsigned CodeBuilder::SameOp::getHashValue(Operation *op) {
-  return OperationEquivalence::computeHash(
-      op, OperationEquivalence::directHashValue,
-      OperationEquivalence::ignoreHashValue,
-      OperationEquivalence::IgnoreLocations);
+  return llvm::hash_combine(op->getName(), op->hashProperties(), op->getResult(0).getType(),
+                            llvm::hash_combine_range(op->getOperands()));
 }
 
 bool CodeBuilder::SameOp::isEqual(Operation *a, Operation *b) {
@@ -26,8 +24,9 @@ bool CodeBuilder::SameOp::isEqual(Operation *a, Operation *b) {
       return false;
   return a->getName() == b->getName() &&
          llvm::equal(a->getOperands(), b->getOperands()) &&
-         OperationEquivalence::isEquivalentTo(
-             a, b, OperationEquivalence::IgnoreLocations);
+         a->getResult(0).getType() == b->getResult(0).getType() &&
+         a->getRawDictionaryAttrs() == b->getRawDictionaryAttrs() &&
+         a->getName().compareOpProperties(a->getPropertiesStorage(), b->getPropertiesStorage());
 }
 
 CodeBuilder::CodeBuilder(Block &target, Location loc)
@@ -93,7 +92,10 @@ Value CodeBuilder::constant(TypedAttr value) {
 }
 
 Value CodeBuilder::number(int64_t value) {
-  return constant(detached.getI64IntegerAttr(value));
+  Value &cached = numbers[value];
+  if (!cached)
+    cached = constant(detached.getI64IntegerAttr(value));
+  return cached;
 }
 
 Value CodeBuilder::number(OpFoldResult size) {

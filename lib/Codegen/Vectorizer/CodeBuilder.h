@@ -66,6 +66,7 @@ private:
   /// The target, and the bodies of the loops under construction.
   llvm::SmallVector<mlir::Block *> scopes;
   llvm::DenseSet<mlir::Operation *, SameOp> known;
+  llvm::DenseMap<int64_t, mlir::Value> numbers;
   llvm::DenseMap<mlir::Operation *, double> tripsOfLoops;
 };
 

@@ -47,6 +47,7 @@ public:
 private:
   VectorCode &code;
   const Core &core;
+  PressureMeter meter;
 };
 
 } // namespace
@@ -125,10 +126,11 @@ Estimate Estimator::estimate(Block &block, int64_t spills) {
   double longest = 0, longestCarried = 0;
   for (Operation &op : block) {
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      int64_t excess = getRegisterPressure(loop) - numVectorRegisters;
+      // What an inner loop spills is charged there.
+      int64_t free = numVectorRegisters;
       for (scf::ForOp inner : loop.getOps<scf::ForOp>())
-        excess = std::min(excess, getRegisterPressure(loop) -
-                                      getRegisterPressure(inner));
+        free = std::max(free, meter.measure(inner).registers);
+      int64_t excess = meter.measure(loop).registers - free;
       Estimate body = estimate(*loop.getBody(), std::max<int64_t>(excess, 0));
       result.cycles += code.trips.lookup(loop) * body.cycles;
       result.instructions += body.instructions;

@@ -76,9 +76,10 @@ Element Loader::loadAround(Place place) {
   Type type = stream.key.type;
   if (length == 1)
     return {loadScalar(nullptr, place)};
-  return {sliceLanes(code, loadRun({&stream, first}, length), 0,
-                     getLanesPerRegister(type)),
-          place.element - first};
+  Value &loaded = registers[{&stream, first}];
+  if (!loaded)
+    loaded = sliceLanes(code, loadRun({&stream, first}, length), 0, getLanesPerRegister(type));
+  return {loaded, place.element - first};
 }
 
 /// Loads `stride` vectors in a row, and takes them apart. Null if they would
@@ -144,13 +145,13 @@ Value Loader::loadVector(Type type, TypedAttr fill, ArrayRef<Place> places,
 
   bool hasIdleLanes = int64_t(places.size()) < lanes;
   int64_t each = std::min(lanes, getLanesPerRegister(type));
-  SmallVector<Value> registers;
+  SmallVector<Value> parts;
   for (int64_t lane = 0; lane < lanes; lane += each) {
-    registers.push_back(
+    parts.push_back(
         loadRegister(type, fill, places.take_front(each), each));
     places = places.drop_front(std::min<size_t>(each, places.size()));
   }
-  Value vector = concatenate(code, registers);
+  Value vector = concatenate(code, parts);
   // Poison in an idle lane would make a division undefined for all lanes.
   return hasIdleLanes ? code.make<LLVM::FreezeOp>(vector) : vector;
 }

@@ -31,6 +31,7 @@ private:
   CodeBuilder &code;
   /// For each stream, runs that cover what is used: first element to length.
   llvm::DenseMap<Stream *, std::map<int64_t, int64_t>> covers;
+  llvm::DenseMap<std::pair<Stream *, int64_t>, mlir::Value> registers;
 };
 
 /// Takes the vectors of a tile, and writes them in as few stores as it can.

@@ -189,11 +189,13 @@ VectorCode::VectorCode(lwk::NestOp nest, const Plan &plan, size_t maxOps) {
     llvm::append_range(cursor.lengths, reduce.getExtents());
   cursor.origin.resize(cursor.lengths.size());
   NestEmitter(code, nest, plan, maxOps).emitLevel(0, cursor);
-  complete = code.getNumOps() <= maxOps;
+  numOps = code.getNumOps();
+  complete = numOps <= maxOps;
   if (!complete)
     return;
   trips = code.getTrips();
   eraseUnused(block);
-  reloadWhatWouldSpill(block);
+  PressureMeter meter;
+  reloadWhatWouldSpill(block, meter);
   eraseUnused(block);
 }

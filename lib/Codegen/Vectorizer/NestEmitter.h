@@ -15,6 +15,8 @@ struct VectorCode {
   mlir::Block block;
   /// How often each loop is expected to run.
   llvm::DenseMap<mlir::Operation *, double> trips;
+  /// How many ops were made, a measure of the time that it took.
+  size_t numOps = 0;
   /// False if the code outgrew `maxOps` and was abandoned.
   bool complete = true;
 };

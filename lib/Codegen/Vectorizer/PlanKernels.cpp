@@ -54,6 +54,7 @@ private:
 
   SmallVector<int64_t> getPartialChoices() const;
   SmallVector<Sketch> getStarts() const;
+  void addRegisterTiles(SmallVectorImpl<Sketch> &starts) const;
   Sketch makeStart(ArrayRef<int64_t> across, int64_t partials) const;
   SmallVector<int64_t> getStepChoices(const Sketch &sketch, unsigned dim) const;
   Plan expand(const Sketch &sketch) const;
@@ -69,6 +70,10 @@ private:
   /// For each access, in elements.
   SmallVector<SmallVector<int64_t>> strides;
   SmallVector<bool> guarded;
+  /// Whether the reduction multiplies one operand that the lanes of the last
+  /// dimension share by one that the rows share, as a matrix product does.
+  bool contracts = false;
+  size_t opsMade = 0;
   SmallVector<std::pair<Plan, double>, 0> tried;
 };
 
@@ -76,7 +81,9 @@ private:
 
 /// Bounds on a tile: its vectors, the taps of its reduction that are unrolled,
 /// and the ops of all the code, beyond which a candidate is abandoned.
-static constexpr int64_t maxVectors = 32, maxTaps = 64, maxOps = 4000;
+static constexpr int64_t maxVectors = 32, maxTaps = 64, maxOps = 2400;
+/// The search for one nest ends after so many ops.
+static constexpr size_t maxSearchOps = 24000;
 /// What a loop may sweep between two visits to the same cache line.
 static constexpr int64_t blockBytes = 16384, cacheLineBytes = 64;
 /// The partial sums of floats, whose number must not depend on the rest of the
@@ -93,6 +100,11 @@ Planner::Planner(lwk::NestOp nest)
   for (Access access : getAccesses(nest)) {
     strides.push_back(access.getOffset().dims);
     strides.back().resize(extents.size());
+  }
+  if (reduce && rank > 0) {
+    SmallVector<Access> operands = getAccesses(reduce);
+    auto movesAlongLanes = [&](Access access) { return access.getOffset().dims[rank - 1] != 0; };
+    contracts = llvm::any_of(operands, movesAlongLanes) && !llvm::all_of(operands, movesAlongLanes);
   }
   guarded.resize(extents.size());
   nest.walk([&](Operation *op) {
@@ -163,6 +175,39 @@ Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
   return sketch;
 }
 
+/// One change at a time would not find these: rows of accumulators and a run of
+/// the reduction pay only together.
+void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
+  constexpr int64_t accumulators = 16, lanesPerAccumulator = 4;
+  Sketch sketch = makeStart({rank - 1}, 0);
+  std::fill(sketch.steps.begin(), sketch.steps.end(), 1);
+  sketch.steps[rank - 1] = clampStep(rank - 1, accumulators);
+  // A register of the shared operand serves a step of the reduction for each of
+  // its lanes.
+  int64_t run = 1;
+  for (Access access : getAccesses(reduce))
+    if (LinearForm offset = access.getOffset(); offset.dims[rank - 1] == 0 && offset.dims.back() != 0)
+      run = std::max(run, registerBytes / std::abs(offset.dims.back() * access.getElementBytes()));
+  sketch.steps.back() = clampStep(extents.size() - 1, std::min<int64_t>(run, 8));
+
+  int64_t rows = accumulators * lanesPerAccumulator / std::max<int64_t>(sketch.steps[rank - 1], 8);
+  for (unsigned dim = rank - 1; dim-- > 0 && rows > 1;) {
+    if (llvm::any_of(getAccesses(reduce), [&](Access access) {
+          LinearForm offset = access.getOffset();
+          return offset.dims[rank - 1] != 0 && offset.dims[dim] != 0;
+        }))
+      continue;
+    sketch.steps[dim] = clampStep(dim, rows);
+    rows /= sketch.steps[dim];
+  }
+  for (Borders borders : {Borders::Tested, Borders::Peeled}) {
+    for (unsigned dim = 0; dim < rank; ++dim)
+      if (guarded[dim] && sketch.steps[dim] > 1)
+        sketch.borders[dim] = borders;
+    starts.push_back(sketch);
+  }
+}
+
 SmallVector<Sketch> Planner::getStarts() const {
   SmallVector<SmallVector<int64_t>> layouts;
   // The last dimension, and with it those before while the rows are short.
@@ -184,9 +229,12 @@ SmallVector<Sketch> Planner::getStarts() const {
     layouts.emplace_back();
 
   SmallVector<Sketch> starts;
-  for (int64_t partials : getPartialChoices())
+  for (int64_t partials : getPartialChoices()) {
+    if (contracts && !partials)
+      addRegisterTiles(starts);
     for (const SmallVector<int64_t> &layout : layouts)
       starts.push_back(makeStart(layout, partials));
+  }
   return starts;
 }
 
@@ -214,6 +262,7 @@ SmallVector<int64_t> Planner::getStepChoices(const Sketch &sketch,
   if (!isOpen(dim) && extents[dim] <= maxVectors * unit)
     choices.push_back(extents[dim]);
   llvm::sort(choices);
+  choices.erase(llvm::unique(choices), choices.end());
   return choices;
 }
 
@@ -266,7 +315,10 @@ double Planner::getCost(const Sketch &sketch) {
   for (auto &[known, cost] : tried)
     if (known == plan)
       return cost;
+  if (opsMade > maxSearchOps)
+    return never;
   VectorCode code(nest, plan, maxOps);
+  opsMade += code.numOps;
   double cost = estimateCost(code, options);
   tried.emplace_back(plan, cost);
   return cost;
@@ -304,14 +356,18 @@ void Planner::improve(Sketch &sketch) {
         });
     }
     for (size_t dim = extents.size(); dim-- > 0;) {
-      for (int64_t step : getStepChoices(sketch, dim)) {
-        bool longer = step > sketch.steps[dim];
-        double ratio = attempt([&](Sketch &other) { other.steps[dim] = step; });
-        if (longer && ratio > 1.3)
-          break;
+      // Longer steps until they have twice stopped paying, then a shorter one.
+      SmallVector<int64_t> choices = getStepChoices(sketch, dim);
+      int64_t before = sketch.steps[dim];
+      int misses = 0;
+      for (int64_t *step = llvm::upper_bound(choices, before); step != choices.end() && misses < 2; ++step) {
+        double ratio = attempt([&](Sketch &other) { other.steps[dim] = *step; });
+        misses += (ratio > 1) + !(ratio < 1.1);
       }
+      if (int64_t *same = llvm::lower_bound(choices, before); sketch.steps[dim] == before && same != choices.begin())
+        attempt([&](Sketch &other) { other.steps[dim] = *std::prev(same); });
     }
-    if (sketch.lanes == lanes && lanes > 4 && reduce && !sketch.partials &&
+    if (sketch.lanes == lanes && lanes > 4 && reduce && !contracts && !sketch.partials &&
         sketch.across.size() == 1)
       attempt([&](Sketch &other) {
         other.lanes /= 2;
@@ -323,26 +379,28 @@ void Planner::improve(Sketch &sketch) {
 
 Plan Planner::search() {
   SmallVector<Sketch> starts = getStarts();
-  double cheapest = std::numeric_limits<double>::infinity();
-  for (const Sketch &start : starts)
-    cheapest = std::min(cheapest, getCost(start));
-
   // The smallest tile is the last resort: it makes the least code.
-  Sketch best = starts.front();
-  best.across.resize(std::min<size_t>(best.across.size(), 1));
+  Sketch best = makeStart(ArrayRef(starts.front().across).take_back(), starts.front().partials);
   for (auto [dim, step] : llvm::enumerate(best.steps))
-    if (!llvm::is_contained(best.across, dim) &&
-        !(best.partials && dim + 1 == extents.size()))
+    if (!llvm::is_contained(best.across, dim) && !(best.partials && dim + 1 == extents.size()))
       step = 1;
-  if (!std::isfinite(cheapest))
-    improve(best);
-  for (Sketch &sketch : starts) {
-    if (!(getCost(sketch) < 2 * cheapest))
-      continue;
-    improve(sketch);
-    if (getCost(sketch) < getCost(best))
-      best = sketch;
+  if (llvm::none_of(starts, [&](const Sketch &start) { return std::isfinite(getCost(start)); }))
+    starts = {best};
+
+  // The most promising start has the first call on the search's budget.
+  SmallVector<std::pair<double, size_t>> ranking;
+  for (auto [i, start] : llvm::enumerate(starts))
+    ranking.emplace_back(getCost(start), i);
+  llvm::sort(ranking);
+  double lowest = std::numeric_limits<double>::infinity();
+  for (auto [cost, i] : ranking) {
+    if (cost > ranking.front().first * (contracts ? 1.05 : 2))
+      break;
+    improve(starts[i]);
+    if (double improved = getCost(starts[i]); improved < lowest)
+      std::tie(lowest, best) = std::pair(improved, starts[i]);
   }
+  if (getenv("LW_TRACE")) for (auto &[plan, cost] : tried) { plan.attachTo(nest); llvm::errs() << int64_t(std::min(cost,1e12)) << " " << nest->getAttr(Plan::attrName) << "\n"; } // TEMP
   return expand(best);
 }
 

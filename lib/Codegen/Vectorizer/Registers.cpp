@@ -67,76 +67,60 @@ bool lanewise::isAbsorbed(Operation *op) {
          });
 }
 
-namespace {
+std::optional<int64_t> PressureMeter::countOwn(Value value) {
+  auto [count, isNew] = counts.try_emplace(value);
+  if (Operation *op = value.getDefiningOp(); isNew && !(op && isAbsorbed(op)))
+    count->second = countRegisters(value);
+  return count->second;
+}
 
-class PressureMeter {
-public:
-  /// Also finds the loop's `invariants`.
-  int64_t measure(scf::ForOp loop, SetVector<Value> &invariants);
-
-private:
-  /// The values whose registers hold `value`.
-  void addHolders(Value value, SetVector<Value> &holders);
-
-  DenseMap<Operation *, bool> absorbed;
-};
-
-} // namespace
-
-void PressureMeter::addHolders(Value value, SetVector<Value> &holders) {
+void PressureMeter::addHolders(Value value, SmallVectorImpl<Value> &holders) {
   if (!isa<VectorType>(value.getType()))
     return;
-  if (Operation *op = value.getDefiningOp()) {
-    auto [known, isNew] = absorbed.try_emplace(op);
-    if (isNew)
-      known->second = isAbsorbed(op);
-    if (known->second) {
-      for (Value operand : op->getOperands())
-        addHolders(operand, holders);
-      return;
-    }
-  }
-  holders.insert(value);
+  if (countOwn(value))
+    return holders.push_back(value);
+  for (Value operand : value.getDefiningOp()->getOperands())
+    addHolders(operand, holders);
 }
 
-int64_t PressureMeter::measure(scf::ForOp loop, SetVector<Value> &invariants) {
+const PressureMeter::Reading &PressureMeter::measure(scf::ForOp loop) {
+  if (auto known = readings.find(loop); known != readings.end())
+    return known->second;
+  Reading reading;
+  Block *body = loop.getBody();
   DenseSet<Value> alive;
-  int64_t current = 0, most = 0;
-  for (Operation &op : llvm::reverse(*loop.getBody())) {
+  int64_t current = numScratchRegisters;
+  auto use = [&](ArrayRef<Value> holders) {
+    for (Value value : holders) {
+      if (value.getParentBlock() != body)
+        reading.invariants.insert(value);
+      else if (alive.insert(value).second)
+        current += *countOwn(value);
+    }
+  };
+  for (Operation &op : llvm::reverse(*body)) {
+    if (op.getNumResults() == 1 && !countOwn(op.getResult(0)))
+      continue;
     for (Value result : op.getResults())
       if (alive.erase(result))
-        current -= countRegisters(result);
-    SetVector<Value> read;
-    int64_t within = 0;
+        current -= *countOwn(result);
     if (auto inner = dyn_cast<scf::ForOp>(op)) {
-      within = measure(inner, read);
-      for (Value value : read)
-        within -= countRegisters(value);
+      const Reading &within = measure(inner);
+      int64_t own = within.registers - numScratchRegisters;
+      for (Value value : within.invariants)
+        own -= *countOwn(value);
+      use(within.invariants.getArrayRef());
+      reading.registers = std::max(reading.registers, current + own);
     }
-    auto use = [&] {
-      for (Value value : read) {
-        if (value.getParentBlock() != loop.getBody())
-          invariants.insert(value);
-        else if (alive.insert(value).second)
-          current += countRegisters(value);
-      }
-    };
-    use();
-    most = std::max(most, current + within);
-    if (op.getNumResults() != 1 || !absorbed.lookup(&op))
-      for (Value operand : op.getOperands())
-        addHolders(operand, read);
-    use();
-    most = std::max(most, current);
+    SmallVector<Value> holders;
+    for (Value operand : op.getOperands())
+      addHolders(operand, holders);
+    use(holders);
+    reading.registers = std::max(reading.registers, current);
   }
-  for (Value value : invariants)
-    most += countRegisters(value);
-  return most;
-}
-
-int64_t lanewise::getRegisterPressure(scf::ForOp loop) {
-  SetVector<Value> invariants;
-  return PressureMeter().measure(loop, invariants) + numScratchRegisters;
+  for (Value value : reading.invariants)
+    reading.registers += *countOwn(value);
+  return readings[loop] = std::move(reading);
 }
 
 /// Gives the ops directly in `loop` their own copies of the `reloaded` loads,
@@ -164,27 +148,27 @@ static void reload(scf::ForOp loop, const DenseSet<Value> &reloaded) {
   }
 }
 
-void lanewise::reloadWhatWouldSpill(Block &block) {
+void lanewise::reloadWhatWouldSpill(Block &block, PressureMeter &meter) {
   for (scf::ForOp loop : block.getOps<scf::ForOp>()) {
-    reloadWhatWouldSpill(*loop.getBody());
-    SetVector<Value> invariants, neededInside;
-    PressureMeter meter;
-    int64_t excess = meter.measure(loop, invariants) + numScratchRegisters -
-                     numVectorRegisters;
-    if (excess <= 0)
+    reloadWhatWouldSpill(*loop.getBody(), meter);
+    const PressureMeter::Reading &reading = meter.measure(loop);
+    if (reading.registers <= numVectorRegisters)
       continue;
-    for (scf::ForOp inner : loop.getOps<scf::ForOp>())
-      meter.measure(inner, neededInside);
     // A reloaded value needs a register for a moment too.
-    excess += numScratchRegisters;
+    int64_t excess = reading.registers - numVectorRegisters + numScratchRegisters;
     DenseSet<Value> reloaded;
-    for (Value value : invariants) {
+    for (Value value : reading.invariants) {
       if (excess > 0 && value.getDefiningOp<LLVM::LoadOp>() &&
-          !neededInside.contains(value)) {
+          llvm::none_of(loop.getOps<scf::ForOp>(), [&](scf::ForOp inner) {
+            return meter.measure(inner).invariants.contains(value);
+          })) {
         reloaded.insert(value);
         excess -= countRegisters(value);
       }
     }
+    if (reloaded.empty())
+      continue;
     reload(loop, reloaded);
+    meter.forget(loop);
   }
 }

@@ -5,6 +5,8 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <unordered_map>
+
 namespace lanewise {
 
 inline constexpr int64_t numVectorRegisters = 32;
@@ -16,12 +18,31 @@ int64_t countRegisters(mlir::Value value);
 /// anew, or its users take its operand directly.
 bool isAbsorbed(mlir::Operation *op);
 
-/// The most vector registers that are alive at once within the loop, those that
-/// it reads from outside included.
-int64_t getRegisterPressure(mlir::scf::ForOp loop);
+/// Counts the vector registers that are alive at once.
+class PressureMeter {
+public:
+  struct Reading {
+    /// The most within the loop, its invariants included.
+    int64_t registers = 0;
+    llvm::SetVector<mlir::Value> invariants;
+  };
+
+  const Reading &measure(mlir::scf::ForOp loop);
+  /// To be called once the loop's body has changed.
+  void forget(mlir::scf::ForOp loop) { readings.erase(loop); }
+
+private:
+  /// Nothing if the value's op is absorbed.
+  std::optional<int64_t> countOwn(mlir::Value value);
+  /// The values whose registers hold `value`.
+  void addHolders(mlir::Value value, llvm::SmallVectorImpl<mlir::Value> &holders);
+
+  llvm::DenseMap<mlir::Value, std::optional<int64_t>> counts;
+  std::unordered_map<mlir::Operation *, Reading> readings;
+};
 
 /// Moves hoisted loads back into the loops that have no registers to hold them.
-void reloadWhatWouldSpill(mlir::Block &block);
+void reloadWhatWouldSpill(mlir::Block &block, PressureMeter &meter);
 
 } // namespace lanewise
 

@@ -83,83 +83,92 @@ Stream *StreamTable::findOrAdd(const Stream::Key &key, int64_t alignment) {
   return &streams.emplace_back(key, alignment);
 }
 
-SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
-                                       IndexEvaluator evaluateIndex,
-                                       Type wordType) {
-  auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
-  AffineMap map = access.getMap();
-  unsigned numDims = map.getNumDims();
-  int64_t elementBytes = access.getElementBytes();
-  SmallVector<LinearForm> guard = getGuardForms(access.getOperation(), numDims);
+Value StreamTable::getStride(const Layout &layout,
+                             function_ref<int64_t(const LinearForm &)> coefficient) {
+  Value sum = code.number(coefficient(layout.offset));
+  for (const auto &[row, bytes] : layout.rows)
+    sum = code.make<arith::AddIOp>(
+        code.make<arith::MulIOp>(bytes, code.number(coefficient(row))), sum);
+  return sum;
+}
 
-  // Dimensions whose strides are constant add up to one offset in bytes. Each
-  // of the others is a row index, times a stride that the code computes.
-  LinearForm offset(numDims, map.getNumSymbols());
-  SmallVector<std::pair<LinearForm, Value>> rows;
+const StreamTable::Layout &StreamTable::getLayout(Access access) {
+  std::unique_ptr<Layout> &layout = layouts[access.getOperation()];
+  if (layout)
+    return *layout;
+  layout = std::make_unique<Layout>();
+  AffineMap map = access.getMap();
+  unsigned numDims = map.getNumDims(), numSymbols = map.getNumSymbols();
+  llvm::append_range(layout->guard, getGuardForms(access.getOperation(), numDims));
+  layout->offset = LinearForm(numDims, numSymbols);
   SmallVector<OpFoldResult> sizes = getBufferSizes(access.getBuffer());
-  Value stride = code.number(elementBytes);
+  Value stride = code.number(access.getElementBytes());
   for (size_t dim = sizes.size(); dim-- > 0;) {
     if (std::optional<int64_t> bytes = getConstantIntValue(stride))
-      offset.add(map.getResult(dim), *bytes);
+      layout->offset.add(map.getResult(dim), *bytes);
     else
-      rows.emplace_back(
-          LinearForm(map.getResult(dim), numDims, map.getNumSymbols()), stride);
+      layout->rows.emplace_back(LinearForm(map.getResult(dim), numDims, numSymbols), stride);
     if (dim > 0)
       stride = code.make<arith::MulIOp>(stride, code.number(sizes[dim]));
   }
-  auto getStride = [&](function_ref<int64_t(const LinearForm &)> coefficient) {
-    Value sum = code.number(coefficient(offset));
-    for (auto &[row, bytes] : rows)
-      sum = code.make<arith::AddIOp>(
-          code.make<arith::MulIOp>(bytes, code.number(coefficient(row))), sum);
-    return sum;
-  };
 
-  Stream::Key shared;
-  shared.base = code.make<lwk::AddressOp>(
+  layout->key.base = code.make<lwk::AddressOp>(
       LLVM::LLVMPointerType::get(map.getContext()), access.getRoot());
-  shared.type = wordType ? wordType : access.getType().getElementType();
   for (const Cursor::OpenLoop &loop : cursor.loops)
-    if (Value step = getStride([&](const LinearForm &form) {
+    if (Value step = getStride(*layout, [&](const LinearForm &form) {
           return loop.dim < numDims ? form.dims[loop.dim] : 0;
         });
         !isZeroInteger(step))
-      shared.terms.push_back({loop.index, step});
+      layout->key.terms.push_back({loop.index, step});
+  return *layout;
+}
 
-  int64_t width = getByteWidth(shared.type);
-  SmallVector<Place> places;
-  Stream::Key key = shared;
-  for (const Point &point : points) {
-    Verdict verdict = cursor.test(code, guard, point);
-    if (!verdict.possible) {
-      places.emplace_back();
-      continue;
-    }
+SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
+                                       IndexEvaluator evaluateIndex, Type wordType) {
+  const Layout &layout = getLayout(access);
+  auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
+  Type type = wordType ? wordType : access.getType().getElementType();
+  int64_t width = getByteWidth(type);
+
+  auto findStream = [&](const Point &point, int64_t phase) -> Stream * {
+    Verdict verdict = cursor.test(code, layout.guard, point);
+    if (!verdict.possible)
+      return nullptr;
+    Stream::Key key = layout.key;
+    key.type = type;
+    key.phase = phase;
     key.condition = verdict.condition;
     key.fill = verdict.condition ? load.getFillAttr() : nullptr;
-    key.terms = shared.terms;
-    auto addTerm = [&](Stream::Term term) {
-      key.terms.insert(llvm::find_if(key.terms,
-                                     [&](const Stream::Term &other) {
-                                       return code.getDepth(other.index) >
-                                              code.getDepth(term.index);
-                                     }),
-                       term);
+    auto addTerm = [&](Value index, Value stride) {
+      auto *deeper = llvm::find_if(key.terms, [&](const Stream::Term &other) {
+        return code.getDepth(other.index) > code.getDepth(index);
+      });
+      key.terms.insert(deeper, {index, stride});
     };
-    for (auto &[row, bytes] : rows)
+    for (const auto &[row, bytes] : layout.rows)
       if (int64_t index = row.at(point))
-        addTerm({code.number(index), bytes});
-    for (unsigned symbol = 0; symbol < map.getNumSymbols(); ++symbol)
-      addTerm({code.number(evaluateIndex(load.getIndices()[symbol], point)),
-               getStride([&](const LinearForm &form) {
-                 return form.symbols[symbol];
-               })});
-    int64_t bytes = offset.at(point);
-    int64_t element = llvm::divideFloorSigned(bytes, width);
-    key.phase = bytes - element * width;
-    Stream *stream = findOrAdd(key, elementBytes);
-    stream->used.insert(element);
-    places.push_back({stream, element});
+        addTerm(code.number(index), bytes);
+    for (unsigned symbol = 0; symbol < layout.offset.symbols.size(); ++symbol)
+      addTerm(code.number(evaluateIndex(load.getIndices()[symbol], point)),
+              getStride(layout, [&](const LinearForm &form) { return form.symbols[symbol]; }));
+    return findOrAdd(key, access.getElementBytes());
+  };
+
+  SmallVector<Place> places;
+  int64_t lastPhase = -1;
+  for (auto [i, point] : llvm::enumerate(points)) {
+    int64_t bytes = layout.offset.at(point);
+    int64_t element = llvm::divideFloorSigned(bytes, width), phase = bytes - element * width;
+    // Most lanes stay in the stream of the lane before.
+    bool stays = std::exchange(lastPhase, phase) == phase && layout.rows.empty() &&
+                 layout.offset.symbols.empty() &&
+                 llvm::all_of(layout.guard, [&](const LinearForm &form) {
+                   return form.at(point) == form.at(points[i - 1]);
+                 });
+    Stream *stream = stays ? places.back().stream : findStream(point, phase);
+    if (stream && !(stays && places.back().element == element))
+      stream->used.insert(stream->used.end(), element);
+    places.push_back({stream, stream ? element : 0});
   }
   return places;
 }

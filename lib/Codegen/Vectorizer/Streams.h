@@ -76,11 +76,24 @@ public:
                                   mlir::Type wordType = nullptr);
 
 private:
+  /// What all the points of an access have in common.
+  struct Layout {
+    Stream::Key key;
+    /// In bytes, of the dimensions whose strides are constant.
+    LinearForm offset{0, 0};
+    /// The other dimensions' indices, with the strides that the code computes.
+    llvm::SmallVector<std::pair<LinearForm, mlir::Value>, 0> rows;
+    llvm::SmallVector<LinearForm, 0> guard;
+  };
+
+  const Layout &getLayout(Access access);
+  mlir::Value getStride(const Layout &layout, llvm::function_ref<int64_t(const LinearForm &)> coefficient);
   Stream *findOrAdd(const Stream::Key &key, int64_t alignment);
 
   CodeBuilder &code;
   const Cursor &cursor;
   std::deque<Stream> streams;
+  llvm::DenseMap<mlir::Operation *, std::unique_ptr<Layout>> layouts;
 };
 
 } // namespace lanewise
