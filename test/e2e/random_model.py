@@ -1,6 +1,5 @@
 """Grows a random TFLite model op by op. LiteRT says what shape and values each result has."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -198,14 +197,18 @@ class RandomModel:
 
     def grow(self, recipe: Recipe, x: Value | None = None) -> bool:
         """Tries to apply an op to `x`, or to a new input."""
-        before = copy.deepcopy(self.graph), self.inputs[:], self.results[:], self.op_names[:]
+        model, subgraph = self.graph.model, self.graph.subgraph
+        growing = [model.buffers, model.operatorCodes, subgraph.tensors, subgraph.operators]
+        growing += [subgraph.inputs, self.inputs, self.results, self.op_names]
+        before = [items[:] for items in growing]
         try:
             if x is None:
                 element = self.element(self.choice(recipe.kinds))
                 x = self.input(element, self.data(element, self.shape(self.choice(recipe.ranks))))
             recipe.add(self, recipe.name, x)
         except Unsuitable:
-            self.graph, self.inputs, self.results, self.op_names = before
+            for items, earlier in zip(growing, before, strict=True):
+                items[:] = earlier
             return False
         return True
 

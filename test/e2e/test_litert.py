@@ -4,7 +4,7 @@ As a script it runs any number of them: `test_litert.py --count 5000 --target ho
 """
 
 import argparse
-import itertools
+import contextlib
 import shutil
 import sys
 import tempfile
@@ -73,16 +73,18 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="a folder for the models that differ")
     arguments = parser.parse_args()
 
-    faults = 0
-    for seed in itertools.islice(itertools.count(arguments.first_seed), arguments.count):
-        with tempfile.TemporaryDirectory() as folder:
-            if fault := compare(seed, arguments.target, Path(folder)):
-                faults += 1
-                print(fault, flush=True)
-                if arguments.keep:
-                    shutil.copytree(folder, arguments.keep / str(seed), dirs_exist_ok=True)
-    print(f"{faults} of {arguments.count} models differ on {arguments.target}")
-    return 1 if faults else 0
+    faults = compared = 0
+    with contextlib.suppress(KeyboardInterrupt):
+        for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
+            with tempfile.TemporaryDirectory() as folder:
+                if fault := compare(seed, arguments.target, Path(folder)):
+                    faults += 1
+                    print(fault, flush=True)
+                    if arguments.keep:
+                        shutil.copytree(folder, arguments.keep / str(seed), dirs_exist_ok=True)
+            compared += 1
+    print(f"{faults} of {compared} models differ on {arguments.target}")
+    return 1 if faults or compared < arguments.count else 0
 
 
 if __name__ == "__main__":
