@@ -167,3 +167,14 @@ def test_verify_names_the_first_tensor_to_differ(folder):
     assert "within tolerance" in succeed("verify", "model.mlir")
     message = refuse("verify", "model.mlir", "--tolerance", 0)
     assert re.search("note: 'total': the first tensor to differ .* lw.reduce", message)
+
+
+def test_run_pins_open_dimensions_of_tosa(folder):
+    (folder / "tosa.mlir").write_text(
+        """func.func @main(%x: tensor<?x3xi16>, %y: tensor<?x3xi16>) -> tensor<?x3xi16> {
+             %r = tosa.bitwise_xor %x, %y : (tensor<?x3xi16>, tensor<?x3xi16>) -> tensor<?x3xi16>
+             return %r : tensor<?x3xi16>
+           }"""
+    )
+    succeed("run", "tosa.mlir", "-i", "x.npy", "-i", "y.npy", "-o", "r.npy")
+    np.testing.assert_array_equal(np.load("r.npy"), X ^ Y, strict=True)

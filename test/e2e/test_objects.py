@@ -189,3 +189,10 @@ def test_self_test(folder):
         build_program("test.c", "model.o")
         with pytest.raises(AssertionError, match=f"FAILED: output {index} differs"):
             call("qemu-aarch64", "./program")
+
+
+def test_workspace_grows_with_open_dimensions():
+    inputs = ROOT / "test/e2e/Inputs"
+    succeed("compile", inputs / "open_workspace.mlir", "-o", "outer.o", "--no-fusion")
+    build_program(inputs / "open_workspace.c", "outer.o", *RUNTIME)
+    call("qemu-aarch64", "./program")
