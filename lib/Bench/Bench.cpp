@@ -79,6 +79,12 @@ static LogicalResult measureTimes(const Model &model,
   return success();
 }
 
+/// The runner's linker reaches other objects through four moves and a `br x16`,
+/// which a real program has no need of.
+static bool isVeneer(Stretch stretch) {
+  return stretch.size() == 5 && stretch.back() == 0xD61F0200;
+}
+
 static llvm::Error modelTimes(const CompiledModel &model,
                               const CompileOptions &options, Report &report) {
   options.onStep("tracing");
@@ -88,6 +94,7 @@ static llvm::Error modelTimes(const CompiledModel &model,
   });
   if (!trace)
     return trace.takeError();
+  llvm::erase_if(trace->regions.front(), isVeneer);
   // A sole kernel is part of the entry.
   Path call = trace->regions.front();
   std::vector<Path> paths =

@@ -17,7 +17,7 @@ static std::string formatInUnits(double amount, double step,
                                  ArrayRef<StringRef> units) {
   for (; amount >= step && units.size() > 1; amount /= step)
     units = units.drop_front();
-  int decimals = amount < 10 ? 2 : amount < 100 ? 1 : 0;
+  int decimals = amount == 0 || amount >= 100 ? 0 : amount >= 10 ? 1 : 2;
   return formatv("{0} {1}", format("%.*f", decimals, amount), units.front());
 }
 

@@ -1,0 +1,6 @@
+// A transcendental.
+
+func.func @main(%x: tensor<1x14x14x32xf32>) -> tensor<1x14x14x32xf32> {
+  %r = lw.exp %x : (tensor<1x14x14x32xf32>) -> tensor<1x14x14x32xf32>
+  return %r : tensor<1x14x14x32xf32>
+}

@@ -1,0 +1,104 @@
+"""The models that are measured, their variants, and their inputs and expected outputs."""
+
+import math
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .tools import BENCH, BUILD, LANEWISE, Fault, call
+
+Array = NDArray[Any]
+
+DTYPES = {"f32": "f4", "f16": "f2", "i1": "?", "i8": "i1", "u8": "u1", "ui8": "u1"}
+DTYPES |= {"i16": "i2", "i32": "i4"}
+QUANTIZED = re.compile(r"uniform<(\w+):f32, ([\d.]+)(?::(-?\d+))?>")
+DIMENSION = re.compile(r"(?<=[<x])\d+(?=x)")
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A `.mlir` file with one result, or a folder of `model.*`, `input*.npy` and `output*.npy`."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name.removesuffix(".mlir")
+
+    @property
+    def model(self) -> Path:
+        if not self.path.is_dir():
+            return self.path
+        for model in self.path.glob("model.*"):
+            return model
+        raise Fault(f"{self.path} holds no model")
+
+    def load_tensors(self, scratch: Path) -> tuple[list[Array], list[Array]]:
+        """The inputs, and the outputs that they must give."""
+        if self.path.is_dir():
+            inputs, outputs = (sorted(self.path.glob(f"{s}*.npy")) for s in ("input", "output"))
+            return [np.load(p) for p in inputs], [np.load(p) for p in outputs]
+        arrays = draw_inputs(self.path.read_text())
+        command: list[object] = [LANEWISE, "run", self.path, "--target", "reference"]
+        for i, array in enumerate(arrays):
+            np.save(scratch / f"input{i}.npy", array)
+            command += ["-i", scratch / f"input{i}.npy"]
+        call(*command, "-o", scratch / "output.npy")
+        return arrays, [np.load(scratch / "output.npy")]
+
+
+def draw_inputs(source: str) -> list[Array]:
+    storage = dict(re.findall(r"(!\w+) = !quant.uniform<(\w+):", source))
+    parameters = re.findall(r"@main\(([^)]*)\)", source)[0]
+    generator = np.random.default_rng(1)
+    inputs: list[Array] = []
+    for extents, element in re.findall(r"tensor<((?:\d+x)*)(!?\w+)>", parameters):
+        shape = [int(extent) for extent in extents.split("x")[:-1]]
+        dtype = np.dtype(DTYPES[storage.get(element, element)])
+        if dtype.kind == "f":
+            inputs.append(generator.normal(0, 2, shape).astype(dtype))
+        else:
+            # 32-bit integers serve as indices, so they stay small.
+            end = {"b": 2}.get(dtype.kind, 2**8 if dtype.itemsize == 4 else 2**16)
+            inputs.append(generator.integers(0, end, shape).astype(dtype))
+    return inputs
+
+
+def list_suite(folder: str) -> list[Workload]:
+    workloads = [Workload(path) for path in (BENCH / folder).glob("*.mlir")]
+    return sorted(workloads, key=lambda workload: workload.name)
+
+
+def vary(source: str, replacements: str, seed: str) -> str:
+    """Replaces extents as in "28=27 32=24", and draws other scales and zero points."""
+    extents = dict(pair.split("=") for pair in replacements.split())
+    generator = random.Random(seed)
+
+    def requantize(match: re.Match[str]) -> str:
+        storage, scale, zero_point = match[1], float(match[2]), int(match[3] or 0)
+        if math.log2(scale).is_integer():  # An op such as sigmoid prescribes it.
+            return match[0]
+        if storage != "i16":
+            limits = np.iinfo(DTYPES[storage])
+            zero_point = min(max(zero_point + generator.randint(-20, 20), limits.min), limits.max)
+        return f"uniform<{storage}:f32, {scale * 2 ** generator.uniform(-1, 1):.9f}:{zero_point}>"
+
+    return QUANTIZED.sub(requantize, DIMENSION.sub(lambda m: extents.get(m[0], m[0]), source))
+
+
+def write_variants(workload: Workload) -> list[Workload]:
+    """Writes NAME.1.mlir and so on, one for each entry of the file's `// variants:` line."""
+    source = workload.path.read_text()
+    folder = BUILD / "bench" / "variants"
+    folder.mkdir(parents=True, exist_ok=True)
+    variants = []
+    for number, entry in enumerate(re.findall(r"// variants: (.*)", source)[0].split("|"), 1):
+        path = folder / f"{workload.name}.{number}.mlir"
+        path.write_text(vary(source, entry, seed=path.name))
+        variants.append(Workload(path))
+    return variants

@@ -1,0 +1,179 @@
+"""`lanewise bench`, and the cycle model beneath it."""
+
+import json
+import re
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from harness import BUILD, lanewise, succeed
+
+CORES = ["cortex-a53", "cortex-a55", "neoverse-n1", "neoverse-v2"]
+HOSTILE_NAME = "</td><script>alert('&')</script>"
+
+
+def write_pools(folder, names=("first", "second", "third")):
+    """Pools whose windows overlap, so that each stays a kernel."""
+    tensor = "tensor<1x256x16xf32>"
+    lines = [f"func.func @main(%0: {tensor}) -> {tensor} {{"]
+    for i, name in enumerate(names):
+        pool = f"lw.pool max %{i} window = [5] pads = [2, 2]"
+        lines.append(f'%{i + 1} = {pool} : ({tensor}) -> {tensor} loc("{name}")')
+    (folder / "model.mlir").write_text("\n".join([*lines, f"return %{len(names)} : {tensor} }}"]))
+    return folder / "model.mlir"
+
+
+def write_unary(folder, op, operand, result):
+    (folder / "model.mlir").write_text(
+        f"func.func @main(%x: {operand}) -> {result} {{\n"
+        f"%r = {op} : ({operand}) -> {result}\nreturn %r : {result} }}"
+    )
+    return folder / "model.mlir"
+
+
+def report(*arguments):
+    return json.loads(succeed("bench", *arguments, "--json"))
+
+
+def model_cycles(folder, assembly):
+    """What lanewise-cycles says of a program that runs `assembly`."""
+    exit_call = "mov x0, #0\nmov x8, #93\nsvc #0\n"
+    source = f".globl _start\n_start: sub x1, sp, #1024\nhint #126\n{assembly}\nhint #127\n"
+    (folder / "program.s").write_text(source + exit_call)
+    clang = ["clang-22", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static", "-nostdlib"]
+    subprocess.run([*clang, "program.s", "-o", "program"], cwd=folder, check=True)
+    command = [BUILD / "bin" / "lanewise-cycles", "--core", ",".join(CORES), folder / "program"]
+    return json.loads(subprocess.check_output(command))
+
+
+def llvm_mca(assembly, core):
+    command = ["llvm-mca-22", "-mtriple=aarch64", f"-mcpu={core}", "-iterations=1"]
+    summary = subprocess.check_output(command, input=assembly, text=True)
+    return int(re.findall(r"Total Cycles: +(\d+)", summary)[0])
+
+
+def test_a_loop_costs_what_llvm_mca_says_of_its_iterations(tmp_path):
+    body = "ldr d0, [x1]\nsmull v1.8h, v0.8b, v0.8b\nadd v2.8h, v2.8h, v1.8h\nsubs x2, x2, #1\n"
+    got = model_cycles(tmp_path, f"mov x2, #50\n1: {body}b.ne 1b")
+    unrolled = "mov x2, #50\n" + f"{body}b.ne #0\n" * 50
+    assert got == {"instructions": 251} | {core: llvm_mca(unrolled, core) for core in CORES}
+
+
+def test_the_a55_prices_equal_work_equally(tmp_path):
+    ran = """ldp q0, q1, [x1], #32
+             ld1 {v2.4s, v3.4s}, [x1]
+             fmla v0.4s, v1.4s, v2.s[1]
+             fcvtzs v4.4s, v0.4s
+             ldrb w3, [x1, #1]!
+             stp q4, q3, [x1]"""
+    priced = "".join(f"ld1 {{v{n}.16b}}, [x1]\n" for n in range(4))
+    priced += """mla v0.4s, v1.4s, v2.4s
+                 fadd v4.4s, v0.4s, v0.4s
+                 ldrb w3, [x1, #1]
+                 str q4, [x1]
+                 str q3, [x1]"""
+    assert model_cycles(tmp_path, ran)["cortex-a55"] == llvm_mca(priced, "cortex-a55")
+
+
+def test_modelled_kernels_add_up(tmp_path):
+    got = report(write_pools(tmp_path), "--cpu", "neoverse-n1", "--ghz", 2.5)
+    kernels, total = got["kernels"], got["total"]
+    assert [k["sources"] for k in kernels] == [
+        [{"name": name, "ops": ["pool"]}] for name in ("first", "second", "third")
+    ]
+    assert kernels[1]["function"] == kernels[2]["function"]
+    assert total["cycles"] == sum(kernel["cycles"] for kernel in kernels)
+    assert total["seconds"] == pytest.approx(total["cycles"] / 2.5e9)
+    for kernel in kernels:
+        assert kernel["cycles"] == pytest.approx(total["cycles"] / 3, rel=0.02)
+        assert kernel["bytes_read"] == kernel["bytes_written"] == 16**3 * 4
+    lives = [(b["first_kernel"], b["last_kernel"], b["bytes"]) for b in got["workspace"]]
+    assert lives == [(0, 1, 16**3 * 4), (1, 2, 16**3 * 4)]
+    assert got["workspace_bytes"] == max(b["offset"] + b["bytes"] for b in got["workspace"])
+
+
+def test_a_long_kernel_is_estimated_from_samples(tmp_path):
+    def measure(size):
+        tensor = f"tensor<{size}xf32>"
+        return report(write_unary(tmp_path, "lw.tanh %x", tensor, tensor))["total"]
+
+    short, long = measure(2**12), measure(2**17)
+    assert (short["sampled"], long["sampled"]) == (False, True)
+    assert long["cycles"] == pytest.approx(32 * short["cycles"], rel=0.01)
+
+
+def test_a_slice_reads_only_its_part(tmp_path):
+    op = "lw.slice %x starts = [0, 8] sizes = [10, 16]"
+    total = report(write_unary(tmp_path, op, "tensor<10x64xi16>", "tensor<10x16xi16>"))["total"]
+    assert total["bytes_read"] == total["bytes_written"] == 320
+
+
+def test_measured_times_have_a_spread(tmp_path):
+    got = report(write_pools(tmp_path), "--target", "host")
+    assert got["method"] == "measured" and got["runs"] >= 7
+    keys = ["fastest_seconds", "lower_quartile_seconds", "seconds", "upper_quartile_seconds"]
+    for cost in [*got["kernels"], got["total"]]:
+        times = [cost[key] for key in keys]
+        assert times[0] > 0 and times == sorted(times)
+    assert got["total"][keys[0]] >= 0.999 * sum(kernel[keys[0]] for kernel in got["kernels"])
+
+
+@pytest.mark.parametrize("where", ["host", "aarch64-linux-gnu"])
+def test_an_empty_tensor_moves_nothing(tmp_path, where):
+    model = write_unary(tmp_path, "lw.abs %x", "tensor<0x3xf32>", "tensor<0x3xf32>")
+    got = report(model, "--target", where, "--html", tmp_path / "page.html")
+    assert got["total"]["bytes_written"] == 0
+    assert not re.search(r"\b(nan|inf)\b", (tmp_path / "page.html").read_text(), re.IGNORECASE)
+
+
+def test_names_stay_text(tmp_path):
+    class Page(HTMLParser):
+        def __init__(self):
+            super().__init__()
+            self.tags, self.texts = [], []
+
+        def handle_starttag(self, tag, attributes):
+            self.tags.append(tag)
+
+        def handle_data(self, data):
+            self.texts.append(data)
+
+    model = write_pools(tmp_path, names=[HOSTILE_NAME, r"\1B[2J\FF"])
+    table = succeed("bench", model, "--html", tmp_path / "page.html")
+    assert r"\x1b[2J\xff" in table and "\x1b" not in table
+    assert report(model)["kernels"][1]["sources"][0]["name"] == "\x1b[2J\ufffd"
+    page = Page()
+    page.feed((tmp_path / "page.html").read_text())
+    assert HOSTILE_NAME in page.texts and not {"script", "link", "img"} & set(page.tags)
+    assert page.tags.count("rect") == 3  # Two kernels, and the tensor between them.
+
+
+def test_open_dimensions_must_be_pinned(tmp_path):
+    model = write_unary(tmp_path, "lw.abs %x", "tensor<?xf32>", "tensor<?xf32>")
+    done = lanewise("bench", model)
+    assert done.returncode == 1
+    name = re.findall(r"has the open shape \[\?\]; pin it with --shape (\w+)=", done.stderr)[0]
+    assert report(model, "--shape", f"{name}=100")["total"]["bytes_read"] == 400
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--ghz 0", "--ghz must be between"),
+        ("--ghz nan", "--ghz must be between"),
+        ("--core cortex-a56", "'cortex-a56' is no CPU"),
+        ("--cpu cortex-a55 --core cortex-a53", "code for cortex-a55 cannot run on cortex-a53"),
+        ("--target host --core cortex-a55", "the host is measured"),
+        ("--target reference", "target 'reference' is not supported"),
+        ("--html missing/page.html", "missing/page.html"),
+    ],
+)
+def test_refusals(tmp_path, flags, message):
+    done = lanewise("bench", write_pools(tmp_path), *flags.split(), cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
+
+
+def test_a_missing_qemu_is_named(tmp_path):
+    done = lanewise("bench", write_pools(tmp_path), env={"PATH": str(tmp_path)})
+    assert done.returncode == 1 and "qemu-aarch64 is not on the PATH" in done.stderr
