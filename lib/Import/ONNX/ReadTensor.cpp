@@ -167,7 +167,7 @@ Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
       return createStringError("it holds " + Twine(bytes.size()) +
                                " bytes, but its shape needs " + Twine(size));
     if (!lw::isBool(element))
-      return builder.constant(shape, element, {bytes.data(), size});
+      return builder.constant(shape, element, {bytes.begin(), bytes.end()});
     auto normalize = [](char byte) { return char(byte != 0); };
     return builder.constant(shape, element,
                             llvm::map_to_vector(bytes, normalize));
