@@ -5,6 +5,7 @@
 #include "lanewise/Driver/Pipeline.h"
 #include "lanewise/Import/SourceGraph.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
@@ -17,6 +18,27 @@
 using namespace mlir;
 
 namespace lanewise {
+
+/// MLIR's parser recurses at each bracket, and would run out of stack.
+static bool isNestedTooDeeply(StringRef text) {
+  constexpr int limit = 256;
+  int depth = 0;
+  for (size_t i = 0; i < text.size() && depth <= limit; ++i) {
+    StringRef rest = text.drop_front(i);
+    if (rest[0] == '"') {
+      while (++i < text.size() && text[i] != '"')
+        i += text[i] == '\\';
+    } else if (rest.starts_with("//")) {
+      i = std::min(text.find_first_of("\r\n", i), text.size());
+    } else if (llvm::is_contained({"->", "<=", ">="}, rest.take_front(2))) {
+      ++i;
+    } else {
+      depth += StringRef("([{<").contains(rest[0]);
+      depth -= StringRef(")]}>").contains(rest[0]);
+    }
+  }
+  return depth > limit;
+}
 
 /// Leaves `@main` as the only public function, and returns it.
 static func::FuncOp selectEntry(ModuleOp module, StringRef wanted,
@@ -191,6 +213,10 @@ static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
 
   StringRef contents = file.getBuffer();
   contents.consume_front("\xef\xbb\xbf"); // A byte-order mark.
+  if (!isBytecode(file) && isNestedTooDeeply(contents)) {
+    emitError(location, "brackets are nested more than 256 deep");
+    return {};
+  }
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBuffer(contents, file.getBufferIdentifier()),

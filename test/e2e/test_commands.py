@@ -52,7 +52,9 @@ def test_npy_in_every_form(folder, version, order, dtype):
 
 
 def test_text_from_other_editors(folder):
-    (folder / "mé and 100%.mlir").write_text("\ufeff" + SUM_AND_STACK, newline="\r\n")
+    (folder / "mé and 100%.mlir").write_text(
+        f"\ufeff// {'(' * 300}\n{SUM_AND_STACK}", newline="\r\n"
+    )
     run_sum("mé and 100%.mlir")
 
 

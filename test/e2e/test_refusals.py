@@ -54,6 +54,7 @@ BAD_MODELS = {
     "recursive": (RECURSIVE, r":2:8: .*recursive"),
     "branching": (BRANCHING, ":1:1: .*control flow"),
     "global": (f"memref.global @g : memref<f32>\n{ADD}", ":1:1: .*'memref.global' is not"),
+    "deep": ("module attributes {a.b = " + "[" * 100_000, ": error: .*nested more than 256"),
     "huge": (HUGE, ":2:11: .*too large"),
 }
 
@@ -180,6 +181,14 @@ def test_open_dimensions_must_agree(folder, target):
     np.save("y.npy", np.ones((5, 3), np.float32))
     command = f"run open.mlir -i x.npy -i y.npy -o out.npy --target {target}"
     expect_refusal(folder, command, "open.mlir.*(shape|dimension|broadcast)")
+
+
+def test_tensors_beyond_memory(folder, target):
+    (folder / "outer.mlir").write_text(model_of("?x1xi8", "1x?xi8", "?x?xi32"))
+    np.save("x.npy", np.ones((10**6, 1), np.int8))
+    np.save("y.npy", np.ones((1, 10**6), np.int8))
+    command = f"run outer.mlir -i x.npy -i y.npy -o out.npy --target {target}"
+    expect_refusal(folder, command, r"outer.mlir.* 4000\d{9} bytes")
 
 
 @pytest.mark.skipif(os.uname().machine == "aarch64", reason="AArch64 needs no emulator")
