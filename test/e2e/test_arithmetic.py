@@ -114,6 +114,17 @@ def test_float_chains(g, build, tmp_path):
     check(g, build, tmp_path)
 
 
+@pytest.mark.parametrize("build", ["a55", "n1"])
+def test_sigmoid(g, build, tmp_path):
+    """From gentle to steep, which takes each kind of segments and of table."""
+    for scale in 2 ** np.arange(-5, -1.5, 0.25):
+        x = g.input(random_type(g, "i8", scale), every_value("i8"))
+        real = 1 / (1 + np.exp(-quantized.dequantize(x).astype(np.float64)).astype(np.float32))
+        element = Quant("i8", 1 / 256, -128)
+        g.output(g.op("lw.sigmoid {}", [x], element, quantized.quantize(real, element)))
+    check(g, build, tmp_path)
+
+
 @pytest.mark.parametrize("build", BUILDS)
 def test_quantize_around_every_step(g, build, tmp_path):
     for _, ratio in ratios(g):

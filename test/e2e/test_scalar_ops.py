@@ -66,6 +66,7 @@ def test_integer_ops(g, n, build, tmp_path):
     def binary(name, rhs, function):
         on_integers(g, f"{name} %a, %b : i{n}", [a, rhs], n, function)
 
+    binary("arith.muli", b, lambda x, y: x * y)
     binary("lwk.add_sat", b, lambda x, y: saturated(x + y, n))
     binary("lwk.sub_sat", b, lambda x, y: saturated(x - y, n))
     binary("lwk.abs_diff", b, lambda x, y: abs(x - y))

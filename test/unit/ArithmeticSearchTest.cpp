@@ -121,9 +121,12 @@ TEST(RowSearch, NeedsTwoSidesForTiesAwayFromZero) {
   EXPECT_TRUE(findRowForm(function, RowForm::Kind::Slope, /*pivot=*/0));
 }
 
-TEST(SegmentSearch, TakesOnlyGentleCurves) {
-  EXPECT_TRUE(findSegmentForm(
-      tabulate(1, [](int x, int) { return 120 * std::sin(x / 50.0); })));
-  EXPECT_FALSE(findSegmentForm(
-      tabulate(1, [](int x, int) { return 120 * std::sin(x / 5.0); })));
+TEST(SegmentSearch, NeedsMoreExcessForSharperCurves) {
+  auto wave = [](double length) {
+    return tabulate(1, [=](int x, int) { return 120 * std::sin(x / length); });
+  };
+  EXPECT_TRUE(findSegmentForm(wave(50), /*excessBits=*/1));
+  EXPECT_FALSE(findSegmentForm(wave(19), /*excessBits=*/1));
+  EXPECT_TRUE(findSegmentForm(wave(19), /*excessBits=*/2));
+  EXPECT_FALSE(findSegmentForm(wave(5), /*excessBits=*/2));
 }

@@ -114,13 +114,17 @@ private:
   bool tryOffset();
   bool tryRows(Kind kind, bool twoSided);
   bool tryPair(unsigned maxTerms);
-  bool trySegments();
-  bool tryTable();
+  bool trySegments(unsigned excessBits);
+  bool tryTable(int64_t maxEntries);
 
   /// The constant of the current row, which is a channel or a value of y.
   Value buildPerRow(const Column &values, unsigned width);
   Value addProduct(Value sum, Value byte, bool isUnsigned, int64_t factor);
   Value buildNarrowing(Value sum, Narrowing narrowing);
+  Value clampX(int64_t low, int64_t high) {
+    return b.min(b.max(inputs[0], low, function.xIsUnsigned), high,
+                 function.xIsUnsigned);
+  }
   Column evaluate(Value candidate) const {
     return Cone::of(candidate, inputs)->evaluate(cone.getChannels(), columns);
   }
@@ -180,9 +184,12 @@ bool Attempt::run() {
   if (function.getRowCount() > 1)
     return (hasRows && tryRows(Kind::FineSlope, true)) ||
            (isPair && tryPair(/*maxTerms=*/4));
-  // An in-order core issues a table's fewer instructions sooner.
-  return (body.options.neon && !body.options.inOrder && trySegments()) ||
-         tryTable();
+  // An in-order core issues a table's fewer instructions sooner. The others
+  // split a look-up into a step for about every 20 entries.
+  if (!body.options.neon || body.options.inOrder)
+    return tryTable(128) || tryTable(256);
+  return tryTable(64) || trySegments(/*excessBits=*/1) || tryTable(128) ||
+         trySegments(/*excessBits=*/2) || tryTable(192) || tryTable(256);
 }
 
 bool Attempt::prove(Value candidate, StringRef name) {
@@ -225,9 +232,7 @@ bool Attempt::tryOffset() {
   std::optional<OffsetForm> form = findOffsetForm(function);
   if (!form)
     return false;
-  Value x = b.max(inputs[0], form->low, function.xIsUnsigned);
-  return prove(b.add(b.min(x, form->high, function.xIsUnsigned), form->offset),
-               "offset");
+  return prove(b.add(clampX(form->low, form->high), form->offset), "offset");
 }
 
 bool Attempt::tryRows(Kind kind, bool twoSided) {
@@ -314,13 +319,13 @@ bool Attempt::tryPair(unsigned maxTerms) {
                                          : "byte digits");
 }
 
-bool Attempt::trySegments() {
-  std::optional<SegmentForm> form = findSegmentForm(function);
+bool Attempt::trySegments(unsigned excessBits) {
+  std::optional<SegmentForm> form = findSegmentForm(function, excessBits);
   if (!form)
     return false;
   Value segment = b.shr(inputs[0], 3, /*isUnsigned=*/true),
         step = b.bitAnd(inputs[0], 7);
-  auto read = [&](const std::array<int8_t, 32> &table) {
+  auto read = [&](const SegmentForm::Table &table) {
     return b.lookup(segment, toAttribute(Column(table.begin(), table.end()),
                                          b.getI8Type()));
   };
@@ -328,14 +333,27 @@ bool Attempt::trySegments() {
   line =
       b.shr(b.add(read(form->start), line), form->shift, /*isUnsigned=*/true);
   Value sum = b.add(read(form->base), line);
-  return prove(b.add(sum, b.shr(b.shl(read(form->excess), step), 7,
-                                /*isUnsigned=*/true)),
-               "segments");
+  for (auto [bit, table] : llvm::enumerate(form->excess)) {
+    Value atTop = b.shl(read(table), step);
+    sum = b.add(sum, b.shr(bit == 0 ? atTop : b.bitAnd(atTop, 128), 7 - bit,
+                           /*isUnsigned=*/true));
+  }
+  return prove(sum, "segments");
 }
 
-bool Attempt::tryTable() {
-  return prove(b.lookup(inputs[0], toAttribute(expected, b.getI8Type())),
-               "table");
+bool Attempt::tryTable(int64_t maxEntries) {
+  if (maxEntries == 256)
+    return prove(b.lookup(inputs[0], toAttribute(expected, b.getI8Type())),
+                 "table");
+  auto [low, high] = function.getWindow();
+  if (high - low >= maxEntries)
+    return false;
+  Column entries;
+  for (int64_t x = low; x <= high; ++x)
+    entries.push_back(function.at(0, x));
+  return prove(b.lookup(b.sub(clampX(low, high), low),
+                        toAttribute(entries, b.getI8Type())),
+               "short table");
 }
 
 void lanewise::searchByteFunctions(Body &body) {

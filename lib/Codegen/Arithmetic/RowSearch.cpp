@@ -45,6 +45,15 @@ ByteFunction::ByteFunction(Column results, int64_t tolerance)
   greatest = std::ranges::max(values);
 }
 
+std::pair<int64_t, int64_t> ByteFunction::getWindow() const {
+  auto [low, high] = getTypeRange(8, xIsUnsigned);
+  while (low < high && at(0, low + 1) == at(0, low))
+    ++low;
+  while (low < high && at(0, high - 1) == at(0, high))
+    --high;
+  return {low, high};
+}
+
 std::optional<int64_t> ByteFunction::getLowerBound(int64_t result) const {
   return result - tolerance > least ? std::optional(result - tolerance)
                                     : std::nullopt;
@@ -62,11 +71,8 @@ std::optional<int64_t> ByteFunction::getUpperBound(int64_t result) const {
 std::optional<OffsetForm>
 lanewise::findOffsetForm(const ByteFunction &function) {
   Interval xs = getTypeRange(8, function.xIsUnsigned);
-  int64_t low = xs.low;
-  while (low < xs.high && function.at(0, low + 1) == function.least)
-    ++low;
-  OffsetForm form{low, low + function.greatest - function.least,
-                  function.least - low};
+  auto [low, high] = function.getWindow();
+  OffsetForm form{low, high, function.least - low};
   for (size_t row = 0; row < function.getRowCount(); ++row)
     for (int64_t x = xs.low; x <= xs.high; ++x)
       if (function.at(row, x) !=
@@ -248,15 +254,15 @@ static bool fitSegment(const ByteFunction &function, unsigned segment,
       for (int64_t i = 0; i < 8; ++i)
         rest[i] = at(i) - ((i * slope + start) >> form.shift);
       auto [base, top] = std::ranges::minmax(rest);
-      if (top - base > 1)
+      if (top - base >= 1 << form.excess.size())
         continue;
-      int64_t excess = 0;
-      for (int64_t value : rest)
-        excess = 2 * excess + value - base;
+      for (size_t bit = 0; bit < form.excess.size(); ++bit)
+        for (int64_t i = 0; i < 8; ++i)
+          form.excess[bit][segment] |= ((rest[i] - base) >> bit & 1) << (7 - i);
       form.base[segment] = base;
       form.slope[segment] = slope;
       form.start[segment] = start;
-      form.excess[segment] = excess;
+
       return true;
     }
   }
@@ -264,9 +270,9 @@ static bool fitSegment(const ByteFunction &function, unsigned segment,
 }
 
 std::optional<SegmentForm>
-lanewise::findSegmentForm(const ByteFunction &function) {
-  for (unsigned shift = 1; shift <= 5; ++shift) {
-    SegmentForm form{shift};
+lanewise::findSegmentForm(const ByteFunction &function, unsigned excessBits) {
+  for (unsigned shift = 0; shift <= 5; ++shift) {
+    SegmentForm form{shift, std::vector<SegmentForm::Table>(excessBits)};
     unsigned segment = 0;
     while (segment < 32 && fitSegment(function, segment, form))
       ++segment;

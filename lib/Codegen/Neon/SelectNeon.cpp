@@ -119,6 +119,8 @@ static bool isExtended(Value value, bool isUnsigned) {
 
 /// LLVM finds the widening multiply only while it sees both extensions whole.
 static Value selectMultiply(LaneBuilder &b, arith::MulIOp op) {
+  if (getElementTypeOrSelf(op.getType()).isIndex())
+    return {};
   unsigned width = getLaneWidth(op.getType());
   for (bool isUnsigned : {false, true}) {
     if (width < 16 || !isExtended(op.getLhs(), isUnsigned) ||
@@ -132,7 +134,20 @@ static Value selectMultiply(LaneBuilder &b, arith::MulIOp op) {
                            withLaneWidth(halves[0].getType(), width), halves);
                      });
   }
-  return {};
+  if (width < 64)
+    return {};
+  // NEON has no 64-bit multiply, so it is put together from those of the
+  // halves.
+  auto lower = [&](Value x) { return b.resize(x, 32); };
+  auto upper = [&](Value x) {
+    return lower(b.shr(x, 32, /*isUnsigned=*/true));
+  };
+  auto widen = [&](Value x) { return b.resize(x, 64, /*isUnsigned=*/true); };
+  Value lhs = lower(op.getLhs()), rhs = lower(op.getRhs());
+  Value cross = b.mul(upper(op.getLhs()), rhs);
+  cross = b.add(cross, b.mul(lhs, upper(op.getRhs())));
+  Value straight = b.mul(widen(lhs), widen(rhs));
+  return b.add(straight, b.join(cross, 0));
 }
 
 static Value selectDot4(LaneBuilder &b, lwk::Dot4Op op, bool hasDotProduct) {
@@ -188,6 +203,15 @@ static Value multiplyToAccumulate(LaneBuilder &b, arith::ShLIOp op) {
       !isExtended(op.getLhs(), /*isUnsigned=*/false))
     return {};
   return b.mul(op.getLhs(), int64_t(1) << *count);
+}
+
+/// The addition can widen its operand on the way, where the subtraction cannot.
+static Value addNegatedConstant(LaneBuilder &b, arith::SubIOp op) {
+  if (!matchInteger(op.getRhs()) ||
+      !isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(
+          op.getLhs().getDefiningOp()))
+    return {};
+  return b.add(op.getLhs(), b.neg(op.getRhs()));
 }
 
 /// If `lhs` and `rhs` are the even and the odd lanes of a run, builds that run.
@@ -277,6 +301,7 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     RewritePatternSet expansions(&getContext());
     populateWholeOpExpansions(expansions);
     addSelection(expansions, multiplyToAccumulate);
+    addSelection(expansions, addNegatedConstant);
     applyRewrites(getOperation(), std::move(expansions));
     selectLookups(getOperation(), options);
 

@@ -84,6 +84,13 @@ func.func @swish(%a: tensor<64x!a>) -> tensor<64x!b> {
   return %r : tensor<64x!b>
 }
 
+// CHECK-LABEL: func @steep_sigmoid(
+//       CHECK:   lwk.arithmetic = "short table"
+func.func @steep_sigmoid(%a: tensor<64x!quant.uniform<i8:f32, 0.25:7>>) -> tensor<64x!gate> {
+  %r = lw.sigmoid %a : (tensor<64x!quant.uniform<i8:f32, 0.25:7>>) -> tensor<64x!gate>
+  return %r : tensor<64x!gate>
+}
+
 // CHECK-LABEL: func @gain_for_each_channel(
 //       CHECK:   lwk.arithmetic = "{{8|16}}-bit slope
 //   CHECK-NOT:   f32

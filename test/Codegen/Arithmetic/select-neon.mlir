@@ -109,6 +109,14 @@ func.func @widening_multiply(%x: vector<16xi8>, %y: vector<16xi8>) -> vector<16x
   return %r : vector<16xi16>
 }
 
+// CHECK-LABEL: long_multiply:
+// CHECK-NOT: {{mul[[:space:]]x}}
+// CHECK: {{umull|umlal}} v{{.*}}.2d
+func.func @long_multiply(%x: vector<4xi64>, %y: vector<4xi64>) -> vector<4xi64> {
+  %r = arith.muli %x, %y : vector<4xi64>
+  return %r : vector<4xi64>
+}
+
 // CHECK-LABEL: dot_by_lane:
 // CHECK-COUNT-2: sdot v{{.*}}.4s, v{{.*}}.16b, v4.4b[2]
 func.func @dot_by_lane(%sum: vector<8xi32>, %w: vector<8xi32>, %x: vector<4xi32>) -> vector<8xi32> {
@@ -137,6 +145,15 @@ func.func @shift_and_add(%sum: vector<4xi32>, %x: vector<4xi16>) -> vector<4xi32
   %shifted = arith.shli %wide, %n : vector<4xi32>
   %r = arith.addi %sum, %shifted : vector<4xi32>
   return %r : vector<4xi32>
+}
+
+// CHECK-LABEL: widen_and_centre:
+// CHECK: saddw v0.8h
+func.func @widen_and_centre(%x: vector<8xi8>) -> vector<8xi16> {
+  %zero = arith.constant dense<7> : vector<8xi16>
+  %wide = arith.extsi %x : vector<8xi8> to vector<8xi16>
+  %r = arith.subi %wide, %zero : vector<8xi16>
+  return %r : vector<8xi16>
 }
 
 // CHECK-LABEL: pairwise:

@@ -34,6 +34,10 @@ public:
   std::optional<int64_t> getLowerBound(int64_t result) const;
   std::optional<int64_t> getUpperBound(int64_t result) const;
 
+  /// The least and the greatest x that matter: beyond them, the first row keeps
+  /// the result that it has there.
+  std::pair<int64_t, int64_t> getWindow() const;
+
   bool xIsUnsigned, yIsUnsigned = false, resultIsUnsigned;
   int64_t least, greatest, tolerance;
 
@@ -97,14 +101,18 @@ std::optional<PairForm> findPairForm(const ByteFunction &function,
                                      unsigned maxTerms);
 
 /// A curve as 32 lines of 8 points. With s = x >> 3 and i = x & 7, it is
-/// base[s] + ((i * slope[s] + start[s]) >> shift) + bit 7 - i of excess[s],
-/// in bytes that wrap. The shift is unsigned.
+/// base[s] + ((i * slope[s] + start[s]) >> shift) + an excess, in bytes that
+/// wrap. The shift is unsigned. Bit k of the excess is bit 7 - i of
+/// excess[k][s].
 struct SegmentForm {
+  using Table = std::array<int8_t, 32>;
   unsigned shift;
-  std::array<int8_t, 32> base, slope, start, excess;
+  std::vector<Table> excess;
+  Table base, slope, start;
 };
 /// It is exact, whatever the tolerance. `function` has one row.
-std::optional<SegmentForm> findSegmentForm(const ByteFunction &function);
+std::optional<SegmentForm> findSegmentForm(const ByteFunction &function,
+                                           unsigned excessBits);
 
 } // namespace lanewise
 
