@@ -125,9 +125,7 @@ private:
     return b.min(b.max(inputs[0], low, function.xIsUnsigned), high,
                  function.xIsUnsigned);
   }
-  Column evaluate(Value candidate) const {
-    return Cone::of(candidate, inputs)->evaluate(cone.getChannels(), columns);
-  }
+
   /// Clamps `candidate`, and takes it if it is right on every input.
   bool prove(Value candidate, StringRef name);
 
@@ -194,16 +192,17 @@ bool Attempt::run() {
 
 bool Attempt::prove(Value candidate, StringRef name) {
   bool isUnsigned = function.resultIsUnsigned;
-  Column results = evaluate(candidate);
-  auto [low, high] = std::ranges::minmax(llvm::map_to_vector(
-      results, [&](int64_t x) { return isUnsigned ? x & 255 : x; }));
+  Column results = evaluate(candidate, inputs, columns, cone.getChannels());
+  auto asRead = [&](int64_t x) { return isUnsigned ? x & 255 : x; };
   Value clamped = candidate;
-  if (low < function.least)
+  if (llvm::any_of(results,
+                   [&](int64_t x) { return asRead(x) < function.least; }))
     clamped = b.max(clamped, function.least, isUnsigned);
-  if (high > function.greatest)
+  if (llvm::any_of(results,
+                   [&](int64_t x) { return asRead(x) > function.greatest; }))
     clamped = b.min(clamped, function.greatest, isUnsigned);
   if (clamped != candidate)
-    results = evaluate(clamped);
+    results = evaluate(clamped, inputs, columns, cone.getChannels());
   if (!agree(results, expected, function.tolerance, 8, isUnsigned)) {
     body.eraseIfDead(clamped.getDefiningOp());
     return false;

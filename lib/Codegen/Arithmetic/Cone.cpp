@@ -311,6 +311,17 @@ std::optional<Cone> Cone::of(Value root, ArrayRef<Value> inputs) {
          {},
          static_cast<int64_t>(cone.inputCount++)});
   }
+  // Truncating an extension folds to its source, which is the input's low bits.
+  for (auto [number, input] : llvm::enumerate(inputs))
+    for (Operation *op = input.getDefiningOp();
+         isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op);
+         op = op->getOperand(0).getDefiningOp()) {
+      cone.positions.try_emplace(op->getOperand(0),
+                                 cone.program.instructions.size());
+      cone.program.instructions.push_back({Program::Opcode::Resize,
+                                           getLaneWidth(op->getOperand(0)),
+                                           {static_cast<unsigned>(number)}});
+    }
   std::optional<unsigned> position = cone.translate(root);
   if (!position)
     return std::nullopt;
@@ -324,4 +335,11 @@ Column Cone::evaluate(const Channels &all, std::vector<Column> inputs) const {
   for (lwk::LoadOp load : loads)
     inputs.push_back(repeat(all.read(load), size / all.size(), 1));
   return program.run(inputs, size);
+}
+
+Column lanewise::evaluate(Value root, ArrayRef<Value> inputs,
+                          const std::vector<Column> &columns,
+                          const Channels &channels) {
+  std::optional<Cone> cone = Cone::of(root, inputs);
+  return cone ? cone->evaluate(channels, columns) : Column();
 }

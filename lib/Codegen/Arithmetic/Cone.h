@@ -64,6 +64,12 @@ private:
   llvm::DenseMap<mlir::Value, unsigned> positions;
 };
 
+/// The results of the cone from `inputs` to `root`. There are none if folding
+/// has made `root` depend on something else.
+Column evaluate(mlir::Value root, llvm::ArrayRef<mlir::Value> inputs,
+                const std::vector<Column> &columns,
+                const Channels &channels = {});
+
 } // namespace lanewise
 
 #endif // LANEWISE_LIB_CODEGEN_ARITHMETIC_CONE_H

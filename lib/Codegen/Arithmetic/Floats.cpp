@@ -73,16 +73,14 @@ static bool roundsAlike(Quantization &quantization, Value candidate) {
     for (int64_t step = 0; step < steps; ++step)
       for (int64_t i = -neighbours; i <= neighbours; ++i)
         probes.push_back(asBits((step + 0.5) * asFloat(scale)) + i);
-  auto evaluate = [&](Value value) {
-    return Cone::of(value, quantization.x)
-        ->evaluate(quantization.channels, {probes});
-  };
-  Column expected = evaluate(quantization.op);
+  Column expected = evaluate(quantization.op, quantization.x, {probes},
+                             quantization.channels);
   for (size_t first = 0; first < probes.size(); first += run)
     if (int64_t step = first / run % steps;
         expected[first] != step || expected[first + run - 1] != step + 1)
       return false;
-  return evaluate(candidate) == expected;
+  return evaluate(candidate, quantization.x, {probes}, quantization.channels) ==
+         expected;
 }
 
 static void rewriteQuantization(Body &body, lwk::RoundOp op) {

@@ -57,13 +57,13 @@ static void rewriteProduct(Body &body, lwk::RescaleOp op) {
                              repeat(allFactors, allXs.size(), 1)};
   std::optional<Tail> tail = Tail::follow(op, body.ranges);
   Interval distinct = tail ? tail->getDistinctSources() : unbounded;
-  auto evaluate = [&](Value value) {
-    Column results = Cone::of(value, {x, factor})->evaluate({}, inputs);
+  auto getResults = [&](Value value) {
+    Column results = evaluate(value, {x, factor}, inputs);
     for (int64_t &result : results)
       result = std::clamp(result, distinct.low, distinct.high);
     return results;
   };
-  Column expected = evaluate(op);
+  Column expected = getResults(op);
 
   LaneBuilder b(op);
   int64_t reach =
@@ -75,7 +75,7 @@ static void rewriteProduct(Body &body, lwk::RescaleOp op) {
   for (int64_t threshold : {64, 48, 80, 32, 96, 16, 112, 1, 128}) {
     Value candidate =
         buildWithSlope(b, op, x, factor, factors.low < 0, threshold, halved);
-    if (evaluate(candidate) == expected) {
+    if (getResults(candidate) == expected) {
       body.note("slope from a broadcast factor");
       return body.replace(op, b.resize(candidate, 32));
     }

@@ -175,16 +175,13 @@ static void rewriteAverage(Body &body, lwk::DivRoundOp op) {
         inputs[1].push_back(n);
       }
     }
-    auto evaluate = [&](Value value) {
-      return Cone::of(value, {sum, divisor})->evaluate({}, inputs);
-    };
-    Column expected = evaluate(op);
+    Column expected = evaluate(op, {sum, divisor}, inputs);
     Value shifted = b.shiftRound(b.resize(sum, 16),
                                  std::min(llvm::Log2_64(divisors.low), 15U));
     for (Value candidate :
          {shifted, multiplyByReciprocal(b, op, 16, 0),
           multiplyByReciprocal(b, op, 16, std::min(extraBits, 15U))})
-      if (evaluate(candidate) == expected)
+      if (evaluate(candidate, {sum, divisor}, inputs) == expected)
         return accept(candidate, "16-bit average");
   }
 
