@@ -19,8 +19,8 @@ def g():
     return Graph()
 
 
-def apply(g, text, operands, element, expected):
-    """`text` is an op on %a, %b and %c."""
+def apply(g, text, operands, element, expected, result="%r"):
+    """`text` is an op on %a, %b and %c that gives %r, and any ops that follow it."""
     empty = g.line("tensor.empty() : $type", element, np.zeros(len(expected)))
     maps = ", ".join(["affine_map<(i) -> (i)>"] * (len(operands) + 1))
     names, types = (", ".join(getattr(v, field) for v in operands) for field in ("name", "type"))
@@ -29,7 +29,7 @@ def apply(g, text, operands, element, expected):
         ins({names} : {types}) outs({empty.name} : $type) {{
       ^bb0({arguments}, %unused: {element}):
         %r = {text}
-        linalg.yield %r : {element}
+        linalg.yield {result} : {element}
       }} -> $type"""
     g.output(g.line(generic, element, expected))
 
@@ -141,7 +141,11 @@ def test_rounding(g, build, tmp_path):
         expected = quantized.saturate(np.nan_to_num(whole), "i32")
         apply(g, f"lwk.round {ties} %a : f32 to i32", [x], "i32", expected)
     for name in ("floor", "ceil", "trunc"):
-        apply(g, f"math.{name} %a : f32", [x], "f32", getattr(np, name)(x.data))
+        whole = getattr(np, name)(x.data).astype(np.float64)
+        apply(g, f"math.{name} %a : f32", [x], "f32", whole)
+        own = g.input("f32", x.data)
+        convert = f"math.{name} %a : f32\n%s = lwk.round even %r : f32 to i32"
+        apply(g, convert, [own], "i32", quantized.saturate(np.nan_to_num(whole), "i32"), "%s")
     g.check(tmp_path, build)
 
 

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_SELECTNEONPASS
@@ -67,6 +68,21 @@ static Value selectJoin(LaneBuilder &b, lwk::JoinOp op) {
 static Value selectRound(LaneBuilder &b, lwk::RoundOp op) {
   Value x = op.getInput();
   StringRef name = op.getTies() == lwk::Ties::Even ? "fcvtns" : "fcvtas";
+  // The conversion can do any rounding that comes before it.
+  if (Operation *rounding = x.getDefiningOp()) {
+    StringRef fused =
+        llvm::StringSwitch<StringRef>(rounding->getName().getStringRef())
+            .Case("math.trunc", "fcvtzs")
+            .Case("math.floor", "fcvtms")
+            .Case("math.ceil", "fcvtps")
+            .Case("math.round", "fcvtas")
+            .Case("math.roundeven", "fcvtns")
+            .Default("");
+    if (!fused.empty()) {
+      name = fused;
+      x = rounding->getOperand(0);
+    }
+  }
   Value whole =
       mapPieces(b, x, getRegisterLanes(x), [&](ArrayRef<Value> piece) {
         return callIntrinsic(

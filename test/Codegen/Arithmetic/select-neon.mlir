@@ -92,6 +92,15 @@ func.func @round(%x: vector<4xf32>) -> vector<4xi32> {
   return %r : vector<4xi32>
 }
 
+// CHECK-LABEL: truncate:
+// CHECK-NOT: frint
+// CHECK: fcvtzs v0.4s
+func.func @truncate(%x: vector<4xf32>) -> vector<4xi32> {
+  %whole = math.trunc %x : vector<4xf32>
+  %r = lwk.round even %whole : vector<4xf32> to vector<4xi32>
+  return %r : vector<4xi32>
+}
+
 // CHECK-LABEL: widening_multiply:
 // CHECK-NOT: ext
 // CHECK-DAG: smull v{{.*}}.8h
