@@ -21,5 +21,6 @@ add_lanewise_library(LanewiseArithmetic
   Reductions.cpp
   SelectArithmetic.cpp
   Tail.cpp
+  Transcendentals.cpp
   LINK LanewiseArithmeticSearch LanewiseCodegenOptions LanewiseKernelDialect
   )

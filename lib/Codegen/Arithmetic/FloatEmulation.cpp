@@ -2,17 +2,11 @@
 
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 
-#include <limits>
-#include <numbers>
-
 using namespace mlir;
 using namespace lanewise;
-
-static constexpr double infinity = std::numeric_limits<double>::infinity();
 
 static Value magnitude(LaneBuilder &b, Value x) {
   return b.createOrFold<math::AbsFOp>(x);
@@ -166,83 +160,4 @@ void lanewise::populateFloatEmulation(RewritePatternSet &patterns,
   addRewrite(patterns, expandTrunc);
   addRewrite(patterns, expandRoundAway);
   addRewrite(patterns, expandFma);
-}
-
-//===----------------------------------------------------------------------===//
-// Transcendentals
-//===----------------------------------------------------------------------===//
-
-static Value expandRsqrt(LaneBuilder &b, math::RsqrtOp op) {
-  Value root = b.createOrFold<math::SqrtOp>(op.getOperand());
-  return b.binary<arith::DivFOp>(b.get(op.getType(), 1), root);
-}
-
-/// The special cases are those of C's pow.
-static Value expandPower(LaneBuilder &b, math::PowFOp op) {
-  Value x = b.resizeFloat(op.getLhs(), b.getF32Type());
-  Value y = b.resizeFloat(op.getRhs(), b.getF32Type());
-  auto isWhole = [&](Value v) {
-    return b.equal(b.createOrFold<math::RoundEvenOp>(v), v);
-  };
-  Value size = magnitude(b, x);
-  Value power =
-      b.createOrFold<math::ExpOp>(b.mul(y, b.createOrFold<math::LogOp>(size)));
-  Value isZeroPower = b.equal(y, 0);
-  power = b.select(b.bitOr(b.equal(size, 1), isZeroPower),
-                   b.get(x.getType(), 1), power);
-
-  Value whole =
-      b.select(isWhole(b.mul(y, 0.5)), power, withSignOf(b, power, x));
-  Value isNegative = b.less(x, 0);
-  Value undefined = b.bitAnd(isNegative, b.greater(x, -infinity));
-  Value fractional = b.select(
-      undefined, b.get(x.getType(), std::numeric_limits<double>::quiet_NaN()),
-      power);
-  return b.resizeFloat(b.select(isWhole(y), whole, fractional),
-                       getElementTypeOrSelf(op.getType()));
-}
-
-/// Upstream's polynomial takes a subnormal for the least normal number.
-static void normalizeArgument(math::LogOp op) {
-  if (getLaneWidth(op.getType()) != 32)
-    return;
-  LaneBuilder b(op);
-  Value x = op.getOperand(), subnormal = b.less(x, 0x1p-126);
-  Value log =
-      b.createOrFold<math::LogOp>(b.select(subnormal, b.mul(x, 0x1p24), x));
-  op.replaceAllUsesWith(
-      b.select(subnormal, b.sub(log, 24 * std::numbers::ln2), log));
-  op.erase();
-}
-
-static bool isTranscendental(StringRef name) {
-  return llvm::is_contained({"math.exp", "math.expm1", "math.log", "math.log1p",
-                             "math.tanh", "math.erf", "math.erfc", "math.sin",
-                             "math.cos", "math.powf", "math.rsqrt"},
-                            name);
-}
-
-void lanewise::expandTranscendentals(Operation *root) {
-  WalkResult found = root->walk([](Operation *op) {
-    return isTranscendental(op->getName().getStringRef())
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
-  if (!found.wasInterrupted())
-    return;
-
-  RewritePatternSet simple(root->getContext());
-  populateMathAlgebraicSimplificationPatterns(simple);
-  applyRewrites(root, std::move(simple));
-
-  RewritePatternSet composite(root->getContext());
-  addRewrite(composite, expandPower);
-  addRewrite(composite, expandRsqrt);
-  populateMathF32ExpansionPatterns(composite, isTranscendental);
-  applyRewrites(root, std::move(composite));
-  root->walk(normalizeArgument);
-
-  RewritePatternSet polynomials(root->getContext());
-  populateMathPolynomialApproximationPatterns(polynomials, isTranscendental);
-  applyRewrites(root, std::move(polynomials));
 }
