@@ -125,12 +125,14 @@ static Scalar multiplyIntegers(const Types &types, Overflow overflow, Scalar x,
   if (exactBits <= bits)
     return saturate(x * y, types.result);
 
-  Builder &builder = x.getBuilder();
-  auto product =
-      arith::MulSIExtendedOp::create(builder, x.getValue(), y.getValue());
-  Scalar low(builder, product.getLow()), high(builder, product.getHigh());
-  Scalar fits = equal(high, low >> 63);
-  return saturate(select(fits, low, (high >> 63) ^ INT64_MAX), types.result);
+  // Up to 2^64, a product that overflows changes its sign.
+  Type f64 = x.getBuilder().getF64Type();
+  Scalar wrapped = x * y, estimate = x.toFloat(f64);
+  estimate = estimate * y.toFloat(f64);
+  Scalar negative = less(estimate, 0), flipped = negative ^ less(wrapped, 0);
+  Scalar overflows = flipped | greater(absolute(estimate), 0x1.8p63);
+  Scalar end = select(negative, INT64_MIN, x.like(INT64_MAX));
+  return saturate(select(overflows, end, wrapped), types.result);
 }
 
 /// S of the product of two centered values, which saturates in 32 bits.
@@ -291,11 +293,18 @@ static Scalar lowerPow(PowOp op, Scalar x, Scalar y) {
   Scalar base = x.toF32(), exponent = y.toF32();
   APFloat constant(0.0F);
   bool known = matchPattern(exponent.getValue(), m_ConstantFloat(&constant));
-  // Exported models spell squares and cubes as powers.
+  // Exported models spell squares, cubes and roots as powers.
   if (known && constant.isExactlyValue(2))
     return x * x;
   if (known && constant.isExactlyValue(3))
     return (base * base * base).toFloat(x.getType());
+  if (known && abs(constant).isExactlyValue(0.5)) {
+    // Unlike sqrt, pow ignores the sign of zero and of infinity.
+    Scalar root = absolute(base.apply<math::SqrtOp>());
+    root = select(equal(base, -HUGE_VAL), HUGE_VAL, root);
+    return (constant.isNegative() ? root.like(1) / root : root)
+        .toFloat(x.getType());
+  }
   return base.emit<math::PowFOp>(base.getValue(), exponent.getValue())
       .toFloat(x.getType());
 }

@@ -285,19 +285,27 @@ static int64_t getStoredBound(double bound, Type type) {
       std::max(bound, static_cast<double>(getStorageMin(type))));
 }
 
-static Scalar lowerClamp(ClampOp op, Scalar x) {
+static Value lowerClamp(Builder &builder, ClampOp op, ValueRange operands) {
   Type input = op.getInput().getType(), result = op.getType();
   double low = op.getLowerBound(), high = op.getUpperBound();
-  if (x.isFloat())
-    return clamp(x, low, high);
-  if (!isQuantized(result)) {
-    low = std::ceil(low);
-    high = std::floor(high);
-  } else if (!haveSameElements(input, result)) {
-    x = store(rescaleToResult(op, center(x, input)), result);
-  }
-  x = maximum(x, getStoredBound(low, result), isUnsigned(result));
-  return minimum(x, getStoredBound(high, result), isUnsigned(result));
+  if (isFloat(result))
+    return mapElements(builder, operands[0],
+                       [&](Scalar x) { return clamp(x, low, high); });
+  int64_t lowest = getStoredBound(isQuantized(result) ? low : std::ceil(low),
+                                  result),
+          highest = getStoredBound(
+              isQuantized(result) ? high : std::floor(high), result);
+  bool rescales = !haveSameElements(input, result);
+  // Most quantized activations do no more than their producer's saturation.
+  if (!rescales && static_cast<uint64_t>(highest) - lowest ==
+                       llvm::maxUIntN(getStorageBits(result)))
+    return operands[0];
+  return mapElements(builder, operands[0], [&](Scalar x) {
+    if (rescales)
+      x = store(rescaleToResult(op, center(x, input)), result);
+    x = maximum(x, lowest, isUnsigned(result));
+    return minimum(x, highest, isUnsigned(result));
+  });
 }
 
 void addUnaryLowerings(Lowerings &lowerings) {

@@ -61,6 +61,13 @@ func.func @quantized_clamp_stays_in_bytes(%x: tensor<3x!a>) -> tensor<3x!a> {
   return %0 : tensor<3x!a>
 }
 
+// CHECK-LABEL: func @clamp_wider_than_the_type(
+//  CHECK-NEXT:   return %arg0
+func.func @clamp_wider_than_the_type(%x: tensor<3x!a>) -> tensor<3x!a> {
+  %0 = lw.clamp %x min = -62.5 : (tensor<3x!a>) -> tensor<3x!a>
+  return %0 : tensor<3x!a>
+}
+
 // CHECK-LABEL: func @quantized_function_is_a_table(
 //       CHECK:   lwk.lookup %in in dense<{{.+}}> : tensor<256xi8>
 //  CHECK-NEXT:   linalg.yield
