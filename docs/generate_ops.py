@@ -28,8 +28,8 @@ Record = dict[str, Any]
 
 
 def read_records() -> dict[str, Any]:
-    command = [LLVM / "bin/llvm-tblgen", "--dump-json", "-I", ROOT / "include"]
-    command += ["-I", LLVM / "include", ROOT / "include/lanewise/Dialect/LW/LWOps.td"]
+    command = [f"{LLVM}/bin/llvm-tblgen", "--dump-json", f"-I{ROOT}/include", f"-I{LLVM}/include"]
+    command.append(f"{ROOT}/include/lanewise/Dialect/LW/LWOps.td")
     records: dict[str, Any] = json.loads(subprocess.check_output(command))
     return records
 

@@ -248,6 +248,13 @@ static void softmaxFloat(const Tensor &x, Cells row, float beta, Tensor &out) {
     out.setReal(cell, exponential(cell) / sum);
 }
 
+/// A positive sum's leading 31 bits, and its leading zeros in 32 bits. Those
+/// are negative for rows so long that LiteRT's sum overflows.
+static std::pair<int64_t, int> normalizeSum(int64_t sum) {
+  int zeros = std::countl_zero(uint64_t(sum));
+  return {sum << (zeros - 1) >> 32, zeros - 32};
+}
+
 static void softmax8(const Tensor &x, Cells row, float beta, Tensor &out) {
   auto rescale = Multiplier::of(double(beta) * x.scale() * 0x1p26);
   int64_t largest = largestStored(x, row), sum = 0;
@@ -258,9 +265,9 @@ static void softmax8(const Tensor &x, Cells row, float beta, Tensor &out) {
                                 : exponentialOfNegative(rescale(difference));
   };
   for (int64_t cell : row)
-    sum = saturate(sum + roundingShift(exponential(cell), 12), 32);
-  int zeros = std::countl_zero(uint32_t(sum));
-  int64_t reciprocal = reciprocalOfDouble(sum << (zeros - 1));
+    sum += roundingShift(exponential(cell), 12);
+  auto [leading, zeros] = normalizeSum(sum);
+  int64_t reciprocal = reciprocalOfDouble(leading);
   for (int64_t cell : row)
     out.setSaturated(
         cell, out.element.min +
@@ -284,9 +291,9 @@ static void softmax16(const Tensor &x, Cells row, float beta, Tensor &out) {
         saturate(rescale(x.stored(cell) - largest) + INT16_MAX, 16));
   };
   for (int64_t cell : row)
-    sum = saturate(sum + exponential(cell), 32);
-  int zeros = std::countl_zero(uint32_t(sum));
-  int64_t normalized = roundingShift(sum << (zeros - 1), 14);
+    sum += exponential(cell);
+  auto [leading, zeros] = normalizeSum(sum);
+  int64_t normalized = roundingShift(leading, 14);
   int64_t reciprocal = reciprocalTable(saturate(normalized - (3 << 15), 16));
   for (int64_t cell : row)
     out.setSaturated(cell,

@@ -29,7 +29,6 @@ def uniform(element, unary: list[str], binary: list[str]) -> list[tuple]:
     ]
 
 
-# Functions of 16-bit quantized values are left out: NEON cannot gather from their tables.
 GROUPS = {
     "f32": uniform("f32", PIECEWISE + FUNCTIONS, [*ARITHMETIC, "div", "floor_div", "pow"]),
     "f16": uniform("f16", [*PIECEWISE, "sqrt", "exp"], [*ARITHMETIC, "div"]),
@@ -37,7 +36,7 @@ GROUPS = {
     "i8": uniform("i8", [*ANY_TYPE, "not"], INTEGER),
     "i1": uniform("i1", ["not"], BITWISE),
     "quantized8": uniform(BYTE, PIECEWISE + FUNCTIONS, [*ARITHMETIC, "div"]),
-    "quantized16": uniform(WORD, PIECEWISE, ARITHMETIC),
+    "quantized16": uniform(WORD, [*PIECEWISE, "exp", "sqrt"], ARITHMETIC),
     "conversions": [
         ("quantize", ["f32"], BYTE),
         ("dequantize", [BYTE], "f32"),
@@ -50,7 +49,7 @@ GROUPS = {
     ],
 }
 SCALAR_WORK = re.compile(
-    r"\t(ldu?rs?[bhw]|stu?r[bh]|(ldu?r|stu?r|f(?!mov)\w+)\t[bhsw]\d+,|[su]div|bl\t)"
+    r"\t(ldu?rs?[bhw]|stu?r[bh]|(ldu?r|stu?r|f(?!mov)\w+)\t[bhsw]\d+,|(ld|st)1\t\{.*\}\[|[su]div|bl\t)"
 )
 
 
@@ -82,7 +81,14 @@ def test_inner_loops_are_vector_code(group, tmp_path):
 
 def test_a_gather_counts_as_scalar_work(tmp_path):
     g = Graph()
-    g.output(g.op("lw.exp {}", [g.input(WORD, (4096,))], WORD, np.zeros(4096)))
+    g.output(
+        g.op(
+            "lw.gather {} axis = 0",
+            [g.input(e, (4096,)) for e in ("f32", "i32")],
+            "f32",
+            np.zeros(4096),
+        )
+    )
     assert any(
         map(SCALAR_WORK.search, inner_loops(succeed("compile", g.write(tmp_path), "--emit", "asm")))
     )
