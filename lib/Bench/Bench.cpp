@@ -41,6 +41,7 @@ static TensorValue makeRandomInput(const Port &port, std::mt19937 &random) {
 static llvm::Error runOnRandomInputs(const CompiledModel &model,
                                      const Target &target,
                                      const RunOptions &options) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): reports must repeat.
   std::mt19937 random;
   std::vector<TensorValue> inputs;
   for (const Port &port : model.interface.signature.inputs)

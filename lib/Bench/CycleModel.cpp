@@ -98,6 +98,7 @@ static std::vector<Stretch> sample(Path path, uint64_t size) {
     return path;
   size_t length = std::clamp<size_t>(
       double(part) * size / countInstructions(path), 1, part);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): reports must repeat.
   std::minstd_rand random;
   std::vector<Stretch> taken;
   for (uint64_t window = 0; window < windows; ++window) {

@@ -15,8 +15,10 @@ namespace lanewise {
 /// Three digits, in the largest unit that leaves one before the point.
 static std::string formatInUnits(double amount, double step,
                                  ArrayRef<StringRef> units) {
-  for (; amount >= step && units.size() > 1; amount /= step)
+  while (amount >= step && units.size() > 1) {
+    amount /= step;
     units = units.drop_front();
+  }
   int decimals = amount == 0 || amount >= 100 ? 0 : amount >= 10 ? 1 : 2;
   return formatv("{0} {1}", format("%.*f", decimals, amount), units.front());
 }
