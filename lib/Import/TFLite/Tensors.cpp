@@ -4,6 +4,7 @@
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Types.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
 
@@ -161,7 +162,9 @@ FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
     return emitTensorError(tensor, loc)
            << "it needs " << size << " bytes, but the file holds "
            << data.size();
-  return lw::createConstant(builder, loc, *type, ArrayRef(data.data(), size));
+  return lw::createConstant(
+      builder, loc, *type,
+      llvm::arrayRefFromStringRef<char>(data.take_front(size)));
 }
 
 } // namespace lanewise::tflite
