@@ -14,7 +14,8 @@ Multiplier Multiplier::get(double ratio) {
   if (std::isnan(ratio))
     return {};
   int exponent = 0;
-  double fraction = std::frexp(std::clamp(ratio, -0x1p200, 0x1p200), &exponent);
+  double fraction =
+      std::frexp(std::clamp<double>(ratio, -INT32_MAX, INT32_MAX), &exponent);
   int64_t mantissa = std::llround(std::ldexp(fraction, 31));
   if (mantissa > INT32_MAX) {
     mantissa /= 2;
@@ -22,7 +23,7 @@ Multiplier Multiplier::get(double ratio) {
   }
   if (exponent < -31)
     return {};
-  return {static_cast<int32_t>(mantissa), std::min(exponent, 31)};
+  return {static_cast<int32_t>(mantissa), exponent};
 }
 
 Multiplier Multiplier::dividedBy(int64_t count) const {

@@ -180,8 +180,10 @@ InterpolatedFunction::InterpolatedFunction(
   float stepsPerUnit =
       65536 / (real(output, INT16_MAX) - real(output, INT16_MIN));
   auto sample = [&](float x) { return function(x) * stepsPerUnit; };
-  auto toKnot = [](float value) {
-    return int64_t(std::clamp<Exact>(toInteger(value), INT16_MIN, INT16_MAX));
+  auto toKnot = [&](float steps) {
+    return int64_t(std::clamp<Exact>(toInteger(steps),
+                                     INT16_MIN - output.zeroPoint,
+                                     INT16_MAX - output.zeroPoint));
   };
 
   for (int i = 0; i < 512; ++i) {

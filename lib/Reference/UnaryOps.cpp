@@ -22,9 +22,13 @@ static void applyFunction(const Tensor &x, Tensor &out,
   if (out.isFloat())
     return fillReal(out, [&](int64_t i) { return function(x.real(i)); });
   if (hasWords(x, out)) {
-    InterpolatedFunction table(function, {x.scale(), x.zeroPoint()},
-                               {out.scale(), out.zeroPoint()});
-    return fillCentered(out, [&](int64_t i) { return table(x.stored(i)); });
+    // The table takes signed storage.
+    int64_t from = x.element.isUnsigned ? 32768 : 0;
+    int64_t to = out.element.isUnsigned ? 32768 : 0;
+    InterpolatedFunction table(function, {x.scale(), x.zeroPoint() - from},
+                               {out.scale(), out.zeroPoint() - to});
+    return fillCentered(out,
+                        [&](int64_t i) { return table(x.stored(i) - from); });
   }
   float stepsPerUnit = 1 / out.scale();
   fillCentered(out, [&](int64_t i) {

@@ -70,6 +70,9 @@ def unary(m: Model):
     m.add("clamp {} min = 0.0", [x], x.element)
     m.add("tanh {}", [x], m.type("i16" if "8" in m.storage else "i8", span=2))
     if m.storage == "i16":
+        unsigned = m.g.input(Quant("ui16", 2e-4, 20000), (999,))
+        m.add("tanh {}", [unsigned], Quant("ui16", 4e-5, 30000))
+        m.add("erf {}", [x], Quant("i16", 2e-5, -20000))
         for source in (x, m.g.input(Quant("i16", 2**-12), (999,))):
             m.add("sigmoid {}", [source], Quant("i16", 2**-15))
             m.add("tanh {}", [source], Quant("i16", 2**-15))

@@ -30,7 +30,7 @@ TEST(Multiplier, TakesRatiosOutOfRange) {
   for (double ratio : {0.0, 0x1p-33, double{NAN}})
     EXPECT_EQ(Multiplier::get(ratio), Multiplier());
   for (double ratio : {0x1p40, HUGE_VAL})
-    EXPECT_EQ(Multiplier::get(ratio), (Multiplier{1 << 30, 31}));
+    EXPECT_EQ(Multiplier::get(ratio), (Multiplier{INT32_MAX, 31}));
 }
 
 TEST(Multiplier, FloorsAMean) {

@@ -16,7 +16,7 @@ struct Multiplier {
   int32_t mantissa = 0;
   int32_t exponent = 0;
 
-  /// QM. Ratios from 2^31 up, which saturate every product, share an exponent.
+  /// QM. A ratio stops at 2^31 - 1, which already saturates every product.
   static Multiplier get(double ratio);
 
   /// The multiplier that turns a sum of `count` terms into their scaled mean.

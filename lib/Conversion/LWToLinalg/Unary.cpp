@@ -34,14 +34,15 @@ static Scalar lookUpStored(Operation *op, Scalar x, fixed::Table table) {
 static Scalar applyTable(Operation *op, Scalar x,
                          const fixed::RealFunction &function) {
   Type input = op->getOperand(0).getType(), result = op->getResult(0).getType();
-  fixed::Quantization from = getTableDomain(input),
-                      to = getQuantization(result);
+  fixed::Quantization from = getTableDomain(input);
   if (getStorageBits(input) == 8 || getStorageBits(result) == 8)
-    return lookUpStored(op, x, fixed::tabulate(function, from, to));
-  return interpolate(widen(x, input) - from.lowest,
-                     fixed::tabulateSegments(function, from, to),
-                     isUnsigned(result))
-      .toInteger(16);
+    return lookUpStored(
+        op, x, fixed::tabulate(function, from, getQuantization(result)));
+  fixed::Table knots =
+      fixed::tabulateSegments(function, from, getTableDomain(result));
+  return saturate(
+      interpolate(widen(x, input) - from.lowest, knots, isUnsigned(result)),
+      result);
 }
 
 static bool takesLogisticTable(Operation *op) {
