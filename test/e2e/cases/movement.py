@@ -130,5 +130,8 @@ def open_batch(g: Graph):
         check(f"pad {{}} pads = [0, 1, 0, 0, 0, 2] mode = {mode}", [x], expected)
     check("gather {} axis = 1", [x, constant(g, "i32", [3, 0, 1])], x.data[:, [3, 0, 1]])
     check("reduce max {} axes = [1]", [x], x.data.max(1))
+    none = g.input("f32", (3, 0), [0])
+    none = g.op("lw.neg {}", [none], "f32", none.data, **open_axes)
+    check("reduce sum {} axes = [1]", [none], np.zeros(3))
     weights = g.input("f32", (10, 5))
     check("matmul {}", [x, weights], x.data @ weights.data, 1e-4)

@@ -52,14 +52,12 @@ def reduce_corners(g: Graph):
     data[1, 3] = data[4, 18] = np.nan
     x = g.input("f32", data)
     g.output(g.op("lw.reduce max {} axes = [1]", [x], "f32", data.max(1)))
-    g.output(
-        g.op(
-            "lw.pool sum {} window = [2]",
-            [y := g.input("f32", (1, 2, 9))],
-            "f32",
-            y.data.sum(1)[None],
-        )
-    )
+    row = g.input("f32", (1, 2, 9))
+    g.output(g.op("lw.pool sum {} window = [2]", [row], "f32", row.data.sum(1)[None]))
+    no_rows = g.input("i8", (1, 0, 9))
+    for kind in ("max", "average"):
+        text = f"lw.pool {kind} {{}} window = [2] pads = [2, 1]"
+        g.output(g.op(text, [no_rows], "i8", np.zeros((1, 2, 9))))
 
 
 @case("f32", "ui8", "i64")
