@@ -50,10 +50,13 @@ static bool liesTogether(lwk::WordOp word) {
   auto first = word.getFirst().getDefiningOp<lwk::LoadOp>();
   for (auto [byte, value] : llvm::enumerate(word->getOperands())) {
     auto load = value.getDefiningOp<lwk::LoadOp>();
-    if (!load || load.getBuffer() != first.getBuffer() || !load.getIndices().empty())
+    if (!load || load.getBuffer() != first.getBuffer() ||
+        !load.getIndices().empty())
       return false;
-    LinearForm own = Access(load).getOffset(), start = Access(first).getOffset();
-    if (own.dims != start.dims || own.constant != start.constant + int64_t(byte))
+    LinearForm own = Access(load).getOffset(),
+               start = Access(first).getOffset();
+    if (own.dims != start.dims ||
+        own.constant != start.constant + int64_t(byte))
       return false;
   }
   return true;
@@ -72,10 +75,12 @@ bool BodyEmitter::isWhole(lwk::WordOp word, const Group &group) {
     Operation *load = byte.getDefiningOp();
     if (getGuard(load) == getGuard(first))
       continue;
-    SmallVector<LinearForm> guards[] = {getGuardForms(first, cursor.origin.size()),
-                                        getGuardForms(load, cursor.origin.size())};
+    SmallVector<LinearForm> guards[] = {
+        getGuardForms(first, cursor.origin.size()),
+        getGuardForms(load, cursor.origin.size())};
     for (const Point &point : group.points)
-      if (cursor.test(code, guards[0], point) != cursor.test(code, guards[1], point))
+      if (cursor.test(code, guards[0], point) !=
+          cursor.test(code, guards[1], point))
         return false;
   }
   return true;

@@ -12,7 +12,8 @@ using namespace mlir;
 using namespace lanewise;
 
 unsigned CodeBuilder::SameOp::getHashValue(Operation *op) {
-  return llvm::hash_combine(op->getName(), op->hashProperties(), op->getResult(0).getType(),
+  return llvm::hash_combine(op->getName(), op->hashProperties(),
+                            op->getResult(0).getType(),
                             llvm::hash_combine_range(op->getOperands()));
 }
 
@@ -26,7 +27,8 @@ bool CodeBuilder::SameOp::isEqual(Operation *a, Operation *b) {
          llvm::equal(a->getOperands(), b->getOperands()) &&
          a->getResult(0).getType() == b->getResult(0).getType() &&
          a->getRawDictionaryAttrs() == b->getRawDictionaryAttrs() &&
-         a->getName().compareOpProperties(a->getPropertiesStorage(), b->getPropertiesStorage());
+         a->getName().compareOpProperties(a->getPropertiesStorage(),
+                                          b->getPropertiesStorage());
 }
 
 CodeBuilder::CodeBuilder(Block &target, Location loc)

@@ -78,7 +78,8 @@ Element Loader::loadAround(Place place) {
     return {loadScalar(nullptr, place)};
   Value &loaded = registers[{&stream, first}];
   if (!loaded)
-    loaded = sliceLanes(code, loadRun({&stream, first}, length), 0, getLanesPerRegister(type));
+    loaded = sliceLanes(code, loadRun({&stream, first}, length), 0,
+                        getLanesPerRegister(type));
   return {loaded, place.element - first};
 }
 
@@ -147,8 +148,7 @@ Value Loader::loadVector(Type type, TypedAttr fill, ArrayRef<Place> places,
   int64_t each = std::min(lanes, getLanesPerRegister(type));
   SmallVector<Value> parts;
   for (int64_t lane = 0; lane < lanes; lane += each) {
-    parts.push_back(
-        loadRegister(type, fill, places.take_front(each), each));
+    parts.push_back(loadRegister(type, fill, places.take_front(each), each));
     places = places.drop_front(std::min<size_t>(each, places.size()));
   }
   Value vector = concatenate(code, parts);

@@ -103,8 +103,11 @@ Planner::Planner(lwk::NestOp nest)
   }
   if (reduce && rank > 0) {
     SmallVector<Access> operands = getAccesses(reduce);
-    auto movesAlongLanes = [&](Access access) { return access.getOffset().dims[rank - 1] != 0; };
-    contracts = llvm::any_of(operands, movesAlongLanes) && !llvm::all_of(operands, movesAlongLanes);
+    auto movesAlongLanes = [&](Access access) {
+      return access.getOffset().dims[rank - 1] != 0;
+    };
+    contracts = llvm::any_of(operands, movesAlongLanes) &&
+                !llvm::all_of(operands, movesAlongLanes);
   }
   guarded.resize(extents.size());
   nest.walk([&](Operation *op) {
@@ -186,11 +189,15 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   // its lanes.
   int64_t run = 1;
   for (Access access : getAccesses(reduce))
-    if (LinearForm offset = access.getOffset(); offset.dims[rank - 1] == 0 && offset.dims.back() != 0)
-      run = std::max(run, registerBytes / std::abs(offset.dims.back() * access.getElementBytes()));
-  sketch.steps.back() = clampStep(extents.size() - 1, std::min<int64_t>(run, 8));
+    if (LinearForm offset = access.getOffset();
+        offset.dims[rank - 1] == 0 && offset.dims.back() != 0)
+      run = std::max(run, registerBytes / std::abs(offset.dims.back() *
+                                                   access.getElementBytes()));
+  sketch.steps.back() =
+      clampStep(extents.size() - 1, std::min<int64_t>(run, 8));
 
-  int64_t rows = accumulators * lanesPerAccumulator / std::max<int64_t>(sketch.steps[rank - 1], 8);
+  int64_t rows = accumulators * lanesPerAccumulator /
+                 std::max<int64_t>(sketch.steps[rank - 1], 8);
   for (unsigned dim = rank - 1; dim-- > 0 && rows > 1;) {
     if (llvm::any_of(getAccesses(reduce), [&](Access access) {
           LinearForm offset = access.getOffset();
@@ -360,15 +367,18 @@ void Planner::improve(Sketch &sketch) {
       SmallVector<int64_t> choices = getStepChoices(sketch, dim);
       int64_t before = sketch.steps[dim];
       int misses = 0;
-      for (int64_t *step = llvm::upper_bound(choices, before); step != choices.end() && misses < 2; ++step) {
-        double ratio = attempt([&](Sketch &other) { other.steps[dim] = *step; });
+      for (int64_t *step = llvm::upper_bound(choices, before);
+           step != choices.end() && misses < 2; ++step) {
+        double ratio =
+            attempt([&](Sketch &other) { other.steps[dim] = *step; });
         misses += (ratio > 1) + !(ratio < 1.1);
       }
-      if (int64_t *same = llvm::lower_bound(choices, before); sketch.steps[dim] == before && same != choices.begin())
+      if (int64_t *same = llvm::lower_bound(choices, before);
+          sketch.steps[dim] == before && same != choices.begin())
         attempt([&](Sketch &other) { other.steps[dim] = *std::prev(same); });
     }
-    if (sketch.lanes == lanes && lanes > 4 && reduce && !contracts && !sketch.partials &&
-        sketch.across.size() == 1)
+    if (sketch.lanes == lanes && lanes > 4 && reduce && !contracts &&
+        !sketch.partials && sketch.across.size() == 1)
       attempt([&](Sketch &other) {
         other.lanes /= 2;
         other.steps[other.across.front()] =
@@ -380,11 +390,15 @@ void Planner::improve(Sketch &sketch) {
 Plan Planner::search() {
   SmallVector<Sketch> starts = getStarts();
   // The smallest tile is the last resort: it makes the least code.
-  Sketch best = makeStart(ArrayRef(starts.front().across).take_back(), starts.front().partials);
+  Sketch best = makeStart(ArrayRef(starts.front().across).take_back(),
+                          starts.front().partials);
   for (auto [dim, step] : llvm::enumerate(best.steps))
-    if (!llvm::is_contained(best.across, dim) && !(best.partials && dim + 1 == extents.size()))
+    if (!llvm::is_contained(best.across, dim) &&
+        !(best.partials && dim + 1 == extents.size()))
       step = 1;
-  if (llvm::none_of(starts, [&](const Sketch &start) { return std::isfinite(getCost(start)); }))
+  if (llvm::none_of(starts, [&](const Sketch &start) {
+        return std::isfinite(getCost(start));
+      }))
     starts = {best};
 
   // The most promising start has the first call on the search's budget.
@@ -400,7 +414,6 @@ Plan Planner::search() {
     if (double improved = getCost(starts[i]); improved < lowest)
       std::tie(lowest, best) = std::pair(improved, starts[i]);
   }
-  if (getenv("LW_TRACE")) for (auto &[plan, cost] : tried) { plan.attachTo(nest); llvm::errs() << int64_t(std::min(cost,1e12)) << " " << nest->getAttr(Plan::attrName) << "\n"; } // TEMP
   return expand(best);
 }
 

@@ -155,7 +155,8 @@ void lanewise::reloadWhatWouldSpill(Block &block, PressureMeter &meter) {
     if (reading.registers <= numVectorRegisters)
       continue;
     // A reloaded value needs a register for a moment too.
-    int64_t excess = reading.registers - numVectorRegisters + numScratchRegisters;
+    int64_t excess =
+        reading.registers - numVectorRegisters + numScratchRegisters;
     DenseSet<Value> reloaded;
     for (Value value : reading.invariants) {
       if (excess > 0 && value.getDefiningOp<LLVM::LoadOp>() &&

@@ -35,7 +35,8 @@ private:
   /// Nothing if the value's op is absorbed.
   std::optional<int64_t> countOwn(mlir::Value value);
   /// The values whose registers hold `value`.
-  void addHolders(mlir::Value value, llvm::SmallVectorImpl<mlir::Value> &holders);
+  void addHolders(mlir::Value value,
+                  llvm::SmallVectorImpl<mlir::Value> &holders);
 
   llvm::DenseMap<mlir::Value, std::optional<int64_t>> counts;
   std::unordered_map<mlir::Operation *, Reading> readings;

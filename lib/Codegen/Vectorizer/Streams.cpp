@@ -83,8 +83,9 @@ Stream *StreamTable::findOrAdd(const Stream::Key &key, int64_t alignment) {
   return &streams.emplace_back(key, alignment);
 }
 
-Value StreamTable::getStride(const Layout &layout,
-                             function_ref<int64_t(const LinearForm &)> coefficient) {
+Value StreamTable::getStride(
+    const Layout &layout,
+    function_ref<int64_t(const LinearForm &)> coefficient) {
   Value sum = code.number(coefficient(layout.offset));
   for (const auto &[row, bytes] : layout.rows)
     sum = code.make<arith::AddIOp>(
@@ -99,7 +100,8 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
   layout = std::make_unique<Layout>();
   AffineMap map = access.getMap();
   unsigned numDims = map.getNumDims(), numSymbols = map.getNumSymbols();
-  llvm::append_range(layout->guard, getGuardForms(access.getOperation(), numDims));
+  llvm::append_range(layout->guard,
+                     getGuardForms(access.getOperation(), numDims));
   layout->offset = LinearForm(numDims, numSymbols);
   SmallVector<OpFoldResult> sizes = getBufferSizes(access.getBuffer());
   Value stride = code.number(access.getElementBytes());
@@ -107,7 +109,8 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
     if (std::optional<int64_t> bytes = getConstantIntValue(stride))
       layout->offset.add(map.getResult(dim), *bytes);
     else
-      layout->rows.emplace_back(LinearForm(map.getResult(dim), numDims, numSymbols), stride);
+      layout->rows.emplace_back(
+          LinearForm(map.getResult(dim), numDims, numSymbols), stride);
     if (dim > 0)
       stride = code.make<arith::MulIOp>(stride, code.number(sizes[dim]));
   }
@@ -115,16 +118,19 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
   layout->key.base = code.make<lwk::AddressOp>(
       LLVM::LLVMPointerType::get(map.getContext()), access.getRoot());
   for (const Cursor::OpenLoop &loop : cursor.loops)
-    if (Value step = getStride(*layout, [&](const LinearForm &form) {
-          return loop.dim < numDims ? form.dims[loop.dim] : 0;
-        });
+    if (Value step = getStride(*layout,
+                               [&](const LinearForm &form) {
+                                 return loop.dim < numDims ? form.dims[loop.dim]
+                                                           : 0;
+                               });
         !isZeroInteger(step))
       layout->key.terms.push_back({loop.index, step});
   return *layout;
 }
 
 SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
-                                       IndexEvaluator evaluateIndex, Type wordType) {
+                                       IndexEvaluator evaluateIndex,
+                                       Type wordType) {
   const Layout &layout = getLayout(access);
   auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
   Type type = wordType ? wordType : access.getType().getElementType();
@@ -150,7 +156,9 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
         addTerm(code.number(index), bytes);
     for (unsigned symbol = 0; symbol < layout.offset.symbols.size(); ++symbol)
       addTerm(code.number(evaluateIndex(load.getIndices()[symbol], point)),
-              getStride(layout, [&](const LinearForm &form) { return form.symbols[symbol]; }));
+              getStride(layout, [&](const LinearForm &form) {
+                return form.symbols[symbol];
+              }));
     return findOrAdd(key, access.getElementBytes());
   };
 
@@ -158,10 +166,11 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
   int64_t lastPhase = -1;
   for (auto [i, point] : llvm::enumerate(points)) {
     int64_t bytes = layout.offset.at(point);
-    int64_t element = llvm::divideFloorSigned(bytes, width), phase = bytes - element * width;
+    int64_t element = llvm::divideFloorSigned(bytes, width),
+            phase = bytes - element * width;
     // Most lanes stay in the stream of the lane before.
-    bool stays = std::exchange(lastPhase, phase) == phase && layout.rows.empty() &&
-                 layout.offset.symbols.empty() &&
+    bool stays = std::exchange(lastPhase, phase) == phase &&
+                 layout.rows.empty() && layout.offset.symbols.empty() &&
                  llvm::all_of(layout.guard, [&](const LinearForm &form) {
                    return form.at(point) == form.at(points[i - 1]);
                  });

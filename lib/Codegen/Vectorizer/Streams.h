@@ -87,7 +87,9 @@ private:
   };
 
   const Layout &getLayout(Access access);
-  mlir::Value getStride(const Layout &layout, llvm::function_ref<int64_t(const LinearForm &)> coefficient);
+  mlir::Value
+  getStride(const Layout &layout,
+            llvm::function_ref<int64_t(const LinearForm &)> coefficient);
   Stream *findOrAdd(const Stream::Key &key, int64_t alignment);
 
   CodeBuilder &code;
