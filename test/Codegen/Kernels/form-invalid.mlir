@@ -1,0 +1,203 @@
+// RUN: lanewise-opt %s --lw-form-kernels --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{but kernels take ranked tensors of}}
+func.func @f(%a: tensor<4xi1>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{has control flow}}
+func.func @f() {
+  cf.br ^next
+^next:
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>) {
+  // expected-error @+1 {{is not supported by the code generator}}
+  %r = arith.negf %a : tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>) {
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : tensor<4xf32>) outs(%a : tensor<4xf32>) {
+  ^body(%x: f32, %y: f32):
+  // expected-error @+1 {{cannot be vectorized in a kernel's body}}
+    %v = vector.broadcast %x : f32 to vector<2xf32>
+    linalg.yield %x : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>) {
+  // expected-error @+1 {{has an indexing map that is not linear}}
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i floordiv 2)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : tensor<4xf32>) outs(%a : tensor<4xf32>) {
+  ^body(%x: f32, %y: f32):
+    linalg.yield %x : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4x4xf32>, %b: tensor<4xf32>) {
+  // expected-error @+1 {{must index each result by exactly its parallel loops}}
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>], iterator_types = ["parallel", "parallel"]}
+      ins(%a : tensor<4x4xf32>) outs(%b : tensor<4xf32>) {
+  ^body(%x: f32, %y: f32):
+    linalg.yield %x : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4x4xf32>, %b: tensor<4xf32>) {
+  // expected-error @+1 {{must reduce all its results by one of add, mul, max and min}}
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>], iterator_types = ["parallel", "reduction"]}
+      ins(%a : tensor<4x4xf32>) outs(%b : tensor<4xf32>) {
+  ^body(%x: f32, %y: f32):
+    linalg.yield %x : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4x?xf32>, %b: tensor<4xf32>) {
+  // expected-error @+1 {{reduces over an open dimension}}
+  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>], iterator_types = ["parallel", "reduction"]}
+      ins(%a : tensor<4x?xf32>) outs(%b : tensor<4xf32>) {
+  ^body(%x: f32, %y: f32):
+    %s = arith.addf %x, %y : f32
+    linalg.yield %s : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>, %b: tensor<4xf32>) {
+  // expected-error @+1 {{slides a window over an open dimension}}
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i + 1)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : tensor<?xf32>) outs(%b : tensor<4xf32>) {
+  ^body(%x: f32, %y: f32):
+    linalg.yield %x : f32
+  } -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  // expected-error @+1 {{joins tensors along an open dimension}}
+  %r = tensor.concat dim(0) %a, %a : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  // expected-error @+1 {{cuts an open dimension}}
+  %r = tensor.extract_slice %a[1] [4] [1] : tensor<?xf32> to tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %fill = arith.constant 0.0 : f32
+  // expected-error @+1 {{pads an open dimension}}
+  %r = tensor.pad %a low[1] high[0] {
+  ^body(%i: index):
+    tensor.yield %fill : f32
+  } : tensor<?xf32> to tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>, %b: tensor<?xf32>) {
+  %fill = arith.constant 0.0 : f32
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %b, %zero : tensor<?xf32>
+  // expected-error @+1 {{must have constant amounts and a constant value}}
+  %r = tensor.pad %a low[%n] high[0] {
+  ^body(%i: index):
+    tensor.yield %fill : f32
+  } : tensor<4xf32> to tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>, %b: tensor<?xf32>) {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %b, %zero : tensor<?xf32>
+  // expected-error @+1 {{must have constant offsets and strides}}
+  %r = tensor.extract_slice %a[%n] [1] [1] : tensor<4xf32> to tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %one = arith.constant 1 : index
+  // expected-error @+1 {{splits an open dimension}}
+  %r = tensor.expand_shape %a [[0, 1]] output_shape [%one, 4] : tensor<?xf32> into tensor<?x4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>, %shape: tensor<1xi64>) {
+  // expected-error @+1 {{has an open dimension}}
+  %r = tensor.reshape %a(%shape) : (tensor<?xf32>, tensor<1xi64>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %one = arith.constant 1 : index
+  // expected-error @+1 {{must name one of the tensor's dimensions}}
+  %n = tensor.dim %a, %one : tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %a, %zero : tensor<?xf32>
+  %twice = arith.addi %n, %n : index
+  // expected-error @+1 {{has a size that is not a product of the inputs' dimensions}}
+  %r = tensor.empty(%twice) : tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?x3xf32>) {
+  %flat = tensor.collapse_shape %a [[0, 1]] : tensor<?x3xf32> into tensor<?xf32>
+  // expected-error @+1 {{needs two sizes to be equal that may differ}}
+  %r = tensor.cast %flat : tensor<?xf32> to tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{does not hold all of its elements}}
+  %r = arith.constant dense_resource<missing> : tensor<4xf32>
+  return
+}

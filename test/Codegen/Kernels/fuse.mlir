@@ -1,0 +1,85 @@
+// RUN: lanewise-opt %s --lw-to-linalg --lw-form-kernels --lw-fuse-kernels --mlir-print-local-scope \
+// RUN:   --split-input-file | FileCheck %s --implicit-check-not=lwk.nest
+
+!t = tensor<8x20xf32>
+// CHECK-LABEL: func @dag_with_a_broadcast_and_two_results(
+//       CHECK:   lwk.nest [8, 20]
+// CHECK-COUNT-2:   lwk.store
+func.func @dag_with_a_broadcast_and_two_results(%a: !t, %b: tensor<20xf32>) -> (!t, !t) {
+  %gain = lw.mul %b, %b : (tensor<20xf32>, tensor<20xf32>) -> tensor<20xf32>
+  %scaled = lw.mul %a, %gain : (!t, tensor<20xf32>) -> !t
+  %sum = lw.add %scaled, %a : (!t, !t) -> !t
+  %difference = lw.sub %scaled, %a : (!t, !t) -> !t
+  return %sum, %difference : !t, !t
+}
+
+// -----
+
+!in = tensor<1x8x8x4xf32>
+!out = tensor<1x4x4x4xf32>
+// CHECK-LABEL: func @producer_and_consumer_join_a_pool(
+//       CHECK:   lwk.nest [4, 4, 4]
+//       CHECK:     lwk.reduce max over [2, 2]
+//       CHECK:       arith.mulf
+//       CHECK:       lwk.yield
+//       CHECK:     arith.addf
+func.func @producer_and_consumer_join_a_pool(%a: !in, %b: !out) -> !out {
+  %square = lw.mul %a, %a : (!in, !in) -> !in
+  %pooled = lw.pool max %square window = [2, 2] strides = [2, 2] : (!in) -> !out
+  %sum = lw.add %pooled, %b : (!out, !out) -> !out
+  return %sum : !out
+}
+
+// -----
+
+!t = tensor<1x8x8x4xf32>
+// CHECK-LABEL: func @overlapping_windows_keep_their_producer_apart(
+//       CHECK:   lwk.nest [8, 8, 4]
+//       CHECK:     arith.mulf
+//       CHECK:   lwk.nest [8, 8, 4]
+//       CHECK:     lwk.reduce max over [3, 3]
+//  CHECK-NEXT:       lwk.load {{.+}} within
+func.func @overlapping_windows_keep_their_producer_apart(%a: !t) -> !t {
+  %square = lw.mul %a, %a : (!t, !t) -> !t
+  %pooled = lw.pool max %square window = [3, 3] pads = [1, 1, 1, 1] : (!t) -> !t
+  return %pooled : !t
+}
+
+// -----
+
+!t = tensor<64xf32>
+// CHECK-LABEL: func @producers_write_into_a_stack(
+//       CHECK:   lwk.nest [64]
+//   CHECK-DAG:     lwk.store %{{.+}}, %[[OUT:.+]] at affine_map<(d0) -> (d0, 0)>
+//   CHECK-DAG:     lwk.store %{{.+}}, %[[OUT]] at affine_map<(d0) -> (d0, 1)>
+func.func @producers_write_into_a_stack(%a: !t, %b: !t) -> tensor<64x2xf32> {
+  %sum = lw.add %a, %b : (!t, !t) -> !t
+  %difference = lw.sub %a, %b : (!t, !t) -> !t
+  %pairs = lw.stack %sum, %difference axis = 1 : (!t, !t) -> tensor<64x2xf32>
+  return %pairs : tensor<64x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @slices_and_reshapes_move_no_data(
+//       CHECK:   lwk.nest [4, 6]
+//       CHECK:     lwk.load %{{.+}} at affine_map<(d0, d1) -> (d0 + 1, d1 * 2)>
+func.func @slices_and_reshapes_move_no_data(%a: tensor<5x12xf32>) -> tensor<24xf32> {
+  %part = lw.slice %a starts = [1, 0] sizes = [4, 6] strides = [1, 2] : (tensor<5x12xf32>) -> tensor<4x6xf32>
+  %flat = lw.reshape %part : (tensor<4x6xf32>) -> tensor<24xf32>
+  %square = lw.mul %flat, %flat : (tensor<24xf32>, tensor<24xf32>) -> tensor<24xf32>
+  return %square : tensor<24xf32>
+}
+
+// -----
+
+!t = tensor<64xf32>
+// CHECK-LABEL: func @fusion_off(
+// CHECK-COUNT-2: lwk.nest [64]
+module attributes {lwk.options = {fusion = false}} {
+  func.func @fusion_off(%a: !t) -> !t {
+    %square = lw.mul %a, %a : (!t, !t) -> !t
+    %sum = lw.add %square, %a : (!t, !t) -> !t
+    return %sum : !t
+  }
+}

@@ -1,0 +1,93 @@
+// RUN: lanewise-opt %s --lw-vectorize-kernels --split-input-file --verify-diagnostics | FileCheck %s
+
+#each = affine_map<(i) -> (i)>
+// CHECK-LABEL: func @the_tail_overlaps(
+//       CHECK:   scf.for
+//       CHECK:     llvm.load {{.+}} -> vector<16xi8>
+//       CHECK:     llvm.store
+//       CHECK:   }
+// CHECK-COUNT-2: llvm.store {{.+}} : vector<8xi8>
+//   CHECK-NOT:   llvm.store
+func.func @the_tail_overlaps(%a: memref<43xi8>, %b: memref<43xi8>) {
+  lwk.nest [43] attributes {lwk.plan = {loops = [{dim = 0, step = 16}], across = array<i64: 0>, lanes = 16}} {
+    %x = lwk.load %a at #each : memref<43xi8> -> i8
+    lwk.store %x, %b at #each : memref<43xi8>
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @a_broadcast_and_its_arithmetic_are_hoisted(
+// CHECK-COUNT-3: arith.negf
+//       CHECK:   scf.for
+//   CHECK-NOT:     arith.negf
+// CHECK-COUNT-3:   arith.addf {{.+}} : vector<4xf32>
+func.func @a_broadcast_and_its_arithmetic_are_hoisted(%a: memref<120xf32>, %b: memref<3xf32>, %c: memref<120xf32>) {
+  lwk.nest [40, 3] attributes {lwk.plan = {loops = [{dim = 0, step = 4}, {dim = 1, step = 3}],
+                                           across = array<i64: 0, 1>, lanes = 4}} {
+    %x = lwk.load %a at affine_map<(i, j) -> (3 * i + j)> : memref<120xf32> -> f32
+    %y = lwk.load %b at affine_map<(i, j) -> (j)> : memref<3xf32> -> f32
+    %minus = arith.negf %y : f32
+    %sum = arith.addf %x, %minus : f32
+    lwk.store %sum, %c at affine_map<(i, j) -> (3 * i + j)> : memref<120xf32>
+  }
+  return
+}
+
+// -----
+
+// Two windows of three read four rows and share a pair. The loop tests nothing.
+// CHECK-LABEL: func @the_interior_shares_work_and_has_no_guards(
+//       CHECK:   scf.for
+//   CHECK-NOT:     arith.select
+// CHECK-COUNT-3:   arith.maxsi
+//   CHECK-NOT:     arith.maxsi
+//       CHECK:   }
+func.func @the_interior_shares_work_and_has_no_guards(%a: memref<160xi8>, %b: memref<160xi8>) {
+  lwk.nest [10, 16] attributes {lwk.plan = {loops = [{dim = 0, step = 2, borders = "peeled"}, {dim = 1, step = 16}],
+                                            across = array<i64: 1>, lanes = 16, reduction_steps = array<i64: 3>}} {
+    %max = lwk.reduce max over [3] : i8 {
+      %x = lwk.load %a at affine_map<(w, c, k) -> (16 * (w + k - 1) + c)>
+          within affine_set<(w, c, k) : (w + k - 1 >= 0, 10 - w - k >= 0)> else -128 : i8 : memref<160xi8> -> i8
+      lwk.yield %x : i8
+    }
+    lwk.store %max, %b at affine_map<(w, c) -> (16 * w + c)> : memref<160xi8>
+  }
+  return
+}
+
+// -----
+
+#each = affine_map<(i) -> (i)>
+// CHECK-LABEL: func @a_range_runs_whole_tiles_and_then_single_points(
+//       CHECK:   %[[BEGIN:.+]] = arith.index_cast %arg2
+//       CHECK:   scf.for %{{.+}} = %[[BEGIN]] to %[[REST:.+]] step %c4
+//       CHECK:     llvm.store {{.+}} : vector<4xf32>
+//       CHECK:   scf.for %{{.+}} = %[[REST]] to %{{.+}} step %c1
+//       CHECK:     llvm.store {{.+}} : f32
+func.func @a_range_runs_whole_tiles_and_then_single_points(%a: memref<99xf32>, %b: memref<99xf32>, %begin: index, %end: index) {
+  lwk.nest [99] range %begin, %end attributes {lwk.plan = {loops = [{dim = 0, step = 4}], across = array<i64: 0>, lanes = 4}} {
+    %x = lwk.load %a at #each : memref<99xf32> -> f32
+    lwk.store %x, %b at #each : memref<99xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @no_plan() {
+  // expected-error @+1 {{has no plan}}
+  lwk.nest [4] {
+  }
+  return
+}
+
+// -----
+
+func.func @no_loop_for_a_dimension() {
+  // expected-error @+1 {{has a plan that does not fit its dimensions}}
+  lwk.nest [4] attributes {lwk.plan = {loops = [], lanes = 4}} {
+  }
+  return
+}
