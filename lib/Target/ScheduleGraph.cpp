@@ -241,6 +241,11 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
     graph.values.push_back({countVectorRegisters(reg, info), 0});
   };
   auto lookUp = [&](Register reg) {
+    for (const MachineInstr *copy = info.getVRegDef(reg);
+         !holders.contains(reg) && copy && copy->isCopy() &&
+         countVectorRegisters(copy->getOperand(1).getReg(), info);
+         copy = info.getVRegDef(reg))
+      reg = copy->getOperand(1).getReg();
     if (!holders.contains(reg)) {
       addValue(reg);
       graph.registersOnEntry += graph.values.back().registers;
@@ -272,9 +277,12 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
     for (unsigned value : node.uses)
       ++graph.values[value].users;
   }
+  int touched = graph.registersOnEntry;
   for (Register reg : liveOut)
     for (unsigned value : lookUp(reg))
       ++graph.values[value].users;
+  if (block.isSuccessor(&block))
+    graph.idleRegisters = graph.registersOnEntry - touched;
 }
 
 ScheduleGraph::ScheduleGraph(MachineBasicBlock &block, const LiveOuts &liveOuts,

@@ -49,6 +49,8 @@ struct ScheduleGraph {
   std::vector<Node> nodes;
   std::vector<Value> values;
   int registersOnEntry = 0;
+  /// In a block that is a loop, those of them that it does not touch.
+  int idleRegisters = 0;
 };
 
 /// The bytes that an instruction loads or stores, or 0.

@@ -78,7 +78,8 @@ public:
   BlockScheduler(const ScheduleGraph &graph, const TargetSchedModel &model,
                  function_ref<Demand(const MachineInstr &)> getDemand);
 
-  Schedule run(Preference preference) const;
+  /// `window` is how many waiting nodes are considered at each step.
+  Schedule run(Preference preference, size_t window) const;
 
 private:
   /// Counts the node as done, and gives the change in live registers.
@@ -89,6 +90,7 @@ private:
   std::vector<Demand> demands;
   /// The cycles from each node to the end of the block.
   std::vector<unsigned> heights;
+  int registersOnEntry;
 };
 
 struct KernelScheduler : MachineFunctionPass {
@@ -104,8 +106,9 @@ char KernelScheduler::ID = 0;
 
 /// One fewer than there are, since the allocator is not perfect.
 static constexpr int maxRegisters = 31;
-/// How many waiting nodes are considered at each step.
-static constexpr size_t window = 96;
+/// With too wide a window, loads from far ahead take the registers that the
+/// next chain of arithmetic needs. The best width depends on the block.
+static constexpr size_t windows[] = {96, 48, 32, 24, 16, 8};
 
 Pipeline::Pipeline(const TargetSchedModel &model) : model(model) {
   for (unsigned resource = 0; resource < model.getNumProcResourceKinds();
@@ -148,7 +151,20 @@ void Pipeline::issue(const Demand &demand, unsigned at) {
 BlockScheduler::BlockScheduler(
     const ScheduleGraph &graph, const TargetSchedModel &model,
     function_ref<Demand(const MachineInstr &)> getDemand)
-    : graph(graph), model(model), heights(graph.nodes.size()) {
+    : graph(graph), model(model), heights(graph.nodes.size()),
+      registersOnEntry(graph.registersOnEntry) {
+  // In a crowded loop, the allocator spills what only passes through, outside
+  // it.
+  constexpr int elbowRoom = 4;
+  std::vector<int> users;
+  for (const ScheduleGraph::Value &value : graph.values)
+    users.push_back(value.users);
+  int alive = registersOnEntry, peak = alive;
+  for (unsigned node = 0; node < graph.nodes.size(); ++node)
+    peak = std::max(peak, alive += retire(node, users));
+  if (peak + elbowRoom > maxRegisters)
+    registersOnEntry -= graph.idleRegisters;
+
   for (const ScheduleGraph::Node &node : graph.nodes)
     demands.push_back(getDemand(*node.instructions.front()));
   for (size_t node = graph.nodes.size(); node-- > 0;)
@@ -167,7 +183,7 @@ int BlockScheduler::retire(unsigned node, std::vector<int> &users) const {
   return change;
 }
 
-Schedule BlockScheduler::run(Preference preference) const {
+Schedule BlockScheduler::run(Preference preference, size_t window) const {
   constexpr unsigned notYet = std::numeric_limits<unsigned>::max();
   Schedule schedule;
   Pipeline pipeline(model);
@@ -176,7 +192,7 @@ Schedule BlockScheduler::run(Preference preference) const {
   std::vector<int> users, usersAhead;
   for (const ScheduleGraph::Value &value : graph.values)
     users.push_back(value.users);
-  int alive = graph.registersOnEntry;
+  int alive = registersOnEntry;
   bool inAccesses = true;
   auto isAccess = [&](unsigned node) {
     return graph.nodes[node].instructions.front()->mayLoadOrStore();
@@ -287,13 +303,19 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
     BlockScheduler scheduler(graph, model, getDemand);
     bool outOfOrder = model.getMCSchedModel()->isOutOfOrder();
     bool streams = 4 * size_t(count_if(block, getAccessBytes)) > block.size();
-    Schedule best = scheduler.run(outOfOrder && streams ? Preference::Bursts
-                                                        : Preference::Oldest);
-    for (Preference other : {Preference::Loads, Preference::LongestChain})
-      if (!outOfOrder)
-        if (Schedule schedule = scheduler.run(other);
-            schedule.cycles < best.cycles)
-          best = std::move(schedule);
+    Schedule best = scheduler.run(Preference::Bursts, windows[0]);
+    if (!outOfOrder || !streams) {
+      for (size_t window : windows)
+        for (Preference preference :
+             {Preference::Oldest, Preference::Loads, Preference::LongestChain})
+          if (Schedule other = scheduler.run(preference, window);
+              other.cycles < best.cycles)
+            best = std::move(other);
+    }
+    if (getenv("LW_TRACE"))
+      errs() << "block " << graph.nodes.size() << " entry "
+             << graph.registersOnEntry << " idle " << graph.idleRegisters
+             << " cycles " << best.cycles << "\n"; // TEMP
 
     MachineBasicBlock::iterator end = block.getFirstTerminator();
     for (unsigned node : best.order) {

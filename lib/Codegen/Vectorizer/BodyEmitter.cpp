@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -112,25 +113,34 @@ Value BodyEmitter::emitWord(lwk::WordOp word, Frame &frame) {
   }
 
   // A byte that is the same in all lanes is taken from where it was loaded.
-  SmallVector<Value> bytes;
-  SmallVector<std::optional<int64_t>> soleLanes;
+  SmallVector<Element> bytes;
+  SmallVector<bool> varies;
   for (Value operand : word->getOperands()) {
     Value byte = code.broadcast(emit(operand, frame), lanes);
     std::optional<Element> sole = getSplatSource(byte);
-    soleLanes.push_back(sole ? std::optional(sole->lane) : std::nullopt);
-    bytes.push_back(
-        sliceLanes(code, sole ? sole->source : byte, 0, registerBytes));
+    if (SplatElementsAttr fill; matchPattern(byte, m_Constant(&fill)))
+      sole = {code.broadcast(code.constant(fill.getSplatValue<TypedAttr>()),
+                             registerBytes)};
+    varies.push_back(!sole);
+    bytes.push_back(sole.value_or(Element{byte}));
+    bytes.back().source =
+        sliceLanes(code, bytes.back().source, 0, registerBytes);
   }
   int64_t each = getLanesPerRegister(type);
-  SmallVector<Value> registers;
-  for (int64_t first = 0; first < lanes; first += each) {
+  auto assembleWords = [&](int64_t first, int64_t count) {
     SmallVector<Element> elements;
-    for (int64_t lane = first; lane < first + each; ++lane)
-      for (auto [byte, sole] : llvm::zip(bytes, soleLanes))
-        elements.push_back({byte, sole.value_or(lane)});
-    registers.push_back(code.make<vector::BitCastOp>(
-        VectorType::get(each, type), assemble(code, byteType, elements)));
-  }
+    for (int64_t lane = first; lane < first + count; ++lane)
+      for (auto [byte, moves] : llvm::zip(bytes, varies))
+        elements.push_back({byte.source, moves ? lane : byte.lane});
+    elements.resize(registerBytes);
+    return code.make<vector::BitCastOp>(VectorType::get(each, type),
+                                        assemble(code, byteType, elements));
+  };
+  if (!llvm::is_contained(varies, true))
+    return takeEvery(code, assembleWords(0, 1), 0, 0, lanes);
+  SmallVector<Value> registers;
+  for (int64_t first = 0; first < lanes; first += each)
+    registers.push_back(assembleWords(first, each));
   return sliceLanes(code, concatenate(code, registers), 0, lanes);
 }
 

@@ -42,7 +42,8 @@ class Estimator {
 public:
   Estimator(VectorCode &code, const Core &core) : code(code), core(core) {}
 
-  Estimate estimate(Block &block, int64_t spillsInside = 0);
+  /// `excess` is how many more registers it needs than there are.
+  Estimate estimate(Block &block, int64_t excess = -numVectorRegisters);
 
 private:
   VectorCode &code;
@@ -104,8 +105,12 @@ static Work countWork(Operation *op) {
     work.vector = work.scalar = 1;
   else if (registers == 0)
     work.scalar = 1;
-  else if (isa<arith::DivFOp, lwk::LookupOp, lwk::RescaleOp, lwk::DivRoundOp>(
-               op))
+  else if (auto lookup = dyn_cast<lwk::LookupOp>(op))
+    // Each 64 bytes of the table take a look-up, and a new index.
+    work.vector =
+        double(llvm::divideCeilSigned(lookup.getTable().getNumElements(), 64) *
+               2 * countRegisters(lookup));
+  else if (isa<arith::DivFOp, lwk::RescaleOp, lwk::DivRoundOp>(op))
     work.vector = 4 * double(registers);
   else if (isa<arith::MulIOp, arith::TruncIOp>(op))
     // These merge with the addition or the shift beside them.
@@ -115,7 +120,7 @@ static Work countWork(Operation *op) {
   return work;
 }
 
-Estimate Estimator::estimate(Block &block, int64_t spills) {
+Estimate Estimator::estimate(Block &block, int64_t excess) {
   Estimate result;
   Work work;
   // The longest chain to each value: from anywhere, and from a carried value.
@@ -130,8 +135,9 @@ Estimate Estimator::estimate(Block &block, int64_t spills) {
       int64_t free = numVectorRegisters;
       for (scf::ForOp inner : loop.getOps<scf::ForOp>())
         free = std::max(free, meter.measure(inner).registers);
-      int64_t excess = meter.measure(loop).registers - free;
-      Estimate body = estimate(*loop.getBody(), std::max<int64_t>(excess, 0));
+
+      Estimate body =
+          estimate(*loop.getBody(), meter.measure(loop).registers - free);
       result.cycles += code.trips.lookup(loop) * body.cycles;
       result.instructions += body.instructions;
       work.scalar += 2;
@@ -157,12 +163,22 @@ Estimate Estimator::estimate(Block &block, int64_t spills) {
 
   if (block.getNumArguments() > 0)
     work.scalar += 2;
-  work.loads += 1.5 * double(spills);
-  work.stores += 0.5 * double(spills);
+  int64_t spills = std::max<int64_t>(excess, 0);
+  // A spill also costs copies, and the scheduler's freedom.
+  work.loads += 2 * double(spills);
+  work.stores += double(spills);
+  work.vector += double(spills);
   double issue = work.vector * core.vector + work.loads * core.load +
                  work.stores * core.store + work.scalar * core.scalar;
   // The more there is to issue, the more of the chain it covers.
   double stalls = core.exposure * longest * longest / (longest + issue + 1);
+  // Without accumulators, only spare registers let independent chains overlap.
+  constexpr int64_t spareForOverlap = 6;
+  if (block.getNumArguments() == 1 && block.getOps<scf::ForOp>().empty())
+    stalls += core.exposure * issue *
+              double(std::clamp<int64_t>(excess + spareForOverlap, 0,
+                                         spareForOverlap)) /
+              spareForOverlap;
   result.cycles += std::max(issue + stalls, longestCarried);
   result.instructions += work.total();
   return result;

@@ -31,6 +31,20 @@ Carried lanewise::emitSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
   return carried;
 }
 
+void lanewise::emitOverlappingSteps(CodeBuilder &code, Cursor cursor,
+                                    unsigned dim, int64_t step,
+                                    BoxEmitter inner) {
+  int64_t length = std::exchange(cursor.lengths[dim], step);
+  int64_t trips = llvm::divideCeilSigned(length, step), last = length - step;
+  code.loop(
+      code.number(0), code.number(trips * step), step, double(trips), {},
+      [&](Value index, ValueRange) {
+        cursor.loops.push_back(
+            {dim, code.make<arith::MinSIOp>(index, code.number(last)), last});
+        return inner(cursor, {});
+      });
+}
+
 void lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
                              Value begin, Value end, ArrayRef<int64_t> steps,
                              BoxEmitter inner) {

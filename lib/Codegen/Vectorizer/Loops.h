@@ -19,7 +19,11 @@ Carried emitSteps(CodeBuilder &code, Cursor cursor, unsigned dim, int64_t first,
                   int64_t count, int64_t step, int64_t maxUnrolled,
                   Carried carried, BoxEmitter inner);
 
-/// Likewise between bounds that the code computes: one loop for each of
+/// Runs `inner` on whole steps only, the last of which ends with the box.
+void emitOverlappingSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
+                          int64_t step, BoxEmitter inner);
+
+/// Runs `inner` between bounds that the code computes: one loop for each of
 /// `steps`, the last of which is 1.
 void emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
                    mlir::Value begin, mlir::Value end,

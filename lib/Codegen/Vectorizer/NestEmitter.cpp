@@ -22,7 +22,7 @@ public:
 private:
   Interval findInterior(unsigned dim, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
-  void emitTile(const Cursor &cursor);
+  void emitTile(Cursor cursor);
 
   CodeBuilder &code;
   lwk::NestOp nest;
@@ -102,7 +102,11 @@ void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
     return emitOpenSteps(code, cursor, dim, begin, end, steps, inner);
   }
 
-  if (borders == Borders::Tested || length <= step) {
+  if (borders == Borders::Overlapped && !inPlace && length > step &&
+      length % step)
+    return emitOverlappingSteps(code, cursor, dim, step, inner);
+  if (borders == Borders::Tested || borders == Borders::Overlapped ||
+      length <= step) {
     emitSteps(code, cursor, dim, 0, length, step, 1, {}, inner);
     return;
   }
@@ -151,7 +155,19 @@ SmallVector<Group> NestEmitter::dealOut(const Cursor &cursor) {
   return groups;
 }
 
-void NestEmitter::emitTile(const Cursor &cursor) {
+void NestEmitter::emitTile(Cursor cursor) {
+  // A short tail takes in points of the tile before, to fill its vector.
+  if (plan.across.size() == 1 && !inPlace && !plan.partials &&
+      nest.getRange().empty()) {
+    int64_t &origin = cursor.origin[plan.across.front()];
+    int64_t &length = cursor.lengths[plan.across.front()];
+    int64_t whole =
+        std::max<int64_t>(llvm::PowerOf2Ceil(length), plan.lanes / 2);
+    if (length < plan.lanes && whole - length <= origin) {
+      origin -= whole - length;
+      length = whole;
+    }
+  }
   SmallVector<Group> groups = dealOut(cursor);
   auto values = llvm::map_to_vector(
       stores, [](lwk::StoreOp store) -> Value { return store.getValue(); });

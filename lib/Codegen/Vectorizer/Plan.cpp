@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace lanewise;
 
 static constexpr StringLiteral borderNames[] = {"tested", "peeled",
-                                                "peeled_tiles"};
+                                                "peeled_tiles", "overlapped"};
 
 int64_t Plan::getTile(unsigned dim) const {
   return llvm::find_if(llvm::reverse(loops),

@@ -19,6 +19,9 @@ enum class Borders : uint8_t {
   Peeled,
   /// Likewise, but the first border is rounded up to whole steps.
   PeeledTiles,
+  /// Like `Tested`, but the last step moves back to be a whole one, and repeats
+  /// some points. A nest that works in place cannot do that.
+  Overlapped,
 };
 
 /// The loops cut the points into tiles. A tile is straight-line code, whose

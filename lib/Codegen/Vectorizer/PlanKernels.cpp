@@ -159,6 +159,9 @@ Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
                                    : clampStep(dim, getLaneUnit(sketch));
     if (guarded[dim])
       sketch.borders[dim] = Borders::PeeledTiles;
+    else if (reduce && !partials && across.size() == 1 &&
+             extents[dim] > 2 * lanes)
+      sketch.borders[dim] = Borders::Overlapped;
   }
   // Whatever lies between the lanes in memory belongs in the same tile.
   for (unsigned dim = 0; dim < extents.size() && !across.empty(); ++dim) {
@@ -242,6 +245,17 @@ SmallVector<Sketch> Planner::getStarts() const {
     for (const SmallVector<int64_t> &layout : layouts)
       starts.push_back(makeStart(layout, partials));
   }
+  // Strips of channels, whose broadcast operands all fit the registers.
+  if (!reduce && rank > 1 && !isOpen(rank - 1) &&
+      extents[rank - 1] > 2 * lanes && someAccess([&](ArrayRef<int64_t> own) {
+        return own[rank - 2] == 0 && own[rank - 1] != 0;
+      })) {
+    Sketch strips = makeStart({rank - 1}, 0);
+    strips.steps[rank - 1] = 2 * lanes;
+    strips.steps[rank - 2] = clampStep(rank - 2, 2);
+    strips.sunk = rank - 2;
+    starts.push_back(strips);
+  }
   return starts;
 }
 
@@ -279,8 +293,14 @@ Plan Planner::expand(const Sketch &sketch) const {
   plan.lanes = sketch.lanes;
   plan.partials = sketch.partials;
   plan.reductionSteps.assign(sketch.steps.begin() + rank, sketch.steps.end());
-  for (unsigned dim = 0; dim < rank; ++dim)
-    plan.loops.push_back({dim, sketch.steps[dim], sketch.borders[dim]});
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    int64_t step = sketch.steps[dim];
+    // Without a remainder, the two plans are one.
+    bool moot =
+        sketch.borders[dim] == Borders::Overlapped && extents[dim] % step == 0;
+    plan.loops.push_back(
+        {dim, step, moot ? Borders::Tested : sketch.borders[dim]});
+  }
   if (!sketch.sunk)
     return plan;
 
@@ -353,6 +373,12 @@ void Planner::improve(Sketch &sketch) {
         for (Borders borders :
              {Borders::Peeled, Borders::PeeledTiles, Borders::Tested})
           attempt([&](Sketch &other) { other.borders[dim] = borders; });
+      if (!guarded[dim] && !isOpen(dim) && reduce)
+        attempt([&](Sketch &other) {
+          other.borders[dim] = other.borders[dim] == Borders::Tested
+                                   ? Borders::Overlapped
+                                   : Borders::Tested;
+        });
       // Running a dimension innermost pays if an operand then stays put.
       if (dim + 1 < rank && dim + 3 >= rank &&
           someAccess([&](ArrayRef<int64_t> own) {

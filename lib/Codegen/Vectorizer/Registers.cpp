@@ -16,7 +16,7 @@ using namespace mlir;
 using namespace lanewise;
 
 /// Registers that the instruction selector's own temporaries need.
-static constexpr int64_t numScratchRegisters = 2;
+static constexpr int64_t numScratchRegisters = 3;
 
 int64_t lanewise::countRegisters(Value value) {
   auto type = dyn_cast<VectorType>(value.getType());
