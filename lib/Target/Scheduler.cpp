@@ -312,10 +312,6 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
               other.cycles < best.cycles)
             best = std::move(other);
     }
-    if (getenv("LW_TRACE"))
-      errs() << "block " << graph.nodes.size() << " entry "
-             << graph.registersOnEntry << " idle " << graph.idleRegisters
-             << " cycles " << best.cycles << "\n"; // TEMP
 
     MachineBasicBlock::iterator end = block.getFirstTerminator();
     for (unsigned node : best.order) {

@@ -191,10 +191,11 @@ static void simplifyGuard(Operation *op) {
   llvm::SmallSetVector<AffineExpr, 4> open;
   bool possible = true;
   for (AffineExpr inequality : getGuard(op)) {
-    Interval range = LinearForm(inequality, domain.size()).over(domain);
+    LinearForm form(inequality, domain.size());
+    Interval range = form.over(domain);
     possible &= range.high >= 0;
     if (range.low < 0)
-      open.insert(inequality);
+      open.insert(form.toExpr(op->getContext()));
   }
   auto load = dyn_cast<lwk::LoadOp>(op);
   if (possible && !open.empty()) {

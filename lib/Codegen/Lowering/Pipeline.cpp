@@ -48,7 +48,7 @@ void lanewise::buildLLVMPipeline(OpPassManager &pm) {
   pm.addPass(createSelectNeonPass());
   pm.addPass(createExpandScalarOpsPass());
   OpPassManager &kernels = pm.nest<func::FuncOp>();
-  kernels.addPass(createLoopInvariantCodeMotionPass());
+
   kernels.addPass(createCSEPass());
   kernels.addPass(createStepPointersPass());
   kernels.addPass(createCSEPass());

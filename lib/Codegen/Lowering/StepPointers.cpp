@@ -6,11 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Vectorizer/Shuffles.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_STEPPOINTERSPASS
@@ -38,6 +40,19 @@ static Value matchStride(scf::ForOp loop, LLVM::GEPOp address,
     return nullptr;
   Value other = product->getOperand(product.getLhs() == loop.getInductionVar());
   return loop.isDefinedOutsideOfLoop(other) ? other : nullptr;
+}
+
+/// Hoists what selecting instructions has made invariant. Copies of a lane stay
+/// where the vectorizer put them, next to the multiplies that absorb them.
+static void hoistInvariants(scf::ForOp loop) {
+  moveLoopInvariantCode(
+      loop.getLoopRegions(),
+      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
+      [](Operation *op, Region *) {
+        return isPure(op) &&
+               !(op->getNumResults() == 1 && getSplatSource(op->getResult(0)));
+      },
+      [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
 
 /// The vectorizer's loops run a whole number of steps, and those that may not
@@ -115,6 +130,9 @@ static void rewriteLoop(scf::ForOp loop) {
 namespace {
 struct StepPointersPass
     : lanewise::impl::StepPointersPassBase<StepPointersPass> {
-  void runOnOperation() override { getOperation().walk(rewriteLoop); }
+  void runOnOperation() override {
+    getOperation().walk(hoistInvariants);
+    getOperation().walk(rewriteLoop);
+  }
 };
 } // namespace

@@ -4,6 +4,7 @@
 
 #include "../Kernels/Access.h"
 #include "Plan.h"
+#include "Shuffles.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -124,7 +125,7 @@ const PressureMeter::Reading &PressureMeter::measure(scf::ForOp loop) {
 }
 
 /// Gives the ops directly in `loop` their own copies of the `reloaded` loads,
-/// and of the absorbed ops between.
+/// of the lanes that they multiply by, and of the absorbed ops between.
 static void reload(scf::ForOp loop, const DenseSet<Value> &reloaded) {
   IRMapping copies;
   OpBuilder builder(loop.getContext());
@@ -135,7 +136,8 @@ static void reload(scf::ForOp loop, const DenseSet<Value> &reloaded) {
       return value;
     if (Value known = copies.lookupOrNull(value))
       return known;
-    bool changes = reloaded.contains(value);
+    bool changes =
+        reloaded.contains(value) || (getSplatSource(value) && isAbsorbed(op));
     if (!changes && isAbsorbed(op))
       for (Value operand : op->getOperands())
         changes |= self(self, operand) != operand;
@@ -151,6 +153,8 @@ static void reload(scf::ForOp loop, const DenseSet<Value> &reloaded) {
 void lanewise::reloadWhatWouldSpill(Block &block, PressureMeter &meter) {
   for (scf::ForOp loop : block.getOps<scf::ForOp>()) {
     reloadWhatWouldSpill(*loop.getBody(), meter);
+    // LLVM picks a lane in the multiply only if both are in one block.
+    reload(loop, {});
     const PressureMeter::Reading &reading = meter.measure(loop);
     if (reading.registers <= numVectorRegisters)
       continue;

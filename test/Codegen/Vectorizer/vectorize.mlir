@@ -6,7 +6,8 @@
 //       CHECK:     llvm.load {{.+}} -> vector<16xi8>
 //       CHECK:     llvm.store
 //       CHECK:   }
-// CHECK-COUNT-2: llvm.store {{.+}} : vector<8xi8>
+//       CHECK:   llvm.getelementptr %{{.+}}[27]
+//       CHECK:   llvm.store {{.+}} : vector<16xi8>
 //   CHECK-NOT:   llvm.store
 func.func @the_tail_overlaps(%a: memref<43xi8>, %b: memref<43xi8>) {
   lwk.nest [43] attributes {lwk.plan = {loops = [{dim = 0, step = 16}], across = array<i64: 0>, lanes = 16}} {
