@@ -189,6 +189,10 @@ static Suggestion suggestTail(const SourceGraph &graph, const GraphCut &cut,
   for (unsigned tensor : cut.outputs)
     if (kept[tensor])
       tail.outputs.insert(tensor);
+  if (llvm::any_of(tail.inputs, [&](unsigned tensor) {
+        return graph.untyped.contains(tensor);
+      }))
+    return {};
   if (llvm::equal(tail.outputs, graph.outputs))
     tail.outputs.clear();
   return tail;

@@ -18,6 +18,11 @@ using namespace lanewise;
 static int countVectorRegisters(Register reg, const MachineRegisterInfo &info) {
   if (!reg.isVirtual())
     return 0;
+  // An undefined value, such as the upper half of a narrowed one, takes no
+  // room.
+  if (const MachineInstr *definition = info.getVRegDef(reg);
+      !definition || definition->isImplicitDef())
+    return 0;
   const TargetRegisterClass *kind = info.getRegClass(reg);
   StringRef name = info.getTargetRegisterInfo()->getRegClassName(kind);
   if (name.starts_with("FPR"))
@@ -263,8 +268,7 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
         Register reg = result.getReg();
         if (!countVectorRegisters(reg, info) || info.use_nodbg_empty(reg))
           continue;
-        if (instruction->isImplicitDef() ||
-            (instruction->isTransient() && !read.empty())) {
+        if (instruction->isTransient() && !read.empty()) {
           holders[reg] = read;
         } else {
           node.defines.push_back(graph.values.size());

@@ -60,3 +60,16 @@ def test_shape_pins_linalg(tmp_path):
     (tmp_path / "model.mlir").write_text(GENERIC)
     report = succeed("check", tmp_path / "model.mlir", "--shape", "x=5x27")
     assert "output0: float32[5, 27]" in report
+
+
+def test_open_size_that_turns_out_constant(tmp_path):
+    model = tmp_path / "model.mlir"
+    model.write_text("""
+      func.func @main(%x: tensor<?xf32>) -> tensor<8xf32> {
+        %minus = lw.neg %x : (tensor<?xf32>) -> tensor<?xf32>
+        %eight = tensor.cast %minus : tensor<?xf32> to tensor<8xf32>
+        return %eight : tensor<8xf32>
+      }""")
+    x = np.arange(8, dtype=np.float32)
+    [got] = run_model(model, [x], 1, "aarch64-linux-gnu")
+    np.testing.assert_array_equal(got, -x, strict=True)

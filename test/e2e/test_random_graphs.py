@@ -93,7 +93,9 @@ class Grower:
         """A window's size, its other attributes, and the extents of the result."""
         size = [self.between(1, min(n + 1, self.pick([3, 3, 6]))) for n in lengths]
         strides = [self.pick([1, 1, 2, 3]) for _ in lengths]
-        pads = [k // 2 if k > n else self.pick([0, k // 2]) for k, n in zip(size, lengths, strict=True)]
+        pads = [
+            k // 2 if k > n else self.pick([0, k // 2]) for k, n in zip(size, lengths, strict=True)
+        ]
         extents = (np.add(lengths, np.multiply(pads, 2)) - size) // strides + 1
         return size, f"strides = {strides} pads = {pads * 2}", extents.tolist()
 
@@ -160,3 +162,18 @@ def test_random_graph(seed, tmp_path):
         # Float sums are added in another order than the interpreter's.
         assert not difference(fused, want, 1e-3 if want.dtype.kind == "f" else 0), model
         assert not difference(fused, unfused), model
+
+
+def test_splitting_a_product_keeps_its_order(tmp_path):
+    graph = Graph()
+    x, addend = graph.input("f32", (1, 64)), graph.input("f32", (4, 2))
+    data = graph.random("f32", (8, 64))
+    weights = graph.line(f'lw.constant dense<"0x{data.tobytes().hex()}"> : $type', "f32", data)
+    product = graph.op("lw.matmul {} transpose_rhs", [x, weights], "f32", x.data @ data.T)
+    size = graph.op("lw.abs {}", [addend], "f32", abs(addend.data))
+    row = graph.op("lw.reshape {}", [size], "f32", size.data.reshape(1, 8))
+    graph.output(graph.op("lw.add {}", [product, row], "f32", product.data + row.data), 1e-4)
+    graph.check(tmp_path, "host")
+    fused = np.load(tmp_path / "out0.npy")
+    graph.check(tmp_path, "host", "--no-fusion")
+    assert not difference(fused, np.load(tmp_path / "out0.npy"))

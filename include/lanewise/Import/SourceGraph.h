@@ -5,6 +5,8 @@
 
 #include "lanewise/Import/Import.h"
 
+#include <set>
+
 namespace lanewise {
 
 /// The wiring of a model, whatever its format. Tensors and nodes are numbered
@@ -26,6 +28,9 @@ struct SourceGraph {
   std::vector<std::string> tensorNames;
   /// Further names by which a cut may call tensors.
   std::map<std::string, unsigned> aliases;
+  /// Tensors whose type the file leaves out, or that have one we do not
+  /// support.
+  std::set<unsigned> untyped;
   /// Each node comes after those whose outputs it reads.
   std::vector<Node> nodes;
   llvm::SmallVector<unsigned> inputs;

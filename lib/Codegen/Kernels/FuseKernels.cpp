@@ -4,6 +4,7 @@
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_FUSEKERNELSPASS
@@ -20,6 +21,8 @@ static constexpr int64_t maxWork = 256, maxAccesses = 32;
 static constexpr double roundTripWork = 2;
 /// So many broadcast elements are computed once and stay in registers.
 static constexpr int64_t maxResidentElements = 64;
+/// The planner may not find room for them, so this bounds what is at stake.
+static constexpr int64_t maxResidentWork = 4;
 /// Writers of shorter runs than this share cache lines, and so a loop.
 static constexpr int64_t minSeparateRunBytes = 256;
 
@@ -27,15 +30,27 @@ static SmallVector<lwk::NestOp> getNests(func::FuncOp function) {
   return llvm::to_vector(function.getOps<lwk::NestOp>());
 }
 
+/// A reader that sees only padding, or folds away, leaves its producers unused.
+static void pruneAll(func::FuncOp function) {
+  SmallVector<lwk::NestOp> nests = getNests(function);
+  for (lwk::NestOp nest : llvm::reverse(nests))
+    pruneNest(nest);
+}
+
 /// The ops that compute something at each point.
 static int64_t countWork(lwk::NestOp nest) {
+  // A function of the math dialect is a polynomial or a long instruction.
+  constexpr int64_t mathWork = 8;
   int64_t work = 0;
   nest.getRegion().walk([&](Operation *op) {
     bool padding = isa<arith::SelectOp>(op) &&
                    op->getOperand(0).getDefiningOp<lwk::InsideOp>();
-    work +=
-        !padding &&
-        !isa<lwk::LoadOp, lwk::StoreOp, lwk::InsideOp, arith::ConstantOp>(op);
+    if (isa<math::MathDialect>(op->getDialect()))
+      work += mathWork;
+    else if (!padding &&
+             !isa<lwk::LoadOp, lwk::StoreOp, lwk::InsideOp, arith::ConstantOp>(
+                 op))
+      ++work;
   });
   return work;
 }
@@ -81,12 +96,13 @@ static double countPoints(ArrayRef<int64_t> extents) {
 }
 
 /// How often `load` runs, once what is invariant has left the inner loops.
-static double countReads(lwk::LoadOp load) {
+static double countReads(lwk::LoadOp load, int64_t work) {
   SmallVector<int64_t> domain = lwk::getDomain(load);
   LinearForm offset = Access(load).getOffset();
   unsigned rank = Access(load).getNest().getRank();
   if (rank == domain.size()) {
-    if (countPoints(Access(load).getType().getShape()) <= maxResidentElements)
+    if (work <= maxResidentWork &&
+        countPoints(Access(load).getType().getShape()) <= maxResidentElements)
       return 0;
     while (!domain.empty() && offset.dims[domain.size() - 1] == 0)
       domain.pop_back();
@@ -121,37 +137,37 @@ static bool keepsOrderOfSum(lwk::StoreOp store, lwk::LoadOp load,
 }
 
 /// Recomputes what `producer` stores in all of its readers, or in none.
-static void recomputeInReaders(lwk::NestOp producer) {
+static bool recomputeInReaders(lwk::NestOp producer) {
   if (getReduction(producer) ||
       !llvm::hasSingleElement(producer.getOps<lwk::StoreOp>()))
-    return;
+    return false;
   lwk::StoreOp store = *producer.getOps<lwk::StoreOp>().begin();
   BufferUses uses(Access(store).getRoot());
   int64_t work = countWork(producer);
   if (uses.stores.size() != 1 || (uses.returned && work > 0))
-    return;
+    return false;
 
   // Restating one load may split a nest that holds another, so this comes
   // first.
   double reads = 0;
   for (lwk::LoadOp load : uses.loads) {
     if (!findProducingPoint(store, load))
-      return;
-    reads += countReads(load);
+      return false;
+    reads += countReads(load, work);
   }
   double repeats = reads / countPoints(producer.getStaticExtents()) - 1;
   if (double(work) * repeats > roundTripWork ||
       ((transposes(producer) || gathers(producer)) && repeats > 0))
-    return;
+    return false;
   llvm::SetVector<lwk::NestOp> readers;
   for (lwk::LoadOp load : uses.loads) {
     lwk::NestOp reader = Access(load).getNest();
     if ((transposes(producer) || gathers(producer)) && getReduction(reader))
-      return;
+      return false;
     if (work > 0 &&
         (!fitTogether(producer, reader) ||
          !keepsOrderOfSum(store, load, *findProducingPoint(store, load))))
-      return;
+      return false;
     readers.insert(reader);
   }
 
@@ -160,15 +176,21 @@ static void recomputeInReaders(lwk::NestOp producer) {
   for (lwk::NestOp reader : readers)
     simplifyBody(reader);
   pruneNest(producer);
+  return !readers.empty();
 }
 
-/// Merges one of the nests that write what `nest` reads into it.
+/// Merges one of the nests that write what `nest` reads into it. Returns
+/// whether there may be more to merge.
 static bool mergeProducer(lwk::NestOp nest) {
   for (lwk::LoadOp load : nest.getOps<lwk::LoadOp>()) {
     BufferUses uses(Access(load).getRoot());
     if (uses.stores.size() != 1)
       continue;
     lwk::NestOp producer = Access(uses.stores.front()).getNest();
+    // Merged with one of several readers, a cheap value would still be stored.
+    if (uses.loads.size() > 1 && double(countWork(producer)) <= roundTripWork &&
+        recomputeInReaders(producer))
+      return true;
     if (!fitTogether(producer, nest) ||
         (getReduction(producer) && (gathers(nest) || transposes(nest))))
       continue;
@@ -177,10 +199,8 @@ static bool mergeProducer(lwk::NestOp nest) {
       continue;
     std::optional<PointMap> point =
         findProducingPoint(uses.stores.front(), load);
-    if (point && succeeded(mergeNests(producer, nest, *point))) {
-      pruneNest(nest);
-      return true;
-    }
+    if (point && succeeded(mergeNests(producer, nest, *point)))
+      return pruneNest(nest);
   }
   return false;
 }
@@ -237,12 +257,11 @@ namespace {
 struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    auto unpruned = getNests(function);
-    for (lwk::NestOp nest : llvm::reverse(unpruned))
-      pruneNest(nest);
+    pruneAll(function);
     for (lwk::NestOp nest : getNests(function))
       if (countWork(nest) == 0)
         recomputeInReaders(nest);
+    pruneAll(function);
     if (!CodegenOptions::lookup(function).fusion)
       return;
 
@@ -256,6 +275,7 @@ struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
       if (countWork(nest) > 0)
         recomputeInReaders(nest);
     mergeSiblings(function);
+    pruneAll(function);
   }
 };
 } // namespace

@@ -185,13 +185,15 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
   return success();
 }
 
-void lanewise::pruneNest(lwk::NestOp nest) {
+bool lanewise::pruneNest(lwk::NestOp nest) {
   for (lwk::StoreOp store : llvm::to_vector(nest.getOps<lwk::StoreOp>()))
     if (BufferUses uses(Access(store).getRoot());
         uses.loads.empty() && !uses.returned)
       store.erase();
-  if (nest.getOps<lwk::StoreOp>().empty())
+  if (nest.getOps<lwk::StoreOp>().empty()) {
     nest.erase();
-  else
-    simplifyBody(nest);
+    return false;
+  }
+  simplifyBody(nest);
+  return true;
 }

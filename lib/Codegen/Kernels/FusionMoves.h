@@ -30,8 +30,8 @@ mlir::LogicalResult mergeNests(lwk::NestOp earlier, lwk::NestOp later,
                                const PointMap &point);
 
 /// Erases the stores of `nest` that nothing reads, and the nest if none is
-/// left.
-void pruneNest(lwk::NestOp nest);
+/// left. Returns whether the nest remains.
+bool pruneNest(lwk::NestOp nest);
 
 } // namespace lanewise
 

@@ -380,6 +380,17 @@ void Packer::run() {
         return ShapedType::isDynamic(nest.getStaticExtents()[dim]);
       }))
     return;
+  // A table has an entry for each channel and tap, however many of them
+  // coincide.
+  int64_t entries = llvm::product_of(reduce.getExtents());
+  for (unsigned dim : channels)
+    entries *= nest.getStaticExtents()[dim];
+  if (entries > Access(weights.load).getType().getNumElements())
+    return;
+  // The new layout depends on the dimensions that fusion split, and so must not
+  // decide the order of a float sum.
+  if (isOrderSensitive(reduce))
+    reduce->setAttr(orderedAttrName, UnitAttr::get(nest.getContext()));
   std::iter_swap(llvm::min_element(channels,
                                    [&](unsigned a, unsigned b) {
                                      return std::abs(stored.dims[a]) <

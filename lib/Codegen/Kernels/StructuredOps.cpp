@@ -108,9 +108,8 @@ static LogicalResult checkStructure(linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics())
     return op.emitOpError("must work on tensors, not on buffers");
   for (Operation &inner : op.getBlock()->without_terminator()) {
-    bool scalar = llvm::all_of(inner.getResultTypes(), [](Type type) {
-      return type.isIntOrIndexOrFloat();
-    });
+    bool scalar = inner.getNumResults() == 1 &&
+                  inner.getResult(0).getType().isIntOrIndexOrFloat();
     if (!scalar ||
         !(OpTrait::hasElementwiseMappableTraits(&inner) ||
           isa<arith::ConstantOp, linalg::IndexOp, tensor::ExtractOp>(inner)))

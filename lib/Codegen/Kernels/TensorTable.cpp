@@ -194,4 +194,21 @@ void TensorTable::finish() {
     if (OpFoldResult leader = getLeader(size); leader != OpFoldResult(size))
       size.replaceAllUsesWith(
           getValueOrCreateConstantIndexOp(builder, size.getLoc(), leader));
+
+  // An allocation says which sizes have become constants, and a view keeps the
+  // type that its users know.
+  for (auto alloc : llvm::to_vector(function.getOps<memref::AllocOp>())) {
+    if (llvm::none_of(alloc.getDynamicSizes(), [](Value size) {
+          return Factors({size}).values.empty();
+        }))
+      continue;
+    builder.setInsertionPoint(alloc);
+    SmallVector<OpFoldResult> sizes = getBufferSizes(alloc);
+    Value flat = memref::AllocOp::create(
+        builder, alloc.getLoc(),
+        ArrayRef(Factors(sizes).build(builder, alloc.getLoc())),
+        alloc.getType().getElementType());
+    alloc.replaceAllUsesWith(createView(builder, flat, sizes));
+    alloc.erase();
+  }
 }

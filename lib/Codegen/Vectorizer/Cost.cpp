@@ -29,10 +29,12 @@ struct Core {
   double latency;
   /// The share of a block's longest chain that other iterations cannot hide.
   double exposure;
+  /// The cycles that each iteration loses as its last results come in.
+  double drain;
 };
 
-constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6};
-constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0};
+constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6, 4};
+constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0, 0};
 
 struct Estimate {
   double cycles = 0, instructions = 0;
@@ -171,7 +173,8 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
   double issue = work.vector * core.vector + work.loads * core.load +
                  work.stores * core.store + work.scalar * core.scalar;
   // The more there is to issue, the more of the chain it covers.
-  double stalls = core.exposure * longest * longest / (longest + issue + 1);
+  double stalls =
+      core.drain + core.exposure * longest * longest / (longest + issue + 1);
   // Without accumulators, only spare registers let independent chains overlap.
   constexpr int64_t spareForOverlap = 6;
   if (block.getNumArguments() == 1 && block.getOps<scf::ForOp>().empty())

@@ -81,7 +81,7 @@ private:
 
 /// Bounds on a tile: its vectors, the taps of its reduction that are unrolled,
 /// and the ops of all the code, beyond which a candidate is abandoned.
-static constexpr int64_t maxVectors = 32, maxTaps = 64, maxOps = 2400;
+static constexpr int64_t maxVectors = 40, maxTaps = 64, maxOps = 2400;
 /// The search for one nest ends after so many ops.
 static constexpr size_t maxSearchOps = 24000;
 /// What a loop may sweep between two visits to the same cache line.
@@ -244,6 +244,22 @@ SmallVector<Sketch> Planner::getStarts() const {
       addRegisterTiles(starts);
     for (const SmallVector<int64_t> &layout : layouts)
       starts.push_back(makeStart(layout, partials));
+  }
+  // A row of overlapping windows, which share their columns.
+  if (reduce && !contracts && rank > 1 && getPartialChoices().front() == 0 &&
+      extents[rank - 1] >= lanes / 2 && someAccess([&](ArrayRef<int64_t> own) {
+        return own.back() != 0 && own[rank - 2] % own.back() == 0 &&
+               own[rank - 2] / own.back() < extents.back();
+      })) {
+    Sketch windows = makeStart({rank - 1}, 0);
+    int64_t tiles =
+        isOpen(rank - 2) ? 0 : llvm::divideCeilSigned(extents[rank - 2], 9);
+    windows.steps[rank - 2] =
+        tiles ? llvm::divideCeilSigned(extents[rank - 2], tiles) : 4;
+    for (Borders borders : {Borders::Tested, Borders::PeeledTiles}) {
+      windows.borders[rank - 2] = guarded[rank - 2] ? borders : Borders::Tested;
+      starts.push_back(windows);
+    }
   }
   // Strips of channels, whose broadcast operands all fit the registers.
   if (!reduce && rank > 1 && !isOpen(rank - 1) &&

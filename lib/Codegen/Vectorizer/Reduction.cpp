@@ -193,14 +193,17 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
       Value &accumulator = values[owner * terms.size() + i];
       Value next =
           accumulate(accumulator, term, body, owner * taps.size() + index);
-      if (tap.repeated || tap.length < plan.partials) {
-        SmallVector<bool> counts(plan.partials);
-        std::fill(counts.begin() + tap.repeated, counts.begin() + tap.length,
+      // A maximum or a minimum does not mind a repeated term.
+      bool counts = reduce.getCombiner() == lwk::Combiner::Add ||
+                    reduce.getCombiner() == lwk::Combiner::Mul;
+      if ((counts && tap.repeated) || tap.length < plan.partials) {
+        SmallVector<bool> fresh(plan.partials);
+        std::fill(fresh.begin() + tap.repeated, fresh.begin() + tap.length,
                   true);
         auto type =
             VectorType::get(plan.partials, code.getBuilder().getI1Type());
         next = code.make<arith::SelectOp>(
-            code.constant(DenseElementsAttr::get(type, counts)),
+            code.constant(DenseElementsAttr::get(type, fresh)),
             code.broadcast(next, plan.partials),
             code.broadcast(accumulator, plan.partials));
       }

@@ -12,6 +12,8 @@ using namespace lanewise;
 /// How far the immediates reach: unscaled, of a pair of registers, and scaled.
 static constexpr int64_t unscaledReach = 256, pairReach = 1024,
                          scaledReach = 4096;
+/// The bytes of an ld4.
+static constexpr int64_t widestAccess = 64;
 /// With more pointers than this to a stream, stepping them costs more than
 /// pairing the accesses saves.
 static constexpr size_t maxPairedAnchors = 3;
@@ -38,9 +40,7 @@ Value Stream::buildPointer(CodeBuilder &code, int64_t offset) const {
   }
 
   // In the padding, the pointer rests on a run of fill values.
-  int64_t width = getByteWidth(key.type);
-  int64_t span = (*used.rbegin() - *used.begin() + 1) * width;
-  int64_t bytes = std::min<int64_t>(llvm::alignTo(span, 64), pairReach + 64);
+  int64_t bytes = fillReach + (fillReach == pairReach ? widestAccess : 0);
   Type fillType = key.fill.getType();
   Value filler =
       code.make<lwk::DataOp>(cast<ElementsAttr>(DenseElementsAttr::get(
@@ -60,14 +60,17 @@ Value Stream::getAddress(CodeBuilder &code, int64_t element, int64_t bytes) {
   int64_t offset = element * width + key.phase;
   if (anchors.empty()) {
     int64_t first = *used.begin() * width + key.phase;
+    int64_t span = (*used.rbegin() - *used.begin() + 1) * width;
+    fillReach = std::min<int64_t>(llvm::alignTo(span, widestAccess), pairReach);
     anchors.emplace_back(first, buildPointer(code, first));
   }
   bool far = !key.condition && anchors.size() >= maxPairedAnchors;
   for (int64_t reach : {pairReach, far ? scaledReach * bytes : 0}) {
     for (auto [start, pointer] : llvm::reverse(anchors)) {
       int64_t distance = offset - start;
-      bool unscaled = distance < unscaledReach &&
-                      distance >= (key.condition ? 0 : -unscaledReach);
+      if (key.condition && (distance < 0 || distance >= fillReach))
+        continue;
+      bool unscaled = distance < unscaledReach && distance >= -unscaledReach;
       if (unscaled ||
           (distance > 0 && distance < reach && distance % bytes == 0))
         return code.advance(pointer, code.number(distance));

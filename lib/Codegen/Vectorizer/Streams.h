@@ -51,6 +51,8 @@ private:
 
   /// Byte offsets with pointers of their own, for the immediates to start from.
   llvm::SmallVector<std::pair<int64_t, mlir::Value>> anchors;
+  /// How far beyond an anchor the run of fill values can be read.
+  int64_t fillReach = 0;
 };
 
 /// An element of a stream. Without a stream, it lies in the padding.

@@ -300,6 +300,11 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
                                [&](Point x) { return load(x[0]); });
 
   Combiner combiner = op.getLast() ? Combiner::Max : Combiner::Min;
+  // Indices no wider than the elements need no widening of the comparison.
+  unsigned bits = std::min(getStorageBits(type), 32U);
+  while (bits < 32 &&
+         (bits < 8 || !llvm::isIntN(bits, getShapeOf(operands[0])[axis])))
+    bits *= 2;
   Value indices =
       reduceAxes(builder, operands[0], axis)
           .read(extremes)
@@ -307,14 +312,15 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
             Scalar found = equal(load(x[0]), x[1]);
             if (isFloat(type))
               found = found | isNaN(x[0]);
-            Scalar index = x.getIndex(op.getType().getRank()).toInteger(32);
+            Scalar index = x.getIndex(op.getType().getRank()).toInteger(bits);
             return select(found, index,
                           index.like(getIdentity(combiner, index.getType())));
           });
-  if (getStorageBits(op.getType()) == 32)
+  unsigned resultBits = getStorageBits(op.getType());
+  if (resultBits == bits)
     return indices;
   return mapElements(builder, indices,
-                     [](Scalar index) { return index.toInteger(64); });
+                     [&](Scalar index) { return index.toInteger(resultBits); });
 }
 
 void addReductionLowerings(Lowerings &lowerings) {

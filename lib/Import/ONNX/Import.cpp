@@ -70,6 +70,11 @@ public:
       : model(model), options(options), file(file),
         graph(describeWiring(model)), builder(file.getContext()) {
     file.getContext()->loadDialect<func::FuncDialect, lw::LWDialect>();
+    for (auto [tensor, name] : llvm::enumerate(graph.tensorNames))
+      if (auto found = model.declarations.find(name);
+          found == model.declarations.end() ||
+          !getElementType(found->second.elementType, *file.getContext()))
+        graph.untyped.insert(tensor);
   }
 
   FailureOr<std::vector<ModelInput>> listInputs();

@@ -83,3 +83,33 @@ module attributes {lwk.options = {fusion = false}} {
     return %sum : !t
   }
 }
+
+// -----
+
+!t = tensor<4x99xf32>
+// CHECK-LABEL: func @a_cheap_value_is_recomputed_for_each_reader(
+//       CHECK:   lwk.nest [4]
+//       CHECK:     lwk.reduce add
+//       CHECK:       arith.subf
+//       CHECK:   lwk.nest [4, 99]
+//       CHECK:     arith.subf
+func.func @a_cheap_value_is_recomputed_for_each_reader(%x: !t, %mean: tensor<4x1xf32>) -> !t {
+  %centred = lw.sub %x, %mean : (!t, tensor<4x1xf32>) -> !t
+  %square = lw.mul %centred, %centred : (!t, !t) -> !t
+  %sum = lw.reduce sum %square axes = [1] : (!t) -> tensor<4xf32>
+  %column = lw.reshape %sum : (tensor<4xf32>) -> tensor<4x1xf32>
+  %scaled = lw.mul %centred, %column : (!t, tensor<4x1xf32>) -> !t
+  return %scaled : !t
+}
+
+// -----
+
+!t = tensor<200x60xf32>
+// CHECK-LABEL: func @a_dear_broadcast_is_computed_once(
+//       CHECK:   lwk.nest [60]
+//       CHECK:   lwk.nest [200, 60]
+func.func @a_dear_broadcast_is_computed_once(%x: !t, %b: tensor<60xf32>) -> !t {
+  %log = lw.log %b : (tensor<60xf32>) -> tensor<60xf32>
+  %sum = lw.add %x, %log : (!t, tensor<60xf32>) -> !t
+  return %sum : !t
+}

@@ -34,3 +34,14 @@ func.func @widening_multiplies(%x: !x) -> tensor<5x2xi32> {
   %y = lw.matmul %x, %w transpose_rhs : (!x, !w) -> tensor<5x2xi32>
   return %y : tensor<5x2xi32>
 }
+
+// -----
+
+// CHECK-LABEL: func @a_constant_is_not_repeated_along_the_sum(
+//       CHECK:   lwk.data dense<[2, 3]> : tensor<2xi32>
+func.func @a_constant_is_not_repeated_along_the_sum(%x: tensor<1000x2xi32>) -> tensor<2xi32> {
+  %c = lw.constant dense<[2, 3]> : tensor<2xi32>
+  %m = lw.mul %x, %c overflow = wrap : (tensor<1000x2xi32>, tensor<2xi32>) -> tensor<1000x2xi32>
+  %r = lw.reduce sum %m axes = [0] : (tensor<1000x2xi32>) -> tensor<2xi32>
+  return %r : tensor<2xi32>
+}
