@@ -26,7 +26,7 @@ static bool isNestedTooDeeply(StringRef text) {
   for (size_t i = 0; i < text.size() && depth <= limit; ++i) {
     StringRef rest = text.drop_front(i);
     if (rest[0] == '"') {
-      while (++i < text.size() && text[i] != '"')
+      for (++i; i < text.size() && text[i] != '"'; ++i)
         i += text[i] == '\\';
     } else if (rest.starts_with("//")) {
       i = std::min(text.find_first_of("\r\n", i), text.size());

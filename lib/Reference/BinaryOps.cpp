@@ -1,7 +1,9 @@
 //===- BinaryOps.cpp - Reference elementwise ops of several operands ------===//
 
 #include "Evaluate.h"
+
 #include "FixedPoint.h"
+#include "lanewise/Dialect/LW/Attributes.h"
 
 #include <bit>
 #include <cmath>
@@ -94,7 +96,10 @@ static void evaluate(lw::MulOp op, Binary args) {
     return args.mapFloats(std::multiplies());
   if (!args.out.isQuantized())
     return args.mapStored(std::multiplies(), op.getOverflow());
-  Multiplier rescale = getProductMultiplier(args);
+  Multiplier rescale = op->hasAttr(lw::f64RatioAttrName)
+                           ? Multiplier::of(double{args.x.scale()} *
+                                            args.y.scale() / args.out.scale())
+                           : getProductMultiplier(args);
   args.mapCentered([&](int64_t x, int64_t y) { return rescale(x * y); });
 }
 

@@ -1,7 +1,9 @@
 //===- UnaryOps.cpp - Reference elementwise ops of one operand ------------===//
 
 #include "Evaluate.h"
+
 #include "FixedPoint.h"
+#include "lanewise/Dialect/LW/Attributes.h"
 
 #include <cmath>
 #include <numbers>
@@ -151,24 +153,32 @@ static void evaluate(lw::GeluOp op, const Tensor &x, Tensor &out) {
   });
 }
 
+static Multiplier getRatio(mlir::Operation *op, const Tensor &x,
+                           const Tensor &out, float slope = 1) {
+  if (op->hasAttr(lw::f64RatioAttrName))
+    return Multiplier::of(double{x.scale()} * slope / out.scale());
+  return Multiplier::of(x.scale() * slope / out.scale());
+}
+
 /// Applies a function that commutes with a change of scale.
-static void applyHomogeneous(const Tensor &x, Tensor &out, auto function) {
+static void applyHomogeneous(mlir::Operation *op, const Tensor &x, Tensor &out,
+                             auto function) {
   if (out.isFloat())
     return fillReal(out, [&](int64_t i) { return function(x.real(i)); });
   if (!out.isQuantized())
     return fillWrapped(out,
                        [&](int64_t i) { return function(Exact(x.stored(i))); });
-  auto rescale = Multiplier::of(x.scale() / out.scale());
+  auto rescale = getRatio(op, x, out);
   fillCentered(out,
                [&](int64_t i) { return rescale(function(x.centered(i))); });
 }
 
-static void evaluate(lw::AbsOp, const Tensor &x, Tensor &out) {
-  applyHomogeneous(x, out, [](auto v) { return v <= 0 ? 0 - v : v; });
+static void evaluate(lw::AbsOp op, const Tensor &x, Tensor &out) {
+  applyHomogeneous(op, x, out, [](auto v) { return v <= 0 ? 0 - v : v; });
 }
 
-static void evaluate(lw::NegOp, const Tensor &x, Tensor &out) {
-  applyHomogeneous(x, out, std::negate());
+static void evaluate(lw::NegOp op, const Tensor &x, Tensor &out) {
+  applyHomogeneous(op, x, out, std::negate());
 }
 
 static void evaluate(lw::NotOp, const Tensor &x, Tensor &out) {
@@ -189,7 +199,7 @@ static void evaluate(lw::ClampOp op, const Tensor &x, Tensor &out) {
     return fillSaturated(out, [&](int64_t i) {
       return clampTo(x.stored(i), std::ceil(low), std::floor(high));
     });
-  auto rescale = Multiplier::of(x.scale() / out.scale());
+  auto rescale = getRatio(op, x, out);
   float min = std::round(float(low) / out.scale());
   float max = std::round(float(high) / out.scale());
   fillCentered(out, [&](int64_t i) {
@@ -204,9 +214,8 @@ static void evaluate(lw::LeakyReluOp op, const Tensor &x, Tensor &out) {
       return x.real(i) > 0 ? x.real(i) : x.real(i) * out.roundToElement(alpha);
     });
   int sign = op.getNegateLast() && alpha < 0 ? -1 : 1;
-  auto positive = Multiplier::of(x.scale() / out.scale());
-  auto negative =
-      Multiplier::of(x.scale() * (float(sign) * alpha) / out.scale());
+  auto positive = getRatio(op, x, out);
+  auto negative = getRatio(op, x, out, float(sign) * alpha);
   fillCentered(out, [&](int64_t i) {
     int64_t value = x.centered(i);
     return value >= 0 ? positive(value) : sign * negative(value);

@@ -143,8 +143,10 @@ def test_a_cut_may_begin_at_a_tensor_without_a_declared_type(declaration, tmp_pa
 
 def test_a_cut_after_an_unknown_op_needs_a_declared_type(tmp_path):
     model = build("t = local.Decode (x) y = Neg (t)", {"x": X})
+    assert "--inputs" not in refusal(save(model, tmp_path))
     assert "input 't' has no type in the file" in refusal(save(model, tmp_path), "--inputs", "t")
     model.graph.value_info.append(onnx.helper.make_tensor_value_info("t", 1, [2, 3]))
+    assert "--inputs 't'" in refusal(save(model, tmp_path))
     assert difference(run(save(model, tmp_path), "--inputs", "t"), -X) is None
 
 

@@ -163,7 +163,7 @@ static Meaning getMeaning(arith::CmpIPredicate predicate) {
 static Meaning getMeaning(arith::CmpFPredicate predicate) {
   int64_t orderings = 0;
   APFloat zero(0.0), one(1.0), nan = APFloat::getNaN(APFloat::IEEEdouble());
-  for (auto [ordering, lhs, rhs] :
+  for (const auto &[ordering, lhs, rhs] :
        {std::tuple(Program::IsEqual, zero, zero),
         std::tuple(Program::IsGreater, one, zero),
         std::tuple(Program::IsLess, zero, one),

@@ -3,6 +3,7 @@
 #include "Memory.h"
 
 #include "Plan.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -131,6 +132,10 @@ void Storer::flush() {
       continue;
     Value whole = sliceLanes(code, piece.vector, 0,
                              getLanesPerRegister(piece.vector.getType()));
+    // LLVM 22 crashes on a shuffle of two table look-ups that has undefined
+    // lanes.
+    if (getByteWidth(whole.getType()) == 1)
+      whole = code.make<LLVM::FreezeOp>(whole);
     for (auto [lane, place] : llvm::enumerate(piece.places))
       rest[place.stream].try_emplace(place.element, whole, int64_t(lane));
   }

@@ -1,6 +1,8 @@
 //===- Binary.cpp - Bodies of the elementwise ops of several operands -----===//
 
 #include "Lowerings.h"
+
+#include "lanewise/Dialect/LW/Attributes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -148,10 +150,12 @@ static Steps rescaleProduct(Scalar x, Scalar y, int64_t magnitude,
   return rescale(product, magnitude, Multiplier::get(ratio));
 }
 
-static Steps multiplyQuantized(const Types &types, Scalar x, Scalar y) {
+static Steps multiplyQuantized(const Types &types, Scalar x, Scalar y,
+                               bool f64Ratio = false) {
+  float lhs = getScale(types.lhs), rhs = getScale(types.rhs),
+        to = getScale(types.result);
   return rescaleProduct(x, y, getMagnitude(types.lhs) * getMagnitude(types.rhs),
-                        getScale(types.lhs) * getScale(types.rhs) /
-                            getScale(types.result));
+                        f64Ratio ? double{lhs} * rhs / to : lhs * rhs / to);
 }
 
 static Scalar lowerMul(MulOp op, Scalar x, Scalar y) {
@@ -161,7 +165,9 @@ static Scalar lowerMul(MulOp op, Scalar x, Scalar y) {
   if (!isQuantized(types.result))
     return multiplyIntegers(types, op.getOverflow(), x, y);
   x = center(x, types.lhs);
-  return store(multiplyQuantized(types, x, center(y, types.rhs)), types.result);
+  return store(multiplyQuantized(types, x, center(y, types.rhs),
+                                 op->hasAttr(f64RatioAttrName)),
+               types.result);
 }
 
 static Scalar lowerSquaredDifference(SquaredDifferenceOp op, Scalar x,

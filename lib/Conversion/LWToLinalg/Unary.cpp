@@ -1,6 +1,8 @@
 //===- Unary.cpp - Bodies of the elementwise ops of one operand -----------===//
 
 #include "Lowerings.h"
+
+#include "lanewise/Dialect/LW/Attributes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -235,9 +237,11 @@ static Scalar lowerHardSwish(HardSwishOp op, Scalar x) {
 /// S of a value on the input's scale, times `slope`, to the result's scale.
 static Steps rescaleToResult(Operation *op, Scalar centered, float slope = 1) {
   Type input = op->getOperand(0).getType();
+  float from = getScale(input), to = getScale(op->getResult(0).getType());
   return rescale(centered, getMagnitude(input),
-                 Multiplier::get(getScale(input) * slope /
-                                 getScale(op->getResult(0).getType())));
+                 Multiplier::get(op->hasAttr(f64RatioAttrName)
+                                     ? double{from} * slope / to
+                                     : from * slope / to));
 }
 
 static Scalar lowerAbs(AbsOp op, Scalar x) {

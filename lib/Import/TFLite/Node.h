@@ -4,6 +4,8 @@
 #define LANEWISE_LIB_IMPORT_TFLITE_NODE_H
 
 #include "ModelFile.h"
+
+#include "lanewise/Dialect/LW/Attributes.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Reference/Interpreter.h"
 
@@ -59,7 +61,15 @@ struct Node {
   Result create(mlir::Type type, Args &&...args) const {
     Result value =
         lw::createChecked<Op>(builder, loc, type, std::forward<Args>(args)...);
-    return failed(value) ? value : foldWithInterpreter(builder, *value);
+    if (failed(value))
+      return value;
+    if (llvm::is_one_of<Op, lw::MulOp, lw::AbsOp, lw::ClampOp,
+                        lw::LeakyReluOp>::value &&
+        importOptions.match == MatchedRuntime::LiteRT2 &&
+        lw::isQuantized(value->getType()))
+      value->getDefiningOp()->setAttr(lw::f64RatioAttrName,
+                                      builder.getUnitAttr());
+    return foldWithInterpreter(builder, *value);
   }
 
   /// A constant of the result's element type, which must be a plain integer.

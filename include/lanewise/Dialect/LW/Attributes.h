@@ -1,0 +1,16 @@
+//===- Attributes.h - Attributes that several lw ops take -------*- C++ -*-===//
+
+#ifndef LANEWISE_DIALECT_LW_ATTRIBUTES_H
+#define LANEWISE_DIALECT_LW_ATTRIBUTES_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace lanewise::lw {
+
+/// On a quantized `mul`, `abs`, `clamp` or `leaky_relu`: the ratio of scales is
+/// taken in f64 instead of f32, as LiteRT 2 does.
+inline constexpr llvm::StringLiteral f64RatioAttrName = "lw.f64_ratio";
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_DIALECT_LW_ATTRIBUTES_H
