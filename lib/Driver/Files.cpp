@@ -74,7 +74,7 @@ public:
     for (StringRef leftover : {StringRef(temporary), StringRef(backup)}) {
       if (leftover.empty())
         continue;
-      (void)fs::remove(leftover);
+      std::ignore = fs::remove(leftover);
       llvm::sys::DontRemoveFileOnSignal(leftover);
     }
   }
@@ -104,9 +104,9 @@ public:
 
   void undoCommit() {
     if (!backup.empty())
-      (void)fs::rename(backup, destination);
+      std::ignore = fs::rename(backup, destination);
     else if (!existed)
-      (void)fs::remove(destination);
+      std::ignore = fs::remove(destination);
   }
 
   const StringRef givenPath;

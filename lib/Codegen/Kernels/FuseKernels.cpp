@@ -209,7 +209,9 @@ static bool writesShortRuns(Access store) {
   LinearForm offset = store.getOffset();
   ArrayRef<int64_t> extents = store.getNest().getStaticExtents();
   int64_t run = 1;
-  for (size_t dim = extents.size(); dim-- > 0 && offset.dims[dim] == run;) {
+  for (size_t dim = extents.size(); dim-- > 0;) {
+    if (offset.dims[dim] != run)
+      break;
     if (ShapedType::isDynamic(extents[dim]))
       return false;
     run *= extents[dim];

@@ -201,7 +201,7 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
 
   int64_t rows = accumulators * lanesPerAccumulator /
                  std::max<int64_t>(sketch.steps[rank - 1], 8);
-  for (unsigned dim = rank - 1; dim-- > 0 && rows > 1;) {
+  for (unsigned dim = rank - 1; dim-- > 0;) {
     if (llvm::any_of(getAccesses(reduce), [&](Access access) {
           LinearForm offset = access.getOffset();
           return offset.dims[rank - 1] != 0 && offset.dims[dim] != 0;
