@@ -27,26 +27,39 @@ Table tabulate(const RealFunction &function, Quantization input,
   return table;
 }
 
-Table tabulateSegments(const RealFunction &function, Quantization input,
-                       Quantization output) {
+/// Every operation rounds to `Real`.
+template <typename Real, typename Function>
+static Table tabulateSegmentsIn(const Function &function, Real first, Real last,
+                                Real outputWidth, Quantization output) {
   constexpr int kSegments = 512;
-  float first = dequantize(input, input.lowest),
-        last = dequantize(input, input.highest);
-  float step = (last - first) / kSegments;
-  float inverse = 65536 / (dequantize(output, output.highest) -
-                           dequantize(output, output.lowest));
+  Real step = (last - first) / kSegments, inverse = 65536 / outputWidth;
   Table table;
   for (int i = 0; i < kSegments; ++i) {
-    float begin = first + static_cast<float>(i) * step,
-          end = first + static_cast<float>(i + 1) * step;
-    float sample = std::round(function(begin) * inverse);
-    float interpolated = std::round((function(end) * inverse + sample) / 2);
-    float middle = std::round(function(begin + step / 2) * inverse);
-    float bias = std::round((interpolated - middle) / 2);
-    table.push_back(output.store(std::isfinite(bias) ? sample - bias : sample));
+    Real begin = first + static_cast<Real>(i) * step,
+         end = first + static_cast<Real>(i + 1) * step;
+    Real sample = std::round(function(begin) * inverse);
+    Real interpolated = std::round((function(end) * inverse + sample) / 2);
+    Real middle = std::round(function(begin + step / 2) * inverse);
+    Real bias = std::round((interpolated - middle) / 2);
+    table.push_back(output.store(
+        static_cast<float>(std::isfinite(bias) ? sample - bias : sample)));
   }
-  table.push_back(output.store(function(last) * inverse));
+  table.push_back(output.store(static_cast<float>(function(last) * inverse)));
   return table;
+}
+
+Table tabulateSegments(const RealFunction &function, Quantization input,
+                       Quantization output) {
+  return tabulateSegmentsIn(function, dequantize(input, input.lowest),
+                            dequantize(input, input.highest),
+                            dequantize(output, output.highest) -
+                                dequantize(output, output.lowest),
+                            output);
+}
+
+Table getReciprocalTable() {
+  return tabulateSegmentsIn([](double x) { return 1 / (1 + x); }, 0.0, 1.0, 2.0,
+                            {2.0F / 65535, 0, INT16_MIN, INT16_MAX});
 }
 
 static int32_t saturate16(int64_t value) {

@@ -169,34 +169,44 @@ int64_t tanh16(int64_t value, float scale) {
   return (v >= 0 ? g - twoTo(23) + 128 : twoTo(23) - g + 127) >> 8;
 }
 
+/// `sample` gives the function in steps of the output.
+template <typename Real>
+void InterpolatedFunction::fit(llvm::function_ref<Real(Real)> sample,
+                               Real first, Real last, int64_t zeroPoint) {
+  auto toKnot = [&](Real steps) {
+    return int64_t(std::clamp<Exact>(toInteger(steps), INT16_MIN - zeroPoint,
+                                     INT16_MAX - zeroPoint));
+  };
+  Real step = (last - first) / 512;
+  for (int i = 0; i < 512; ++i) {
+    Real start = first + Real(i) * step;
+    Real knot = std::round(sample(start));
+    // The knot takes half of the error in the middle of its piece.
+    Real next = sample(first + Real(i + 1) * step);
+    Real error =
+        std::round((next + knot) / 2) - std::round(sample(start + step / 2));
+    knots[i] =
+        toKnot(std::isfinite(error) ? knot - std::round(error / 2) : knot);
+  }
+  knots.back() = toKnot(std::round(sample(last)));
+}
+
 InterpolatedFunction::InterpolatedFunction(
     llvm::function_ref<float(float)> function, Quantization input,
     Quantization output) {
   auto real = [](Quantization type, int64_t stored) {
     return type.scale * float(stored - type.zeroPoint);
   };
-  float first = real(input, INT16_MIN), last = real(input, INT16_MAX);
-  float step = (last - first) / 512;
   float stepsPerUnit =
       65536 / (real(output, INT16_MAX) - real(output, INT16_MIN));
-  auto sample = [&](float x) { return function(x) * stepsPerUnit; };
-  auto toKnot = [&](float steps) {
-    return int64_t(std::clamp<Exact>(toInteger(steps),
-                                     INT16_MIN - output.zeroPoint,
-                                     INT16_MAX - output.zeroPoint));
-  };
+  fit<float>([&](float x) { return function(x) * stepsPerUnit; },
+             real(input, INT16_MIN), real(input, INT16_MAX), output.zeroPoint);
+}
 
-  for (int i = 0; i < 512; ++i) {
-    float start = first + float(i) * step;
-    float knot = std::round(sample(start));
-    // The knot takes half of the error in the middle of its piece.
-    float next = sample(first + float(i + 1) * step);
-    float error =
-        std::round((next + knot) / 2) - std::round(sample(start + step / 2));
-    knots[i] =
-        toKnot(std::isfinite(error) ? knot - std::round(error / 2) : knot);
-  }
-  knots.back() = toKnot(std::round(sample(last)));
+InterpolatedFunction InterpolatedFunction::reciprocal() {
+  InterpolatedFunction table;
+  table.fit<double>([](double x) { return 32768 / (1 + x); }, 0, 1, 0);
+  return table;
 }
 
 int64_t InterpolatedFunction::operator()(int64_t value) const {

@@ -62,10 +62,17 @@ public:
 
   InterpolatedFunction(llvm::function_ref<float(float)> function,
                        Quantization input, Quantization output);
+  /// 1 / (1 + x) on [0, 1], whose knots LiteRT finds in f64.
+  static InterpolatedFunction reciprocal();
   int64_t operator()(int64_t value) const;
 
 private:
-  std::array<int64_t, 513> knots;
+  InterpolatedFunction() = default;
+  template <typename Real>
+  void fit(llvm::function_ref<Real(Real)> sample, Real first, Real last,
+           int64_t zeroPoint);
+
+  std::array<int64_t, 513> knots{};
 };
 
 } // namespace lanewise::reference

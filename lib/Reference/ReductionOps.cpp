@@ -280,9 +280,7 @@ static void softmax16(const Tensor &x, Cells row, float beta, Tensor &out) {
   static const InterpolatedFunction exponentialTable(
       [](float v) { return float(std::exp(double(v))); },
       {10.0F / 65535, INT16_MAX}, {2.0F / 65535, 0});
-  static const InterpolatedFunction reciprocalTable(
-      [](float v) { return 1 / (1 + v); }, {1.0F / 65535, INT16_MIN},
-      {2.0F / 65535, 0});
+  static const auto reciprocalTable = InterpolatedFunction::reciprocal();
 
   auto rescale = Multiplier::of(x.scale() * beta / (10.0 / 65535));
   int64_t largest = largestStored(x, row), sum = 0;

@@ -142,14 +142,22 @@ static void evaluate(lw::EluOp op, const Tensor &x, Tensor &out) {
                 [&](double v) { return v < 0 ? alpha * std::expm1(v) : v; });
 }
 
+/// Each step rounds to `Real`.
+template <typename Real>
+static double gelu(Real v, bool approximate) {
+  if (!approximate)
+    return v / 2 * Real(std::erfc(double(v * Real(-1 / std::numbers::sqrt2))));
+  Real cubic = v + Real(0.044715) * v * v * v;
+  return v / 2 *
+         (1 + Real(std::tanh(
+                  double(Real(std::sqrt(2 / std::numbers::pi)) * cubic))));
+}
+
 static void evaluate(lw::GeluOp op, const Tensor &x, Tensor &out) {
-  if (!op.getApproximate())
-    return applyFunction(x, out, [](double v) {
-      return v * std::erfc(-v / std::numbers::sqrt2) / 2;
-    });
-  applyFunction(x, out, [](double v) {
-    double cubic = v + 0.044715 * v * v * v;
-    return v * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * cubic)) / 2;
+  // LiteRT fills its tables in f32.
+  applyFunction(x, out, [&](double v) {
+    return out.isQuantized() ? gelu(float(v), op.getApproximate())
+                             : gelu(v, op.getApproximate());
   });
 }
 

@@ -65,8 +65,8 @@ def test_random_model(target, seed, tmp_path):
     assert compare(seed, target, tmp_path) is None
 
 
-# Ratios whose precision shows in 16 bits, and byte tails that LLVM finds hard.
-@pytest.mark.parametrize("seed", [914, 1151, 1441, 2259, 2471, 2495, 3137, 3595, 4319])
+# Ratios and tables whose precision shows in 16 bits, and byte tails that LLVM finds hard.
+@pytest.mark.parametrize("seed", [914, 1151, 1441, 2259, 2471, 2495, 3137, 3595, 4107, 4319, 4963])
 def test_rare_model(target, seed, tmp_path):
     assert compare(seed, target, tmp_path) is None
 

@@ -36,6 +36,10 @@ Table tabulate(const RealFunction &function, Quantization input,
 Table tabulateSegments(const RealFunction &function, Quantization input,
                        Quantization output);
 
+/// Such a table of 1 / (1 + x) on [0, 1], for softmax. LiteRT makes this one in
+/// f64, which changes two entries.
+Table getReciprocalTable();
+
 /// Whether LiteRT's 16-bit sequence for hard swish accepts these scales.
 bool hasFixedPointHardSwish(Quantization input, Quantization output);
 /// That sequence's result for each 8-bit value.

@@ -31,10 +31,12 @@ struct Core {
   double exposure;
   /// The cycles that each iteration loses as its last results come in.
   double drain;
+  /// What a load of half a register or less counts as.
+  double narrowLoad;
 };
 
-constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6, 4};
-constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0, 0};
+constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6, 4, 0.6};
+constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0, 0, 1};
 
 struct Estimate {
   double cycles = 0, instructions = 0;
@@ -86,7 +88,12 @@ static bool isAddressOfLoopStep(Operation *op) {
          isa<arith::MulIOp>(op) && isa<BlockArgument>(op->getOperand(0));
 }
 
-static Work countWork(Operation *op) {
+static bool isFullWidth(Value value) {
+  auto type = dyn_cast<VectorType>(value.getType());
+  return type && type.getNumElements() * getByteWidth(type) >= registerBytes;
+}
+
+static Work countWork(Operation *op, const Core &core) {
   Work work;
   if (op->hasTrait<OpTrait::ConstantLike>() || isa<scf::YieldOp>(op) ||
       isAbsorbed(op) || isAddressOfLoopStep(op))
@@ -98,7 +105,8 @@ static Work countWork(Operation *op) {
   if (auto offset = dyn_cast<LLVM::GEPOp>(op))
     work.scalar = !offset.getDynamicIndices().empty();
   else if (isa<LLVM::LoadOp>(op))
-    work.loads = double(std::max<int64_t>(registers, 1));
+    work.loads =
+        isFullWidth(op->getResult(0)) ? double(registers) : core.narrowLoad;
   else if (isa<LLVM::StoreOp>(op))
     work.stores = double(std::max<int64_t>(registers, 1));
   else if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
@@ -147,7 +155,7 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
         work.vector += double(countRegisters(carried));
       continue;
     }
-    Work own = countWork(&op);
+    Work own = countWork(&op, core);
     work = {work.vector + own.vector, work.loads + own.loads,
             work.stores + own.stores, work.scalar + own.scalar};
     double any = 0, carried = 0;

@@ -122,30 +122,23 @@ static Value lowerByteSoftmax(Builder &builder, SoftmaxOp op, Value input) {
 
 static Value lowerInt16Softmax(Builder &builder, SoftmaxOp op, Value input) {
   // One table covers exp on [-10, 0], and one 1 / (1 + x) on [0, 1].
-  auto tabulate = [](const fixed::RealFunction &function, float width,
-                     int32_t zeroPoint) {
-    return fixed::tabulateSegments(
-        function, {width / 65535, zeroPoint, INT16_MIN, INT16_MAX},
-        {2.0F / 65535, 0, INT16_MIN, INT16_MAX});
-  };
+  fixed::Table exponentials = fixed::tabulateSegments(
+      [](float v) { return static_cast<float>(std::exp(double{v})); },
+      {10.0F / 65535, INT16_MAX, INT16_MIN, INT16_MAX},
+      {2.0F / 65535, 0, INT16_MIN, INT16_MAX});
   auto exponential = [&](Scalar x, Scalar largest) {
     float scale =
         getScale(op.getInput().getType()) * op.getBeta().convertToFloat();
     x = x.toInteger(32);
     Steps steps = rescale(x - largest.toInteger(32), UINT16_MAX,
                           Multiplier::get(scale / (10.0 / 65535)));
-    return interpolate(
-        maximum(steps.value + UINT16_MAX, 0),
-        tabulate(
-            [](float v) { return static_cast<float>(std::exp(double{v})); }, 10,
-            INT16_MAX));
+    return interpolate(maximum(steps.value + UINT16_MAX, 0), exponentials);
   };
   auto term = [&](Scalar e) { return e.toInteger(getRowSumBits(op, 15)); };
   auto invert = [&](Scalar sum) {
     Scalar position = shiftRightNearest(getLeadingBits(sum), 14) - (1 << 16);
-    return interpolate(
-        minimum(position, UINT16_MAX),
-        tabulate([](float v) { return 1 / (1 + v); }, 1, INT16_MIN));
+    return interpolate(minimum(position, UINT16_MAX),
+                       fixed::getReciprocalTable());
   };
   auto getShift = [](Scalar sum) { return minimum(countBits(sum) - 1, 31); };
   auto normalize = [&](Point x) {

@@ -195,6 +195,7 @@ static Scalar lowerElu(EluOp op, Scalar x) {
       [&](double v) { return v < 0 ? alpha * std::expm1(v) : v; });
 }
 
+/// The tables round each step to f32, as LiteRT's do.
 static Scalar lowerGelu(GeluOp op, Scalar x) {
   using namespace std::numbers;
   if (!op.getApproximate())
@@ -204,7 +205,12 @@ static Scalar lowerGelu(GeluOp op, Scalar x) {
           Scalar tail = (v * (-1 / sqrt2)).apply<math::ErfcOp>();
           return v * 0.5 * tail;
         },
-        [](double v) { return v * std::erfc(-v / sqrt2) / 2; });
+        [](double v) {
+          auto x = static_cast<float>(v);
+          return double{
+              x / 2 *
+              static_cast<float>(std::erfc(double{x * (-sqrt2_v<float> / 2)}))};
+        });
   // (1 + tanh(u)) / 2 is the sigmoid of 2u, which does not cancel.
   constexpr double kLinear = -2 * sqrt2 * inv_sqrtpi,
                    kCubic = kLinear * 0.044715;
@@ -212,7 +218,10 @@ static Scalar lowerGelu(GeluOp op, Scalar x) {
       op, x,
       [](Scalar v) { return v / onePlusExp((v * v * kCubic + kLinear) * v); },
       [](double v) {
-        return v / (1 + std::exp((v * v * kCubic + kLinear) * v));
+        auto x = static_cast<float>(v);
+        float u = static_cast<float>(sqrt2 * inv_sqrtpi) *
+                  (x + 0.044715F * x * x * x);
+        return double{x / 2 * (1 + static_cast<float>(std::tanh(double{u})))};
       });
 }
 
