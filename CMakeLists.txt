@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(Lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_SANITIZE "Instrument for ASan, UBSan and libFuzzer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +20,9 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+if(LANEWISE_SANITIZE)
+  include(Sanitizers)
+endif()
 include(AddLanewise)
 
 add_subdirectory(lib)
