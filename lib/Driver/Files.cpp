@@ -4,27 +4,74 @@
 
 #include "lanewise/Driver/Diagnostics.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
 #include <csignal>
 #include <list>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace mlir;
 namespace fs = llvm::sys::fs;
 
 namespace lanewise {
 
-std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path,
-                                             MLIRContext &context) {
-  auto buffer = llvm::MemoryBuffer::getFile(path);
-  if (buffer)
-    return std::move(*buffer);
-  emitError(getPathLocation(path, context))
-      << "cannot read the file: " << buffer.getError().message();
-  return nullptr;
+LogicalResult checkFileSize(uint64_t bytes, uint64_t maxBytes, Location file) {
+  if (bytes <= maxBytes)
+    return success();
+  return emitError(file) << "the file is too large: the limit is " << maxBytes
+                         << " bytes";
+}
+
+/// Stops once it has more than `maxBytes`, since a pipe may never end.
+static llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>
+readPipe(StringRef path, uint64_t maxBytes) {
+  int descriptor;
+  if (std::error_code error = fs::openFileForRead(path, descriptor))
+    return error;
+  llvm::scope_exit closer([&] { ::close(descriptor); });
+  SmallVector<char, 0> bytes;
+  std::vector<char> piece(fs::DefaultReadChunkSize);
+  while (bytes.size() <= maxBytes) {
+    llvm::Expected<size_t> count = fs::readNativeFile(descriptor, piece);
+    if (!count)
+      return llvm::errorToErrorCode(count.takeError());
+    if (*count == 0)
+      break;
+    bytes.append(piece.data(), piece.data() + *count);
+  }
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),
+                                                         path);
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+readFile(StringRef path, MLIRContext &context, uint64_t maxBytes) {
+  Location location = getPathLocation(path, context);
+  auto refuse = [&](const Twine &cause) {
+    emitError(location) << "cannot read the file: " << cause;
+    return nullptr;
+  };
+  fs::file_status status;
+  if (std::error_code error = fs::status(path, status))
+    return refuse(error.message());
+  if (status.type() == fs::file_type::character_file ||
+      status.type() == fs::file_type::block_file)
+    return refuse("it is a device");
+  if (failed(checkFileSize(status.getSize(), maxBytes, location)))
+    return nullptr;
+  auto buffer = fs::is_other(status) ? readPipe(path, maxBytes)
+                                     : llvm::MemoryBuffer::getFile(path);
+  if (!buffer)
+    return refuse(buffer.getError().message());
+  if (failed(checkFileSize((*buffer)->getBufferSize(), maxBytes, location)))
+    return nullptr;
+  return std::move(*buffer);
 }
 
 bool isStream(StringRef path) {
@@ -67,16 +114,16 @@ namespace {
 class Replacement {
 public:
   Replacement(StringRef givenPath, std::string destination)
-      : givenPath(givenPath), destination(std::move(destination)) {}
+      : givenPath(givenPath), destination(std::move(destination)),
+        isNew(!exists(this->destination)) {}
   Replacement(const Replacement &) = delete;
 
   ~Replacement() {
-    for (StringRef leftover : {StringRef(temporary), StringRef(backup)}) {
-      if (leftover.empty())
-        continue;
-      std::ignore = fs::remove(leftover);
-      llvm::sys::DontRemoveFileOnSignal(leftover);
-    }
+    if (temporary.empty())
+      return;
+    ::unlink(temporary.c_str());
+    llvm::sys::DontRemoveFileOnSignal(temporary);
+    dropBackup();
   }
 
   std::error_code write(StringRef bytes) {
@@ -86,34 +133,69 @@ public:
                          /*MakeAbsolute=*/false);
     std::string path =
         (llvm::sys::path::parent_path(destination) + "/" + name).str();
-    std::error_code error;
-    llvm::raw_fd_ostream out(path, error, fs::CD_CreateNew);
-    if (error)
+    int descriptor;
+    if (auto error = fs::openFileForWrite(path, descriptor, fs::CD_CreateNew))
       return error;
+    llvm::scope_exit closer([&] { ::close(descriptor); });
     temporary = path;
     llvm::sys::RemoveFileOnSignal(temporary);
-    return finish(out, bytes);
+    llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/false);
+    if (std::error_code error = finish(out, bytes))
+      return error;
+    // Some file systems find only now that the disk is full. Others cannot
+    // sync.
+    if (::fsync(descriptor) != 0 && errno != EINVAL)
+      return llvm::errnoAsErrorCode();
+    return {};
   }
 
-  std::error_code commit() {
-    existed = fs::exists(destination);
-    if (existed && !fs::create_hard_link(destination, temporary + ".old"))
-      backup = temporary + ".old";
-    return fs::rename(temporary, destination);
+  /// Keeps the earlier contents, if there are any, for `undo`.
+  std::error_code backUp() {
+    if (isNew)
+      return {};
+    backup = temporary + ".old";
+    if (!fs::create_hard_link(destination, backup))
+      return {};
+    return fs::copy_file(destination, backup);
   }
 
-  void undoCommit() {
+  // These keep their state on the disk and only make system calls, so a forked
+  // process can use them, and its parent can go on where it stopped.
+
+  bool isPending() const { return exists(temporary); }
+
+  bool commit() const {
+    return ::rename(temporary.c_str(), destination.c_str()) == 0;
+  }
+
+  void undo() const {
+    if (isPending())
+      return;
+    if (isNew)
+      ::unlink(destination.c_str());
+    else if (!backup.empty())
+      std::ignore = ::rename(backup.c_str(), destination.c_str());
+  }
+
+  void dropBackup() const {
     if (!backup.empty())
-      std::ignore = fs::rename(backup, destination);
-    else if (!existed)
-      std::ignore = fs::remove(destination);
+      ::unlink(backup.c_str());
+  }
+
+  /// If `undo` failed, gives the path of the earlier contents and leaves them.
+  std::string releaseStrandedBackup() {
+    return !isPending() && exists(backup) ? std::exchange(backup, "") : "";
   }
 
   const StringRef givenPath;
 
 private:
+  static bool exists(const std::string &path) {
+    return ::access(path.c_str(), F_OK) == 0;
+  }
+
   std::string destination, temporary, backup;
-  bool existed = false;
+  bool isNew;
 };
 
 /// Holds every signal that can be held, for as long as it lives.
@@ -131,6 +213,33 @@ private:
 };
 
 } // namespace
+
+/// Commits all, or undoes all and returns `errno`.
+static int commitAll(const std::list<Replacement> &replacements) {
+  int error =
+      llvm::all_of(replacements, std::mem_fn(&Replacement::commit)) ? 0 : errno;
+  llvm::for_each(replacements, std::mem_fn(error ? &Replacement::undo
+                                                 : &Replacement::dropBackup));
+  return error;
+}
+
+/// No system call renames two files. So the renames run in a process outside
+/// our group, which finishes if this one is killed. Returns `errno`, or
+/// EINTR if that process gave no status.
+static int commitApart(const std::list<Replacement> &replacements) {
+  pid_t child = replacements.size() > 1 ? ::fork() : -1;
+  if (child < 0)
+    return commitAll(replacements);
+  if (child == 0) {
+    ::setsid();
+    ::_exit(commitAll(replacements));
+  }
+  int status = 0;
+  bool exited =
+      llvm::sys::RetryAfterSignal(-1, ::waitpid, child, &status, 0) == child &&
+      WIFEXITED(status);
+  return exited ? WEXITSTATUS(status) : EINTR;
+}
 
 LogicalResult writeFiles(ArrayRef<OutputFile> files, StringRef source,
                          MLIRContext &context) {
@@ -161,14 +270,29 @@ LogicalResult writeFiles(ArrayRef<OutputFile> files, StringRef source,
         return refuse(file.path, error.message());
 
   delay.emplace();
-  for (auto next = replacements.begin(); next != replacements.end(); ++next) {
-    if (std::error_code error = next->commit()) {
-      for (Replacement &done : llvm::make_range(replacements.begin(), next))
-        done.undoCommit();
-      return refuse(next->givenPath, error.message());
-    }
+  // Nothing can fail after the last rename, so that one is never undone.
+  for (Replacement &replacement : replacements)
+    if (&replacement != &replacements.back())
+      if (std::error_code error = replacement.backUp())
+        return refuse(replacement.givenPath, error.message());
+  int cause = commitApart(replacements);
+  auto stopped =
+      llvm::find_if(replacements, std::mem_fn(&Replacement::isPending));
+  // Without a word from the other process, the disk tells how far it came.
+  if (stopped == replacements.end())
+    return cause == 0 || cause == EINTR
+               ? success()
+               : refuse(files.front().path, llvm::sys::StrError(cause));
+
+  InFlightDiagnostic error =
+      refuse(stopped->givenPath, llvm::sys::StrError(cause));
+  for (Replacement &replacement : replacements) {
+    replacement.undo();
+    if (std::string kept = replacement.releaseStrandedBackup(); !kept.empty())
+      error.attachNote(getPathLocation(replacement.givenPath, context))
+          << "could not be restored; its earlier contents are in " << kept;
   }
-  return success();
+  return error;
 }
 
 } // namespace lanewise

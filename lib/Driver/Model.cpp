@@ -5,6 +5,7 @@
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
 #include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Limits.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -35,9 +36,19 @@ detectFormat(llvm::MemoryBufferRef file) {
 }
 
 FailureOr<ModelFile> ModelFile::open(StringRef path, MLIRContext &context) {
-  Location location = getPathLocation(path, context);
-  std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(path, context);
-  if (!buffer || failed(checkIsDownloaded(*buffer, location)))
+  std::unique_ptr<llvm::MemoryBuffer> buffer =
+      readFile(path, context, lw::kMaxFileBytes);
+  if (!buffer)
+    return failure();
+  return open(std::move(buffer), context);
+}
+
+FailureOr<ModelFile> ModelFile::open(std::unique_ptr<llvm::MemoryBuffer> buffer,
+                                     MLIRContext &context) {
+  Location location = getPathLocation(buffer->getBufferIdentifier(), context);
+  if (failed(checkFileSize(buffer->getBufferSize(), lw::kMaxFileBytes,
+                           location)) ||
+      failed(checkIsDownloaded(*buffer, location)))
     return failure();
   std::optional<Format> format = detectFormat(*buffer);
   if (!format)

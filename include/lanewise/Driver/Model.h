@@ -35,6 +35,9 @@ public:
 
   static mlir::FailureOr<ModelFile> open(llvm::StringRef path,
                                          mlir::MLIRContext &context);
+  /// The same for a file in memory, whose identifier is its path.
+  static mlir::FailureOr<ModelFile>
+  open(std::unique_ptr<llvm::MemoryBuffer> buffer, mlir::MLIRContext &context);
 
   mlir::FailureOr<DeclaredInputs>
   listInputs(const ImportOptions &options) const;
