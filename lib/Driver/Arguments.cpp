@@ -196,7 +196,13 @@ static LogicalResult addShape(StringRef argument, ImportOptions &options,
 static FailureOr<std::pair<ModelFile, ImportOptions>>
 openModel(const ModelArguments &arguments, MLIRContext &context) {
   Location model = getPathLocation(arguments.path, context);
-  FailureOr<ModelFile> file = ModelFile::open(arguments.path, context);
+  // A copy is aligned, and ends in the NUL that MLIR's parser needs.
+  FailureOr<ModelFile> file =
+      arguments.contents
+          ? ModelFile::open(llvm::MemoryBuffer::getMemBufferCopy(
+                                *arguments.contents, arguments.path),
+                            context)
+          : ModelFile::open(arguments.path, context);
   if (failed(file))
     return failure();
   ImportOptions options = {.entry = arguments.entry,

@@ -24,6 +24,8 @@ struct ModelArguments {
   std::vector<std::string> cutOutputs;
   MatchedRuntime match = MatchedRuntime::TFLite219;
   bool fast = false;
+  /// If set, stands for the bytes of the file, which need not exist.
+  std::optional<llvm::StringRef> contents;
 };
 
 /// The flags that say what code to make of it.

@@ -1,0 +1,126 @@
+/*===- compiler.h - The compiler's C API --------------------------*- C -*-===*
+ *
+ * Compiles models from memory. No function prints, exits or aborts. Functions,
+ * options and statuses are only ever added. docs/c-api.md is the manual.
+ *
+ *===----------------------------------------------------------------------===*/
+
+#ifndef LANEWISE_COMPILER_H
+#define LANEWISE_COMPILER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** "0.1.0": the release of the library. */
+const char *lanewise_compiler_version(void);
+
+/** These numbers never change. Each failure comes with an error diagnostic,
+ *  if there is a compiler to report it and memory to do so. */
+typedef enum lanewise_compiler_status {
+  LANEWISE_COMPILER_OK = 0,
+  /** A NULL, an unknown option, or an artifact of the wrong kind. */
+  LANEWISE_COMPILER_INVALID_ARGUMENT = 1,
+  /** The model is not valid, not supported, or does not fit the options. */
+  LANEWISE_COMPILER_REFUSED = 2,
+  LANEWISE_COMPILER_OUT_OF_MEMORY = 3,
+  LANEWISE_COMPILER_INTERNAL_ERROR = 4
+} lanewise_compiler_status;
+
+/*===----------------------------------------------------------------------===*
+ * Diagnostics
+ *===----------------------------------------------------------------------===*/
+
+typedef enum lanewise_severity {
+  LANEWISE_SEVERITY_ERROR = 0,
+  LANEWISE_SEVERITY_WARNING = 1,
+  LANEWISE_SEVERITY_NOTE = 2
+} lanewise_severity;
+
+/** No string is NULL, and each lives until the handler returns. Later versions
+ *  add fields at the end. */
+typedef struct lanewise_diagnostic {
+  /** A lanewise_severity. */
+  int32_t severity;
+  /** From 1; 0 where the place is a whole file. */
+  uint32_t line;
+  uint32_t column;
+  const char *file;
+  /** The model's name of the op or tensor; may be empty. */
+  const char *name;
+  const char *message;
+  /** All of the above and any notes, as the commands print them: UTF-8 with
+   *  control characters escaped, and without a final newline. */
+  const char *text;
+} lanewise_diagnostic;
+
+/** Is called on the caller's thread, before the function at fault returns. */
+typedef void lanewise_diagnostic_handler(void *state,
+                                         const lanewise_diagnostic *diagnostic);
+
+/*===----------------------------------------------------------------------===*
+ * Compiling
+ *===----------------------------------------------------------------------===*/
+
+/** Options and a handler. Threads may compile with one at the same time, while
+ *  none sets an option. */
+typedef struct lanewise_compiler lanewise_compiler;
+
+/** What one compile made. It may outlive its compiler. */
+typedef struct lanewise_artifact lanewise_artifact;
+
+/** `handler` may be NULL. Gives NULL if memory is short. */
+lanewise_compiler *
+lanewise_compiler_create(lanewise_diagnostic_handler *handler, void *state);
+void lanewise_compiler_destroy(lanewise_compiler *compiler);
+
+/** Sets a flag of `lanewise compile`, named without its dashes: "cpu" to
+ *  "cortex-a55", say. A switch takes "true" or "false". A flag that may repeat
+ *  gains a value; any other is replaced. The strings are copied. */
+lanewise_compiler_status
+lanewise_compiler_set_option(lanewise_compiler *compiler, const char *name,
+                             const char *value);
+
+/** Compiles the `size` bytes of a TFLite, ONNX or MLIR model. Diagnostics cite
+ *  `file_name`, its extension tells the format, and ONNX's external data lies
+ *  beside it; if it is NULL, the bytes tell. `*artifact` is NULL on failure. */
+lanewise_compiler_status lanewise_compile(const lanewise_compiler *compiler,
+                                          const char *file_name,
+                                          const void *bytes, size_t size,
+                                          lanewise_artifact **artifact);
+
+/** For programs that write `lw` text: checks one op, whose result may be a bare
+ *  element type, and gives its shape, where an open size is -1. For example,
+ *  `operands` is "%x: tensor<2xf32>" and `op` is
+ *  "lw.stack %x, %x axis = 0 : (tensor<2xf32>, tensor<2xf32>) -> f32". */
+lanewise_compiler_status lanewise_infer_shape(const lanewise_compiler *compiler,
+                                              const char *operands,
+                                              const char *op, int32_t *rank,
+                                              int64_t shape[16]);
+
+void lanewise_artifact_destroy(lanewise_artifact *artifact);
+
+/** Each result lives as long as the artifact. With the option "emit" there is
+ *  only the text, and without it no text; what is missing is NULL. */
+const void *lanewise_artifact_object(const lanewise_artifact *artifact,
+                                     size_t *size);
+const char *lanewise_artifact_header(const lanewise_artifact *artifact);
+const char *lanewise_artifact_text(const lanewise_artifact *artifact);
+
+struct lanewise_model;
+
+/** Links an object for the target "host" into this process, and gives its
+ *  descriptor for the calls of runtime.h. It lives as long as the artifact. */
+lanewise_compiler_status
+lanewise_artifact_load(lanewise_artifact *artifact,
+                       const lanewise_compiler *compiler,
+                       const struct lanewise_model **model);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* LANEWISE_COMPILER_H */
