@@ -54,8 +54,7 @@ static FailureOr<ModelWithInputs> loadWithRandomInputs(const Command &command) {
   return ModelWithInputs{std::move(*model), std::move(inputs)};
 }
 
-/// Holds every element exactly: its mantissa has at least 64 bits.
-static long double getElement(const TensorValue &value, size_t index) {
+long double getElement(const TensorValue &value, size_t index) {
   unsigned width = lw::getElementBytes(value.type);
   uint64_t bits = 0;
   std::memcpy(&bits, &value.bytes[index * width], width);

@@ -38,10 +38,11 @@ Error CallArena::resolveSizes(const ModelInterface &interface,
 void CallArena::addBuffer(const Twine &label, uint64_t size, uint64_t alignment,
                           GuardSide guard, bool writable) {
   uint64_t page = sys::Process::getPageSizeEstimate();
+  uint64_t slack = guard == GuardSide::Misaligned ? alignment : 0;
   uint64_t pagesOffset = std::max(bytes, page),
-           pagesBytes = alignTo(size, page);
-  uint64_t slack =
-      guard == GuardSide::End ? alignDown(pagesBytes - size, alignment) : 0;
+           pagesBytes = alignTo(slack + size, page);
+  if (guard == GuardSide::End)
+    slack = alignDown(pagesBytes - size, alignment);
   buffers.push_back({label.str(), pagesOffset + slack, size, pagesOffset,
                      pagesBytes, PROT_READ | (writable ? PROT_WRITE : 0)});
   bytes = SaturatingAdd(pagesOffset, pagesBytes, page);
@@ -53,7 +54,8 @@ Error CallArena::layOut(const CompiledModel &model,
   inputCount = inputs.size();
   for (auto [port, value] : zip_equal(signature.inputs, inputs)) {
     types.push_back(value.type);
-    addBuffer("input '" + port.name + "'", value.bytes.size(), 1, guard,
+    addBuffer("input '" + port.name + "'", value.bytes.size(),
+              port.getStorage().bytes, guard,
               /*writable=*/false);
   }
   for (auto [port, extents] :
@@ -64,7 +66,8 @@ Error CallArena::layOut(const CompiledModel &model,
     if (!size)
       return createStringError("output '" + port.name + "' is too large");
     types.push_back(port.type.clone(shape));
-    addBuffer("output '" + port.name + "'", *size, 1, guard, /*writable=*/true);
+    addBuffer("output '" + port.name + "'", *size, port.getStorage().bytes,
+              guard, /*writable=*/true);
   }
 
   int64_t workspace = model.interface.getWorkspaceBytes(sizes);

@@ -114,6 +114,19 @@ TEST_P(RunnerTest, GuardsBothEndsInTurn) {
               HasSubstr("output 'y' depends on where the buffers lie"));
 }
 
+TEST_P(RunnerTest, MisalignsTensorsButNotTheWorkspace) {
+  auto getMisalignment = [&](const std::string &buffer) {
+    std::string body =
+        "%a = ptrtoint ptr " + buffer + " to i8\nstore i8 %a, ptr %out";
+    return run(compile(body), GuardSide::Misaligned).front() % 64;
+  };
+  EXPECT_EQ(getMisalignment("%in"), 1);
+  EXPECT_EQ(getMisalignment("%out"), 1);
+  EXPECT_EQ(getMisalignment("%work"), 0);
+  EXPECT_THAT(touch(true, "%out", -1, GuardSide::Misaligned),
+              HasSubstr("wrote outside output 'y'"));
+}
+
 TEST_P(RunnerTest, RefusesWritableData) {
   EXPECT_THAT(run(compile("", "@counter = internal global i32 0")),
               HasSubstr("writable data"));

@@ -24,6 +24,9 @@ struct VerifyArguments {
   std::string selfTest;
 };
 
+/// The stored value, exactly: the result's mantissa has at least 64 bits.
+long double getElement(const TensorValue &value, size_t index);
+
 /// Compares the compiled model's outputs with the expected ones. A difference
 /// is an error that says where it begins.
 mlir::LogicalResult verifyModel(const Command &command,

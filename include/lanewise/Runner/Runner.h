@@ -14,8 +14,9 @@
 namespace lanewise {
 
 /// Which end of each buffer touches a page that cannot be accessed. Both
-/// takes two calls.
-enum class GuardSide { End, Start, Both };
+/// takes two calls. A page aligns what touches it, so Misaligned puts each
+/// tensor one element past the start.
+enum class GuardSide { End, Start, Both, Misaligned };
 
 struct RunOptions {
   GuardSide guard = GuardSide::End;

@@ -1,0 +1,268 @@
+//===- Check.cpp - Compiles a case, runs it and judges the results --------===//
+
+#include "Check.h"
+
+#include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/LW/Types.h"
+#include "lanewise/Driver/Compiler.h"
+#include "lanewise/Driver/Verify.h"
+#include "lanewise/Runner/Runner.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace mlir;
+
+namespace lanewise::search {
+
+ArrayRef<Configuration> getConfigurations() {
+  // Armv8.2 has both a little and a big core, whose plans differ.
+  static constexpr Configuration all[] = {
+      {"baseline", Target::defaultName, "", true},
+      {"armv8.2", Target::defaultName, "cortex-a55", true},
+      {"host", Target::hostName, "", true},
+      {"baseline-unfused", Target::defaultName, "", false},
+      {"armv8.2-unfused", Target::defaultName, "neoverse-n1", false},
+      {"host-unfused", Target::hostName, "", false}};
+  return all;
+}
+
+//===----------------------------------------------------------------------===//
+// Compiling and running
+//===----------------------------------------------------------------------===//
+
+/// Widens `steps` to the positions of the ops that use `buffer` or its views.
+static void findLifetime(Value buffer, const DenseMap<Operation *, int> &order,
+                         std::pair<int, int> &steps) {
+  for (Operation *user : buffer.getUsers()) {
+    if (isa<ViewLikeOpInterface>(user)) {
+      findLifetime(user->getResult(0), order, steps);
+      continue;
+    }
+    int step = order.lookup(user);
+    steps = {std::min(steps.first, step), std::max(steps.second, step)};
+  }
+}
+
+/// The largest sum of static intermediates alive at once, in whole cache lines.
+static int64_t findPeakLiveness(ModuleOp kernels) {
+  Block &body = kernels.lookupSymbol<func::FuncOp>("main").front();
+  DenseMap<Operation *, int> order;
+  for (auto [step, op] : llvm::enumerate(body))
+    op.walk([&](Operation *inner) { order[inner] = int(step); });
+  std::vector<int64_t> alive(body.getOperations().size());
+  for (auto alloc : body.getOps<memref::AllocOp>()) {
+    if (!alloc->hasAttr(workspaceOffsetAttrName))
+      continue;
+    std::pair<int, int> steps = {INT_MAX, -1};
+    findLifetime(alloc, order, steps);
+    MemRefType type = alloc.getType();
+    for (int step = steps.first; step <= steps.second; ++step)
+      alive[step] += llvm::alignTo(type.getNumElements() *
+                                       type.getElementTypeBitWidth() / 8,
+                                   LANEWISE_WORKSPACE_ALIGNMENT);
+  }
+  return *llvm::max_element(alive);
+}
+
+using Judge = function_ref<Verdict(ArrayRef<TensorValue>)>;
+
+/// Takes the graph through its text, as a user's would go, and shows `judge`
+/// the results of each placement of the buffers.
+static Verdict compileAndRun(const Case &graph,
+                             const Configuration &configuration, Judge judge) {
+  MLIRContext &context = *graph.module.get().getContext();
+  std::string text, errors;
+  ScopedDiagnosticHandler collect(
+      &context, [&](Diagnostic &error) { errors += error.str(); });
+  llvm::raw_string_ostream out(text);
+  graph.module.get().print(out);
+  Model model = {importMLIR({text, "case.mlir"}, context, {}),
+                 {},
+                 UnknownLoc::get(&context)};
+  if (!model.module)
+    return {Verdict::Refused, errors};
+  FailureOr<Signature> signature = Signature::read(model.getEntry());
+  if (failed(signature))
+    return {Verdict::Refused, errors};
+  model.signature = std::move(*signature);
+
+  CompileOptions options = {
+      llvm::cantFail(Target::get(configuration.target, configuration.cpu))};
+  options.fusion = configuration.fusion;
+  Compilation compilation(model, options);
+  if (failed(compilation.lowerTo(Stage::Kernels)))
+    return {Verdict::Refused, errors};
+  int64_t peak = findPeakLiveness(compilation.getModule());
+  FailureOr<CompiledModel> compiled = compilation.emitObject();
+  if (failed(compiled))
+    return {Verdict::Refused, errors};
+
+  for (GuardSide guard : {GuardSide::Both, GuardSide::Misaligned}) {
+    auto outputs =
+        runCompiled(*compiled, options.target, graph.inputs, {guard});
+    if (!outputs)
+      return {Verdict::Faulted, llvm::toString(outputs.takeError())};
+    if (Verdict verdict = judge(*outputs); verdict.kind)
+      return verdict;
+  }
+  if (int64_t bytes = compiled->interface.entry.workspace.front().factor;
+      bytes > peak + peak / 10)
+    return {Verdict::Wasteful,
+            llvm::formatv("the workspace has {0} bytes, but at most {1} are "
+                          "alive at once",
+                          bytes, peak)};
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Judging
+//===----------------------------------------------------------------------===//
+
+static Verdict compare(Value value, const TensorValue &got,
+                       RankedTensorType type,
+                       function_ref<Allowed(int64_t)> getAllowed) {
+  auto differs = [&](const Twine &how) -> Verdict {
+    Operation *op = value.getDefiningOp();
+    StringRef name = op ? op->getName().getStringRef() : "an input";
+    return {Verdict::Differs, (name + " gives " + how).str()};
+  };
+  ArrayRef<int64_t> shape = type.getShape();
+  if (got.type.getShape() != shape)
+    return differs("shape " + formatShape(got.type.getShape()) + ", not " +
+                   formatShape(shape));
+  auto show = [&](long double element) {
+    return lw::isFloat(type) ? formatFloat(element)
+                             : std::to_string(int64_t(element));
+  };
+  for (int64_t index : llvm::seq(type.getNumElements())) {
+    long double element = getElement(got, index);
+    if (Allowed allowed = getAllowed(index); !allowed.contains(element))
+      return differs(
+          show(element) + " at " +
+          formatShape(delinearize(index, computeStrides(shape))) + ", not " +
+          show(allowed.low) +
+          (allowed.low < allowed.high ? " to " + show(allowed.high) : ""));
+  }
+  return {};
+}
+
+static Verdict compareExactly(Value value, const TensorValue &got,
+                              const TensorValue &want) {
+  return compare(value, got, want.type, [&](int64_t index) {
+    long double element = getElement(want, index);
+    // A true that is only moved may keep its byte.
+    return lw::isBool(want.type) && element > 1 ? Allowed{1, 255}
+                                                : Allowed::exactly(element);
+  });
+}
+
+/// Interprets `graph`, which must return every inexact result. Each of those is
+/// held to its bound, and then read by later ops in place of the interpreter's.
+/// So errors never add up, and all else must be equal.
+static Verdict judgeOpByOp(const Case &graph, ArrayRef<TensorValue> outputs,
+                           const Bounds &bounds) {
+  SmallVector<Value> results = graph.getResults();
+  DenseMap<Value, TensorValue> known;
+  for (auto [argument, input] :
+       llvm::zip_equal(graph.getEntry().getArguments(), graph.inputs))
+    known[argument] = input;
+  for (Operation *op : graph.getOps()) {
+    Value result = op->getResult(0);
+    auto operands = llvm::map_to_vector<1>(
+        op->getOperands(), [&](Value operand) { return known[operand]; });
+    FailureOr<TensorValue> want = evaluateOp(op, operands);
+    if (failed(want))
+      return {Verdict::Refused, "the interpreter refuses the graph"};
+    if (bounds.isInexact(op)) {
+      const TensorValue &got =
+          outputs[llvm::find(results, result) - results.begin()];
+      std::vector<Allowed> allowed = bounds.getAllowed(op, operands);
+      if (Verdict verdict = compare(result, got, want->type,
+                                    [&](int64_t at) { return allowed[at]; });
+          verdict.kind)
+        return verdict;
+      want = TensorValue(got);
+    }
+    for (auto [returned, got] : llvm::zip_equal(results, outputs))
+      if (returned == result)
+        if (Verdict verdict = compareExactly(result, got, *want); verdict.kind)
+          return verdict;
+    known[result] = std::move(*want);
+  }
+  for (auto [returned, got] : llvm::zip_equal(results, outputs))
+    if (isa<BlockArgument>(returned))
+      if (Verdict verdict = compareExactly(returned, got, known[returned]);
+          verdict.kind)
+        return verdict;
+  return {};
+}
+
+Verdict check(const Case &graph, const Configuration &configuration,
+              const Bounds &bounds) {
+  Case exposed = graph.clone();
+  SmallVector<Value> results = exposed.getResults();
+  for (Operation *op : exposed.getOps())
+    if (bounds.isInexact(op) && !llvm::is_contained(results, op->getResult(0)))
+      results.push_back(op->getResult(0));
+  exposed.setResults(results);
+
+  std::vector<TensorValue> accepted;
+  auto matchAccepted = [&](ArrayRef<TensorValue> outputs) -> Verdict {
+    for (auto [got, want, result] : llvm::zip_first(outputs, accepted, results))
+      if (Verdict verdict = compareExactly(result, got, want); verdict.kind)
+        return {verdict.kind, verdict.message + " as in another run"};
+    return {};
+  };
+  Verdict verdict =
+      compileAndRun(exposed, configuration, [&](ArrayRef<TensorValue> outputs) {
+        if (!accepted.empty())
+          return matchAccepted(outputs);
+        accepted = outputs;
+        return judgeOpByOp(exposed, outputs, bounds);
+      });
+  if (verdict.kind || results.size() == graph.getResults().size())
+    return verdict;
+  // With its inexact results hidden, the graph fuses in other ways. That must
+  // change no bit.
+  return compileAndRun(graph, configuration, matchAccepted);
+}
+
+//===----------------------------------------------------------------------===//
+// Surviving
+//===----------------------------------------------------------------------===//
+
+Verdict isolate(function_ref<Verdict()> job) {
+  // Each process that the job starts inherits the limit on CPU time.
+  constexpr rlimit cpuSeconds = {30, 31}, noCoreFile = {0, 0};
+  int ends[2];
+  llvm::outs().flush();
+  pid_t child = pipe(ends) ? -1 : fork();
+  if (child < 0)
+    llvm::reportFatalUsageError("cannot start a process");
+  if (child == 0) {
+    dup2(ends[1], STDERR_FILENO);
+    setrlimit(RLIMIT_CPU, &cpuSeconds);
+    setrlimit(RLIMIT_CORE, &noCoreFile);
+    Verdict verdict = job();
+    llvm::errs() << verdict.message;
+    _exit(verdict.kind);
+  }
+  close(ends[1]);
+  SmallString<0> said;
+  llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], said));
+  close(ends[0]);
+  int status = 0;
+  llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  if (WIFSIGNALED(status))
+    return {Verdict::Crashed,
+            (Twine(strsignal(WTERMSIG(status))) + ". " + said).str()};
+  return {Verdict::Kind(WEXITSTATUS(status)), std::string(said)};
+}
+
+} // namespace lanewise::search

@@ -1,0 +1,40 @@
+//===- Check.h - Compiles a case, runs it and judges the results -*- C++
+//-*-===//
+
+#ifndef LANEWISE_TEST_RANDOMGRAPHS_CHECK_H
+#define LANEWISE_TEST_RANDOMGRAPHS_CHECK_H
+
+#include "Bounds.h"
+
+namespace lanewise::search {
+
+struct Configuration {
+  llvm::StringLiteral name, target, cpu;
+  bool fusion;
+};
+
+llvm::ArrayRef<Configuration> getConfigurations();
+
+struct Verdict {
+  /// The values are a child process's exit status.
+  enum Kind : uint8_t {
+    Passed = 0,
+    Crashed = 1,
+    Refused,
+    Wasteful,
+    Faulted,
+    Differs
+  };
+  Kind kind = Passed;
+  std::string message;
+};
+
+Verdict check(const Case &graph, const Configuration &configuration,
+              const Bounds &bounds);
+
+/// Calls `job` in a child process, so that a crash or a hang is a verdict too.
+Verdict isolate(llvm::function_ref<Verdict()> job);
+
+} // namespace lanewise::search
+
+#endif // LANEWISE_TEST_RANDOMGRAPHS_CHECK_H

@@ -1,0 +1,785 @@
+//===- Generator.cpp - Makes a valid graph of a seed ----------------------===//
+
+#include "Generator.h"
+
+#include "Draw.h"
+#include "lanewise/Dialect/LW/Attributes.h"
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace lanewise::search {
+namespace {
+
+/// A size at run time, and whether the type says `?` for it.
+struct Extent {
+  int64_t size;
+  bool open = false;
+
+  bool operator==(const Extent &) const = default;
+};
+using Extents = SmallVector<Extent>;
+
+/// Proposes ops, and keeps those that the verifier and the interpreter take. So
+/// it need not know the ops' rules, only come near them often enough.
+class Generator {
+public:
+  Generator(uint64_t seed, MLIRContext &context);
+  Case run() &&;
+
+private:
+  /// Proposes an op that reads the given value. Null means that it was invalid.
+  using Recipe = std::function<Value(Value)>;
+  std::vector<Recipe> listRecipes();
+
+  Value pointwise(RegisteredOperationName name, Value x);
+  Type drawPointwiseResult(OperationName name, Value x);
+  void drawPointwiseAttribute(StringRef name, Value x, Type result);
+  Value table(Value x);
+  Value stack(Value x);
+  Value concat(Value x);
+  Value reshape(Value x);
+  Value transpose(Value x);
+  Value broadcast(Value x);
+  Value slice(Value x);
+  Value pad(Value x);
+  Value gather(Value x);
+  Value gatherNd(Value x);
+  Value resize(Value x);
+  Value pool(Value x);
+  Value reduce(Value x);
+  Value argReduce(Value x);
+  Value normalize(StringRef name, StringRef parameter, Value x);
+  Value convolve(StringRef name, Value x);
+  Value matMul(Value x);
+  Value contract(StringRef name, Value x, const Extents &weights,
+                 unsigned channelAxis, int64_t terms);
+  lw::Shape drawWindow(ArrayRef<Extent> image, bool channelsFirst,
+                       int64_t lowestPad);
+
+  Extents drawExtents(int64_t rank, int64_t elements);
+  Extents drawBroadcastPartner(Extents extents);
+  Extents getExtents(Value value);
+  int64_t drawAxis(int64_t rank) { return draw.between(-rank, rank - 1); }
+  /// `x`'s element type, or another of its kind if `x`'s kind allows a mix.
+  Type drawRelated(Value x);
+
+  Value addLeaf(ArrayRef<Extent> extents, TensorValue value,
+                double constantChance);
+  Value addLeaf(ArrayRef<Extent> extents, Type element, double constantChance);
+  Value addIndices(ArrayRef<Extent> extents, int64_t size);
+  /// An earlier value if one fits, and otherwise a new leaf.
+  Value findOperand(ArrayRef<Extent> extents, Type element);
+
+  void set(StringRef name, Attribute value) { attributes.set(name, value); }
+  void setList(StringRef name, ArrayRef<int64_t> values) {
+    set(name, builder.getDenseI64ArrayAttr(values));
+  }
+  void setInteger(StringRef name, int64_t value) {
+    set(name, builder.getI64IntegerAttr(value));
+  }
+  void drawEnum(StringRef name, unsigned last) {
+    set(name, builder.getI32IntegerAttr(int32_t(draw.between(0, last))));
+  }
+  void drawFlag(StringRef name, double probability = 0.4) {
+    if (draw.chance(probability))
+      set(name, builder.getUnitAttr());
+  }
+  /// Takes the attributes that were set. `type` may be an element type.
+  Value addOp(StringRef name, ValueRange operands, Type type);
+
+  Draw draw;
+  Case graph;
+  OpBuilder builder;
+  NamedAttrList attributes;
+  DenseMap<Value, TensorValue> contents;
+  /// What later ops may read: the ops' results, and what those read.
+  SetVector<Value> values;
+  /// About how many elements a tensor has.
+  int64_t budget;
+  bool allowsOpen;
+};
+
+} // namespace
+
+static constexpr int64_t maxRank = 6;
+
+static int64_t countElements(ArrayRef<Extent> extents) {
+  int64_t count = 1;
+  for (Extent extent : extents)
+    count *= extent.size;
+  return count;
+}
+
+static RankedTensorType getDeclaredType(ArrayRef<Extent> extents,
+                                        Type element) {
+  auto shape = llvm::map_to_vector(extents, [](Extent extent) {
+    return extent.open ? ShapedType::kDynamic : extent.size;
+  });
+  return RankedTensorType::get(shape, element);
+}
+
+static RankedTensorType getActualType(ArrayRef<Extent> extents, Type element) {
+  auto shape =
+      llvm::map_to_vector(extents, [](Extent extent) { return extent.size; });
+  return RankedTensorType::get(shape, element);
+}
+
+static Type getElements(Value value) { return getElementTypeOrSelf(value); }
+
+static int64_t getRank(Value value) {
+  return cast<RankedTensorType>(value.getType()).getRank();
+}
+
+/// Whether all of several elements are equal, which would hide earlier faults.
+static bool isFlat(const TensorValue &value) {
+  size_t width = lw::getElementBytes(value.type);
+  return value.type.getNumElements() > 3 &&
+         ArrayRef(value.bytes).drop_front(width) ==
+             ArrayRef(value.bytes).drop_back(width);
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes and operands
+//===----------------------------------------------------------------------===//
+
+Extents Generator::drawExtents(int64_t rank, int64_t elements) {
+  lw::Shape sizes;
+  while (std::ssize(sizes) < rank) {
+    // Leaves room for the other axes to have two elements.
+    int64_t others = rank - 1 - std::ssize(sizes);
+    sizes.push_back(draw.size(elements >> others));
+    elements /= std::max<int64_t>(sizes.back(), 1);
+  }
+  if (draw.chance(0.5))
+    draw.shuffle(sizes);
+  Extents extents;
+  for (int64_t size : llvm::reverse(sizes))
+    extents.push_back(
+        {size, allowsOpen && draw.chance(extents.empty() ? 0.7 : 0.2)});
+  return extents;
+}
+
+Extents Generator::drawBroadcastPartner(Extents extents) {
+  if (draw.chance(0.5))
+    return extents;
+  for (Extent &extent : extents) {
+    if (extent == Extent{1} && draw.chance(0.3))
+      extent = {draw.size(9), allowsOpen && draw.chance(0.2)};
+    else if (draw.chance(0.5))
+      extent = {1};
+  }
+  if (draw.chance(0.4))
+    extents.erase(extents.begin(),
+                  extents.begin() + draw.between(0, std::ssize(extents)));
+  else if (draw.chance(0.1))
+    extents.insert(extents.begin(), {draw.size(4)});
+  return extents;
+}
+
+Extents Generator::getExtents(Value value) {
+  Extents extents;
+  for (auto [axis, size] : llvm::enumerate(contents[value].type.getShape()))
+    extents.push_back(
+        {size, cast<RankedTensorType>(value.getType()).isDynamicDim(axis)});
+  return extents;
+}
+
+Type Generator::drawRelated(Value x) {
+  Type element = getElements(x);
+  if (lw::isQuantized(element) && draw.chance(0.7))
+    return draw.quantizedLike(element);
+  if (lw::isPlainInteger(element) && draw.chance(0.25))
+    return draw.integerType();
+  return element;
+}
+
+Value Generator::addLeaf(ArrayRef<Extent> extents, TensorValue value,
+                         double constantChance) {
+  RankedTensorType type = getDeclaredType(extents, value.type.getElementType());
+  Value leaf;
+  if (type.hasStaticShape() && draw.chance(constantChance)) {
+    if (draw.chance(0.1))
+      for (size_t width = lw::getElementBytes(type), at = width;
+           at < value.bytes.size(); ++at)
+        value.bytes[at] = value.bytes[at - width];
+    leaf =
+        lw::createConstant(builder, builder.getUnknownLoc(), type, value.bytes);
+  } else {
+    leaf = graph.addInput(type, value);
+  }
+  contents[leaf] = std::move(value);
+  return leaf;
+}
+
+Value Generator::addLeaf(ArrayRef<Extent> extents, Type element,
+                         double constantChance) {
+  return addLeaf(extents, draw.tensor(getActualType(extents, element)),
+                 constantChance);
+}
+
+Value Generator::addIndices(ArrayRef<Extent> extents, int64_t size) {
+  RankedTensorType type = getActualType(extents, draw.integerType());
+  if (draw.chance(0.8))
+    return addLeaf(extents, draw.integers(type, -size - 1, size + 1), 0.5);
+  // Evenly spaced indices may become a slice.
+  int64_t start = draw.between(0, size), step = draw.between(-2, 2);
+  auto getIndex = [&](int64_t position) { return start + position * step; };
+  return addLeaf(extents, makeTensor(type, getIndex), 1);
+}
+
+Value Generator::findOperand(ArrayRef<Extent> extents, Type element) {
+  bool mayDiffer = lw::isQuantized(element) && draw.chance(0.6);
+  auto fitting = llvm::filter_to_vector(values, [&](Value value) {
+    return ArrayRef(getExtents(value)) == extents &&
+           (mayDiffer ? lw::isQuantized(value.getType())
+                      : getElements(value) == element);
+  });
+  // One of them is often the op's other operand.
+  if (!fitting.empty() && draw.chance(fitting.size() > 1 ? 0.75 : 0.2))
+    return draw.among(fitting);
+  if (lw::getQuantizedAxis(element))
+    element = draw.quantizedType();
+  return addLeaf(extents, element, 0.35);
+}
+
+Value Generator::addOp(StringRef name, ValueRange operands, Type type) {
+  OperationState state(builder.getUnknownLoc(), name, operands, type,
+                       attributes);
+  FailureOr<Value> result = lw::detail::inferAndVerify(builder.create(state));
+  if (failed(result))
+    return {};
+  Operation *op = result->getDefiningOp();
+  auto declared = cast<RankedTensorType>(result->getType());
+  int64_t limit = 3 * budget, staticElements = 1;
+  for (int64_t size : declared.getShape())
+    staticElements *= std::max<int64_t>(size, 1);
+  FailureOr<TensorValue> value = failure();
+  if (declared.getRank() <= maxRank && staticElements <= limit)
+    value = evaluateOp(op, llvm::map_to_vector<1>(operands, [&](Value operand) {
+                         return contents[operand];
+                       }));
+  auto isDull = [&] {
+    if (value->bytes.empty())
+      return !contents[operands.front()].bytes.empty();
+    return isFlat(*value) && !isFlat(contents[operands.front()]);
+  };
+  if (failed(value) || value->type.getNumElements() > limit ||
+      (isDull() && draw.chance(0.9))) {
+    op->erase();
+    return {};
+  }
+  contents[*result] = std::move(*value);
+  values.insert_range(operands);
+  values.insert(*result);
+  return *result;
+}
+
+//===----------------------------------------------------------------------===//
+// Elementwise ops
+//===----------------------------------------------------------------------===//
+
+Type Generator::drawPointwiseResult(OperationName name, Value x) {
+  auto drawQuantized = [&](unsigned bits) {
+    Type type = draw.quantizedType(bits);
+    if (getRank(x) == 0 || draw.chance(0.85))
+      return type;
+    int64_t axis = draw.between(0, getRank(x) - 1);
+    return draw.perAxis(type, axis, getExtents(x)[axis].size);
+  };
+  StringRef op = name.stripDialect();
+  if (op == "quantize" || op == "requantize")
+    return drawQuantized(draw.chance(0.1) ? 32 : 0);
+  if (op == "bitcast") {
+    unsigned bits = lw::getStorageBits(x.getType());
+    return bits < 64 && draw.chance(0.5) ? drawQuantized(bits)
+                                         : draw.integerType(bits);
+  }
+  if (op == "dequantize")
+    return draw.floatType();
+  if (op == "cast")
+    return draw.plainType();
+  if (op == "rescale")
+    return draw.integerType();
+  return op == "compare" ? draw.boolType() : drawRelated(x);
+}
+
+void Generator::drawPointwiseAttribute(StringRef name, Value x, Type result) {
+  if (name == "overflow") {
+    drawEnum(name, lw::getMaxEnumValForOverflow());
+  } else if (name == "rounding") {
+    drawEnum(name, lw::getMaxEnumValForRounding());
+  } else if (name == "predicate") {
+    drawEnum(name, lw::getMaxEnumValForPredicate());
+  } else if (name == "alpha") {
+    set(name, builder.getF32FloatAttr(draw.coefficient()));
+  } else if (name == "min" || name == "max") {
+    double stretch = lw::isPlainInteger(result) ? draw.among({1, 40}) : 1;
+    if (draw.chance(0.75))
+      set(name, builder.getF64FloatAttr(draw.coefficient() * stretch));
+  } else if (name == "input_zero_point" || name == "output_zero_point") {
+    Type type = name.starts_with("input") ? x.getType() : result;
+    if (lw::isPlainInteger(type) && draw.chance(0.6))
+      setInteger(name, draw.extreme() ? draw.between(lw::getStorageMin(type),
+                                                     lw::getStorageMax(type))
+                                      : draw.between(-128, 127));
+  } else if (name == "multipliers") {
+    int64_t count =
+        getRank(x) > 0 && draw.chance(0.4) ? getExtents(x).back().size : 1;
+    SmallVector<int32_t> multipliers(count), shifts(count);
+    for (auto [multiplier, shift] : llvm::zip(multipliers, shifts)) {
+      multiplier = draw.between(draw.extreme() ? 0 : 1 << 30, INT32_MAX);
+      shift = draw.extreme() ? draw.between(1, 62) : draw.between(28, 40);
+    }
+    set(name, builder.getDenseI32ArrayAttr(multipliers));
+    set("shifts", builder.getDenseI32ArrayAttr(shifts));
+  } else if (name != "shifts") {
+    drawFlag(name);
+  }
+}
+
+Value Generator::pointwise(RegisteredOperationName name, Value x) {
+  auto drawPartner = [&](Type element) {
+    // A value of any shape may happen to broadcast.
+    if (draw.chance(0.3))
+      return draw.among(values);
+    return findOperand(drawBroadcastPartner(getExtents(x)), element);
+  };
+  SmallVector<Value> operands = {x};
+  if (!name.hasTrait<OpTrait::OneOperand>())
+    operands.push_back(drawPartner(drawRelated(x)));
+  if (draw.chance(0.4))
+    std::swap(operands.front(), operands.back());
+  if (name.hasTrait<OpTrait::NOperands<3>::Impl>())
+    operands.insert(operands.begin(), drawPartner(draw.boolType()));
+  Type result = drawPointwiseResult(name, x);
+  for (StringAttr attribute : name.getAttributeNames())
+    drawPointwiseAttribute(attribute, x, result);
+  if (lw::isQuantized(result) &&
+      llvm::is_contained({"mul", "abs", "clamp", "leaky_relu"},
+                         name.stripDialect()))
+    drawFlag(lw::f64RatioAttrName, 0.2);
+  return addOp(name.getStringRef(), operands, result);
+}
+
+Value Generator::table(Value x) {
+  if (lw::getStorageBits(x.getType()) == 16)
+    return addOp("lw.table",
+                 {x, addLeaf(Extent{513}, builder.getI16Type(), 0.8)},
+                 builder.getI32Type());
+  Type element = draw.anyType();
+  return addOp("lw.table", {x, addLeaf(Extent{256}, element, 0.8)}, element);
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that move data
+//===----------------------------------------------------------------------===//
+
+Value Generator::stack(Value x) {
+  bool mixes = draw.chance(0.3);
+  auto drawElement = [&] { return mixes ? drawRelated(x) : getElements(x); };
+  SmallVector<Value> inputs = {x};
+  for (int more = draw.among({0, 1, 1, 1, 2, 2, 3, 3, 4, 7}); more > 0; --more)
+    inputs.push_back(findOperand(getExtents(x), drawElement()));
+  std::swap(inputs.front(), inputs[draw.between(0, std::ssize(inputs) - 1)]);
+  setInteger("axis", draw.chance(0.3) ? -1 : drawAxis(getRank(x) + 1));
+  return addOp("lw.stack", inputs, drawElement());
+}
+
+Value Generator::concat(Value x) {
+  if (getRank(x) == 0)
+    return {};
+  bool mixes = draw.chance(0.3);
+  auto drawElement = [&] { return mixes ? drawRelated(x) : getElements(x); };
+  int64_t axis = drawAxis(getRank(x));
+  SmallVector<Value> inputs = {x};
+  for (int more = draw.among({0, 1, 1, 1, 2, 2, 3}); more > 0; --more) {
+    Extents extents = getExtents(x);
+    if (Extent &along = extents[axis < 0 ? axis + getRank(x) : axis];
+        draw.chance(0.6))
+      along = {draw.size(along.size + 3)};
+    inputs.push_back(findOperand(extents, drawElement()));
+  }
+  std::swap(inputs.front(), inputs[draw.between(0, std::ssize(inputs) - 1)]);
+  setInteger("axis", axis);
+  return addOp("lw.concat", inputs, drawElement());
+}
+
+Value Generator::reshape(Value x) {
+  Extents extents = getExtents(x);
+  for (int changes = draw.between(1, 4); changes > 0; --changes) {
+    auto *place = extents.begin() + draw.between(0, std::ssize(extents));
+    if (place == extents.end() || draw.chance(0.15)) {
+      extents.insert(place, {1});
+    } else if (place != extents.begin() && draw.chance(0.55)) {
+      place[-1] = {place[-1].size * place->size, place[-1].open || place->open};
+      extents.erase(place);
+    } else if (*place == Extent{1}) {
+      extents.erase(place);
+    } else {
+      int64_t factor = draw.between(1, std::max<int64_t>(place->size, 1));
+      while (place->size % factor != 0)
+        --factor;
+      place->size /= factor;
+      extents.insert(place + draw.between(0, 1), {factor});
+    }
+  }
+  Type element = getElements(x);
+  if (lw::getQuantizedAxis(element))
+    element = lw::withQuantizedAxis(element, draw.between(0, maxRank - 1));
+  return addOp("lw.reshape", x, getDeclaredType(extents, element));
+}
+
+Value Generator::transpose(Value x) {
+  lw::Shape order = llvm::to_vector(llvm::seq(getRank(x)));
+  draw.shuffle(order);
+  setList("permutation", order);
+  Type element = getElements(x);
+  if (std::optional<unsigned> axis = lw::getQuantizedAxis(element))
+    element = lw::withQuantizedAxis(element,
+                                    llvm::find(order, *axis) - order.begin());
+  return addOp("lw.transpose", x, element);
+}
+
+Value Generator::broadcast(Value x) {
+  Extents extents = getExtents(x);
+  while (draw.chance(0.4))
+    extents.insert(extents.begin(), {1});
+  for (Extent &extent : extents)
+    if (extent == Extent{1} && draw.chance(0.8))
+      extent = {draw.size(17)};
+  return addOp("lw.broadcast", x, getDeclaredType(extents, getElements(x)));
+}
+
+Value Generator::slice(Value x) {
+  lw::Shape starts, sizes, strides;
+  for (auto [size, open] : getExtents(x)) {
+    int64_t start = 0, count = open ? -1 : size, stride = 1;
+    if (!open && size > 0 && draw.chance(0.6)) {
+      stride = draw.among({1, 1, 1, 1, 2, 2, 3, 4, 5, -1, -1, -2, -3});
+      start = draw.between(0, draw.chance(0.7) ? (size - 1) / 3 : size - 1);
+      count = (size - 1 - start) / std::abs(stride) + 1;
+      if (draw.chance(0.4))
+        count = draw.size(count);
+      if (stride < 0)
+        start = size - 1 - start;
+    }
+    starts.push_back(start);
+    sizes.push_back(count);
+    strides.push_back(stride);
+  }
+  setList("starts", starts);
+  setList("sizes", sizes);
+  if (llvm::count(strides, 1) < getRank(x))
+    setList("strides", strides);
+  return addOp("lw.slice", x, getElements(x));
+}
+
+Value Generator::pad(Value x) {
+  lw::Shape pads(2 * getRank(x));
+  for (auto [axis, extent] : llvm::enumerate(getExtents(x)))
+    if (!extent.open && draw.chance(0.55))
+      for (size_t at : {axis, axis + getRank(x)})
+        pads[at] = draw.among({0, 0, 1, 1, 1, 2, 2, 3, 7, 16, -1, -2});
+  setList("pads", pads);
+  SmallVector<Value> operands = {x};
+  if (draw.chance(0.4))
+    drawEnum("mode", lw::getMaxEnumValForPadMode());
+  else if (draw.chance(0.5))
+    operands.push_back(findOperand({}, getElements(x)));
+  return addOp("lw.pad", operands, getElements(x));
+}
+
+Value Generator::gather(Value x) {
+  Extents extents = getExtents(x);
+  if (extents.empty())
+    return {};
+  int64_t axis = draw.between(0, getRank(x) - 1);
+  int64_t batch = draw.chance(0.3) ? draw.between(0, axis) : 0;
+  Extents shape(ArrayRef(extents).take_front(batch));
+  shape.append(drawExtents(draw.among({0, 1, 1, 1, 2}), 20));
+  // Computed indices, as an arg_reduce gives, or any other integers.
+  Value indices = draw.chance(0.3) ? draw.among(values)
+                                   : addIndices(shape, extents[axis].size);
+  setInteger("axis", draw.chance(0.3) ? axis - getRank(x) : axis);
+  setInteger("batch_dims", batch);
+  return addOp("lw.gather", {x, indices}, getElements(x));
+}
+
+Value Generator::gatherNd(Value x) {
+  Extents extents = getExtents(x);
+  int64_t batch = draw.chance(0.3) ? draw.between(0, getRank(x)) : 0;
+  int64_t depth = draw.between(0, getRank(x) - batch);
+  Extents shape(ArrayRef(extents).take_front(batch));
+  shape.append(drawExtents(draw.between(0, 2), 20));
+  shape.push_back({depth});
+  setInteger("batch_dims", batch);
+  return addOp("lw.gather_nd",
+               {x, addIndices(shape, depth ? extents[batch].size : 1)},
+               getElements(x));
+}
+
+Value Generator::resize(Value x) {
+  Extents extents = getExtents(x);
+  if (extents.size() != 4)
+    return {};
+  for (Extent &extent : MutableArrayRef(extents).slice(1, 2))
+    extent = {draw.chance(0.4) ? extent.size * draw.between(1, 3)
+                               : draw.size(2 * extent.size + 2)};
+  drawEnum("kind", lw::getMaxEnumValForResizeKind());
+  drawFlag("align_corners");
+  drawFlag("half_pixel");
+  return addOp("lw.resize", x, getDeclaredType(extents, getElements(x)));
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that reduce
+//===----------------------------------------------------------------------===//
+
+/// Sets how the window moves, and returns its sizes.
+lw::Shape Generator::drawWindow(ArrayRef<Extent> image, bool channelsFirst,
+                                int64_t lowestPad) {
+  lw::Shape sizes, strides, dilations, begins, ends;
+  bool same = draw.chance(0.4);
+  for (Extent extent : image.slice(channelsFirst ? 2 : 1, image.size() - 2)) {
+    int64_t size = draw.among({1, 1, 2, 2, 3, 3, 3, 4, 5, 7});
+    if (draw.chance(0.1) || (!same && size > extent.size))
+      size = std::max<int64_t>(extent.size, 1);
+    sizes.push_back(size);
+    strides.push_back(draw.among<int64_t>({1, 1, 1, 2, 2, 3, size}));
+    dilations.push_back(draw.between(1, 3));
+    begins.push_back(same ? (size - 1) / 2 : draw.between(lowestPad, 3));
+    ends.push_back(same ? size / 2 : draw.between(lowestPad, 3));
+  }
+  begins.append(ends);
+  if (draw.chance(0.65))
+    setList("strides", strides);
+  if (draw.chance(0.2))
+    setList("dilations", dilations);
+  if (same || draw.chance(0.4))
+    setList("pads", begins);
+  if (channelsFirst)
+    set("layout",
+        lw::LayoutAttr::get(builder.getContext(), lw::Layout::ChannelsFirst));
+  return sizes;
+}
+
+Value Generator::pool(Value x) {
+  if (getRank(x) < 3)
+    return {};
+  setList("window", drawWindow(getExtents(x), draw.chance(0.3), 0));
+  drawEnum("kind", draw.chance(0.5) ? unsigned(lw::PoolKind::Average)
+                                    : lw::getMaxEnumValForPoolKind());
+  drawEnum("rounding", lw::getMaxEnumValForSizeRounding());
+  drawFlag("count_padding");
+  return addOp("lw.pool", x,
+               draw.chance(0.3) ? drawRelated(x) : getElements(x));
+}
+
+Value Generator::reduce(Value x) {
+  lw::Shape axes = llvm::to_vector(llvm::seq(getRank(x)));
+  draw.shuffle(axes);
+  axes.truncate(std::min<size_t>(
+      axes.size(), draw.among<int64_t>({0, 1, 1, 1, 1, 2, 2, 2, 3, maxRank})));
+  for (int64_t &axis : axes)
+    axis -= draw.chance(0.2) ? getRank(x) : 0;
+  setList("axes", axes);
+  drawEnum("kind", lw::getMaxEnumValForReduceKind());
+  return addOp("lw.reduce", x,
+               draw.chance(0.6) ? drawRelated(x) : getElements(x));
+}
+
+Value Generator::argReduce(Value x) {
+  setInteger("axis", drawAxis(getRank(x)));
+  drawEnum("kind", lw::getMaxEnumValForExtremum());
+  drawFlag("last");
+  return addOp("lw.arg_reduce", x,
+               builder.getIntegerType(draw.among({32, 64})));
+}
+
+Value Generator::normalize(StringRef name, StringRef parameter, Value x) {
+  setInteger("axis", draw.chance(0.4) ? -1 : drawAxis(getRank(x)));
+  if (draw.chance(0.4))
+    set(parameter, builder.getF32FloatAttr(draw.coefficient()));
+  return addOp(name, x, drawRelated(x));
+}
+
+/// Adds weights of the given extents, perhaps a bias, and the op.
+Value Generator::contract(StringRef name, Value x, const Extents &weights,
+                          unsigned channelAxis, int64_t terms) {
+  constexpr int64_t maxProducts = 200;
+  int64_t channels = weights[channelAxis].size;
+  if (countElements(weights) > 8 * budget ||
+      contents[x].type.getNumElements() * countElements(weights) >
+          maxProducts * budget * budget)
+    return {};
+  Type element = getElements(x), bias = element, result = element;
+  if (lw::isQuantized(element)) {
+    double magnitude = 1 / std::sqrt(double(std::max<int64_t>(terms, 1)));
+    element = draw.chance(0.6) ? draw.quantizedType(8, magnitude)
+                               : draw.quantizedLike(element, magnitude);
+    if (draw.chance(0.4))
+      element = draw.perAxis(element, channelAxis, channels);
+    result = draw.chance(0.1) ? draw.integerType() : draw.quantizedLike(result);
+    if (draw.chance(0.7))
+      drawEnum("scaling", lw::getMaxEnumValForScaling());
+  } else if (lw::isPlainInteger(element)) {
+    element = drawRelated(x);
+    result = draw.chance(0.5) ? builder.getI32Type() : draw.integerType();
+  }
+  SmallVector<Value> operands = {x, draw.chance(0.15) &&
+                                            !lw::getQuantizedAxis(element)
+                                        ? findOperand(weights, element)
+                                        : addLeaf(weights, element, 0.8)};
+  if (draw.chance(0.4))
+    return addOp(name, operands, result);
+  if (lw::isFloat(bias)) {
+    operands.push_back(addLeaf(Extent{channels}, bias, 0.8));
+  } else {
+    bias = draw.among<Type>(
+        {builder.getI32Type(), builder.getI64Type(), draw.quantizedType(32),
+         draw.perAxis(draw.quantizedType(32), 0, channels)});
+    int64_t limit = draw.extreme() ? INT32_MAX : 2000;
+    operands.push_back(addLeaf(
+        Extent{channels},
+        draw.integers(RankedTensorType::get(channels, bias), -limit, limit),
+        0.8));
+  }
+  return addOp(name, operands, result);
+}
+
+Value Generator::convolve(StringRef name, Value x) {
+  Extents image = getExtents(x);
+  if (image.size() < 3)
+    return {};
+  bool channelsFirst = draw.chance(0.3);
+  int64_t inputs = (channelsFirst ? image[1] : image.back()).size;
+  int64_t groups =
+      std::max<int64_t>(draw.among<int64_t>({1, 1, 1, inputs, inputs,
+                                             draw.between(1, inputs + 1)}),
+                        1);
+  while (inputs % groups != 0)
+    --groups;
+  setInteger("groups", groups);
+  int64_t outputs = groups * (groups == 1        ? draw.size(40)
+                              : draw.chance(0.6) ? 1
+                                                 : draw.size(8));
+  Extents weights;
+  for (int64_t size :
+       drawWindow(image, channelsFirst, name == "lw.conv" ? 0 : -2))
+    weights.push_back({size});
+  weights.insert(channelsFirst ? weights.begin() : weights.end(),
+                 {inputs / groups});
+  int64_t terms = countElements(weights);
+  weights.insert(weights.begin(), {outputs});
+  return contract(name, x, weights, 0, terms);
+}
+
+Value Generator::matMul(Value x) {
+  Extents lhs = getExtents(x), weights;
+  if (lhs.size() < 2)
+    return {};
+  if (draw.chance(0.35))
+    weights = drawBroadcastPartner(Extents(ArrayRef(lhs).drop_back(2)));
+  Extent depth = lhs.back(), columns = {draw.size(70)};
+  drawFlag("transpose_rhs", 0.5);
+  bool transposed = bool(attributes.get("transpose_rhs"));
+  weights.append({transposed ? columns : depth, transposed ? depth : columns});
+  return contract("lw.matmul", x, weights,
+                  weights.size() - (transposed ? 2 : 1), depth.size);
+}
+
+//===----------------------------------------------------------------------===//
+// Graphs
+//===----------------------------------------------------------------------===//
+
+Generator::Generator(uint64_t seed, MLIRContext &context)
+    : draw(seed, context), graph(Case::createEmpty(context)),
+      builder(graph.getEntry().front().getTerminator()),
+      budget(draw.chance(0.03) ? 20000
+                               : draw.among({60, 300, 300, 1500, 4000})),
+      allowsOpen(draw.chance(0.15)) {}
+
+/// A recipe stands in the list as often as it is to be chosen.
+std::vector<Generator::Recipe> Generator::listRecipes() {
+  std::vector<Recipe> recipes;
+  auto add = [&](int weight, auto recipe, auto... arguments) {
+    recipes.insert(recipes.end(), weight,
+                   std::bind_front(recipe, this, arguments...));
+  };
+  for (RegisteredOperationName name :
+       builder.getContext()->getRegisteredOperationsByDialect("lw")) {
+    bool common = llvm::is_contained({"add", "sub", "mul", "clamp", "cast",
+                                      "quantize", "dequantize", "requantize"},
+                                     name.stripDialect());
+    if (name.hasTrait<lw::Pointwise>())
+      add(common ? 4 : 1, &Generator::pointwise, name);
+  }
+  add(1, &Generator::table);
+  add(5, &Generator::stack);
+  add(5, &Generator::concat);
+  add(6, &Generator::reshape);
+  add(6, &Generator::transpose);
+  add(2, &Generator::broadcast);
+  add(6, &Generator::slice);
+  add(6, &Generator::pad);
+  add(2, &Generator::gather);
+  add(1, &Generator::gatherNd);
+  add(3, &Generator::resize);
+  add(9, &Generator::pool);
+  add(5, &Generator::reduce);
+  add(1, &Generator::argReduce);
+  add(2, &Generator::normalize, "lw.softmax", "beta");
+  add(1, &Generator::normalize, "lw.l2_normalize", "epsilon");
+  add(7, &Generator::convolve, "lw.conv");
+  add(3, &Generator::convolve, "lw.conv_transpose");
+  add(4, &Generator::matMul);
+  return recipes;
+}
+
+Case Generator::run() && {
+  constexpr int triesOfRecipe = 6, maxRecipes = 1000;
+  std::vector<Recipe> recipes = listRecipes();
+  int64_t rank =
+      draw.among({0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 6});
+  Extents extents = drawExtents(rank, budget);
+  values.insert(addLeaf(extents, draw.anyType(), 0.02));
+
+  size_t count = draw.between(1, draw.chance(0.15) ? 30 : 8);
+  SmallVector<Value> made;
+  for (int turn = 0; turn < maxRecipes && made.size() < count; ++turn) {
+    Recipe recipe = draw.among(recipes);
+    for (int attempt = 0; attempt < triesOfRecipe; ++attempt) {
+      attributes.clear();
+      if (Value result =
+              recipe(draw.chance(0.75) ? values.back() : draw.among(values))) {
+        made.push_back(result);
+        break;
+      }
+    }
+  }
+
+  double shown = draw.among({0.0, 0.0, 0.1, 0.4});
+  SmallVector<Value> results;
+  for (Value value : made)
+    if (value.use_empty() || draw.chance(shown))
+      results.push_back(value);
+  // An input, a constant, or a result for the second time.
+  if (draw.chance(0.05))
+    results.push_back(draw.among(values));
+  graph.setResults(results);
+  graph.prune();
+  return std::move(graph);
+}
+
+Case generateCase(uint64_t seed, MLIRContext &context) {
+  ScopedDiagnosticHandler ignoreRejections(&context, [](Diagnostic &) {});
+  return Generator(seed, context).run();
+}
+
+} // namespace lanewise::search

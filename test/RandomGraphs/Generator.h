@@ -1,0 +1,16 @@
+//===- Generator.h - Makes a valid graph of a seed --------------*- C++ -*-===//
+
+#ifndef LANEWISE_TEST_RANDOMGRAPHS_GENERATOR_H
+#define LANEWISE_TEST_RANDOMGRAPHS_GENERATOR_H
+
+#include "Case.h"
+
+namespace lanewise::search {
+
+/// A graph of 1 to 30 ops, not counting constants. The lw dialect must be
+/// loaded.
+Case generateCase(uint64_t seed, mlir::MLIRContext &context);
+
+} // namespace lanewise::search
+
+#endif // LANEWISE_TEST_RANDOMGRAPHS_GENERATOR_H
