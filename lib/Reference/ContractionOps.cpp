@@ -74,26 +74,31 @@ static int64_t strideOf(const Tensor &tensor, unsigned axis) {
 }
 
 /// The input coordinate that a result coordinate reads with a window's `tap`.
-/// It is outside the input if there is none.
-static int64_t findSource(lw::ConvOp, const lw::WindowAxis &axis,
-                          int64_t coordinate, int64_t tap) {
+/// It may be outside the input. A transposed convolution skips some taps.
+static std::optional<int64_t> findSource(lw::ConvOp, const lw::WindowAxis &axis,
+                                         int64_t coordinate, int64_t tap) {
   return coordinate * axis.stride + tap * axis.dilation - axis.padBegin;
 }
 
-static int64_t findSource(lw::ConvTransposeOp, const lw::WindowAxis &axis,
-                          int64_t coordinate, int64_t tap) {
+static std::optional<int64_t> findSource(lw::ConvTransposeOp,
+                                         const lw::WindowAxis &axis,
+                                         int64_t coordinate, int64_t tap) {
   int64_t strided = coordinate + axis.padBegin - tap * axis.dilation;
-  return strided % axis.stride == 0 ? strided / axis.stride : -1;
+  if (strided % axis.stride != 0)
+    return std::nullopt;
+  return strided / axis.stride;
 }
 
 namespace {
 /// Where a window's cell starts in the input, and in the weights.
 struct Tap {
-  int64_t input, weight;
+  /// None in the padding.
+  std::optional<int64_t> input;
+  int64_t weight;
 };
 } // namespace
 
-/// The cells inside the input for the result at `pixel`, in row-major order.
+/// The cells for the result at `pixel`, in row-major order.
 static SmallVector<Tap> findTaps(auto op, const Contraction &contraction,
                                  ArrayRef<lw::WindowAxis> axes,
                                  const Index &pixel) {
@@ -102,14 +107,18 @@ static SmallVector<Tap> findTaps(auto op, const Contraction &contraction,
     window[axis.axis] = axis.size;
   SmallVector<Tap> taps;
   forEachIndex(window, [&](int64_t, const Index &tap) {
+    bool inside = true;
     for (const lw::WindowAxis &axis : axes) {
-      int64_t &coordinate = source[axis.axis];
-      coordinate = findSource(op, axis, pixel[axis.axis], tap[axis.axis]);
-      if (coordinate < 0 || coordinate >= contraction.x.shape[axis.axis])
+      auto coordinate = findSource(op, axis, pixel[axis.axis], tap[axis.axis]);
+      if (!coordinate)
         return;
+      source[axis.axis] = *coordinate;
+      inside &=
+          *coordinate >= 0 && *coordinate < contraction.x.shape[axis.axis];
     }
-    taps.push_back({contraction.x.positionOf(source),
-                    contraction.weights.positionOf(tap)});
+    taps.push_back({std::nullopt, contraction.weights.positionOf(tap)});
+    if (inside)
+      taps.back().input = contraction.x.positionOf(source);
   });
   return taps;
 }
@@ -134,10 +143,14 @@ static void evaluate(auto op, Contraction contraction) {
     int64_t first = out.positionOf(pixel);
     for (int64_t channel = 0; channel < channels; ++channel) {
       int64_t group = channel / channelsPerGroup * depth * inputStride;
-      for (Tap tap : taps)
-        contraction.products.add(
-            {group + tap.input, inputStride},
-            {channel * filterSize + tap.weight, weightStride}, depth);
+      for (Tap tap : taps) {
+        Run ofWeights{channel * filterSize + tap.weight, weightStride};
+        if (tap.input)
+          contraction.products.add({group + *tap.input, inputStride}, ofWeights,
+                                   depth);
+        else
+          contraction.products.addPadding(ofWeights, depth);
+      }
       contraction.finish(first + channel * resultStride, channel);
     }
   });

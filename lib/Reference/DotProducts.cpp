@@ -40,4 +40,9 @@ void DotProducts::add(Run lhs, Run rhs, int64_t length) {
                                               rhsIntegers, rhs, length));
 }
 
+void DotProducts::addPadding(Run rhs, int64_t length) {
+  for (int64_t i = 0; i < length && !rhsFloats.empty(); ++i)
+    floatSum += 0 * rhsFloats[rhs.first + i * rhs.stride];
+}
+
 } // namespace lanewise::reference

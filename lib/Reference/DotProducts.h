@@ -20,6 +20,8 @@ public:
 
   void reset();
   void add(Run lhs, Run rhs, int64_t length);
+  /// Multiplies by zeros, which makes NaN of a float that is not finite.
+  void addPadding(Run rhs, int64_t length);
 
   float floatSum = 0;
   int64_t integerSum = 0;

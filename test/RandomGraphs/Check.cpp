@@ -239,7 +239,7 @@ Verdict check(const Case &graph, const Configuration &configuration,
 
 Verdict isolate(function_ref<Verdict()> job) {
   // Each process that the job starts inherits the limit on CPU time.
-  constexpr rlimit cpuSeconds = {30, 31}, noCoreFile = {0, 0};
+  constexpr rlimit cpuSeconds = {20, 21}, noCoreFile = {0, 0};
   int ends[2];
   llvm::outs().flush();
   pid_t child = pipe(ends) ? -1 : fork();

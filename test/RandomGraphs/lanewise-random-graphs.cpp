@@ -6,6 +6,7 @@
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Registration.h"
 
+#include "mlir/IR/AsmState.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -157,6 +158,7 @@ bool Search::replay(StringRef path) {
 }
 
 int main(int argc, char **argv) {
+  registerAsmPrinterCLOptions();
   cl::HideUnrelatedOptions(flags);
   cl::ParseCommandLineOptions(
       argc, argv, "Compares compiled random graphs with the interpreter\n");
@@ -165,8 +167,10 @@ int main(int argc, char **argv) {
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.loadDialect<lanewise::lw::LWDialect, func::FuncDialect>();
   if (print) {
-    for (uint64_t seed = first; seed < first + count; ++seed)
+    for (uint64_t seed = first; seed < first + count; ++seed) {
+      llvm::outs() << "// -----\n";
       generateCase(seed, context).print(llvm::outs());
+    }
     return 0;
   }
 

@@ -44,6 +44,8 @@ void Body::forEach(function_ref<void(Operation *)> visit, bool backward) {
 }
 
 void Body::replace(Value from, Value to) {
+  if (from == to) // MLIR would never finish.
+    return;
   from.replaceAllUsesWith(to);
   eraseIfDead(from.getDefiningOp());
 }

@@ -175,3 +175,12 @@ def channels_first_network(g: Graph):
     g.output(
         then("softmax {} axis = 1", np.exp(y.data) / np.exp(y.data).sum(1, keepdims=True)), 1e-4
     )
+
+
+@case("conv", "conv_transpose")
+def padding_meets_an_infinite_weight(g: Graph, op):
+    x = g.input("f32", np.ones((1, 3, 1), np.float32))
+    weights = g.input("f32", np.array([[[np.inf], [1]]], np.float32))
+    pads = " pads = [1, 1]" * (op == "conv")
+    row = [np.nan, np.inf, np.inf, np.inf][:: 1 if op == "conv" else -1]
+    g.output(g.op(f"lw.{op} {{}}{pads}", [x, weights], "f32", np.reshape(row, (1, 4, 1))))
