@@ -10,7 +10,7 @@ static void decode(const Tensor &tensor, std::vector<float> &floats,
     if (tensor.isFloat())
       floats.push_back(tensor.real(i));
     else
-      integers.push_back(tensor.centered(i));
+      integers.push_back(tensor.stored(i) - tensor.zeroPoint(i));
   }
 }
 

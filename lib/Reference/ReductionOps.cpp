@@ -55,7 +55,8 @@ static int64_t sumStored(const Tensor &x, Cells cells) {
 }
 
 static int64_t largestStored(const Tensor &x, Cells cells) {
-  return int64_t(foldStored(x, cells, x.element.min, std::ranges::max));
+  return int64_t(foldStored(x, cells, cells.empty() ? x.element.min : INT64_MIN,
+                            std::ranges::max));
 }
 
 //===----------------------------------------------------------------------===//
@@ -125,12 +126,13 @@ static void evaluate(lw::PoolOp op, const Tensor &x, Tensor &out) {
   forEachIndex(out.shape, [&](int64_t position, const Index &index) {
     auto [cells, paddedCount] = findWindow(x, axes, index);
     int64_t count = countPadding ? paddedCount : std::ssize(cells);
-    if (cells.empty())
-      out.setReal(position, 0);
-    else if (inFloat)
-      out.setReal(position, poolReals(kind, x, cells, count));
+    if (inFloat)
+      out.setReal(position,
+                  cells.empty() ? 0 : poolReals(kind, x, cells, count));
+    else if (cells.empty())
+      out.setRealZero(position);
     else
-      out.setSaturated(position, poolStored(kind, x, cells, count));
+      out.setWrapped(position, poolStored(kind, x, cells, count));
   });
 }
 
@@ -177,7 +179,8 @@ static Exact reduceStored(lw::ReduceKind kind, const Tensor &x, Cells cells) {
   case lw::ReduceKind::Mean:
     return cells.empty() ? 0 : sumStored(x, cells) / std::ssize(cells);
   case lw::ReduceKind::Min:
-    return foldStored(x, cells, x.element.max, std::ranges::min);
+    return foldStored(x, cells, cells.empty() ? x.element.max : INT64_MAX,
+                      std::ranges::min);
   case lw::ReduceKind::Max:
     return largestStored(x, cells);
   case lw::ReduceKind::Product:

@@ -118,7 +118,7 @@ static void evaluate(lw::PadOp op, Operands inputs, Tensor &out) {
   if (op.getValue())
     filler.copy(0, *inputs[1], 0);
   else
-    filler.setReal(0, 0);
+    filler.setRealZero(0);
 
   ArrayRef<int64_t> pads = op.getPads();
   lw::PadMode mode = op.getMode();
@@ -260,7 +260,7 @@ static void evaluate(lw::ResizeOp op, Operands inputs, Tensor &out) {
                          : float(storedAt(row, column));
     };
     if (!x.isFloat() && !x.element.isUnsigned)
-      return out.setSaturated(
+      return out.setWrapped(
           position, interpolate(rows.inFixedPoint(index[1]),
                                 columns.inFixedPoint(index[2]), storedAt));
     float value =

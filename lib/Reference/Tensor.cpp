@@ -123,7 +123,9 @@ int64_t Tensor::stored(int64_t position) const {
 }
 
 int64_t Tensor::centered(int64_t position) const {
-  return stored(position) - zeroPoint(position);
+  int64_t steps = stored(position) - zeroPoint(position);
+  return isQuantized() ? std::clamp<int64_t>(steps, INT32_MIN, INT32_MAX)
+                       : steps;
 }
 
 float Tensor::real(int64_t position) const {
@@ -165,6 +167,10 @@ void Tensor::setReal(int64_t position, float value) {
     store(bytes, position, value);
   else
     store(bytes, position, floatToHalf(value));
+}
+
+void Tensor::setRealZero(int64_t position) {
+  setWrapped(position, zeroPoint(position));
 }
 
 void Tensor::copy(int64_t position, const Tensor &source,

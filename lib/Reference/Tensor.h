@@ -82,6 +82,8 @@ public:
   void setCentered(int64_t position, Exact value);
   /// Stores a float, or quantizes it with ties away from zero.
   void setReal(int64_t position, float value);
+  /// The zero point, even where a narrow range leaves it out.
+  void setRealZero(int64_t position);
   /// Copies the bits of an element of the same width.
   void copy(int64_t position, const Tensor &source, int64_t sourcePosition);
 

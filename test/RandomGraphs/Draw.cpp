@@ -178,6 +178,9 @@ TensorValue Draw::tensor(RankedTensorType type) {
     return floats(type);
   if (lw::isBool(type) && extreme())
     return makeTensor(type, [&](int64_t) { return among({0, 0, 1, 2, 255}); });
+  // Stored values need not keep to a narrow range.
+  if (lw::isQuantized(type) && extreme())
+    return makeTensor(type, [&](int64_t) { return between(0, UINT32_MAX); });
   int64_t low = lw::getStorageMin(type), high = lw::getStorageMax(type);
   if (lw::isPlainInteger(type) && chance(0.6)) {
     high = std::min<int64_t>(high, among({4, 9, 70, 1000, 1 << 20}));

@@ -54,8 +54,7 @@ static Value lowerQuantize(Builder &builder, QuantizeOp op,
   generic.readScales(type);
   generic.readZeroPoints(type);
   return generic.map([&](Point x) {
-    return store(roundToInteger(x[0].toF32() / x[1], op.getRounding()), type,
-                 x[2]);
+    return storeRounded(x[0].toF32() / x[1], op.getRounding(), type, x[2]);
   });
 }
 
@@ -101,19 +100,6 @@ static Value lowerRequantize(Builder &builder, RequantizeOp op,
         rescale(center(x[0], from, x[1]), magnitude, x[3], x[4], maxExponent),
         to, x[2]);
   });
-}
-
-/// Rounds an f32 to an i64, where `roundToInteger` stops at 32 bits.
-static Scalar roundToInteger64(Scalar x, Rounding rounding) {
-  if (rounding == Rounding::TiesAway)
-    x = x.apply<math::RoundOp>();
-  else if (rounding == Rounding::TiesToEven)
-    x = x.apply<math::RoundEvenOp>();
-  constexpr float kLargest = 0x1.fffffep62F;
-  Scalar inRange = clamp(select(isNaN(x), 0, x), -0x1p63, kLargest);
-  Scalar integer =
-      x.emit<arith::FPToSIOp>(x.getBuilder().getI64Type(), inRange.getValue());
-  return select(greater(x, kLargest), INT64_MAX, integer);
 }
 
 static Scalar lowerCast(CastOp op, Scalar x) {

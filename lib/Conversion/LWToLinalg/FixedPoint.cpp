@@ -176,12 +176,38 @@ Steps roundToInteger(Scalar value, Rounding rounding) {
           /*large=*/true};
 }
 
+Scalar roundToInteger64(Scalar x, Rounding rounding) {
+  if (rounding == Rounding::TiesAway)
+    x = x.apply<math::RoundOp>();
+  else if (rounding == Rounding::TiesToEven)
+    x = x.apply<math::RoundEvenOp>();
+  constexpr float kLargest = 0x1.fffffep62F;
+  Scalar inRange = clamp(select(isNaN(x), 0, x), -0x1p63, kLargest);
+  Scalar integer =
+      x.emit<arith::FPToSIOp>(x.getBuilder().getI64Type(), inRange.getValue());
+  return select(greater(x, kLargest), INT64_MAX, integer);
+}
+
+Scalar storeRounded(Scalar steps, Rounding rounding, Type type,
+                    Operand zeroPoint) {
+  if (getStorageBits(type) < 32)
+    return store(roundToInteger(steps, rounding), type, zeroPoint);
+  Scalar zero = zeroPoint.materialize(steps.getBuilder(), getStorageType(type));
+  if (matchPattern(zero.getValue(), m_Zero()))
+    return saturate(roundToInteger(steps, rounding).value, type);
+  // A value may be up to 2^32 steps from the zero point.
+  return saturate(
+      addSaturating(roundToInteger64(steps, rounding), zero.toInteger(64)),
+      type);
+}
+
 Scalar dequantize(Scalar stored, Type type) {
   return center(stored, type).toF32() * getScale(type);
 }
 
 Scalar quantize(Scalar real, Type type) {
-  return store(roundToInteger(real / getScale(type), Rounding::TiesAway), type);
+  return storeRounded(real / getScale(type), Rounding::TiesAway, type,
+                      getZeroPoint(type));
 }
 
 Scalar lookUp(Scalar index, ArrayRef<int32_t> table, unsigned bits) {

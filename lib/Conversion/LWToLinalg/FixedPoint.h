@@ -70,6 +70,12 @@ Scalar rescaleOnce(Scalar value, Operand multiplier, Scalar shift);
 
 /// Rounds an f32 or f64 to an i32. It saturates, and NaN gives 0.
 Steps roundToInteger(Scalar value, Rounding rounding);
+/// The same, from an f32 to an i64.
+Scalar roundToInteger64(Scalar x, Rounding rounding);
+
+/// sat(zeroPoint + round(steps)), of an f32.
+Scalar storeRounded(Scalar steps, Rounding rounding, mlir::Type type,
+                    Operand zeroPoint);
 
 /// The f32 that a stored value stands for, and the reverse, with ties away.
 Scalar dequantize(Scalar stored, mlir::Type type);

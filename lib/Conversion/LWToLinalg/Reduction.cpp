@@ -257,6 +257,11 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
         getExtremumCombiner(
             kind == ReduceKind::Min ? Extremum::Min : Extremum::Max, type),
         [](Point x) { return x[0]; });
+    // A narrow range ends before its storage does.
+    if (isQuantized(type) && isEmpty(operands[0]))
+      return fill(builder, extremes,
+                  kind == ReduceKind::Min ? getStorageMax(type)
+                                          : getStorageMin(type));
     if (!isBool(type))
       return extremes;
     return mapElements(builder, extremes,

@@ -25,9 +25,20 @@ static OpFoldResult foldChain(OpType op) {
   return op.getResult();
 }
 
-OpFoldResult RequantizeOp::fold(FoldAdaptor) { return foldIfTypeIsKept(*this); }
+/// For the ops that would also bring a stray value into its type's range.
+static OpFoldResult foldIfAllValuesAreKept(Operation *op) {
+  Type type = op->getResult(0).getType();
+  if (!isFloat(type) && uint64_t(getStorageMax(type)) - getStorageMin(type) !=
+                            llvm::maxUIntN(getStorageBits(type)))
+    return {};
+  return foldIfTypeIsKept(op);
+}
 
-OpFoldResult CastOp::fold(FoldAdaptor) { return foldIfTypeIsKept(*this); }
+OpFoldResult RequantizeOp::fold(FoldAdaptor) {
+  return foldIfAllValuesAreKept(*this);
+}
+
+OpFoldResult CastOp::fold(FoldAdaptor) { return foldIfAllValuesAreKept(*this); }
 
 OpFoldResult BitcastOp::fold(FoldAdaptor) { return foldChain(*this); }
 
@@ -38,7 +49,7 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor) { return foldChain(*this); }
 OpFoldResult ClampOp::fold(FoldAdaptor) {
   if (getLowerBound() != -HUGE_VAL || getUpperBound() != HUGE_VAL)
     return {};
-  return foldIfTypeIsKept(*this);
+  return foldIfAllValuesAreKept(*this);
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
