@@ -1,0 +1,18 @@
+"""Compiles tensor graphs, to call from Python or to save as AArch64 objects."""
+
+from . import _native
+from ._errors import CallError as CallError
+from ._errors import CompileError as CompileError
+from ._errors import Diagnostic as Diagnostic
+from ._errors import Error as Error
+from ._graph import Graph as Graph
+from ._model import Model as Model
+from ._model import Port as Port
+from ._model import compile as compile
+from ._tensor import Tensor as Tensor
+from ._tensor import constant as constant
+from ._tensor import input as input
+from ._types import Quantized as Quantized
+from .ops import *  # noqa: F403
+
+__version__: str = _native.version()

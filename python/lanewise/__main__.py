@@ -1,0 +1,5 @@
+"""`python -m lanewise` is the command `lanewise`."""
+
+from ._commands import lanewise
+
+lanewise()

@@ -1,0 +1,37 @@
+"""The extension module, which wraps compiler.h and runtime.h."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias, type_check_only
+
+import numpy as np
+
+@type_check_only
+class SupportsDLPack(Protocol):
+    def __dlpack__(self) -> object: ...
+
+# The name, shape, type, scales, zero points and quantized axis.
+PortFields: TypeAlias = tuple[str, list[int], np.dtype[Any], list[float], list[int], int | None]
+Array: TypeAlias = SupportsDLPack | np.generic | memoryview
+
+class Artifact:
+    @property
+    def object(self) -> bytes: ...
+    @property
+    def header(self) -> bytes: ...
+    @property
+    def text(self) -> str: ...
+
+class Executable:
+    def __init__(self, artifact: Artifact) -> None: ...
+    def __call__(
+        self, /, *inputs: Array, out: Array | Sequence[Array] | None = None, **named: Array
+    ) -> Any:
+        """Runs the model. Gives an array, or a tuple of them unless there is one output."""
+
+    def _get_ports(self) -> tuple[list[PortFields], list[PortFields]]: ...
+
+def compile(
+    file_name: bytes | None, contents: bytes, options: Sequence[tuple[str, bytes]]
+) -> Artifact: ...
+def infer_shape(operands: str, op: str) -> list[int]: ...
+def version() -> str: ...

@@ -1,0 +1,145 @@
+//===- Compiler.cpp - The compiler's C API, with exceptions ---------------===//
+
+#include "Compiler.h"
+
+#include "lanewise/runtime.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+
+namespace lanewise::python {
+
+nb::str decode(std::string_view text) {
+  PyObject *decoded =
+      PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape");
+  if (!decoded)
+    throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+namespace {
+
+/// A `lanewise_compiler` that raises its errors.
+class Compiler {
+public:
+  Compiler() : handle(lanewise_compiler_create(hear, this)) {
+    if (!handle)
+      throw std::bad_alloc();
+  }
+  Compiler(const Compiler &) = delete;
+  ~Compiler() { lanewise_compiler_destroy(handle); }
+
+  /// Calls `function(handle)` without the GIL.
+  template <typename Function>
+  void run(Function function) {
+    lanewise_compiler_status status;
+    {
+      nb::gil_scoped_release release;
+      status = function(handle);
+    }
+    nb::list list;
+    for (const Heard &d : std::exchange(heard, {}))
+      list.append(nb::make_tuple(d.severity, d.line, d.column, decode(d.file),
+                                 decode(d.name), decode(d.message),
+                                 decode(d.text)));
+    nb::module_::import_("lanewise._errors").attr("report")(int(status), list);
+  }
+
+private:
+  struct Heard {
+    int32_t severity;
+    uint32_t line, column;
+    std::string file, name, message, text;
+  };
+
+  static void hear(void *state, const lanewise_diagnostic *d) {
+    static_cast<Compiler *>(state)->heard.push_back(
+        {d->severity, d->line, d->column, d->file, d->name, d->message,
+         d->text});
+  }
+
+  lanewise_compiler *handle;
+  std::vector<Heard> heard;
+};
+
+} // namespace
+
+static const char *toCString(const nb::bytes &text) {
+  if (std::string_view(text.c_str()).size() != text.size())
+    throw nb::value_error("embedded null byte");
+  return text.c_str();
+}
+
+static Artifact
+compile(const std::optional<nb::bytes> &fileName, const nb::bytes &contents,
+        const std::vector<std::pair<std::string, nb::bytes>> &options) {
+  Compiler compiler;
+  for (const auto &option : options)
+    compiler.run([&, value = toCString(option.second)](auto *handle) {
+      return lanewise_compiler_set_option(handle, option.first.c_str(), value);
+    });
+  const char *file = fileName ? toCString(*fileName) : nullptr;
+  std::string_view bytes(contents.c_str(), contents.size());
+  Artifact artifact;
+  compiler.run([&](auto *handle) {
+    lanewise_artifact *made = nullptr;
+    lanewise_compiler_status status =
+        lanewise_compile(handle, file, bytes.data(), bytes.size(), &made);
+    artifact.handle.reset(made, lanewise_artifact_destroy);
+    return status;
+  });
+  return artifact;
+}
+
+static std::vector<int64_t> inferShape(const std::string &operands,
+                                       const std::string &op) {
+  int32_t rank = 0;
+  int64_t shape[LANEWISE_MAX_RANK];
+  Compiler().run([&](auto *handle) {
+    return lanewise_infer_shape(handle, operands.c_str(), op.c_str(), &rank,
+                                shape);
+  });
+  return {shape, shape + rank};
+}
+
+const lanewise_model *Artifact::load() const {
+  const lanewise_model *model = nullptr;
+  Compiler().run([&](auto *compiler) {
+    return lanewise_artifact_load(handle.get(), compiler, &model);
+  });
+  return model;
+}
+
+static nb::bytes getObject(const Artifact &artifact) {
+  size_t size = 0;
+  const void *bytes = lanewise_artifact_object(artifact.handle.get(), &size);
+  return nb::bytes(bytes, size);
+}
+
+static nb::bytes getHeader(const Artifact &artifact) {
+  const char *header = lanewise_artifact_header(artifact.handle.get());
+  return nb::bytes(header ? header : "");
+}
+
+static nb::str getText(const Artifact &artifact) {
+  const char *text = lanewise_artifact_text(artifact.handle.get());
+  return decode(text ? text : "");
+}
+
+void bindCompiler(nb::module_ &module) {
+  using namespace nb::literals;
+  nb::class_<Artifact>(module, "Artifact")
+      .def_prop_ro("object", getObject)
+      .def_prop_ro("header", getHeader)
+      .def_prop_ro("text", getText);
+  module.def("compile", compile, "file_name"_a.none(), "contents"_a,
+             "options"_a);
+  module.def("infer_shape", inferShape, "operands"_a, "op"_a);
+  module.def("version", lanewise_compiler_version);
+}
+
+} // namespace lanewise::python

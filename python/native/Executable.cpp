@@ -1,0 +1,275 @@
+//===- Executable.cpp - Calls a model on Python's arrays ------------------===//
+
+#include "Executable.h"
+
+#include "Arrays.h"
+#include "Compiler.h"
+
+#include <cstdlib>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace nb = nanobind;
+
+namespace lanewise::python {
+
+template <typename... Args>
+[[noreturn]] static void raiseTypeError(const char *format, Args &&...args) {
+  PyErr_SetObject(PyExc_TypeError, nb::str(format).format(args...).ptr());
+  throw nb::python_error();
+}
+
+[[noreturn]] static void raiseCallError(const nb::str &message,
+                                        lanewise_status status) {
+  nb::object type = nb::module_::import_("lanewise._errors").attr("CallError");
+  PyErr_SetObject(type.ptr(), type(message, int(status)).ptr());
+  throw nb::python_error();
+}
+
+namespace {
+
+class Workspace {
+public:
+  void reserve(size_t needed) {
+    if (needed <= bytes)
+      return;
+    void *fresh = nullptr;
+    if (posix_memalign(&fresh, LANEWISE_WORKSPACE_ALIGNMENT, needed))
+      throw std::bad_alloc();
+    memory.reset(fresh);
+    bytes = needed;
+  }
+
+  lanewise_context makeContext() const {
+    return lanewise_make_context(memory.get(), bytes);
+  }
+
+private:
+  std::unique_ptr<void, decltype(&std::free)> memory = {nullptr, std::free};
+  size_t bytes = 0;
+};
+
+struct Port {
+  nb::str name;
+  /// As the model describes it, with open dimensions.
+  lanewise_tensor tensor;
+  ArrayMaker maker;
+};
+
+/// The tensors of one call: the inputs, then the outputs.
+struct Call {
+  std::vector<lanewise_tensor> tensors;
+  std::vector<Array> arrays;
+};
+
+class Executable {
+public:
+  explicit Executable(const Artifact &artifact);
+  Executable(const Executable &) = delete;
+
+  nb::object call(const nb::args &positional, const nb::kwargs &named);
+  nb::tuple getPorts() const;
+
+private:
+  size_t getOutputCount() const { return ports.size() - inputCount; }
+
+  void bind(Call &call, size_t index, nb::handle object) const;
+  /// Gives the argument `out`, or None.
+  nb::object bindInputs(Call &call, const nb::args &positional,
+                        const nb::kwargs &named) const;
+  nb::object bindOutputs(Call &call, const nb::object &out) const;
+  nb::object allocateOutputs(Call &call) const;
+  /// Copies the inputs that are not dense or aligned; false if none is.
+  bool copyAwkwardInputs(Call &call) const;
+  void invoke(Call &call);
+
+  Artifact artifact;
+  const lanewise_model *model;
+  size_t inputCount;
+  /// The inputs, then the outputs.
+  std::vector<Port> ports;
+  /// Those of finished calls, which spare the next its page faults. The GIL
+  /// guards them.
+  std::vector<Workspace> idle;
+};
+
+} // namespace
+
+Executable::Executable(const Artifact &artifact)
+    : artifact(artifact), model(artifact.load()),
+      inputCount(lanewise_model_input_count(model)) {
+  lanewise_tensor tensor;
+  for (size_t i = 0; i < inputCount; ++i) {
+    lanewise_model_describe_input(model, i, &tensor);
+    ports.push_back({decode(lanewise_model_input_name(model, i)), tensor,
+                     ArrayMaker(tensor.type)});
+  }
+  for (size_t i = 0; i < lanewise_model_output_count(model); ++i) {
+    lanewise_model_describe_output(model, i, nullptr, &tensor);
+    ports.push_back({decode(lanewise_model_output_name(model, i)), tensor,
+                     ArrayMaker(tensor.type)});
+  }
+}
+
+template <typename T>
+static nb::list toList(const T *values, size_t count) {
+  nb::list list;
+  for (T value : std::span(values, count))
+    list.append(value);
+  return list;
+}
+
+nb::tuple Executable::getPorts() const {
+  nb::list inputs, outputs;
+  for (const auto &[name, tensor, maker] : ports) {
+    const lanewise_quantization &q = tensor.quantization;
+    size_t count = q.scales ? tensor.shape[q.axis] : q.scale != 0;
+    (inputs.size() < inputCount ? inputs : outputs)
+        .append(nb::make_tuple(
+            name, toList(tensor.shape, tensor.rank), maker.getDtype(),
+            toList(q.scales ? q.scales : &q.scale, count),
+            toList(q.scales ? q.zero_points : &q.zero_point, count),
+            q.scales ? nb::cast(q.axis) : nb::none()));
+  }
+  return nb::make_tuple(inputs, outputs);
+}
+
+void Executable::bind(Call &call, size_t index, nb::handle object) const {
+  bool isInput = index < inputCount;
+  const char *role = isInput ? "input" : "output";
+  const Port &port = ports[index];
+  Array &array = call.arrays[index];
+  array = isInput ? borrowForReading(object) : borrowForWriting(object);
+  if (!array.is_valid())
+    raiseTypeError("{} {!r} must be a {}NumPy array or DLPack tensor of {}, on "
+                   "the CPU and in its byte order, which this {} is not",
+                   role, port.name, isInput ? "" : "writable ",
+                   port.maker.getDtype(), nb::inst_name(object));
+  call.tensors[index].quantization = port.tensor.quantization;
+  if (lanewise_status status = point(call.tensors[index], array))
+    raiseCallError(
+        nb::str("{} {!r}: {}")
+            .format(role, port.name, lanewise_status_message(status)),
+        status);
+}
+
+nb::object Executable::bindInputs(Call &call, const nb::args &positional,
+                                  const nb::kwargs &named) const {
+  if (positional.size() > inputCount)
+    raiseTypeError("the model takes {} inputs, not {}", inputCount,
+                   positional.size());
+  for (size_t i = 0; i < positional.size(); ++i)
+    bind(call, i, positional[i]);
+  nb::object out = nb::none();
+  for (auto [key, value] : named) {
+    if (PyUnicode_CompareWithASCIIString(key.ptr(), "out") == 0) {
+      out = nb::borrow(value);
+      continue;
+    }
+    size_t index = 0;
+    while (index < inputCount && !ports[index].name.equal(key))
+      ++index;
+    if (index == inputCount)
+      raiseTypeError("the model has no input {!r}", key);
+    if (call.arrays[index].is_valid())
+      raiseTypeError("input {!r} is given twice", key);
+    bind(call, index, value);
+  }
+  for (size_t i = 0; i < inputCount; ++i)
+    if (!call.arrays[i].is_valid())
+      raiseTypeError("input {!r} is missing", ports[i].name);
+  return out;
+}
+
+nb::object Executable::bindOutputs(Call &call, const nb::object &out) const {
+  bool isSequence = PyTuple_Check(out.ptr()) || PyList_Check(out.ptr());
+  nb::tuple given = isSequence ? nb::tuple(out) : nb::make_tuple(out);
+  if (given.size() != getOutputCount())
+    raiseTypeError("the model has {} outputs, but out has {}", getOutputCount(),
+                   given.size());
+  for (size_t i = 0; i < given.size(); ++i)
+    bind(call, inputCount + i, given[i]);
+  return given.size() == 1 ? nb::object(given[0]) : given;
+}
+
+nb::object Executable::allocateOutputs(Call &call) const {
+  nb::list results;
+  for (size_t i = inputCount; i < ports.size(); ++i) {
+    // Only a wrong input makes this fail, and the call then says which.
+    if (lanewise_model_describe_output(model, i - inputCount,
+                                       call.tensors.data(), &call.tensors[i]))
+      return nb::none();
+    results.append(ports[i].maker.allocate(call.tensors[i]));
+  }
+  return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
+}
+
+static bool isDenseAndAligned(const lanewise_tensor &tensor) {
+  int64_t stride = 1;
+  for (int32_t i = tensor.rank - 1; i >= 0; stride *= tensor.shape[i--])
+    if (tensor.shape[i] > 1 && tensor.strides[i] != stride)
+      return false;
+  return uintptr_t(tensor.data) % lanewise_type_bytes(tensor.type) == 0;
+}
+
+bool Executable::copyAwkwardInputs(Call &call) const {
+  bool copied = false;
+  for (size_t i = 0; i < inputCount; ++i) {
+    if (isDenseAndAligned(call.tensors[i]))
+      continue;
+    call.arrays[i] = copy(call.arrays[i]);
+    point(call.tensors[i], call.arrays[i]);
+    copied = true;
+  }
+  return copied;
+}
+
+void Executable::invoke(Call &call) {
+  Workspace workspace;
+  if (!idle.empty()) {
+    workspace = std::move(idle.back());
+    idle.pop_back();
+  }
+  // As above, the call reports a failure better.
+  if (size_t bytes;
+      !lanewise_model_workspace_bytes(model, call.tensors.data(), &bytes))
+    workspace.reserve(bytes);
+  lanewise_context context = workspace.makeContext();
+  auto run = [&] {
+    nb::gil_scoped_release release;
+    return lanewise_invoke(model, call.tensors.data(), inputCount,
+                           call.tensors.data() + inputCount, getOutputCount(),
+                           &context);
+  };
+  lanewise_status status = run();
+  if ((status == LANEWISE_WRONG_STRIDES || status == LANEWISE_MISALIGNED) &&
+      copyAwkwardInputs(call))
+    status = run();
+  idle.push_back(std::move(workspace));
+  if (status)
+    raiseCallError(decode(context.message), status);
+}
+
+nb::object Executable::call(const nb::args &positional,
+                            const nb::kwargs &named) {
+  Call call = {std::vector<lanewise_tensor>(ports.size()),
+               std::vector<Array>(ports.size())};
+  nb::object out = bindInputs(call, positional, named);
+  nb::object results =
+      out.is_none() ? allocateOutputs(call) : bindOutputs(call, out);
+  invoke(call);
+  return results;
+}
+
+void bindExecutable(nb::module_ &module) {
+  nb::class_<Executable>(module, "Executable")
+      .def(nb::init<const Artifact &>(), nb::arg("artifact"))
+      .def("__call__", &Executable::call,
+           nb::sig("def __call__(self, /, *inputs, out=None, **named)"),
+           "Runs the model. Gives an array, or a tuple of them unless there is "
+           "one output.")
+      .def("_get_ports", &Executable::getPorts);
+}
+
+} // namespace lanewise::python
