@@ -1,6 +1,7 @@
 //===- LWDialect.cpp - The lw dialect's generated code --------------------===//
 
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -33,6 +34,38 @@ struct InlineEverything : DialectInlinerInterface {
     return true;
   }
 };
+
+/// The version in bytecode; docs/compatibility.md says when it rises. A file
+/// without one is of version 1.
+struct BytecodeVersion : BytecodeDialectInterface {
+  explicit BytecodeVersion(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  static constexpr uint64_t current = 1;
+
+  struct Version : DialectVersion {
+    explicit Version(uint64_t number) : number(number) {}
+    uint64_t number;
+  };
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(current);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t number = 0;
+    if (failed(reader.readVarInt(number)))
+      return nullptr;
+    if (number <= current)
+      return std::make_unique<Version>(number);
+    reader.emitError() << "the file holds version " << number
+                       << " of the lw dialect, but this Lanewise reads up to "
+                          "version "
+                       << current << "; use a newer Lanewise";
+    return nullptr;
+  }
+};
 } // namespace
 
 void LWDialect::initialize() {
@@ -40,7 +73,7 @@ void LWDialect::initialize() {
 #define GET_OP_LIST
 #include "lanewise/Dialect/LW/LWOps.cpp.inc"
       >();
-  addInterfaces<InlineEverything>();
+  addInterfaces<BytecodeVersion, InlineEverything>();
 }
 
 Operation *LWDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -1,0 +1,100 @@
+"""What earlier releases wrote, and what was written for them, still works."""
+
+import functools
+import re
+import shutil
+
+import numpy as np
+import pytest
+from harness import BUILD, ROOT, call, difference, refuse, run_model, succeed
+
+FROZEN = ROOT / "test/compatibility"
+GRAPHS = sorted(FROZEN.glob("lw*/written.mlir"))
+FORMS = sorted(set(FROZEN.glob("lw*/*.mlir*")) - set(GRAPHS))
+ABIS = sorted(FROZEN.glob("abi-*"))
+RUNTIME = [f"-I{ROOT}/include", *sorted(ROOT.glob("lib/Runtime/*.c"))]
+# The float ops that meet a bound. Every other result is the same bit for bit.
+INEXACT = "cos sin erf exp log tanh sigmoid elu gelu softmax l2_normalize".split()
+INEXACT += "pool reduce conv conv_transpose matmul".split()
+
+
+def label(path) -> str:
+    return str(path.relative_to(FROZEN))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def check_results(model, target, folder):
+    """Result `n` of a frozen graph is the op `%n` of its written.mlir."""
+    inputs, expected = (
+        list(np.load(model.parent / f).values()) for f in ("inputs.npz", "outputs.npz")
+    )
+    ops = re.findall(r"%\d+ = lw\.(\w+)(.*)", (model.parent / "written.mlir").read_text())
+    shutil.copy(model, folder)
+    results = run_model(folder / model.name, inputs, len(expected), target)
+    for (op, rest), got, want in zip(ops, results, expected, strict=True):
+        fault = difference(got, want, 1e-5 if op in INEXACT and want.dtype.kind == "f" else 0)
+        assert not fault, f"lw.{op}{rest}\n{fault}"
+
+
+@pytest.mark.parametrize("model", GRAPHS, ids=label)
+def test_graph_gives_its_results(folder, model, target):
+    check_results(model, target, folder)
+
+
+@functools.cache
+def read(model) -> str:
+    return call(BUILD / "bin/lanewise-opt", model)
+
+
+@pytest.mark.parametrize("model", FORMS, ids=label)
+def test_other_form_opens_whole(folder, model):
+    assert read(model) == read(model.parent / "written.mlir")
+    check_results(model, "reference", folder)
+
+
+def test_every_op_and_keyword_is_frozen():
+    """A new op or attribute needs a new folder in test/compatibility."""
+    frozen = "".join(model.read_text() for model in GRAPHS)
+    syntaxes = re.findall(
+        r"^```\n(lw\.\w+)(.*?)```", (ROOT / "docs/ops.md").read_text(), re.M | re.S
+    )
+    assert len(syntaxes) > 60
+    for op, syntax in syntaxes:
+        uses = " ".join(re.findall(rf"{op} [^:]*", frozen))
+        assert uses, op
+        assert set(re.findall(r"(?<![%\w])[a-z]\w*", syntax)) <= set(re.findall(r"\w+", uses)), op
+
+
+def test_bytecode_of_a_newer_version_is_refused(folder):
+    call(BUILD / "bin/lanewise-opt", GRAPHS[0], "--emit-bytecode", "-o", "m.mlirbc")
+    # The first section of id 7 and length 1, which holds the varint 1.
+    data = (folder / "m.mlirbc").read_bytes()
+    assert b"\x07\x03\x03" in data[:40]
+    (folder / "m.mlirbc").write_bytes(data.replace(b"\x07\x03\x03", b"\x07\x03\x05", 1))
+    assert refuse("compile", "m.mlirbc", "-o", "m.o").startswith(
+        "m.mlirbc: error: the file holds version 2 of the lw dialect, "
+        "but this Lanewise reads up to version 1; use a newer Lanewise\n"
+    )
+
+
+def run_program(*sources):
+    strict = ["-std=c11", "-Wall", "-Wextra", "-Werror"]
+    call("aarch64-linux-gnu-gcc", *strict, "-static", *sources, "runtime.o", "-o", "program")
+    assert call("qemu-aarch64", "./program") == "passed\n"
+
+
+@pytest.mark.parametrize("abi", ABIS, ids=label)
+def test_c_program_in_every_mix_of_old_and_new(abi):
+    call("aarch64-linux-gnu-gcc", "-r", *RUNTIME, "-o", "runtime.o")
+    new = [f"{model.stem}.o" for model in abi.glob("*.mlir")]
+    for name in new:
+        succeed("compile", (abi / name).with_suffix(".mlir"), "-o", name, "--no-fusion")
+    old = [abi / "built" / name for name in new]
+    run_program(abi / "built/program.o", *old)
+    run_program(f"-I{ROOT}/include", f"-I{abi}/built", abi / "program.c", *old)
+    run_program(f"-I{ROOT}/include", "-I.", abi / "program.c", *new)
