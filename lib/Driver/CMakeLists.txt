@@ -1,4 +1,6 @@
 add_lanewise_library(LanewiseRegistration
+  Diagnostics.cpp
+  MLIRLimits.cpp
   Pipeline.cpp
   Registration.cpp
   LINK
@@ -11,7 +13,6 @@ add_lanewise_library(LanewiseDriver
   Arguments.cpp
   Commands.cpp
   Compiler.cpp
-  Diagnostics.cpp
   Files.cpp
   ImportMLIR.cpp
   Model.cpp

@@ -1,11 +1,11 @@
 //===- ImportMLIR.cpp - Makes a model of any MLIR file --------------------===//
 
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Driver/MLIRLimits.h"
 #include "lanewise/Driver/Model.h"
 #include "lanewise/Driver/Pipeline.h"
 #include "lanewise/Import/SourceGraph.h"
 
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
@@ -19,25 +19,36 @@ using namespace mlir;
 
 namespace lanewise {
 
-/// MLIR's parser recurses at each bracket, and would run out of stack.
-static bool isNestedTooDeeply(StringRef text) {
-  constexpr int limit = 256;
-  int depth = 0;
-  for (size_t i = 0; i < text.size() && depth <= limit; ++i) {
-    StringRef rest = text.drop_front(i);
-    if (rest[0] == '"') {
-      for (++i; i < text.size() && text[i] != '"'; ++i)
-        i += text[i] == '\\';
-    } else if (rest.starts_with("//")) {
-      i = std::min(text.find_first_of("\r\n", i), text.size());
-    } else if (llvm::is_contained({"->", "<=", ">="}, rest.take_front(2))) {
-      ++i;
-    } else {
-      depth += StringRef("([{<").contains(rest[0]);
-      depth -= StringRef(")]}>").contains(rest[0]);
+/// A type with a NaN scale does not equal itself, which the parser reports as a
+/// mismatch of two types that look alike. This names the cause instead.
+static LogicalResult explainBadScale(Diagnostic &diagnostic) {
+  for (const DiagnosticArgument &argument : diagnostic.getArguments()) {
+    if (argument.getKind() != DiagnosticArgument::DiagnosticArgumentKind::Type)
+      continue;
+    Type element = getElementTypeOrSelf(argument.getAsType());
+    SmallVector<double> scales;
+    if (auto type = dyn_cast<quant::UniformQuantizedType>(element))
+      scales.push_back(type.getScale());
+    if (auto type = dyn_cast<quant::UniformQuantizedPerAxisType>(element))
+      llvm::append_range(scales, type.getScales());
+    if (llvm::any_of(scales, [](double scale) { return std::isnan(scale); })) {
+      emitError(
+          diagnostic.getLocation(),
+          "a type has scale nan, but a scale must be positive and finite");
+      return success();
     }
   }
-  return depth > limit;
+  return failure();
+}
+
+static OwningOpRef<ModuleOp> parseModule(const llvm::SourceMgr &sources,
+                                         MLIRContext &context) {
+  ScopedDiagnosticHandler handler(&context, explainBadScale);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!module || failed(checkNesting(*module)) || failed(verify(*module)))
+    return {};
+  return module;
 }
 
 /// Leaves `@main` as the only public function, and returns it.
@@ -97,14 +108,17 @@ static void nameArguments(func::FuncOp entry, llvm::SourceMgr &sources) {
 
 static LogicalResult inlineCalls(ModuleOp module, func::FuncOp entry) {
   PassManager passes(module.getContext());
+  // Only what the entry reaches has been counted.
+  passes.addPass(createSymbolDCEPass());
   // The graph stays as written, since the reference interpreter reads it.
   passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
-  if (!llvm::hasSingleElement(*module.getBody()) && failed(passes.run(module)))
+  if (failed(checkOpCount(entry)) ||
+      (!llvm::hasSingleElement(*module.getBody()) &&
+       failed(passes.run(module))))
     return failure();
   WalkResult calls = entry.walk([](CallOpInterface call) -> WalkResult {
-    return call.emitError("a call of a function that is recursive, or has no "
-                          "body, is not supported");
+    return call.emitError("this call cannot be inlined");
   });
   if (calls.wasInterrupted())
     return failure();
@@ -211,17 +225,14 @@ static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
     return {};
   }
 
-  StringRef contents = file.getBuffer();
-  contents.consume_front("\xef\xbb\xbf"); // A byte-order mark.
-  if (!isBytecode(file) && isNestedTooDeeply(contents)) {
-    emitError(location, "brackets are nested more than 256 deep");
+  FailureOr<llvm::MemoryBufferRef> contents =
+      screenMLIR(file, context, OpLimit::Enforced);
+  if (failed(contents))
     return {};
-  }
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(contents, file.getBufferIdentifier()),
-      SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(*contents),
+                             SMLoc());
+  OwningOpRef<ModuleOp> module = parseModule(sources, context);
   if (!module)
     return {};
 

@@ -4,6 +4,7 @@
 
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
+#include "lanewise/Driver/MLIRLimits.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Limits.h"
 
@@ -69,18 +70,25 @@ ModelFile::listInputs(const ImportOptions &options) const {
   return DeclaredInputs{std::move(*inputs)};
 }
 
-/// Keeps every later product of extents from overflowing.
+static LogicalResult checkPortCount(size_t count, StringRef role,
+                                    Location file) {
+  if (count <= lw::kMaxPorts)
+    return success();
+  return emitError(file) << "the model has " << count << " " << role
+                         << "; the limit is " << lw::kMaxPorts;
+}
+
+/// Holds every dialect's tensors to the limit of `lw`, which keeps later
+/// products of extents and sums of sizes from overflowing.
 static LogicalResult checkSizes(func::FuncOp entry) {
   auto isTooLarge = [](Value value) {
     auto type = dyn_cast<RankedTensorType>(value.getType());
-    if (!type)
-      return false;
-    const StorageType *storage = StorageType::lookup(type.getElementType());
-    if (getTensorBytes(type.getShape(), storage ? storage->bytes : 1))
+    if (!type || getTensorBytes(type.getShape(), 1).value_or(INT64_MAX) <=
+                     lw::kMaxElements)
       return false;
     emitError(value.getLoc())
         << "a tensor of shape " << formatShape(type.getShape())
-        << " is too large: the limit is 2^48 bytes";
+        << " is too large: it has more than 2^40 elements";
     return true;
   };
   if (llvm::any_of(entry.getArguments(), isTooLarge))
@@ -97,9 +105,14 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
                                          : importMLIR;
   Model model = {
       import(*buffer, *location.getContext(), options), {}, location};
-  if (!model.module || failed(checkSizes(model.getEntry())))
+  if (!model.module)
     return failure();
-  FailureOr<Signature> signature = Signature::read(model.getEntry());
+  func::FuncOp entry = model.getEntry();
+  if (failed(checkPortCount(entry.getNumArguments(), "inputs", location)) ||
+      failed(checkPortCount(entry.getNumResults(), "outputs", location)) ||
+      failed(checkOpCount(entry)) || failed(checkSizes(entry)))
+    return failure();
+  FailureOr<Signature> signature = Signature::read(entry);
   if (failed(signature))
     return failure();
   model.signature = std::move(*signature);

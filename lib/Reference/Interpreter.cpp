@@ -4,6 +4,8 @@
 
 #include "Evaluate.h"
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Limits.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <deque>
@@ -212,12 +214,18 @@ FailureOr<std::vector<TensorValue>> interpret(func::FuncOp function,
   return results;
 }
 
+/// Whether `value` is a constant, other than a splat that is too large.
+static bool canWriteOut(Value value) {
+  SplatElementsAttr splat;
+  return matchPattern(value, m_Constant(&splat))
+             ? splat.size() <= lw::kMaxExpandedElements
+             : lw::ConstantBytes::get(value).has_value();
+}
+
 Value foldWithInterpreter(OpBuilder &builder, Value value) {
   Operation *op = value.getDefiningOp();
   if (!isa_and_present<lw::GraphOp>(op) || isa<lw::ConstantOp>(op) ||
-      !llvm::all_of(op->getOperands(), [](Value operand) {
-        return lw::ConstantBytes::get(operand).has_value();
-      }))
+      !llvm::all_of(op->getOperands(), canWriteOut))
     return value;
   int64_t elements = 0;
   for (Value operand : op->getOperands())

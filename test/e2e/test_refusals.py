@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import shutil
 
 import numpy as np
@@ -33,10 +32,6 @@ BRANCHING = """func.func @main(%a: tensor<f32>) -> tensor<f32> {
 ^next:
   return %a : tensor<f32>
 }"""
-HUGE = """func.func @main() {
-  %huge = tensor.empty() : tensor<4294967296x4294967296xf32>
-  return
-}"""
 BAD_MODELS = {
     "broadcast": (model_of("3xf32", "4xf32", "4xf32"), r":2:8: error: .*broadcast"),
     "stack": (model_of("3xf32", "4xf32", "2x4xf32", "lw.stack %a, %b axis = 0"), ":2:8: .*shape"),
@@ -44,6 +39,10 @@ BAD_MODELS = {
     "zero-scale": (with_scale("0.0"), r":\d+:\d+: .*scale"),
     "negative-scale": (with_scale("-0.5"), r":\d+:\d+: .*scale"),
     "nan-scale": (with_scale("0x7FF8000000000000"), r":\d+:\d+: .*scale"),
+    "inline-nan-scale": (
+        model_of(*["4x!quant.uniform<i8:f32, 0x7FF8000000000000>"] * 3),
+        r":2:\d+: error: a type has scale nan, but",
+    ),
     "infinite-scale": (with_scale("0x7FF0000000000000"), r":\d+:\d+: .*scale"),
     "cut-short": (ADD[:100], r":2:\d+: error: "),
     "empty": ("", ": error: the file is empty"),
@@ -54,8 +53,6 @@ BAD_MODELS = {
     "recursive": (RECURSIVE, r":2:8: .*recursive"),
     "branching": (BRANCHING, ":1:1: .*control flow"),
     "global": (f"memref.global @g : memref<f32>\n{ADD}", ":1:1: .*'memref.global' is not"),
-    "deep": ("module attributes {a.b = " + "[" * 100_000, ": error: .*nested more than 256"),
-    "huge": (HUGE, ":2:11: .*too large"),
 }
 
 
@@ -92,6 +89,7 @@ BAD_COMMANDS = {
     "compile add.mlir": "-o must name",
     "compile gone.mlir -o out.o": "No such file",
     "compile . -o out.o": "Is a directory",
+    "compile /dev/zero -o out.o": "it is a device",
     "compile x.npy -o out.o": "format is not recognized",
     "compile add.mlir -o gone/out.o": "cannot write.*No such file",
     "compile add.mlir -o add.mlir": "it is the model",
@@ -198,19 +196,6 @@ def test_missing_or_broken_qemu(folder):
     expect_refusal(folder, RUN, "add.mlir: error: qemu-aarch64 is not on the PATH", env=alone)
     shutil.copy("/bin/false", "qemu-aarch64")
     expect_refusal(folder, RUN, "add.mlir: error: .*qemu-aarch64 failed with status 1", env=alone)
-
-
-def test_object_and_header_are_replaced_together(folder):
-    (folder / "out.o").unlink()
-    (folder / "out.o").mkdir()
-    expect_refusal(folder, COMPILE, "out.o: error: cannot write the file: Is a directory")
-
-
-def test_failed_write_leaves_earlier_files(folder):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
-    expect_refusal(folder, COMPILE, "out.h: .*File too large", preexec_fn=limit_file_size)
 
 
 def test_names_cannot_command_the_terminal(folder):

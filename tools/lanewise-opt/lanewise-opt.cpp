@@ -1,14 +1,52 @@
 //===- lanewise-opt.cpp - Runs passes on MLIR files -----------------------===//
 
+#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/MLIRLimits.h"
 #include "lanewise/Driver/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+static FailureOr<llvm::MemoryBufferRef> screen(llvm::MemoryBufferRef file) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  DiagnosticPrinter printer(context, file.getBufferIdentifier(),
+                            DiagnosticPrinter::Errors::All, llvm::errs());
+  return screenMLIR(file, context, OpLimit::Ignored);
+}
 
 int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  lanewise::registerDialects(registry);
-  lanewise::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Lanewise pass driver\n", registry));
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerPasses();
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(
+      argc, argv, "Lanewise pass driver\n", registry);
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(argc, argv, inputPath, outputPath, registry));
+
+  // Upstream would give the file to the parser unseen.
+  llvm::InitLLVM init(argc, argv);
+  std::string error;
+  auto input = openInputFile(inputPath, &error);
+  auto output = input ? openOutputFile(outputPath, &error) : nullptr;
+  if (!output) {
+    llvm::errs() << error << "\n";
+    return 1;
+  }
+  FailureOr<llvm::MemoryBufferRef> contents = screen(*input);
+  if (failed(contents) ||
+      failed(MlirOptMain(output->os(),
+                         llvm::MemoryBuffer::getMemBuffer(*contents), registry,
+                         config)))
+    return 1;
+  output->keep();
+  return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "Lowerings.h"
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -111,7 +112,8 @@ static Value gather(Builder &builder, Operation *op, ValueRange operands,
 /// `countRepeats` of a gather's indices, if they are a constant list.
 static int64_t countRepeats(GatherOp op, Value indices) {
   std::optional<ConstantBytes> constant = ConstantBytes::get(indices);
-  if (!constant || getShapeOf(indices).size() != 1 || op.getBatchDims() != 0)
+  if (!constant || getShapeOf(indices).size() != 1 || op.getBatchDims() != 0 ||
+      getShapeOf(indices)[0] > kMaxExpandedElements)
     return 0;
   SmallVector<int32_t> list;
   for (int64_t i : llvm::seq(getShapeOf(indices)[0]))

@@ -47,15 +47,17 @@ std::optional<ConstantBytes> ConstantBytes::get(Attribute attribute) {
   auto dense = dyn_cast<DenseElementsAttr>(attribute);
   if (!dense)
     return std::nullopt;
-  if (isBool(type)) {
-    llvm::append_range(result.expanded, dense.getValues<bool>());
-  } else if (dense.isSplat()) {
-    result.expanded.reserve(getByteSize(type));
-    for (int64_t count = type.getNumElements(); count > 0; --count)
-      llvm::append_range(result.expanded, dense.getRawData());
-  } else {
+  if (dense.empty())
+    return result;
+  if (dense.isSplat())
+    result.repeats = dense.size();
+  static constexpr char truths[] = {0, 1};
+  if (!isBool(type))
     result.borrowed = dense.getRawData();
-  }
+  else if (dense.isSplat())
+    result.borrowed = truths[dense.getSplatValue<bool>()];
+  else
+    llvm::append_range(result.expanded, dense.getValues<bool>());
   return result;
 }
 
@@ -66,21 +68,32 @@ std::optional<ConstantBytes> ConstantBytes::get(Value value) {
   return get(attribute);
 }
 
-static uint64_t readBits(ArrayRef<char> bytes, Type type, int64_t index) {
+ArrayRef<char> ConstantBytes::bytes() const {
+  if (repeats > 1 && expanded.empty()) {
+    expanded.reserve(repeats * borrowed.size());
+    for (int64_t count = repeats; count > 0; --count)
+      llvm::append_range(expanded, borrowed);
+  }
+  return expanded.empty() ? borrowed : ArrayRef(expanded);
+}
+
+uint64_t ConstantBytes::readBits(Type type, int64_t index) const {
   uint64_t bits = 0;
   unsigned size = getElementBytes(type);
-  std::memcpy(&bits, bytes.slice(index * size, size).data(), size);
+  ArrayRef<char> element =
+      repeats > 1 ? borrowed : bytes().slice(index * size, size);
+  std::memcpy(&bits, element.data(), size);
   return bits;
 }
 
 int64_t ConstantBytes::getInteger(Type type, int64_t index) const {
-  uint64_t bits = readBits(bytes(), type, index);
+  uint64_t bits = readBits(type, index);
   return isUnsigned(type) ? static_cast<int64_t>(bits)
                           : llvm::SignExtend64(bits, getStorageBits(type));
 }
 
 float ConstantBytes::getFloat(Type type, int64_t index) const {
-  APInt bits(getStorageBits(type), readBits(bytes(), type, index));
+  APInt bits(getStorageBits(type), readBits(type, index));
   return APFloat(cast<FloatType>(getStorageType(type)).getFloatSemantics(),
                  bits)
       .convertToFloat();

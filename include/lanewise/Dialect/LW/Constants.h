@@ -34,7 +34,7 @@ mlir::Value createConstantOf(mlir::OpBuilder &builder, mlir::Location loc,
                          values.size() * sizeof(T)});
 }
 
-/// A constant's bytes. They are copied only if it is a splat or of `i1`.
+/// A constant's bytes. They are copied only if it is of `i1`.
 class ConstantBytes {
 public:
   /// Fails unless `attribute` is dense, or a resource of the right size.
@@ -42,9 +42,8 @@ public:
   /// Fails unless an `lw.constant` or `arith.constant` defines `value`.
   static std::optional<ConstantBytes> get(mlir::Value value);
 
-  llvm::ArrayRef<char> bytes() const {
-    return expanded.empty() ? borrowed : llvm::ArrayRef(expanded);
-  }
+  /// Writes a splat out, which nothing else does: check its size first.
+  llvm::ArrayRef<char> bytes() const;
 
   /// Element `index` of an integer or quantized constant of type `type`.
   int64_t getInteger(mlir::Type type, int64_t index) const;
@@ -52,8 +51,12 @@ public:
   float getFloat(mlir::Type type, int64_t index) const;
 
 private:
+  uint64_t readBits(mlir::Type type, int64_t index) const;
+
   llvm::ArrayRef<char> borrowed;
-  llvm::SmallVector<char, 0> expanded;
+  mutable llvm::SmallVector<char, 0> expanded;
+  /// For a splat, whose one element is `borrowed`, the count of elements.
+  int64_t repeats = 1;
 };
 
 } // namespace lanewise::lw
