@@ -1,5 +1,6 @@
 add_subdirectory(lanewise)
 add_subdirectory(lanewise-cycles)
 add_subdirectory(lanewise-opt)
+add_subdirectory(lanewise-plugin)
 add_subdirectory(lanewise-support-table)
 add_subdirectory(bundle)

@@ -7,6 +7,7 @@ add_lanewise_library(LanewiseCodegenOptions
 
 add_subdirectory(Arithmetic)
 add_subdirectory(Neon)
+add_subdirectory(Normalize)
 add_subdirectory(Kernels)
 add_subdirectory(Vectorizer)
 add_subdirectory(Lowering)

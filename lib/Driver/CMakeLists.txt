@@ -6,6 +6,7 @@ add_lanewise_library(LanewiseRegistration
   LINK
   LanewiseCodegen
   LanewiseLWToLinalg
+  LanewiseOffload
   LanewiseTosaToLW
   )
 

@@ -2,9 +2,11 @@
 
 #include "lanewise/Driver/Pipeline.h"
 
+#include "lanewise/Codegen/Arithmetic/Upstream.h"
 #include "lanewise/Codegen/Pipeline.h"
 #include "lanewise/Conversion/LWToLinalg.h"
 #include "lanewise/Conversion/TosaToLW.h"
+#include "lanewise/Offload/Offload.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -36,6 +38,47 @@ void registerWholePipeline() {
       [](OpPassManager &pm) {
         buildInputPipeline(pm);
         buildPipeline(pm, Stage::LW, Stage::LLVM);
+      });
+}
+
+void buildUpstreamPipeline(OpPassManager &pm) {
+  buildLinalgPipeline(pm);
+  pm.addPass(createExpandToUpstreamPass());
+}
+
+void buildOffloadPipeline(OpPassManager &pm, const OffloadOptions &options) {
+  buildLinalgPipeline(pm);
+  pm.addPass(createOffloadLinalgPass(options));
+  pm.addPass(createExpandToUpstreamPass());
+}
+
+namespace {
+struct OffloadPipelineOptions : PassPipelineOptions<OffloadPipelineOptions> {
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("An AArch64 triple, or host"),
+                             llvm::cl::init(OffloadOptions().target)};
+  Option<std::string> cpu{*this, "cpu",
+                          llvm::cl::desc("LLVM's name of a core")};
+  Option<bool> report{*this, "report",
+                      llvm::cl::desc("Remark on each op that stays")};
+};
+} // namespace
+
+void registerEmbeddingPipelines() {
+  registerPass(createExpandToUpstreamPass);
+  registerPass([] { return createOffloadLinalgPass(); });
+  PassPipelineRegistration<LinalgPipelineOptions>(
+      "lw-to-upstream", "Lower lw ops to linalg, with upstream dialects only",
+      [](OpPassManager &pm, const LinalgPipelineOptions &options) {
+        if (options.report)
+          pm.addPass(createReportForeignOpsPass());
+        buildUpstreamPipeline(pm);
+      });
+  PassPipelineRegistration<OffloadPipelineOptions>(
+      "lanewise-offload",
+      "Compile the lw and linalg ops of any module in place",
+      [](OpPassManager &pm, const OffloadPipelineOptions &options) {
+        buildOffloadPipeline(pm, {options.target, options.cpu, options.report});
       });
 }
 

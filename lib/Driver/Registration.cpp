@@ -44,6 +44,10 @@ void lanewise::registerDialects(DialectRegistry &registry) {
 }
 
 void lanewise::registerPasses() {
+  // A pipeline may be registered only once, and a plugin has two ways in.
+  static bool isRegistered = false;
+  if (std::exchange(isRegistered, true))
+    return;
   registerArithmeticPasses();
   registerCodegenPasses();
   registerConversionPasses();
@@ -55,4 +59,5 @@ void lanewise::registerPasses() {
   registerStripDebugInfoPass();
   registerSymbolDCEPass();
   registerWholePipeline();
+  registerEmbeddingPipelines();
 }

@@ -2,7 +2,7 @@
 
 #include "lanewise/Driver/Verify.h"
 
-#include "lanewise/Dialect/LW/Types.h"
+#include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
 
@@ -99,6 +99,19 @@ static std::optional<std::string> findDifference(const TensorValue &got,
                        show(got), show(want));
 }
 
+/// The first op that the reference interpreter has no meaning for, if any. A
+/// blank tensor or a size is only the beginning of the op to name.
+static Operation *findForeignOp(const Model &model) {
+  auto foreign = llvm::make_filter_range(
+      model.getEntry().front().without_terminator(), [](Operation &op) {
+        return !isa<lw::GraphOp>(op) && !op.hasTrait<OpTrait::ConstantLike>();
+      });
+  for (Operation &op : foreign)
+    if (op.getNumRegions())
+      return &op;
+  return foreign.empty() ? nullptr : &*foreign.begin();
+}
+
 namespace {
 
 class Verifier {
@@ -126,8 +139,14 @@ private:
 } // namespace
 
 FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
-  if (arguments.expectedFiles.empty())
+  if (arguments.expectedFiles.empty()) {
+    if (Operation *op = findForeignOp(model))
+      return emitError(op->getLoc())
+             << "there is nothing to compare with: the reference interpreter "
+             << "runs only lw ops, not '" << op->getName()
+             << "'; give inputs with -i, and saved outputs with --expect";
     return interpret(model.getEntry(), inputs);
+  }
   ArrayRef<Port> ports = model.signature.outputs;
   auto paths = assignFiles(arguments.expectedFiles, getNames(ports), "--expect",
                            /*requireAll=*/true, model.file);
@@ -158,6 +177,8 @@ LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
 
 void Verifier::blameSavedOutput(InFlightDiagnostic &error,
                                 const TensorValue &got, size_t index) {
+  if (findForeignOp(model))
+    return;
   auto reference = interpret(model.getEntry(), inputs);
   if (failed(reference))
     return;

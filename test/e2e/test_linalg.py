@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from harness import run_model, succeed
+from harness import refuse, run_model, succeed
 
 GENERIC = """
 #each = affine_map<(i, j) -> (i, j)>
@@ -60,6 +60,19 @@ def test_shape_pins_linalg(tmp_path):
     (tmp_path / "model.mlir").write_text(GENERIC)
     report = succeed("check", tmp_path / "model.mlir", "--shape", "x=5x27")
     assert "output0: float32[5, 27]" in report
+
+
+def test_verify_needs_saved_outputs(tmp_path):
+    (tmp_path / "model.mlir").write_text(POOL)
+    verify = ["verify", "model.mlir", "--target", "host"]
+    message = refuse(*verify, cwd=tmp_path)
+    assert "runs only lw ops, not 'linalg.fill'; give inputs with -i, and saved outputs" in message
+    np.save(tmp_path / "x.npy", np.ones((1, 6, 8, 12), np.float32))
+    verify += ["-i", "x.npy", "--expect", "y.npy"]
+    np.save(tmp_path / "y.npy", np.ones((1, 3, 4, 12), np.float32))
+    assert "identical to the saved output" in succeed(*verify, cwd=tmp_path)
+    np.save(tmp_path / "y.npy", np.zeros((1, 3, 4, 12), np.float32))
+    assert "differs from the saved output" in refuse(*verify, cwd=tmp_path)
 
 
 def test_open_size_that_turns_out_constant(tmp_path):

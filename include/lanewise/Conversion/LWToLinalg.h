@@ -11,6 +11,15 @@ namespace lanewise {
 #define GEN_PASS_DECL
 #include "lanewise/Conversion/LWToLinalg.h.inc"
 
+/// `lw-report-foreign-ops`: a remark on each op that the lowering will leave.
+std::unique_ptr<mlir::Pass> createReportForeignOpsPass();
+
+struct LinalgPipelineOptions
+    : mlir::PassPipelineOptions<LinalgPipelineOptions> {
+  Option<bool> report{*this, "report",
+                      llvm::cl::desc("Remark on each op that stays")};
+};
+
 /// The first stage, on a module: simplifies lw ops and lowers them.
 void buildLinalgPipeline(mlir::OpPassManager &pm);
 

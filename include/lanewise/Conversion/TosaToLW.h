@@ -10,7 +10,8 @@ namespace lanewise {
 
 /// `convert-tosa-to-lw`: replaces each TOSA op, which must have static shapes,
 /// by `lw` ops with the same results. Reports every op that it cannot convert,
-/// and leaves other dialects and all signatures alone.
+/// or with the option `partial` leaves it. Other dialects and all signatures
+/// stay.
 std::unique_ptr<mlir::Pass> createConvertTosaToLWPass();
 
 std::vector<SupportedOp> getSupportedTosaOps();

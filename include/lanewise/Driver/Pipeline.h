@@ -9,6 +9,8 @@ class OpPassManager;
 
 namespace lanewise {
 
+struct OffloadOptions;
+
 /// The forms that a model goes through, in order.
 enum class Stage { LW, Linalg, Kernels, Vector, LLVM, Assembly };
 
@@ -21,6 +23,18 @@ void buildPipeline(mlir::OpPassManager &pm, Stage from, Stage to);
 
 /// Registers all of the above as `lanewise-pipeline`.
 void registerWholePipeline();
+
+/// `lw-to-upstream`: lowers the `lw` ops of any module to linalg on tensors,
+/// with nothing of ours left.
+void buildUpstreamPipeline(mlir::OpPassManager &pm);
+
+/// `lanewise-offload`: compiles the `lw` and linalg ops of any module in place,
+/// with nothing of ours left.
+void buildOffloadPipeline(mlir::OpPassManager &pm,
+                          const OffloadOptions &options);
+
+/// Registers those two, and the passes that only they use.
+void registerEmbeddingPipelines();
 
 } // namespace lanewise
 

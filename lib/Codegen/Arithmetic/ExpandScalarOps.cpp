@@ -2,12 +2,15 @@
 
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
 #include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Codegen/Arithmetic/Upstream.h"
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_EXPANDSCALAROPSPASS
@@ -161,20 +164,13 @@ Value TablePool::getAddress(LaneBuilder &b, DenseElementsAttr table) {
   return LLVM::AddressOfOp::create(b, b.getType<LLVM::LLVMPointerType>(), name);
 }
 
-static Value expandLookup(LaneBuilder &b, lwk::LookupOp op, TablePool &pool) {
-  auto table = cast<DenseElementsAttr>(op.getTable());
-  Value address = pool.getAddress(b, table);
-  Type entry = table.getElementType();
-  auto load = [&](Value index) -> Value {
-    return LLVM::LoadOp::create(
-        b, entry,
-        LLVM::GEPOp::create(b, address.getType(), entry, address,
-                            b.resize(index, 64, /*isUnsigned=*/true)));
-  };
-
+/// `load` reads the table at a scalar index that lies inside it.
+static Value expandLookup(LaneBuilder &b, lwk::LookupOp op,
+                          function_ref<Value(Value)> load) {
   Value index = op.getIndex();
-  uint64_t last = std::min<uint64_t>(
-      table.size() - 1, lwk::scalar::asUnsigned(-1, getLaneWidth(index)));
+  uint64_t last =
+      std::min<uint64_t>(op.getTable().size() - 1,
+                         lwk::scalar::asUnsigned(-1, getLaneWidth(index)));
   Value safe = b.min(index, last, /*isUnsigned=*/true);
   Value result;
   if (isa<VectorType>(op.getType()))
@@ -187,6 +183,71 @@ static Value expandLookup(LaneBuilder &b, lwk::LookupOp op, TablePool &pool) {
   return b.select(b.equal(safe, index), result, 0);
 }
 
+static Value lookUpInMemory(LaneBuilder &b, lwk::LookupOp op, TablePool &pool) {
+  auto table = cast<DenseElementsAttr>(op.getTable());
+  Value address = pool.getAddress(b, table);
+  Type entry = table.getElementType();
+  return expandLookup(b, op, [&](Value index) -> Value {
+    return LLVM::LoadOp::create(
+        b, entry,
+        LLVM::GEPOp::create(b, address.getType(), entry, address,
+                            b.resize(index, 64, /*isUnsigned=*/true)));
+  });
+}
+
+static Value lookUpInTensor(LaneBuilder &b, lwk::LookupOp op) {
+  // A linalg body should hold scalars only.
+  Operation *parent = op->getParentOp();
+  OpBuilder outside(isa<DestinationStyleOpInterface>(parent) ? parent : op);
+  Value table = arith::ConstantOp::create(outside, op.getLoc(), op.getTable());
+  return expandLookup(b, op, [&](Value index) -> Value {
+    index = arith::IndexCastUIOp::create(b, b.getIndexType(), index);
+    return tensor::ExtractOp::create(b, table, index);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Passes
+//===----------------------------------------------------------------------===//
+
+/// For every scalar op but the look-up.
+static void populateExpansions(RewritePatternSet &patterns) {
+  populateWholeOpExpansions(patterns);
+  addRewrite(patterns, expandNarrow);
+  addRewrite(patterns, expandRound);
+  addRewrite(patterns, expandMulHigh);
+  addRewrite(patterns, expandShiftRound);
+  addRewrite(patterns, expandShiftSat);
+  addRewrite(patterns, expandJoin);
+  addRewrite(patterns, expandAddSat);
+  addRewrite(patterns, expandSubSat);
+  addRewrite(patterns, expandAbsDiff);
+  addRewrite(patterns, expandDot4);
+}
+
+static DictionaryAttr dropOwnAttributes(DictionaryAttr attributes) {
+  return DictionaryAttr::get(
+      attributes.getContext(),
+      llvm::filter_to_vector(attributes, [](NamedAttribute attribute) {
+        StringRef name = attribute.getName();
+        return !name.starts_with("lw.") && !name.starts_with("lwk.");
+      }));
+}
+
+static void dropOwnAttributes(Operation *op) {
+  op->setDiscardableAttrs(
+      dropOwnAttributes(op->getDiscardableAttrDictionary()));
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    return;
+  for (unsigned i : llvm::seq(function.getNumArguments()))
+    if (DictionaryAttr attributes = function.getArgAttrDict(i))
+      function.setArgAttrs(i, dropOwnAttributes(attributes));
+  for (unsigned i : llvm::seq(function.getNumResults()))
+    if (DictionaryAttr attributes = function.getResultAttrDict(i))
+      function.setResultAttrs(i, dropOwnAttributes(attributes));
+}
+
 namespace {
 struct ExpandScalarOps
     : lanewise::impl::ExpandScalarOpsPassBase<ExpandScalarOps> {
@@ -195,22 +256,52 @@ struct ExpandScalarOps
 
     TablePool pool(getOperation());
     RewritePatternSet patterns(&getContext());
-    populateWholeOpExpansions(patterns);
+    populateExpansions(patterns);
     populateFloatEmulation(patterns, CodegenOptions::lookup(getOperation()));
-    addRewrite(patterns, expandNarrow);
-    addRewrite(patterns, expandRound);
-    addRewrite(patterns, expandMulHigh);
-    addRewrite(patterns, expandShiftRound);
-    addRewrite(patterns, expandShiftSat);
-    addRewrite(patterns, expandJoin);
-    addRewrite(patterns, expandAddSat);
-    addRewrite(patterns, expandSubSat);
-    addRewrite(patterns, expandAbsDiff);
-    addRewrite(patterns, expandDot4);
     addRewrite<lwk::LookupOp>(patterns, [&](LaneBuilder &b, lwk::LookupOp op) {
-      return expandLookup(b, op, pool);
+      return lookUpInMemory(b, op, pool);
     });
     applyRewrites(getOperation(), std::move(patterns));
   }
 };
+
+struct ExpandToUpstream : PassWrapper<ExpandToUpstream, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandToUpstream)
+
+  StringRef getArgument() const override { return "lw-expand-to-upstream"; }
+  StringRef getDescription() const override {
+    return "Writes the scalar ops in linalg bodies with upstream's dialects";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, math::MathDialect,
+                    tensor::TensorDialect, vector::VectorDialect>();
+  }
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    WalkResult result = getOperation()->walk([&](Operation *op) -> WalkResult {
+      dropOwnAttributes(op);
+      if (!isa_and_present<lwk::KernelDialect>(op->getDialect()))
+        return success();
+      ops.push_back(op);
+      if (!op->hasTrait<OpTrait::Elementwise>())
+        return op->emitOpError("belongs to a stage after linalg");
+      return success();
+    });
+    if (result.wasInterrupted())
+      return signalPassFailure();
+
+    RewritePatternSet patterns(&getContext());
+    populateExpansions(patterns);
+    addRewrite(patterns, lookUpInTensor);
+    // It fails only at a limit on rewrites, and there is none.
+    (void)applyOpPatternsGreedily(
+        ops, std::move(patterns),
+        GreedyRewriteConfig().setStrictness(
+            GreedyRewriteStrictness::ExistingAndNewOps));
+  }
+};
 } // namespace
+
+std::unique_ptr<Pass> lanewise::createExpandToUpstreamPass() {
+  return std::make_unique<ExpandToUpstream>();
+}

@@ -6,6 +6,7 @@
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -34,6 +35,7 @@ public:
 
 private:
   LogicalResult form(arith::ConstantOp op);
+  LogicalResult form(cf::AssertOp op);
   LogicalResult form(func::ReturnOp op);
   LogicalResult form(tensor::CastOp op);
   LogicalResult form(tensor::CollapseShapeOp op);
@@ -103,6 +105,20 @@ LogicalResult FunctionFormer::form(arith::ConstantOp op) {
                                    cast<ElementsAttr>(op.getValue()));
   table.bind(op, table.reshape({shape, data}, shape));
   return success();
+}
+
+/// Equal sizes become one, which the checked call then demands.
+LogicalResult FunctionFormer::form(cf::AssertOp op) {
+  auto test = op.getArg().getDefiningOp<arith::CmpIOp>();
+  if (!test || test.getPredicate() != arith::CmpIPredicate::eq)
+    return op.emitOpError("may only state that two sizes are equal");
+  FailureOr<OpFoldResult> lhs = table.resolve(op, test.getLhs());
+  if (failed(lhs))
+    return failure();
+  FailureOr<OpFoldResult> rhs = table.resolve(op, test.getRhs());
+  if (failed(rhs))
+    return failure();
+  return table.equate(op, *lhs, *rhs);
 }
 
 LogicalResult FunctionFormer::form(func::ReturnOp op) {
@@ -358,15 +374,16 @@ LogicalResult FunctionFormer::convert(Operation *op) {
   if (!scalar && failed(checkStorable(op, op->getResultTypes())))
     return failure();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<arith::ConstantOp, func::ReturnOp, tensor::CastOp,
+      .Case<arith::ConstantOp, cf::AssertOp, func::ReturnOp, tensor::CastOp,
             tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
             tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractSliceOp,
             tensor::PadOp, tensor::ReshapeOp>(
           [&](auto known) { return form(known); })
       .Case([&](linalg::LinalgOp known) { return formLinalg(known); })
       .Default([&](Operation *) -> LogicalResult {
-        // Arithmetic on sizes is read where a size is used.
-        if (scalar && OpTrait::hasElementwiseMappableTraits(op))
+        // A scalar is read where it is used, as a size or in a body.
+        if (scalar && (OpTrait::hasElementwiseMappableTraits(op) ||
+                       isa<tensor::ExtractOp>(op)))
           return success();
         return op->emitOpError("is not supported by the code generator");
       });

@@ -2,5 +2,5 @@ add_lanewise_library(LanewiseCodegen
   LowerABI.cpp
   Pipeline.cpp
   StepPointers.cpp
-  LINK LanewiseNeon LanewiseVectorizer
+  LINK LanewiseNeon LanewiseNormalize LanewiseVectorizer
   )

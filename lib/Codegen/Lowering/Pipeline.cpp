@@ -3,6 +3,7 @@
 #include "lanewise/Codegen/Pipeline.h"
 
 #include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Codegen/NormalizeLinalg.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -24,6 +25,7 @@ using namespace mlir;
 
 void lanewise::buildKernelPipeline(OpPassManager &pm) {
   OpPassManager &graph = pm.nest<func::FuncOp>();
+  graph.addPass(createNormalizeLinalgPass());
   graph.addPass(createFormKernelsPass());
   graph.addPass(createFuseKernelsPass());
   graph.addPass(createSelectArithmeticPass());
@@ -66,6 +68,7 @@ void lanewise::buildLLVMPipeline(OpPassManager &pm) {
 
 void lanewise::registerCodegenPasses() {
   registerStructurePasses();
+  registerPass(createNormalizeLinalgPass);
   PassPipelineRegistration<>("lw-linalg-to-kernels",
                              "From linalg to planned, outlined kernels",
                              buildKernelPipeline);

@@ -74,12 +74,77 @@ static Value convertForNeighbour(OpBuilder &outer, RankedTensorType type,
   return tensor::BitcastOp::create(builder, type, input);
 }
 
+/// No op verifies an unused argument, and its scale is about to be lost.
+static LogicalResult verifyQuantizedPorts(func::FuncOp function) {
+  for (auto [role, types] : {std::pair{"argument", function.getArgumentTypes()},
+                             std::pair{"result", function.getResultTypes()}})
+    for (auto [index, type] : llvm::enumerate(types))
+      if (isa<TensorType>(type) && isQuantized(type) &&
+          failed(verifyTensorType(type, [&] {
+            return function.emitOpError() << role << " #" << index << " ";
+          })))
+        return failure();
+  return success();
+}
+
 namespace {
+/// The functions whose signatures change: those that hold an lw op, or nothing
+/// but constants and calls of other such functions.
+class GraphFunctions {
+public:
+  explicit GraphFunctions(ModuleOp module) {
+    // Only `func.call` is rewritten, so no other user may see a new type.
+    module.walk([&](Operation *op) {
+      if (!isa<func::CallOp>(op))
+        op->getAttrDictionary().walk([&](SymbolRefAttr reference) {
+          referenced.insert(reference.getLeafReference());
+        });
+    });
+    module.walk([&](func::FuncOp function) { classify(function); });
+    module.walk(
+        [&](func::CallOp call) { known[call] = contains(getCallee(call)); });
+  }
+
+  /// `op` is a function or a call of one.
+  bool contains(Operation *op) const { return known.lookup(op); }
+
+private:
+  func::FuncOp getCallee(func::CallOp call) {
+    return symbols.lookupNearestSymbolFrom<func::FuncOp>(call,
+                                                         call.getCalleeAttr());
+  }
+
+  bool classify(func::FuncOp function) {
+    if (auto [entry, isNew] = known.try_emplace(function, false); !isNew)
+      return entry->second;
+    if (function.isExternal() || referenced.contains(function.getNameAttr()))
+      return false;
+    bool holdsLW = false, holdsOthers = false;
+    function.getBody().walk([&](Operation *op) {
+      if (isa<GraphOp>(op))
+        holdsLW = true;
+      else if (auto call = dyn_cast<func::CallOp>(op))
+        holdsOthers |= !classify(getCallee(call));
+      else
+        holdsOthers |= !isa<arith::ConstantOp, func::ReturnOp>(op);
+    });
+    return known[function] = holdsLW || !holdsOthers;
+  }
+
+  SymbolTableCollection symbols;
+  DenseSet<StringAttr> referenced;
+  DenseMap<Operation *, bool> known;
+};
+
 class StorageConverter : public TypeConverter {
 public:
   StorageConverter() {
     addConversion([](Type type) { return type; });
     addConversion([](RankedTensorType type) -> Type {
+      // No lw op takes these, so they can only be another dialect's.
+      if (type.getEncoding() ||
+          (isPlainInteger(type) && type.getElementTypeBitWidth() < 8))
+        return type;
       return type.clone(getStorageType(type));
     });
     addSourceMaterialization(convertForNeighbour);
@@ -116,22 +181,29 @@ private:
 struct ConvertLWToLinalg
     : lanewise::impl::ConvertLWToLinalgPassBase<ConvertLWToLinalg> {
   void runOnOperation() override {
-    // No op verifies an unused argument, and its scale is about to be lost.
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if ((llvm::any_of(function.getArgumentTypes(), isQuantized) ||
-           llvm::any_of(function.getResultTypes(), isQuantized)) &&
-          failed(verifySignature(function)))
-        return signalPassFailure();
+    GraphFunctions graphs(getOperation());
+    WalkResult verified =
+        getOperation().walk([&](func::FuncOp function) -> WalkResult {
+          return graphs.contains(function) ? verifyQuantizedPorts(function)
+                                           : success();
+        });
+    if (verified.wasInterrupted())
+      return signalPassFailure();
 
     StorageConverter converter;
     ConversionTarget target(getContext());
     target.addIllegalDialect<LWDialect>();
     target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
     target.addDynamicallyLegalOp<func::FuncOp>([&](func::FuncOp function) {
-      return converter.isSignatureLegal(function.getFunctionType());
+      return !graphs.contains(function) ||
+             converter.isSignatureLegal(function.getFunctionType());
     });
-    target.addDynamicallyLegalOp<func::CallOp, func::ReturnOp>(
-        [&](Operation *op) { return converter.isLegal(op); });
+    target.addDynamicallyLegalOp<func::CallOp>([&](Operation *call) {
+      return !graphs.contains(call) || converter.isLegal(call);
+    });
+    target.addDynamicallyLegalOp<func::ReturnOp>([&](Operation *exit) {
+      return !graphs.contains(exit->getParentOp()) || converter.isLegal(exit);
+    });
 
     RewritePatternSet patterns(&getContext());
     patterns.add<LowerGraphOp>(converter, &getContext());
@@ -148,8 +220,35 @@ struct ConvertLWToLinalg
       signalPassFailure();
   }
 };
+
+struct ReportForeignOps : PassWrapper<ReportForeignOps, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ReportForeignOps)
+
+  StringRef getArgument() const override { return "lw-report-foreign-ops"; }
+  StringRef getDescription() const override {
+    return "Remarks on each op that the lowering to linalg leaves";
+  }
+  void runOnOperation() override {
+    getOperation()->walk<WalkOrder::PreOrder>([](Operation *op) {
+      if (isa<GraphOp, ModuleOp, func::FuncOp, arith::ConstantOp>(op) ||
+          op->hasTrait<OpTrait::IsTerminator>())
+        return WalkResult::advance();
+      emitRemark(op->getLoc()) << "left '" << op->getName() << "'";
+      // An op that stays whole is reported as one.
+      bool holdsLW = op->walk([](GraphOp) {
+                         return WalkResult::interrupt();
+                       }).wasInterrupted();
+      return holdsLW ? WalkResult::advance() : WalkResult::skip();
+    });
+    markAllAnalysesPreserved();
+  }
+};
 } // namespace
 } // namespace lanewise::lw
+
+std::unique_ptr<Pass> lanewise::createReportForeignOpsPass() {
+  return std::make_unique<lw::ReportForeignOps>();
+}
 
 void lanewise::buildLinalgPipeline(OpPassManager &pm) {
   // The layout follows what is constant, and then leaves constants to fold.
@@ -162,7 +261,12 @@ void lanewise::buildLinalgPipeline(OpPassManager &pm) {
 void lanewise::registerConversionPasses() {
   lw::registerLWPasses();
   registerLWToLinalgPasses();
-  PassPipelineRegistration<>("lw-to-linalg",
-                             "Simplifies lw ops and lowers them to linalg",
-                             buildLinalgPipeline);
+  registerPass(createReportForeignOpsPass);
+  PassPipelineRegistration<LinalgPipelineOptions>(
+      "lw-to-linalg", "Simplifies lw ops and lowers them to linalg",
+      [](OpPassManager &pm, const LinalgPipelineOptions &options) {
+        if (options.report)
+          pm.addPass(createReportForeignOpsPass());
+        buildLinalgPipeline(pm);
+      });
 }

@@ -3,6 +3,7 @@
 #include "lanewise/Conversion/TosaToLW.h"
 
 #include "Operators.h"
+#include "lanewise/Conversion/Attempt.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -52,8 +53,11 @@ const std::map<StringRef, const Operator *> &getTable() {
   return table;
 }
 
+/// `apply_scale` is what upstream's lowering leaves in linalg bodies.
 bool isTosa(Operation *op) {
-  return isa_and_present<tosa::TosaDialect>(op->getDialect());
+  return isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
+         !(isa<tosa::ApplyScaleOp>(op) &&
+           op->getResult(0).getType().isInteger());
 }
 
 /// TOSA's 4-bit weights and 48-bit sums are held in the next wider type.
@@ -73,14 +77,20 @@ bool isWidened(Value value) {
 /// Converts the ops in order. Until the end they stay, beside their results.
 class Conversion {
 public:
+  /// With `partial`, an op that has no conversion stays.
+  Conversion(bool partial, bool report) : partial(partial), report(report) {}
+
   LogicalResult run(Operation *root);
 
 private:
   LogicalResult checkTypes(Operation *op);
   Tensor getOperand(OpConverter &converter, Value operand);
   LogicalResult convert(Operation *op);
+  void convertOrLeave(Operation *op);
+  bool mustStay(Operation *op) const;
   LogicalResult replaceOutsideUses(Value value);
 
+  bool partial, report;
   /// Null where the conversion has failed.
   DenseMap<Value, Value> converted;
 };
@@ -155,6 +165,28 @@ LogicalResult Conversion::convert(Operation *op) {
   return success();
 }
 
+void Conversion::convertOrLeave(Operation *op) {
+  Operation *previous = op->getPrevNode();
+  std::optional<std::string> obstacle =
+      findObstacle(op->getContext(), [&] { return convert(op); });
+  if (!obstacle)
+    return;
+  while (op->getPrevNode() != previous)
+    op->getPrevNode()->erase();
+  for (Value result : op->getResults())
+    converted.erase(result);
+  if (report)
+    emitRemark(op->getLoc()) << "left '" << op->getName() << "': " << *obstacle;
+}
+
+/// An op that stays keeps the constants and the odd widths that TOSA gave it.
+bool Conversion::mustStay(Operation *op) const {
+  if (isa<tosa::ConstOp, tosa::ConstShapeOp>(op))
+    return llvm::any_of(op->getUsers(), isTosa);
+  return op->getNumResults() == 0 || !converted.contains(op->getResult(0)) ||
+         (isWidened(op->getResult(0)) && !op->use_empty());
+}
+
 LogicalResult Conversion::replaceOutsideUses(Value value) {
   if (value.use_empty())
     return success();
@@ -176,12 +208,18 @@ LogicalResult Conversion::run(Operation *root) {
       ops.push_back(op);
   });
   bool isComplete = true;
-  for (Operation *op : ops)
-    isComplete &= succeeded(convert(op));
+  for (Operation *op : ops) {
+    if (partial)
+      convertOrLeave(op);
+    else
+      isComplete &= succeeded(convert(op));
+  }
   if (!isComplete)
     return failure();
 
   for (Operation *op : llvm::reverse(ops)) {
+    if (partial && mustStay(op))
+      continue;
     for (Value result : op->getResults())
       if (failed(replaceOutsideUses(result)))
         return failure();
@@ -198,6 +236,10 @@ LogicalResult Conversion::run(Operation *root) {
 struct ConvertTosaToLW : PassWrapper<ConvertTosaToLW, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertTosaToLW)
 
+  ConvertTosaToLW() = default;
+  /// The pass manager copies the options' values by itself.
+  ConvertTosaToLW(const ConvertTosaToLW &other) : PassWrapper(other) {}
+
   StringRef getArgument() const override { return "convert-tosa-to-lw"; }
   StringRef getDescription() const override {
     return "Convert TOSA ops to lw ops";
@@ -206,9 +248,14 @@ struct ConvertTosaToLW : PassWrapper<ConvertTosaToLW, OperationPass<>> {
     registry.insert<lw::LWDialect>();
   }
   void runOnOperation() override {
-    if (failed(Conversion().run(getOperation())))
+    if (failed(Conversion(partial, report).run(getOperation())))
       signalPassFailure();
   }
+
+  Option<bool> partial{*this, "partial",
+                       llvm::cl::desc("Leave the ops that have no conversion")};
+  Option<bool> report{*this, "report",
+                      llvm::cl::desc("Remark on each op that stays")};
 };
 
 } // namespace

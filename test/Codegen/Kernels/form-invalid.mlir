@@ -201,3 +201,14 @@ func.func @f() {
   %r = arith.constant dense_resource<missing> : tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %a, %zero : tensor<?xf32>
+  %some = arith.cmpi sgt, %n, %zero : index
+  // expected-error @+1 {{may only state that two sizes are equal}}
+  cf.assert %some, "empty"
+  return
+}

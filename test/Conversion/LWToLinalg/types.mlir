@@ -55,7 +55,8 @@ func.func @unused_argument(%x: tensor<2x!quant.uniform<i8:f32, 0.5:300>>) {
 
 // -----
 
-// expected-error @+1 {{argument #1 must be a ranked tensor, not 'f32'}}
+// CHECK-LABEL: func @scalar_argument(
+//  CHECK-SAME:   %arg0: tensor<2xi8> {{.*}}, %arg1: f32
 func.func @scalar_argument(%x: tensor<2x!quant.uniform<i8:f32, 0.5>>, %y: f32) {
   return
 }

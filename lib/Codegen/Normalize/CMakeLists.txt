@@ -1,0 +1,4 @@
+add_lanewise_library(LanewiseNormalize
+  NormalizeLinalg.cpp
+  StorageTypes.cpp
+  )

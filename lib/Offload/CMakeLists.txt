@@ -1,0 +1,5 @@
+add_lanewise_library(LanewiseOffload
+  Offload.cpp
+  Partition.cpp
+  LINK LanewiseCodegen LanewiseTarget
+  )
