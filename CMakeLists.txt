@@ -27,6 +27,7 @@ include(AddLanewise)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(InstallLanewise)
 if(LANEWISE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

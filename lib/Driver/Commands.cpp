@@ -6,6 +6,7 @@
 #include "lanewise/Driver/Files.h"
 #include "lanewise/Driver/Npy.h"
 #include "lanewise/Driver/Progress.h"
+#include "lanewise/Target/Archive.h"
 #include "lanewise/Target/Header.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -56,7 +57,12 @@ LogicalResult Command::compile(StringRef output,
                      generateHeader(compiled->interface, options->target,
                                     compiled->object.stackBytes)});
   }
-  files.push_back({output.str(), std::move(compiled->object.bytes)});
+  FailureOr<std::string> bytes = std::move(compiled->object.bytes);
+  if (output.ends_with(".a"))
+    bytes = diagnose(makeArchive(options->name, *bytes), file);
+  if (failed(bytes))
+    return failure();
+  files.push_back({output.str(), std::move(*bytes)});
   return writeFiles(files, model.path, context);
 }
 

@@ -6,6 +6,7 @@ add_lanewise_library(LanewiseMachineCode
   )
 
 add_lanewise_library(LanewiseTarget
+  Archive.cpp
   Descriptor.cpp
   Header.cpp
   ModelInterface.cpp

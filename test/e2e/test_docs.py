@@ -22,7 +22,7 @@ def run_session(text: str, folder: Path) -> None:
         done = subprocess.run(
             ["bash", "-c", command],
             cwd=folder,
-            env=os.environ | {"PATH": path},
+            env=os.environ | {"PATH": path, "PREFIX": str(BUILD)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
