@@ -1,5 +1,4 @@
-/*===- descriptor.h - What an object tells the runtime --------------*- C
- * -*-===*
+/*===- descriptor.h - What an object tells the runtime --------------------===*
  *
  * The layout of NAME_descriptor, which the compiler writes and the runtime
  * reads; applications need only runtime.h. It holds no pointer, so it is
@@ -48,6 +47,20 @@ typedef struct lanewise_port {
   lanewise_offset zero_points;
 } lanewise_port;
 
+/** How a port's elements may lie in memory. */
+typedef struct lanewise_port_layout {
+  /** How many of the first axes have strides that the entry follows. */
+  int32_t strided_axes;
+  uint32_t alias_count;
+  /** uint32_t[alias_count]: the inputs whose place this output may take. */
+  lanewise_offset aliases;
+} lanewise_port_layout;
+
+enum lanewise_model_flag {
+  /** The rounding mode, or flushing subnormals, can change a result. */
+  LANEWISE_MODEL_COMPUTES_FLOATS = 1 << 0
+};
+
 /** What the code needs beyond Armv8.0-A. */
 enum lanewise_cpu_feature {
   LANEWISE_CPU_RDM = 1 << 0,
@@ -55,7 +68,7 @@ enum lanewise_cpu_feature {
   LANEWISE_CPU_FP16 = 1 << 2
 };
 
-/** Calls NAME_run with the data and sizes of handles that were validated. */
+/** Runs the model on handles that were validated, with a whole context. */
 typedef void lanewise_entry(const lanewise_tensor *inputs,
                             const lanewise_tensor *outputs,
                             const lanewise_context *context);
@@ -74,6 +87,12 @@ struct lanewise_model {
   /** lanewise_extent[workspace_term_count], whose sum is its size in bytes. */
   lanewise_offset workspace_terms;
   uint32_t workspace_term_count;
+
+  /* From version 2: */
+  /** lanewise_model_flag bits. */
+  uint32_t flags;
+  /** lanewise_port_layout[input_count + output_count] */
+  lanewise_offset layouts;
 };
 
 #endif /* LANEWISE_DESCRIPTOR_H */

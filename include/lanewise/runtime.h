@@ -1,5 +1,4 @@
-/*===- runtime.h - Tensor handles and the checked call --------------*- C
- * -*-===*
+/*===- runtime.h - Tensor handles and the checked call --------------------===*
  *
  * C11, with no dependency but memcpy, and no heap unless it is handed an
  * allocator. Every function is reentrant. docs/c-interface.md is the manual.
@@ -17,7 +16,7 @@ extern "C" {
 #endif
 
 /** The newest descriptor that this runtime understands. */
-#define LANEWISE_ABI_VERSION 1
+#define LANEWISE_ABI_VERSION 2
 #define LANEWISE_MAX_RANK 16
 /** In a shape, a dimension that the caller has yet to choose. */
 #define LANEWISE_OPEN_DIMENSION (-1)
@@ -40,7 +39,8 @@ typedef enum lanewise_status {
   LANEWISE_TOO_LARGE = 12,
   LANEWISE_OUT_OF_MEMORY = 13,
   LANEWISE_UNSUPPORTED_ABI = 14,
-  LANEWISE_UNSUPPORTED_CPU = 15
+  LANEWISE_UNSUPPORTED_CPU = 15,
+  LANEWISE_WRONG_FLOAT_MODE = 16
 } lanewise_status;
 
 /** A constant sentence that says what `status` means. */
@@ -166,6 +166,47 @@ lanewise_status lanewise_model_workspace_bytes(const lanewise_model *model,
                                                const lanewise_tensor *inputs,
                                                size_t *bytes);
 
+/** How many of a tensor's first axes the model follows the strides of. A view
+ *  that is not dense in the others is copied. */
+int32_t lanewise_model_input_strided_axes(const lanewise_model *model,
+                                          size_t index);
+int32_t lanewise_model_output_strided_axes(const lanewise_model *model,
+                                           size_t index);
+
+/** Whether an output may have the very data and strides of an input. */
+int lanewise_model_may_alias(const lanewise_model *model, size_t output,
+                             size_t input);
+
+/*===----------------------------------------------------------------------===*
+ * Calls
+ *===----------------------------------------------------------------------===*/
+
+/** The model's workspace, and room to copy the views that it cannot follow. */
+lanewise_status lanewise_call_workspace_bytes(const lanewise_model *model,
+                                              const lanewise_tensor *inputs,
+                                              const lanewise_tensor *outputs,
+                                              size_t *bytes);
+
+/** Does the parts of a kernel from `begin` up to but not including `end`. */
+typedef void lanewise_task(void *arguments, size_t begin, size_t end);
+
+/** Threads for a model that was compiled with --threads. */
+typedef struct lanewise_parallel {
+  /** Calls `task` on ranges that hold each of `count` parts once, in any order
+   *  and on any threads, and returns when all have ended. */
+  void (*parallel_for)(void *state, lanewise_task *task, void *arguments,
+                       size_t count);
+  void *state;
+} lanewise_parallel;
+
+/** Hears of each kernel of a model that was compiled with --profile, on the
+ *  thread that called it. `name` is UTF-8, and lasts as long as the model. */
+typedef struct lanewise_profiler {
+  void (*begin)(void *state, const char *name);
+  void (*end)(void *state, const char *name);
+  void *state;
+} lanewise_profiler;
+
 /** What one call works with. Later versions add fields at the end. */
 typedef struct lanewise_context {
   /** Tells the runtime which fields the caller knows. */
@@ -174,12 +215,19 @@ typedef struct lanewise_context {
   size_t workspace_bytes;
   /** Set by each call: empty, or what was wrong, with names and numbers. */
   char message[192];
+  /** Each may be NULL. */
+  const lanewise_parallel *parallel;
+  const lanewise_profiler *profiler;
+  /** If not 0, the call accepts a thread that rounds otherwise than to nearest
+   *  or flushes subnormals, and the results that follow from that. */
+  size_t any_float_mode;
 } lanewise_context;
 
 /** The function that starts a context; it sets `context_bytes`. */
 static inline lanewise_context lanewise_make_context(void *workspace,
                                                      size_t workspace_bytes) {
-  lanewise_context context = {sizeof context, workspace, workspace_bytes, {0}};
+  lanewise_context context = {
+      sizeof context, workspace, workspace_bytes, {0}, NULL, NULL, 0};
   return context;
 }
 

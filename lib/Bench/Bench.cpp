@@ -99,7 +99,9 @@ static llvm::Error modelTimes(const CompiledModel &model,
   // A sole kernel is part of the entry.
   Path call = trace->regions.front();
   std::vector<Path> paths =
-      report.kernels.size() == 1 ? std::vector{call} : splitAtCallees(call);
+      report.kernels.size() == 1
+          ? std::vector{call}
+          : splitAtCallees(call, model.interface.entry.isExtended() ? 2 : 1);
   if (paths.size() != report.kernels.size())
     return llvm::createStringError("the trace has %zu calls for %zu kernels",
                                    paths.size(), report.kernels.size());

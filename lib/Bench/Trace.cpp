@@ -126,13 +126,13 @@ uint64_t countInstructions(Path path) {
   return count;
 }
 
-std::vector<Path> splitAtCallees(Path call) {
+std::vector<Path> splitAtCallees(Path call, int callerDepth) {
   std::vector<Path> parts;
   const Stretch *begin = call.begin();
   int depth = 0;
   for (const Stretch &stretch : call) {
     depth += isCall(stretch.back());
-    if (isReturn(stretch.back()) && --depth == 1) {
+    if (isReturn(stretch.back()) && --depth == callerDepth) {
       parts.emplace_back(begin, &stretch + 1);
       begin = &stretch + 1;
     }

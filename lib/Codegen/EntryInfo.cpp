@@ -2,6 +2,7 @@
 
 #include "lanewise/Codegen/EntryInfo.h"
 
+#include "lanewise/Codegen/Options.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -30,17 +31,27 @@ static SmallVector<SizeProduct> decode(Attribute attr) {
   return products;
 }
 
+bool EntryInfo::isExtended() const {
+  return hasHooks() || llvm::sum_of(stridedAxes) > 0;
+}
+
 void EntryInfo::attachTo(ModuleOp module) const {
   Builder builder(module);
   auto encodeShapes = [&](ArrayRef<SmallVector<SizeProduct>> shapes) {
     return builder.getArrayAttr(llvm::map_to_vector(
         shapes, [&](const auto &shape) { return encode(builder, shape); }));
   };
+  auto lists = llvm::map_to_vector(aliases, [&](ArrayRef<int64_t> inputs) {
+    return Attribute(builder.getDenseI64ArrayAttr(inputs));
+  });
   module->setAttr(attrName, builder.getDictionaryAttr(
                                 {{"sizes", builder.getI64IntegerAttr(numSizes)},
                                  {"inputs", encodeShapes(inputShapes)},
                                  {"outputs", encodeShapes(outputShapes)},
-                                 {"workspace", encode(builder, workspace)}}));
+                                 {"workspace", encode(builder, workspace)},
+                                 {"strided_axes",
+                                  builder.getDenseI64ArrayAttr(stridedAxes)},
+                                 {"aliases", builder.getArrayAttr(lists)}}));
 }
 
 EntryInfo lanewise::getEntryInfo(ModuleOp module) {
@@ -52,5 +63,12 @@ EntryInfo lanewise::getEntryInfo(ModuleOp module) {
   for (Attribute shape : fields.getAs<ArrayAttr>("outputs"))
     info.outputShapes.push_back(decode(shape));
   info.workspace = decode(fields.get("workspace"));
+  info.stridedAxes.assign(
+      fields.getAs<DenseI64ArrayAttr>("strided_axes").asArrayRef());
+  for (Attribute inputs : fields.getAs<ArrayAttr>("aliases"))
+    info.aliases.emplace_back(cast<DenseI64ArrayAttr>(inputs).asArrayRef());
+  CodegenOptions options = CodegenOptions::lookup(module);
+  info.threads = options.threads;
+  info.profile = options.profile;
   return info;
 }

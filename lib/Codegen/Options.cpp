@@ -14,7 +14,10 @@ static constexpr std::pair<StringLiteral, bool CodegenOptions::*> switches[] = {
     {"dot_product", &CodegenOptions::dotProduct},
     {"half_float", &CodegenOptions::halfFloat},
     {"fast", &CodegenOptions::fast},
-    {"fusion", &CodegenOptions::fusion}};
+    {"fusion", &CodegenOptions::fusion},
+    {"threads", &CodegenOptions::threads},
+    {"profile", &CodegenOptions::profile},
+    {"in_place", &CodegenOptions::inPlace}};
 
 CodegenOptions CodegenOptions::lookup(Operation *op) {
   CodegenOptions options;

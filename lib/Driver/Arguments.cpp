@@ -280,8 +280,10 @@ FailureOr<CompileOptions> getCompileOptions(const CodeArguments &arguments,
   auto target = diagnose(Target::get(arguments.target, arguments.cpu), model);
   if (failed(target))
     return failure();
-  CompileOptions options = {
-      .target = *target, .fast = arguments.fast, .fusion = arguments.fusion};
+  CompileOptions options = {.target = *target,
+                            .fast = arguments.fast,
+                            .fusion = arguments.fusion,
+                            .call = arguments.call};
   if (!arguments.name.empty())
     options.name = arguments.name;
   if (makeIdentifier(options.name) != options.name)

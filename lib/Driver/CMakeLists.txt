@@ -20,6 +20,8 @@ add_lanewise_library(LanewiseDriver
   Npy.cpp
   Progress.cpp
   SelfTest.cpp
+  SourceIndex.cpp
+  StridedPorts.cpp
   Verify.cpp
   LINK
   LanewiseImportONNX

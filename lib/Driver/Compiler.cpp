@@ -2,8 +2,12 @@
 
 #include "lanewise/Driver/Compiler.h"
 
+#include "StridedPorts.h"
+#include "lanewise/Codegen/Passes.h"
 #include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/SourceIndex.h"
 #include "lanewise/Target/Descriptor.h"
+#include "lanewise/Target/EntryPoints.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -12,6 +16,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Module.h"
+
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -36,12 +41,41 @@ struct StepReporter : PassInstrumentation {
 Compilation::Compilation(const Model &model, const CompileOptions &options)
     : model(model), options(options), module(model.module.get().clone()) {}
 
+/// Names each kernel call after the ops of `source` that it was made from.
+static void nameEvents(func::FuncOp source, ModuleOp kernels) {
+  SourceIndex index(source);
+  kernels.walk([&](func::CallOp call) {
+    auto names = llvm::map_to_vector(
+        index.lookup(call.getLoc()), [](const SourceOp &op) {
+          return llvm::join(op.ops, "+") + " (" + makePrintable(op.name) + ")";
+        });
+    std::string name = names.empty() ? "copy" : llvm::join(names, ", ");
+    call->setAttr(eventAttrName, StringAttr::get(call.getContext(), name));
+  });
+}
+
 LogicalResult Compilation::lowerTo(Stage stage) {
+  if (reached < Stage::Kernels && Stage::Kernels <= stage) {
+    if (failed(runPasses(Stage::Linalg)) ||
+        failed(markStridedPorts(module->lookupSymbol<func::FuncOp>("main"),
+                                model, options.call)) ||
+        failed(runPasses(Stage::Kernels)))
+      return failure();
+    if (options.call.profile)
+      nameEvents(model.getEntry(), *module);
+  }
+  return runPasses(stage);
+}
+
+LogicalResult Compilation::runPasses(Stage stage) {
   if (stage == reached)
     return success();
   CodegenOptions codegen = options.target.getCodegenOptions();
   codegen.fast = options.fast;
   codegen.fusion = options.fusion;
+  codegen.threads = options.call.threads;
+  codegen.profile = options.call.profile;
+  codegen.inPlace = options.call.inPlace;
   codegen.attachTo(*module);
 
   PassManager passes(module->getContext(), ModuleOp::getOperationName());
@@ -75,9 +109,9 @@ Compilation::translate(llvm::LLVMContext &context) {
     return nullptr;
 
   ModelInterface interface = getInterface();
-  llvm::Function &run = *code->getFunction("main");
-  run.setName(interface.getRunSymbol());
-  addDescriptor(run, interface, options.target.getRequiredFeatures());
+  llvm::Function &entry = *code->getFunction("main");
+  exportRun(entry, interface);
+  addDescriptor(entry, interface, options.target.getRequiredFeatures());
   options.target.configure(*code, *machine);
   return code;
 }

@@ -2,6 +2,7 @@
 
 #include "lanewise/Runner/CallArena.h"
 #include "lanewise/Runner/Linker.h"
+#include "lanewise/hosted.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Signals.h"
@@ -9,6 +10,7 @@
 #include <csignal>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 using namespace llvm;
@@ -72,6 +74,10 @@ Error callOnHost(const CompiledModel &model, const CallArena &arena) {
   pid_t child = fork();
   if (child == 0) {
     sys::unregisterHandlers();
+    // Two threads at least, so that a small machine tries the shared code too.
+    if (model.interface.entry.threads)
+      context.parallel = lanewise_pool_parallel(lanewise_pool_create(
+          std::max(std::thread::hardware_concurrency(), 2U)));
     _exit(!protect(arena) || call(lanewise_invoke));
   }
   int status = 0;

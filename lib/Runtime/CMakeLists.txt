@@ -1,4 +1,17 @@
-add_library(LanewiseRuntime STATIC call.c message.c model.c tensor.c)
+find_package(Threads REQUIRED)
+
+add_library(LanewiseRuntime STATIC
+  call.c
+  hosted/pool.c
+  hosted/trace.c
+  machine.c
+  message.c
+  model.c
+  overlap.c
+  tensor.c
+  validate.c
+  )
+target_link_libraries(LanewiseRuntime PUBLIC ${CMAKE_THREAD_LIBS_INIT})
 set_target_properties(LanewiseRuntime PROPERTIES
   OUTPUT_NAME lanewise-runtime C_STANDARD 11 C_EXTENSIONS OFF)
 target_include_directories(LanewiseRuntime PUBLIC

@@ -1,188 +1,121 @@
-/*===- call.c - The checked call ------------------------------------*- C
- * -*-===*/
+/*===- call.c - Making a call ---------------------------------------------===*/
 
 #include "internal.h"
 
-#if defined(__aarch64__) && defined(__linux__)
-#include <sys/auxv.h>
-
-static uint32_t get_cpu_features(void) {
-  unsigned long capabilities = getauxval(AT_HWCAP);
-  return (capabilities & HWCAP_ASIMDRDM ? LANEWISE_CPU_RDM : 0) |
-         (capabilities & HWCAP_ASIMDDP ? LANEWISE_CPU_DOTPROD : 0) |
-         (capabilities & HWCAP_ASIMDHP ? LANEWISE_CPU_FP16 : 0);
-}
-#else
-/* Every Mac has them all, and bare metal is built for its one CPU. */
-static uint32_t get_cpu_features(void) { return UINT32_MAX; }
-#endif
-
-/** The tensors of a call, which are numbered like the model's ports. */
-typedef struct call {
-  const lanewise_model *model;
-  const lanewise_tensor *inputs;
-  const lanewise_tensor *outputs;
-  lanewise_context *context;
-} call;
-
-static const lanewise_tensor *get_tensor(const call *c, size_t index) {
-  size_t inputs = c->model->input_count;
-  return index < inputs ? &c->inputs[index] : &c->outputs[index - inputs];
-}
-
-static const lanewise_port *get_port(const call *c, size_t index) {
-  const lanewise_port *ports = lanewise_model_at(c->model, c->model->ports);
-  return &ports[index];
-}
-
-static const char *get_name(const call *c, size_t index) {
-  return lanewise_model_at(c->model, get_port(c, index)->name);
-}
-
-static const char *get_role(const call *c, size_t index) {
-  return index < c->model->input_count ? "input" : "output";
-}
-
-static bool have_same_shape(const lanewise_tensor *a,
-                            const lanewise_tensor *b) {
-  if (a->rank != b->rank)
-    return false;
-  for (int32_t i = 0; i < a->rank; ++i)
-    if (a->shape[i] != b->shape[i])
-      return false;
-  return true;
-}
-
-static bool has_quantization(const lanewise_quantization *got,
-                             const lanewise_tensor *expected) {
-  const lanewise_quantization *want = &expected->quantization;
-  if (!want->scales)
-    return !got->scales && got->scale == want->scale &&
-           got->zero_point == want->zero_point;
-  if (!got->scales || !got->zero_points || got->axis != want->axis)
-    return false;
-  for (int64_t i = 0; i < expected->shape[want->axis]; ++i)
-    if (got->scales[i] != want->scales[i] ||
-        got->zero_points[i] != want->zero_points[i])
-      return false;
-  return true;
-}
-
-static lanewise_status check_storage(const lanewise_tensor *tensor) {
+bool lanewise_call_must_copy(const lanewise_call *call, size_t index) {
+  const lanewise_tensor *tensor = lanewise_call_tensor(call, index);
   size_t bytes;
-  lanewise_status status = lanewise_tensor_span(tensor, &bytes);
-  if (status || bytes == 0)
-    return status;
-  if (!lanewise_tensor_is_dense(tensor))
-    return LANEWISE_WRONG_STRIDES;
-  if (!tensor->data)
-    return LANEWISE_NO_DATA;
-  if ((uintptr_t)tensor->data % lanewise_type_bytes(tensor->type))
-    return LANEWISE_MISALIGNED;
-  return LANEWISE_OK;
+  return !lanewise_tensor_bytes(tensor, &bytes) && bytes > 0 &&
+         lanewise_tensor_strided_axes(tensor) >
+             lanewise_model_layout(call->model, index).strided_axes;
 }
 
-static lanewise_status check_tensor(const call *c, size_t index) {
-  const lanewise_tensor *got = get_tensor(c, index);
-  const char *role = get_role(c, index), *name = get_name(c, index);
-  lanewise_tensor want;
-  lanewise_status status =
-      lanewise_port_describe(c->model, get_port(c, index), c->inputs, &want);
-  if (!status && got->type != want.type)
-    return lanewise_report(
-        c->context, LANEWISE_WRONG_TYPE, "%s '%s' has type %s, not %s", role,
-        name, lanewise_type_name(got->type), lanewise_type_name(want.type));
-  if (!status && !have_same_shape(got, &want))
-    return lanewise_report(c->context, LANEWISE_WRONG_SHAPE,
-                           "%s '%s' has shape %S, not %S", role, name, got,
-                           &want);
-  if (!status && !has_quantization(&got->quantization, &want))
-    status = LANEWISE_WRONG_QUANTIZATION;
-  if (status || (status = check_storage(got)))
-    return lanewise_report(c->context, status, "%s '%s': %s", role, name,
-                           lanewise_status_message(status));
-  return LANEWISE_OK;
+static bool copies_any(const lanewise_call *call) {
+  for (size_t i = 0; i < lanewise_call_count(call); ++i)
+    if (lanewise_call_must_copy(call, i))
+      return true;
+  return false;
 }
 
-/** Fails if memory that is written overlaps one of the first `count` tensors.
- */
-static lanewise_status check_apart(const call *c, const char *name,
-                                   const void *data, size_t bytes,
-                                   size_t count) {
-  for (size_t i = 0; i < count && bytes; ++i) {
-    const lanewise_tensor *other = get_tensor(c, i);
-    size_t other_bytes = 0;
-    lanewise_tensor_bytes(other, &other_bytes);
-    uintptr_t a = (uintptr_t)data, b = (uintptr_t)other->data;
-    if (other_bytes && (a < b ? b - a < bytes : a - b < other_bytes))
-      return lanewise_report(c->context, LANEWISE_OVERLAP,
-                             "'%s' overlaps %s '%s'", name, get_role(c, i),
-                             get_name(c, i));
-  }
-  return LANEWISE_OK;
+/** Of a valid tensor. */
+static size_t get_dense_bytes(const lanewise_tensor *tensor) {
+  size_t bytes = 0;
+  lanewise_tensor_bytes(tensor, &bytes);
+  return bytes;
 }
 
-static lanewise_status report_plainly(const call *c, lanewise_status status) {
-  return lanewise_report(c->context, status, "%s",
-                         lanewise_status_message(status));
+static size_t count_lines(size_t bytes) {
+  return (bytes + LANEWISE_WORKSPACE_ALIGNMENT - 1) /
+         LANEWISE_WORKSPACE_ALIGNMENT;
 }
 
-static lanewise_status check_workspace(const call *c, size_t tensor_count) {
-  size_t needed;
-  lanewise_status status =
-      lanewise_model_workspace_bytes(c->model, c->inputs, &needed);
+/* A call that copies has in its workspace, each on lines of its own: the
+ * model's part, a handle for every tensor, and the copies. */
+
+lanewise_status lanewise_call_workspace_bytes(const lanewise_model *model,
+                                              const lanewise_tensor *inputs,
+                                              const lanewise_tensor *outputs,
+                                              size_t *bytes) {
+  lanewise_status status = lanewise_model_workspace_bytes(model, inputs, bytes);
   if (status)
-    return report_plainly(c, status);
-  if (needed == 0)
-    return LANEWISE_OK;
-  const void *workspace = c->context ? c->context->workspace : NULL;
-  size_t bytes = workspace ? c->context->workspace_bytes : 0;
-  if (bytes < needed)
-    return lanewise_report(c->context, LANEWISE_WORKSPACE_TOO_SMALL,
-                           "the workspace has %d bytes, but needs %d",
-                           (int64_t)bytes, (int64_t)needed);
-  if ((uintptr_t)workspace % LANEWISE_WORKSPACE_ALIGNMENT)
-    return lanewise_report(c->context, LANEWISE_MISALIGNED,
-                           "the workspace is not aligned to %d bytes",
-                           (int64_t)LANEWISE_WORKSPACE_ALIGNMENT);
-  return check_apart(c, "workspace", workspace, needed, tensor_count);
-}
-
-lanewise_status
-lanewise_validate(const lanewise_model *model, const lanewise_tensor *inputs,
-                  size_t input_count, const lanewise_tensor *outputs,
-                  size_t output_count, lanewise_context *context) {
-  if (context && context->context_bytes < sizeof *context)
+    return status;
+  if ((model->input_count && !inputs) || (model->output_count && !outputs))
     return LANEWISE_INVALID_ARGUMENT;
-  const call c = {model, inputs, outputs, context};
-  lanewise_status status = lanewise_model_check(model);
-  if (status)
-    return report_plainly(&c, status);
-  if (model->cpu_features & ~get_cpu_features())
-    return report_plainly(&c, LANEWISE_UNSUPPORTED_CPU);
-  if (input_count != model->input_count || output_count != model->output_count)
-    return lanewise_report(
-        context, LANEWISE_WRONG_COUNT,
-        "the model has %d inputs and %d outputs, not %d and %d",
-        (int64_t)model->input_count, (int64_t)model->output_count,
-        (int64_t)input_count, (int64_t)output_count);
-  if ((input_count && !inputs) || (output_count && !outputs))
-    return report_plainly(&c, LANEWISE_INVALID_ARGUMENT);
-
-  size_t count = input_count + output_count;
+  const lanewise_call call = {model, inputs, outputs, NULL};
+  if (!copies_any(&call))
+    return LANEWISE_OK;
+  size_t count = lanewise_call_count(&call);
+  int64_t lines =
+      (int64_t)(count_lines(*bytes) + count_lines(count * sizeof *inputs));
   for (size_t i = 0; i < count; ++i)
-    if ((status = check_tensor(&c, i)))
-      return status;
-  for (size_t i = input_count; i < count; ++i) {
-    const lanewise_tensor *output = get_tensor(&c, i);
-    size_t bytes = 0;
-    lanewise_tensor_bytes(output, &bytes);
-    if ((status = check_apart(&c, get_name(&c, i), output->data, bytes, i)))
-      return status;
+    if (lanewise_call_must_copy(&call, i) &&
+        !lanewise_add_product(&lines, 1,
+                              (int64_t)count_lines(get_dense_bytes(
+                                  lanewise_call_tensor(&call, i)))))
+      return LANEWISE_TOO_LARGE;
+  int64_t total = 0;
+  if (!lanewise_add_product(&total, lines, LANEWISE_WORKSPACE_ALIGNMENT))
+    return LANEWISE_TOO_LARGE;
+  *bytes = (size_t)total;
+  return LANEWISE_OK;
+}
+
+static void *take_lines(char **next, size_t bytes) {
+  char *start = *next;
+  *next += count_lines(bytes) * LANEWISE_WORKSPACE_ALIGNMENT;
+  return start;
+}
+
+static void run_on_copies(const lanewise_call *call, lanewise_entry *entry,
+                          const lanewise_context *context) {
+  size_t count = lanewise_call_count(call), inputs = call->model->input_count;
+  size_t model_bytes = 0;
+  lanewise_model_workspace_bytes(call->model, call->inputs, &model_bytes);
+  char *next = context->workspace;
+  take_lines(&next, model_bytes);
+  lanewise_tensor *handles = take_lines(&next, count * sizeof *handles);
+  for (size_t i = 0; i < count; ++i) {
+    const lanewise_tensor *view = lanewise_call_tensor(call, i);
+    handles[i] = *view;
+    if (!lanewise_call_must_copy(call, i))
+      continue;
+    lanewise_tensor_describe(&handles[i], (lanewise_type)view->type, view->rank,
+                             view->shape);
+    handles[i].data = take_lines(&next, get_dense_bytes(view));
+    if (i < inputs)
+      lanewise_tensor_copy_out(view, handles[i].data, get_dense_bytes(view));
   }
-  if ((status = check_workspace(&c, count)))
-    return status;
-  return lanewise_report(context, LANEWISE_OK, "");
+  entry(handles, handles + inputs, context);
+  for (size_t i = inputs; i < count; ++i)
+    if (lanewise_call_must_copy(call, i))
+      lanewise_tensor_copy_in(lanewise_call_tensor(call, i), handles[i].data,
+                              get_dense_bytes(&handles[i]));
+}
+
+/** A task that runs in the calling thread's float mode, whichever thread of the
+ *  application's takes it. */
+typedef struct lent_task {
+  lanewise_task *task;
+  void *arguments;
+  uint32_t float_mode;
+} lent_task;
+
+static void run_lent_task(void *arguments, size_t begin, size_t end) {
+  const lent_task *lent = arguments;
+  uint32_t own = lanewise_get_float_mode();
+  if (own != lent->float_mode)
+    lanewise_set_float_mode(lent->float_mode);
+  lent->task(lent->arguments, begin, end);
+  if (own != lent->float_mode)
+    lanewise_set_float_mode(own);
+}
+
+static void lend_task(void *state, lanewise_task *task, void *arguments,
+                      size_t count) {
+  const lanewise_parallel *parallel =
+      ((const lanewise_context *)state)->parallel;
+  lent_task lent = {task, arguments, lanewise_get_float_mode()};
+  parallel->parallel_for(parallel->state, run_lent_task, &lent, count);
 }
 
 lanewise_status
@@ -193,9 +126,22 @@ lanewise_invoke(const lanewise_model *model, const lanewise_tensor *inputs,
                                              outputs, output_count, context);
   if (status)
     return status;
-  static const lanewise_context empty = {.context_bytes = sizeof empty};
+  lanewise_context whole =
+      context
+          ? lanewise_make_context(context->workspace, context->workspace_bytes)
+          : lanewise_make_context(NULL, 0);
+  const lanewise_parallel lender = {lend_task, context};
+  if (LANEWISE_CONTEXT_HAS(context, parallel) && context->parallel)
+    whole.parallel = &lender;
+  if (LANEWISE_CONTEXT_HAS(context, profiler))
+    whole.profiler = context->profiler;
+
   lanewise_entry *entry =
       (lanewise_entry *)((uintptr_t)model + (uintptr_t)(intptr_t)model->entry);
-  entry(inputs, outputs, context ? context : &empty);
+  const lanewise_call call = {model, inputs, outputs, context};
+  if (whole.workspace && copies_any(&call))
+    run_on_copies(&call, entry, &whole);
+  else
+    entry(inputs, outputs, &whole);
   return LANEWISE_OK;
 }

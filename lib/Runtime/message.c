@@ -1,5 +1,4 @@
-/*===- message.c - Statuses in words, without stdio -----------------*- C
- * -*-===*/
+/*===- message.c - Statuses in words, without stdio -----------------------===*/
 
 #include "internal.h"
 
@@ -39,6 +38,9 @@ const char *lanewise_status_message(lanewise_status status) {
     return "the model needs a newer runtime";
   case LANEWISE_UNSUPPORTED_CPU:
     return "the model was compiled for features that this CPU lacks";
+  case LANEWISE_WRONG_FLOAT_MODE:
+    return "this thread flushes subnormals or does not round to nearest, which "
+           "would change the results";
   }
   return "unknown status";
 }

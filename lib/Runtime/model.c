@@ -1,5 +1,4 @@
-/*===- model.c - Reading a model's descriptor -----------------------*- C
- * -*-===*/
+/*===- model.c - Reading a model's descriptor -----------------------------===*/
 
 #include "internal.h"
 
@@ -50,6 +49,43 @@ const char *lanewise_model_output_name(const lanewise_model *model,
                                        size_t index) {
   const lanewise_port *port = find_output(model, index);
   return port ? lanewise_model_at(model, port->name) : NULL;
+}
+
+lanewise_port_layout lanewise_model_layout(const lanewise_model *model,
+                                           size_t port) {
+  if (model->abi_version < 2)
+    return (lanewise_port_layout){0};
+  const lanewise_port_layout *layouts =
+      lanewise_model_at(model, model->layouts);
+  return layouts[port];
+}
+
+int32_t lanewise_model_input_strided_axes(const lanewise_model *model,
+                                          size_t index) {
+  return find_input(model, index)
+             ? lanewise_model_layout(model, index).strided_axes
+             : 0;
+}
+
+int32_t lanewise_model_output_strided_axes(const lanewise_model *model,
+                                           size_t index) {
+  return find_output(model, index)
+             ? lanewise_model_layout(model, model->input_count + index)
+                   .strided_axes
+             : 0;
+}
+
+int lanewise_model_may_alias(const lanewise_model *model, size_t output,
+                             size_t input) {
+  if (!find_output(model, output))
+    return false;
+  lanewise_port_layout layout =
+      lanewise_model_layout(model, model->input_count + output);
+  const uint32_t *aliases = lanewise_model_at(model, layout.aliases);
+  for (uint32_t i = 0; i < layout.alias_count; ++i)
+    if (aliases[i] == input)
+      return true;
+  return false;
 }
 
 /** Gives LANEWISE_OPEN_DIMENSION for a product if `inputs` is NULL. */

@@ -1,9 +1,12 @@
-/*===- tensor.c - Tensor handles ------------------------------------*- C
- * -*-===*/
+/*===- tensor.c - Tensor handles ------------------------------------------===*/
 
 #include "internal.h"
 
+#if __STDC_HOSTED__
 #include <string.h>
+#else
+void *memcpy(void *destination, const void *source, size_t bytes);
+#endif
 
 /* A cache line, though elements need only their own alignment. */
 enum { ALLOCATION_ALIGNMENT = 64 };
@@ -89,9 +92,9 @@ static int32_t find_dense_run(const lanewise_tensor *tensor,
   return axis;
 }
 
-bool lanewise_tensor_is_dense(const lanewise_tensor *tensor) {
+int32_t lanewise_tensor_strided_axes(const lanewise_tensor *tensor) {
   int64_t elements;
-  return find_dense_run(tensor, &elements) == 0;
+  return find_dense_run(tensor, &elements);
 }
 
 lanewise_status lanewise_tensor_set_shape(lanewise_tensor *tensor,

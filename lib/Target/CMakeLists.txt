@@ -8,6 +8,7 @@ add_lanewise_library(LanewiseMachineCode
 add_lanewise_library(LanewiseTarget
   Archive.cpp
   Descriptor.cpp
+  EntryPoints.cpp
   Header.cpp
   ModelInterface.cpp
   ObjectFile.cpp

@@ -2,9 +2,12 @@
 
 #include "lanewise/Target/Descriptor.h"
 
+#include "lanewise/Target/EntryPoints.h"
 #include "lanewise/Target/ModelInterface.h"
 
-#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -23,13 +26,21 @@ public:
   explicit DescriptorWriter(const ModelInterface &interface)
       : interface(interface), sizeSources(interface.getSizeSources()) {}
 
-  std::string write(uint32_t cpuFeatures) {
+  std::string write(uint32_t cpuFeatures, uint32_t flags) {
     const auto &[inputs, outputs] = interface.signature;
     std::vector<lanewise_port> ports;
     for (auto [port, shape] : zip_equal(inputs, interface.entry.inputShapes))
       ports.push_back(makePort(port, shape));
     for (auto [port, shape] : zip_equal(outputs, interface.entry.outputShapes))
       ports.push_back(makePort(port, shape));
+    std::vector<lanewise_port_layout> layouts;
+    for (int64_t axes : interface.entry.stridedAxes)
+      layouts.push_back({.strided_axes = int32_t(axes)});
+    for (auto [layout, aliases] :
+         zip(drop_begin(layouts, inputs.size()), interface.entry.aliases)) {
+      layout.alias_count = aliases.size();
+      layout.aliases = append<uint32_t>(to_vector_of<uint32_t>(aliases));
+    }
     lanewise_model model = {
         .abi_version = LANEWISE_ABI_VERSION,
         .name = appendString(interface.name),
@@ -38,7 +49,9 @@ public:
         .output_count = uint32_t(outputs.size()),
         .ports = append<lanewise_port>(ports),
         .workspace_terms = appendExtents(interface.entry.workspace),
-        .workspace_term_count = uint32_t(interface.entry.workspace.size())};
+        .workspace_term_count = uint32_t(interface.entry.workspace.size()),
+        .flags = flags,
+        .layouts = append<lanewise_port_layout>(layouts)};
     std::memcpy(bytes.data(), &model, sizeof model);
     return bytes;
   }
@@ -91,45 +104,33 @@ private:
 
 } // namespace
 
-/// Creates the `lanewise_entry` that unpacks handles into `run`'s arguments.
-static Function *createEntry(Function &run, const ModelInterface &interface) {
-  IRBuilder<> builder(run.getContext());
-  Type *pointer = builder.getPtrTy();
-  Function *entry = Function::Create(
-      FunctionType::get(builder.getVoidTy(), {pointer, pointer, pointer},
-                        /*isVarArg=*/false),
-      Function::InternalLinkage, interface.name + "_entry", run.getParent());
-  builder.SetInsertPoint(BasicBlock::Create(run.getContext(), "", entry));
-  Value *inputs = entry->getArg(0), *outputs = entry->getArg(1),
-        *context = entry->getArg(2);
-
-  SmallVector<Value *> arguments;
-  auto pass = [&](Type *type, Value *base, uint64_t offset) {
-    arguments.push_back(builder.CreateLoad(
-        type, builder.CreatePtrAdd(base, builder.getInt64(offset))));
+/// Whether the code does more with floats than move them.
+static bool computesFloats(const Module &module) {
+  auto isFloat = [](const Value *value) {
+    return value->getType()->isFPOrFPVectorTy();
   };
-  constexpr size_t handle = sizeof(lanewise_tensor);
-  for (size_t i = 0; i < interface.signature.inputs.size(); ++i)
-    pass(pointer, inputs, i * handle + offsetof(lanewise_tensor, data));
-  for (size_t i = 0; i < interface.signature.outputs.size(); ++i)
-    pass(pointer, outputs, i * handle + offsetof(lanewise_tensor, data));
-  pass(pointer, context, offsetof(lanewise_context, workspace));
-  for (auto [input, axis] : interface.getSizeSources())
-    pass(builder.getInt64Ty(), inputs,
-         input * handle + offsetof(lanewise_tensor, shape) +
-             axis * sizeof(int64_t));
-
-  CallInst *call = builder.CreateCall(&run, arguments);
-  call->setTailCall();
-  call->setIsNoInline();
-  builder.CreateRetVoid();
-  return entry;
+  for (const Function &function : module) {
+    for (const Instruction &instruction : instructions(function)) {
+      const auto *call = dyn_cast<CallInst>(&instruction);
+      bool moves =
+          call ? call->mayReadOrWriteMemory()
+               : isa<LoadInst, StoreInst, BitCastInst, PHINode, SelectInst,
+                     ShuffleVectorInst, InsertElementInst, ExtractElementInst,
+                     InsertValueInst, ExtractValueInst>(instruction);
+      if (!moves &&
+          (isFloat(&instruction) || any_of(instruction.operands(), isFloat)))
+        return true;
+    }
+  }
+  return false;
 }
 
 void addDescriptor(Function &run, const ModelInterface &interface,
                    uint32_t cpuFeatures) {
   LLVMContext &context = run.getContext();
-  std::string bytes = DescriptorWriter(interface).write(cpuFeatures);
+  std::string bytes = DescriptorWriter(interface).write(
+      cpuFeatures,
+      computesFloats(*run.getParent()) ? LANEWISE_MODEL_COMPUTES_FLOATS : 0);
   auto getBytes = [&](size_t begin, size_t end) {
     return ConstantDataArray::getString(
         context, StringRef(bytes).slice(begin, end), /*AddNull=*/false);
@@ -148,7 +149,7 @@ void addDescriptor(Function &run, const ModelInterface &interface,
   descriptor->setAlignment(Align(alignof(lanewise_extent)));
   descriptor->setDSOLocal(true);
   Constant *entryOffset = ConstantExpr::getSub(
-      ConstantExpr::getPtrToInt(createEntry(run, interface), i64),
+      ConstantExpr::getPtrToInt(createCheckedEntry(run, interface), i64),
       ConstantExpr::getPtrToInt(descriptor, i64));
   descriptor->setInitializer(ConstantStruct::get(
       type, {before, ConstantExpr::getTrunc(entryOffset, i32), after}));

@@ -68,7 +68,8 @@ private:
   std::string addParameter(StringRef wish);
   std::string format(const SizeProduct &product) const;
   void writePort(const Twine &prefix, StringRef parameter, const Port &port,
-                 ArrayRef<SizeProduct> shape);
+                 ArrayRef<SizeProduct> shape, int64_t stridedAxes);
+  void writeAliases();
   void writeWorkspace();
   void writeRun();
 
@@ -116,7 +117,8 @@ std::string HeaderWriter::format(const SizeProduct &product) const {
 }
 
 void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
-                             const Port &port, ArrayRef<SizeProduct> shape) {
+                             const Port &port, ArrayRef<SizeProduct> shape,
+                             int64_t stridedAxes) {
   auto define = [&](StringRef suffix, const Twine &value) {
     out << "#define " << name << "_" << prefix << "_" << suffix << " " << value
         << "\n";
@@ -139,6 +141,8 @@ void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
     define("ELEMENTS", Twine(elements));
     define("BYTES", Twine(elements * port.getStorage().bytes));
   }
+  if (stridedAxes)
+    define("STRIDED_AXES", Twine(stridedAxes));
   auto [scales, zeroPoints, axis] = port.getQuantization();
   if (axis) {
     define("QUANTIZED_AXIS", Twine(*axis));
@@ -149,6 +153,18 @@ void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
     define("SCALE", toFloatLiteral(scales[0]));
     define("ZERO_POINT", "(" + Twine(zeroPoints[0]) + ")");
   }
+  out << "\n";
+}
+
+void HeaderWriter::writeAliases() {
+  if (all_of(interface.entry.aliases, [](auto &list) { return list.empty(); }))
+    out << "/* No output may alias an input; --in-place allows those that can. "
+           "*/\n";
+  for (auto [output, list] : enumerate(interface.entry.aliases))
+    for (int64_t input : list)
+      out << formatv("/* {0} may be the very buffer of {1}. */\n"
+                     "#define {2}_OUTPUT{3}_MAY_ALIAS_INPUT{4} 1\n",
+                     outputs[output], inputs[input], name, output, input);
   out << "\n";
 }
 
@@ -194,9 +210,9 @@ void HeaderWriter::writeRun() {
   if (start.size() + joined.size() > 78)
     joined = join(list, ",\n" + std::string(start.size(), ' '));
   out << R"(/* Tensors are dense, row-major and aligned as their elements are. Outputs and
- * the workspace overlap nothing. The workspace is aligned to 64 bytes, holds
- * nothing between calls, and may be NULL when it is empty. Calls with their own
- * outputs and workspace may run at once. */
+ * the workspace overlap nothing, unless that is allowed above. The workspace is
+ * aligned to 64 bytes, holds nothing between calls, and may be NULL when it is
+ * empty. Calls with their own outputs and workspace may run at once. */
 )" << start
       << joined << ");\n";
 }
@@ -219,10 +235,12 @@ extern "C" {{
                  target.getCodegenOptions().cpu);
   for (auto [i, port] : enumerate(interface.signature.inputs))
     writePort("INPUT" + Twine(i), inputs[i], port,
-              interface.entry.inputShapes[i]);
+              interface.entry.inputShapes[i], interface.entry.stridedAxes[i]);
   for (auto [i, port] : enumerate(interface.signature.outputs))
     writePort("OUTPUT" + Twine(i), outputs[i], port,
-              interface.entry.outputShapes[i]);
+              interface.entry.outputShapes[i],
+              interface.entry.stridedAxes[inputs.size() + i]);
+  writeAliases();
   out << "/* The most stack that a call uses, apart from memcpy's and "
          "memset's. */\n"
       << "#define " << name << "_STACK_BYTES " << stackBytes << "\n";
@@ -230,7 +248,8 @@ extern "C" {{
   out << "\n";
   writeRun();
   out << R"(
-/* For the checked call of lanewise/runtime.h. */
+/* For the checked call of lanewise/runtime.h, which alone takes strides, threads
+ * and a profiler. */
 struct lanewise_model;
 extern const struct lanewise_model )"
       << interface.getDescriptorSymbol() << R"(;

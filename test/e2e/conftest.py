@@ -1,6 +1,7 @@
 """Options and fixtures that the end-to-end tests share."""
 
 import pytest
+from checked_call import Platform
 from harness import TARGETS
 
 
@@ -17,3 +18,10 @@ def pytest_collection_modifyitems(config, items):
 def target(request):
     """Runs a test once on each target."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def aarch64(tmp_path_factory):
+    """Builds and runs C programs that use the runtime."""
+    compiler = ["aarch64-linux-gnu-gcc", "-static"]
+    return Platform.build(tmp_path_factory.mktemp("aarch64"), "aarch64-linux-gnu", *compiler)

@@ -2,6 +2,7 @@
 
 import re
 import resource
+import subprocess
 
 import pytest
 from graph import Graph, Quant
@@ -163,12 +164,43 @@ def test_checked_call_on_aarch64(folder):
     assert lacking == "15 the model was compiled for features that this CPU lacks\n"
 
 
+@pytest.mark.parametrize("bits", [0, 1 << 24, 1 << 22, 3 << 22, 1 << 25])
+def test_float_mode_on_aarch64(folder, aarch64, bits):
+    succeed("compile", ROOT / "bench/workloads/add-f32-tiny.mlir", "-o", "floats.o")
+    succeed("compile", ROOT / "bench/workloads/add-u8-s16.mlir", "-o", "integers.o")
+    aarch64.link(folder, ROOT / "test/e2e/Inputs/float_mode.c", "floats.o", "integers.o")
+    # Bit 25 only chooses which NaN comes out.
+    assert aarch64.start(folder, bits) == ("0 0\n" if bits in (0, 1 << 25) else "16 0\n")
+
+
+def test_bare_metal():
+    flags = ["--target", "aarch64-none-elf", "--cpu", "cortex-a55"]
+    succeed("compile", DEMO, "-o", "blend.o", *flags, "--threads", "--profile", "--strided")
+    compiler = [
+        LLVM / "clang",
+        "--target=aarch64-none-elf",
+        "-ffreestanding",
+        "-nostdlib",
+        "-fuse-ld=lld",
+        "-O2",
+        "-I.",
+    ]
+    call(*compiler, "blend.o", "-e", "blend_run", "-o", "alone")
+    call(*compiler, *STRICT, ROOT / "test/e2e/Inputs/bare_metal.c", "blend.o", *RUNTIME, "-o", "m")
+    # The program exits with the status of its call, by Linux's system call.
+    call("qemu-aarch64", "-cpu", "cortex-a76", "./m")
+    assert subprocess.run(["qemu-aarch64", "-cpu", "cortex-a53", "./m"]).returncode == 15
+
+
 def test_runtime_is_small_and_needs_no_heap():
     call("aarch64-linux-gnu-gcc", "-O2", "-r", *RUNTIME, "-o", "runtime.o")
     needed = call(LLVM / "llvm-nm", "-uj", "runtime.o").split()
     assert set(needed) <= {"memcpy", "memset", "getauxval"}
     text, data, bss = map(int, call(LLVM / "llvm-size", "runtime.o").split()[6:9])
     assert (text < 16 * 1024, data, bss) == (True, 0, 0)
+    hosted = sorted(ROOT.glob("lib/Runtime/hosted/*.c"))
+    call("aarch64-linux-gnu-gcc", "-O2", "-r", RUNTIME[0], "runtime.o", *hosted, "-o", "all.o")
+    assert int(re.search(r"\.text +(\d+)", call(LLVM / "llvm-size", "-A", "all.o"))[1]) < 16 * 1024
 
 
 def test_self_test(folder):

@@ -11,7 +11,7 @@ endfunction()
 
 add_lanewise_unittest(QuantTest QuantTest.cpp LINK LanewiseQuant)
 add_lanewise_unittest(RunnerTest RunnerTest.cpp LINK LanewiseRunner)
-add_lanewise_unittest(RuntimeTest RuntimeTest.cpp LINK LanewiseRuntime)
+add_lanewise_unittest(RuntimeTest DLPackTest.cpp HostedTest.cpp RuntimeTest.cpp LINK LanewiseRuntime)
 add_lanewise_unittest(InterpreterTest InterpreterTest.cpp LINK LanewiseReference)
 add_lanewise_unittest(ArithmeticSearchTest ArithmeticSearchTest.cpp LINK LanewiseArithmeticSearch)
 add_lanewise_unittest(ProgressTest ProgressTest.cpp LINK LanewiseDriver)

@@ -4,7 +4,10 @@
 
 #include <gmock/gmock.h>
 
+#include <cfenv>
 #include <cstdlib>
+#include <memory>
+#include <random>
 #include <set>
 
 using testing::ElementsAre;
@@ -20,9 +23,9 @@ lanewise_tensor describe(lanewise_type type, std::vector<int64_t> shape) {
 
 TEST(Status, EachHasItsOwnMessage) {
   std::set<std::string> messages;
-  for (int status = LANEWISE_OK; status <= LANEWISE_UNSUPPORTED_CPU; ++status)
+  for (int status = LANEWISE_OK; status <= LANEWISE_WRONG_FLOAT_MODE; ++status)
     messages.insert(lanewise_status_message(lanewise_status(status)));
-  EXPECT_EQ(messages.size(), LANEWISE_UNSUPPORTED_CPU + 1U);
+  EXPECT_EQ(messages.size(), LANEWISE_WRONG_FLOAT_MODE + 1U);
   EXPECT_FALSE(messages.contains("unknown status"));
 }
 
@@ -146,7 +149,14 @@ struct Descriptor {
   lanewise_extent workspace[2] = {64, -AT(rows)};
   lanewise_product rows = {1, 1, AT(firstAxis)};
   lanewise_product elements = {2, 1, AT(firstAxis)};
+  lanewise_port_layout layouts[3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, AT(alias)}};
+  void becomeVersion2() {
+    model.abi_version = 2;
+    model.layouts = AT(layouts);
+  }
 #undef AT
+  uint32_t alias = 1;
+
   lanewise_input_dimension firstAxis = {0, 0};
   float scales[2] = {0.5F, 0.25F};
   int32_t zeroPoints[2] = {-3, 4};
@@ -272,9 +282,104 @@ TEST_F(Call, WrongQuantization) {
 }
 
 TEST_F(Call, WrongStrides) {
-  inputs[0].strides[0] = 4;
+  inputs[0].strides[0] = 1;
+  expectRefusal(
+      LANEWISE_WRONG_STRIDES,
+      "input 'x' has strides that the model was not compiled for, and "
+      "copying it needs 1152 bytes of workspace, not 67");
+  inputs[0].strides[0] = -2;
   expectRefusal(LANEWISE_WRONG_STRIDES,
                 "input 'x': a tensor has strides that are not supported");
+  inputs[0].strides[0] = 2;
+  output.strides[0] = 0;
+  expectRefusal(LANEWISE_WRONG_STRIDES,
+                "output 'y': a tensor has strides that are not supported");
+}
+
+TEST_F(Call, CopiesViewsThroughTheWorkspace) {
+  int8_t padded[] = {10, 20, -1, 30, 40, -1, 50, 60};
+  int16_t spaced[11] = {};
+  inputs[0].data = padded;
+  inputs[0].strides[0] = 3;
+  output.data = spaced;
+  output.strides[0] = 2;
+  size_t bytes;
+  ASSERT_FALSE(lanewise_call_workspace_bytes(model, inputs, &output, &bytes));
+  std::unique_ptr<void, decltype(&free)> memory(std::aligned_alloc(64, bytes),
+                                                free);
+  context = lanewise_make_context(memory.get(), bytes);
+  ASSERT_FALSE(lanewise_invoke(model, inputs, 2, &output, 1, &context));
+  EXPECT_THAT(spaced, ElementsAre(11, 0, 22, 0, 33, 0, 44, 0, 55, 0, 187));
+}
+
+/// Compares the verdict on views of one buffer with their sets of bytes.
+TEST_F(Call, NeverMissesAnOverlap) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): failures must repeat.
+  std::mt19937 random;
+  alignas(64) static char room[2048];
+  alignas(2) char frame[256];
+  context = lanewise_make_context(room, sizeof room);
+  int interleaved = 0;
+  for (int round = 0; round < 20000; ++round) {
+    size_t read = random() % 24, written = random() % 12 * 2;
+    inputs[0].data = frame + read;
+    inputs[0].strides[0] = int64_t(random() % 24);
+    inputs[0].strides[1] = int64_t(random() % 8);
+    output.data = frame + written;
+    output.strides[0] = int64_t(random() % 12 + 1);
+    bool shared = false;
+    for (int64_t i = 0; i < 6; ++i)
+      for (int64_t j = 0; j < 6; ++j)
+        shared |= (read + i / 2 * inputs[0].strides[0] +
+                   i % 2 * inputs[0].strides[1]) /
+                      2 ==
+                  written / 2 + j * output.strides[0];
+    lanewise_status status =
+        lanewise_validate(model, inputs, 2, &output, 1, &context);
+    ASSERT_TRUE(status == LANEWISE_OVERLAP ||
+                (status == LANEWISE_OK && !shared))
+        << round;
+    interleaved += status == LANEWISE_OK && read > written &&
+                   read < written + 10 * output.strides[0];
+  }
+  EXPECT_GT(interleaved, 100);
+}
+
+TEST_F(Call, FloatMode) {
+  descriptor.becomeVersion2();
+  std::fesetround(FE_UPWARD);
+  EXPECT_EQ(lanewise_validate(model, inputs, 2, &output, 1, &context),
+            LANEWISE_OK);
+  descriptor.model.flags = LANEWISE_MODEL_COMPUTES_FLOATS;
+  expectRefusal(LANEWISE_WRONG_FLOAT_MODE,
+                "this thread flushes subnormals or does not round to nearest, "
+                "which would change the results");
+  context.any_float_mode = 1;
+  EXPECT_EQ(lanewise_validate(model, inputs, 2, &output, 1, &context),
+            LANEWISE_OK);
+  std::fesetround(FE_TONEAREST);
+}
+
+TEST_F(Call, TellsItsLayouts) {
+  EXPECT_EQ(lanewise_model_input_strided_axes(model, 1), 0);
+  EXPECT_FALSE(lanewise_model_may_alias(model, 0, 1));
+  descriptor.becomeVersion2();
+  EXPECT_EQ(lanewise_model_input_strided_axes(model, 1), 1);
+  EXPECT_EQ(lanewise_model_input_strided_axes(model, 2), 0);
+  EXPECT_EQ(lanewise_model_output_strided_axes(model, 0), 0);
+  EXPECT_FALSE(lanewise_model_may_alias(model, 0, 0));
+  EXPECT_TRUE(lanewise_model_may_alias(model, 0, 1));
+  EXPECT_FALSE(lanewise_model_may_alias(model, 1, 1));
+}
+
+TEST_F(Call, ReadsOnlyTheContextThatTheCallerKnows) {
+  const lanewise_parallel parallel = {};
+  context.parallel = &parallel;
+  expectRefusal(LANEWISE_INVALID_ARGUMENT,
+                "the context's parallel or profiler lacks a function");
+  context.context_bytes = offsetof(lanewise_context, parallel);
+  EXPECT_EQ(lanewise_invoke(model, inputs, 2, &output, 1, &context),
+            LANEWISE_OK);
 }
 
 TEST_F(Call, NoData) {

@@ -82,6 +82,26 @@ cl::opt<std::string>
          cl::desc("What symbols begin with (default: the output's stem)"),
          cl::sub(compile), cl::sub(verify), cl::cat(codeFlags));
 
+cl::OptionCategory callFlags("What the checked call can do");
+cl::opt<bool>
+    threads("threads",
+            cl::desc("Share large kernels among the caller's threads"),
+            cl::sub(all), cl::cat(callFlags));
+cl::opt<bool> profile("profile",
+                      cl::desc("Tell the caller's profiler of each kernel"),
+                      cl::sub(all), cl::cat(callFlags));
+cl::opt<bool> inPlace("in-place",
+                      cl::desc("Let outputs overwrite inputs, where they can"),
+                      cl::sub(all), cl::cat(callFlags));
+cl::opt<bool>
+    strided("strided",
+            cl::desc("Take padded rows and views without copying them"),
+            cl::sub(all), cl::cat(callFlags));
+cl::list<std::string> stridedAxes(
+    "strided-axes", cl::value_desc("name=count"),
+    cl::desc("Follow the strides of so many first axes of a tensor"),
+    cl::sub(all), cl::cat(callFlags));
+
 cl::OptionCategory fileFlags("Files");
 cl::opt<std::string> output("o", cl::value_desc("OUT.o"),
                             cl::desc("The object; OUT.h is written beside it"),
@@ -147,7 +167,12 @@ static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
   Command command = {
       context,
       {modelPath, entry, shapes, constants, cutInputs, cutOutputs, match, fast},
-      {target, cpu, name, fast, !noFusion}};
+      {target,
+       cpu,
+       name,
+       fast,
+       !noFusion,
+       {threads, profile, inPlace, strided, stridedAxes}}};
   if (compile)
     return command.compile(output, emit.getNumOccurrences()
                                        ? std::optional<Stage>(emit)

@@ -4,6 +4,7 @@
 #define LANEWISE_BENCH_REPORT_H
 
 #include "lanewise/Bench/CycleModel.h"
+#include "lanewise/Driver/SourceIndex.h"
 
 #include <optional>
 
@@ -21,14 +22,6 @@ struct Cost {
   ModelledCycles modelled;
   /// Each counts an element once, however often the loops return to it.
   uint64_t bytesRead = 0, bytesWritten = 0;
-};
-
-/// An op of the model's file.
-struct SourceOp {
-  /// Any bytes, straight from that file; or else the op's line.
-  std::string name;
-  /// What it was read as, such as "conv" and "clamp".
-  std::vector<std::string> ops;
 };
 
 /// One call of a kernel. Calls that share code have the same `function`.

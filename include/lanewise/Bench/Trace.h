@@ -35,9 +35,9 @@ struct Trace {
   std::deque<std::vector<uint32_t>> code;
 };
 
-/// Cuts `call`, which is one call of a function, after each return into that
-/// function. The last part runs to the end.
-std::vector<Path> splitAtCallees(Path call);
+/// Cuts `call`, which is one call of a function, after each return into the
+/// function that is so many calls deep. The last part runs to the end.
+std::vector<Path> splitAtCallees(Path call, int callerDepth = 1);
 
 } // namespace lanewise
 

@@ -21,7 +21,8 @@ struct SizeProduct {
   llvm::SmallVector<unsigned, 1> sizes;
 };
 
-/// The entry is `void(inputs..., outputs..., workspace, i64 sizes...)`.
+/// The entry is `void(inputs..., outputs..., workspace, i64 sizes...,
+/// i64 strides..., hooks...)`.
 struct EntryInfo {
   /// How many independent open dimensions the model has.
   unsigned numSizes = 0;
@@ -31,6 +32,19 @@ struct EntryInfo {
   llvm::SmallVector<llvm::SmallVector<SizeProduct>> outputShapes;
   /// The workspace's bytes are the sum of these. The first is a constant.
   llvm::SmallVector<SizeProduct> workspace;
+
+  /// For each input and then each output, how many of its first axes have their
+  /// strides among the entry's arguments.
+  llvm::SmallVector<int64_t> stridedAxes;
+  /// For each output, the inputs whose place it may take.
+  llvm::SmallVector<llvm::SmallVector<int64_t, 2>> aliases;
+  /// With either, the hooks are a `lanewise_parallel` and a
+  /// `lanewise_profiler`. Otherwise there are none.
+  bool threads = false, profile = false;
+
+  bool hasHooks() const { return threads || profile; }
+  /// Whether the entry takes more than NAME_run does.
+  bool isExtended() const;
 
   void attachTo(mlir::ModuleOp module) const;
 };

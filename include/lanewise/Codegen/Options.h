@@ -26,6 +26,12 @@ struct CodegenOptions {
   /// `--numerics fast`.
   bool fast = false;
   bool fusion = true;
+  /// Whether large kernels run through the caller's parallel-for.
+  bool threads = false;
+  /// Whether kernels tell the caller's profiler when they begin and end.
+  bool profile = false;
+  /// Whether an output may take the place of an input, where that can be.
+  bool inPlace = false;
 
   /// Passes read the options from this dictionary on the enclosing module, so
   /// each runs alone on what an earlier one printed.

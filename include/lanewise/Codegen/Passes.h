@@ -20,6 +20,23 @@ inline constexpr llvm::StringLiteral argumentSizesAttrName = "lwk.sizes";
 /// On a linalg op or an `lwk.reduce`: a float sum must add in row-major order.
 inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
 
+/// On an argument or a result: how many of its first axes have strides that the
+/// caller chooses.
+inline constexpr llvm::StringLiteral stridedAttrName = "lwk.strided";
+
+/// On a result: the arguments whose place it may take.
+inline constexpr llvm::StringLiteral mayAliasAttrName = "lwk.may_alias";
+
+/// On a nest, and then its kernel: a buffer that it writes may be one that it
+/// reads.
+inline constexpr llvm::StringLiteral inPlaceAttrName = "lwk.in_place";
+
+/// On a kernel with a range: it is fastest on multiples of this length.
+inline constexpr llvm::StringLiteral rangeStepAttrName = "lwk.range_step";
+
+/// On a kernel call: its name for a profiler, if not the kernel's.
+inline constexpr llvm::StringLiteral eventAttrName = "lwk.event";
+
 #define GEN_PASS_DECL
 #include "lanewise/Codegen/Passes.h.inc"
 

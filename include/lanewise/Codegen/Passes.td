@@ -27,6 +27,31 @@ def FuseKernelsPass : Pass<"lw-fuse-kernels", "::mlir::func::FuncOp"> {
   }];
 }
 
+def AllowInPlacePass : Pass<"lw-allow-in-place", "::mlir::func::FuncOp"> {
+  let summary = "Finds the results that may take the place of an argument";
+  let description = [{
+    With the option `in_place`, each result gets `lwk.may_alias`, and the nests
+    that may then overwrite what they read get `lwk.in_place`.
+  }];
+}
+
+def ApplyStridesPass : Pass<"lw-apply-strides", "::mlir::func::FuncOp"> {
+  let summary = "Makes nests follow the caller's strides";
+  let description = [{
+    `lwk.strided` on an argument or a result counts its first axes whose strides
+    the caller chooses. Nests reach such a tensor through strided views. Only if
+    one sees it under a shape that cuts across its rows is it copied.
+  }];
+}
+
+def ShareKernelsPass : Pass<"lw-share-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Chooses the nests that threads share, and along which dimension";
+  let description = [{
+    With the option `threads`, a nest with work enough for two threads, or of
+    open size, gets a range from `lwk.share`.
+  }];
+}
+
 def CollapseLoopsPass : Pass<"lw-collapse-loops", "::mlir::func::FuncOp"> {
   let summary = "Flattens buffers and joins loops that run on from each other";
 }
@@ -81,6 +106,18 @@ def LowerABIPass : Pass<"lw-lower-abi", "::mlir::ModuleOp"> {
   let summary = "Gives the entry its C signature, and makes buffers pointers";
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect"];
+}
+
+def InsertHooksPass : Pass<"lw-insert-hooks", "::mlir::ModuleOp"> {
+  let summary = "Calls the application's parallel-for and profiler";
+  let description = [{
+    With the option `threads` or `profile`, the entry gains two last arguments,
+    a `lanewise_parallel` and a `lanewise_profiler`, either of which may be
+    null. It runs after `lw-lower-abi`.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect"];
 }
 
 #endif // LANEWISE_CODEGEN_PASSES_TD

@@ -39,6 +39,7 @@ struct CodeArguments {
   std::string name;
   bool fast = false;
   bool fusion = true;
+  CallOptions call;
 };
 
 mlir::FailureOr<Model> loadModel(const ModelArguments &arguments,

@@ -12,6 +12,18 @@
 
 namespace lanewise {
 
+/// What the checked call can do beyond running on dense tensors that lie apart.
+struct CallOptions {
+  bool threads = false;
+  bool profile = false;
+  bool inPlace = false;
+  /// Whether the caller chooses the strides between each tensor's rows.
+  bool strided = false;
+  /// Each is "NAME=COUNT": the caller chooses the strides of so many of that
+  /// tensor's first axes, whatever `strided` says.
+  std::vector<std::string> stridedAxes;
+};
+
 struct CompileOptions {
   Target target;
   /// The C identifier that exported symbols begin with.
@@ -20,6 +32,7 @@ struct CompileOptions {
   bool fusion = true;
   /// If set, is told of each step as it begins.
   std::function<void(llvm::StringRef)> onStep;
+  CallOptions call;
 };
 
 /// A copy of a model on its way down. All failures come with an error.
@@ -37,6 +50,7 @@ public:
   mlir::FailureOr<CompiledModel> emitObject();
 
 private:
+  mlir::LogicalResult runPasses(Stage stage);
   ModelInterface getInterface() const;
   std::unique_ptr<llvm::Module> translate(llvm::LLVMContext &context);
 

@@ -14,7 +14,7 @@ namespace lanewise {
 struct ModelInterface;
 
 /// Adds NAME_descriptor, as lanewise/descriptor.h lays it out, to the module of
-/// `run`, which is NAME_run.
+/// `run`, the code generator's entry.
 void addDescriptor(llvm::Function &run, const ModelInterface &interface,
                    uint32_t cpuFeatures);
 

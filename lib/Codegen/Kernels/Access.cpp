@@ -2,7 +2,9 @@
 
 #include "Access.h"
 
+#include "Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -78,7 +80,9 @@ LinearForm Access::getOffset() const {
   AffineMap map = getMap();
   LinearForm offset(map.getNumDims(), map.getNumSymbols());
   int64_t stride = 1;
-  for (int dim = map.getNumResults(); dim-- > 0;) {
+  for (unsigned dim = map.getNumResults(); dim-- > 0;) {
+    if (dim < getOuterStrides(getBuffer()).size())
+      stride += nominalExtent;
     offset.add(map.getResult(dim), stride);
     stride *=
         getType().isDynamicDim(dim) ? nominalExtent : getType().getDimSize(dim);
@@ -184,6 +188,65 @@ void lanewise::splitDim(lwk::NestOp nest, unsigned dim, int64_t inner) {
   extents[dim] /= inner;
   extents.insert(extents.begin() + dim + 1, inner);
   nest.setStaticExtents(extents);
+}
+
+LogicalResult lanewise::restateOn(Access access, Value buffer) {
+  if (access.getMap().getNumSymbols() > 0)
+    return failure();
+  auto type = cast<MemRefType>(buffer.getType());
+  if (haveEqualSizes(getBufferSizes(access.getBuffer()),
+                     getBufferSizes(buffer))) {
+    access.redirect(buffer, access.getMap());
+    return success();
+  }
+  if (!type.hasStaticShape() || !access.getType().hasStaticShape() ||
+      !getGuard(access.getOperation()).empty())
+    return failure();
+
+  // No dimension may run across the end of one of the new shape.
+  SmallVector<int64_t> strides = computeStrides(type.getShape());
+  lwk::NestOp nest = access.getNest();
+  for (int64_t stride : strides) {
+    for (unsigned dim = 0; dim < nest.getRank(); ++dim) {
+      int64_t step = access.getOffset().dims[dim];
+      int64_t extent = nest.getStaticExtents()[dim];
+      if (step > 0 && step < stride && stride % step == 0 &&
+          extent > stride / step && extent % (stride / step) == 0)
+        splitDim(nest, dim, stride / step);
+    }
+  }
+
+  LinearForm rest = access.getOffset();
+  SmallVector<int64_t> domain = lwk::getDomain(access.getOperation());
+  SmallVector<AffineExpr> indices;
+  for (auto [stride, extent] : llvm::zip(strides, type.getShape())) {
+    LinearForm index(domain.size(), 0);
+    for (auto [part, whole] : llvm::zip(index.dims, rest.dims)) {
+      part = whole / stride;
+      whole %= stride;
+    }
+    index.constant = rest.constant / stride;
+    rest.constant %= stride;
+    if (Interval range = index.over(domain);
+        range.low < 0 || range.high >= extent)
+      return failure();
+    indices.push_back(index.toExpr(buffer.getContext()));
+  }
+  access.redirect(
+      buffer, AffineMap::get(domain.size(), 0, indices, buffer.getContext()));
+  return success();
+}
+
+bool lanewise::readsWhatItOverwrites(Access store, Value root) {
+  return llvm::all_of(getAccesses(store.getNest()), [&](Access access) {
+    Operation *op = access.getOperation();
+    return access.getRoot() != root ||
+           (!access.isStore() && op->getParentOp() == store.getNest() &&
+            getGuard(op).empty() && access.getType() == store.getType() &&
+            access.getMap() == store.getMap() &&
+            haveEqualSizes(getBufferSizes(access.getBuffer()),
+                           getBufferSizes(store.getBuffer())));
+  });
 }
 
 static void simplifyGuard(Operation *op) {

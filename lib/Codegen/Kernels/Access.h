@@ -15,6 +15,9 @@ struct Interval {
 /// Stands in for the extent of an open dimension where a bound is needed.
 inline constexpr int64_t openExtentBound = int64_t(1) << 40;
 
+/// What costs are estimated with, for an open dimension.
+inline constexpr int64_t openExtentGuess = 1000;
+
 /// An affine expression as its coefficients.
 struct LinearForm {
   llvm::SmallVector<int64_t> dims, symbols;
@@ -48,8 +51,8 @@ public:
   mlir::AffineMap getMap() const;
   void redirect(mlir::Value buffer, mlir::AffineMap map) const;
 
-  /// The element's distance from the buffer's start. An open dimension counts
-  /// as a nominal extent, so with one inside, this only ranks the strides.
+  /// The element's distance from the buffer's start. Open extents and the
+  /// caller's strides count as nominal ones, so this then only ranks strides.
   LinearForm getOffset() const;
 
 private:
@@ -94,6 +97,14 @@ void substituteDims(mlir::Operation *root,
 
 /// Makes `dim` two dimensions, the second of extent `inner`, which divides it.
 void splitDim(lwk::NestOp nest, unsigned dim, int64_t inner);
+
+/// Makes `access` index `buffer`, another shape of the same elements, which may
+/// split dimensions of its nest.
+mlir::LogicalResult restateOn(Access access, mlir::Value buffer);
+
+/// Whether each point of the nest reads only the element of `root` that has the
+/// place of the one that it stores.
+bool readsWhatItOverwrites(Access store, mlir::Value root);
 
 /// Drops the inequalities that always hold, merges equal ops, folds, and erases
 /// what is unused.

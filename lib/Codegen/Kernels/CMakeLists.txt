@@ -1,5 +1,7 @@
 add_lanewise_library(LanewiseKernels
   Access.cpp
+  AllowInPlace.cpp
+  ApplyStrides.cpp
   CollapseLoops.cpp
   FormKernels.cpp
   FuseKernels.cpp
@@ -7,6 +9,8 @@ add_lanewise_library(LanewiseKernels
   OutlineKernels.cpp
   PackContractions.cpp
   PlanWorkspace.cpp
+  Ports.cpp
+  ShareKernels.cpp
   Sizes.cpp
   StructuredOps.cpp
   TensorTable.cpp

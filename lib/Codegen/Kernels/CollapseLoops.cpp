@@ -12,16 +12,17 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// Joins each dimension of the buffer for which `joins` holds to the one
+/// Joins each dense dimension of the buffer for which `joins` holds to the one
 /// before. Its index is then `outer * extent + inner`, or just `inner` if it is
 /// open.
 static void joinBufferDims(Access access, function_ref<bool(unsigned)> joins) {
   OpBuilder builder(access.getNest());
   AffineMap map = access.getMap();
+  ValueRange strides = getOuterStrides(access.getBuffer());
   SmallVector<OpFoldResult> sizes;
   SmallVector<AffineExpr> indices;
   for (auto [dim, size] : llvm::enumerate(getBufferSizes(access.getBuffer()))) {
-    if (dim == 0 || !joins(dim)) {
+    if (dim <= strides.size() || !joins(dim)) {
       sizes.push_back(size);
       indices.push_back(map.getResult(dim));
       continue;
@@ -40,7 +41,7 @@ static void joinBufferDims(Access access, function_ref<bool(unsigned)> joins) {
     sizes.push_back(builder.getIndexAttr(1));
     indices.push_back(builder.getAffineConstantExpr(0));
   }
-  access.redirect(createView(builder, access.getBuffer(), sizes),
+  access.redirect(createView(builder, access.getBuffer(), sizes, strides),
                   AffineMap::get(map.getNumDims(), map.getNumSymbols(), indices,
                                  map.getContext()));
 }
@@ -87,7 +88,8 @@ static bool joinOpenDims(lwk::NestOp nest, unsigned outer, unsigned numDims) {
   AffineExpr second = getAffineDimExpr(outer + 1, nest.getContext());
   for (Access access : getAccesses(nest)) {
     ArrayRef<AffineExpr> indices = access.getMap().getResults();
-    for (unsigned dim = 1; dim < indices.size(); ++dim)
+    for (unsigned dim = getOuterStrides(access.getBuffer()).size() + 1;
+         dim < indices.size(); ++dim)
       if (indices[dim - 1] == first && indices[dim] == second &&
           access.getType().isDynamicDim(dim) &&
           Factors({getBufferSizes(access.getBuffer())[dim]}) ==

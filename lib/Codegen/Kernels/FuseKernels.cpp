@@ -88,10 +88,10 @@ static bool transposes(lwk::NestOp nest) {
 }
 
 static double countPoints(ArrayRef<int64_t> extents) {
-  constexpr double nominalExtent = 1000;
+
   double points = 1;
   for (int64_t extent : extents)
-    points *= ShapedType::isDynamic(extent) ? nominalExtent : double(extent);
+    points *= double(ShapedType::isDynamic(extent) ? openExtentGuess : extent);
   return points;
 }
 

@@ -4,70 +4,15 @@
 
 #include "Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace lanewise;
 
-static bool haveEqualSizes(ArrayRef<OpFoldResult> a, ArrayRef<OpFoldResult> b) {
-  return std::ranges::equal(a, b, [](OpFoldResult x, OpFoldResult y) {
-    return Factors({x}) == Factors({y});
-  });
-}
-
-/// Makes `load` index `buffer`, another shape of what it reads.
-static LogicalResult restateOn(lwk::LoadOp load, Value buffer) {
-  Access access(load);
-  auto type = cast<MemRefType>(buffer.getType());
-  if (haveEqualSizes(getBufferSizes(load.getBuffer()),
-                     getBufferSizes(buffer))) {
-    access.redirect(buffer, load.getMap());
-    return success();
-  }
-  if (!type.hasStaticShape() || !access.getType().hasStaticShape() ||
-      load.getGuardAttr())
-    return failure();
-
-  // No dimension may run across the end of one of the new shape.
-  SmallVector<int64_t> strides = computeStrides(type.getShape());
-  lwk::NestOp nest = access.getNest();
-  for (int64_t stride : strides) {
-    for (unsigned dim = 0; dim < nest.getRank(); ++dim) {
-      int64_t step = access.getOffset().dims[dim];
-      int64_t extent = nest.getStaticExtents()[dim];
-      if (step > 0 && step < stride && stride % step == 0 &&
-          extent > stride / step && extent % (stride / step) == 0)
-        splitDim(nest, dim, stride / step);
-    }
-  }
-
-  LinearForm rest = access.getOffset();
-  SmallVector<int64_t> domain = lwk::getDomain(load);
-  SmallVector<AffineExpr> indices;
-  for (auto [stride, extent] : llvm::zip(strides, type.getShape())) {
-    LinearForm index(domain.size(), 0);
-    for (auto [part, whole] : llvm::zip(index.dims, rest.dims)) {
-      part = whole / stride;
-      whole %= stride;
-    }
-    index.constant = rest.constant / stride;
-    rest.constant %= stride;
-    if (Interval range = index.over(domain);
-        range.low < 0 || range.high >= extent)
-      return failure();
-    indices.push_back(index.toExpr(load.getContext()));
-  }
-  access.redirect(buffer,
-                  AffineMap::get(domain.size(), 0, indices, load.getContext()));
-  return success();
-}
-
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
                                                      lwk::LoadOp load) {
-  if (!store.getMap().isPermutation() || !load.getIndices().empty() ||
-
-      failed(restateOn(load, store.getBuffer())))
+  if (!store.getMap().isPermutation() ||
+      failed(restateOn(Access(load), store.getBuffer())))
     return std::nullopt;
   PointMap point(store.getMap().getNumDims());
   for (auto [i, index] : llvm::enumerate(load.getMap().getResults()))

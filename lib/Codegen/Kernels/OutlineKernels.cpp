@@ -1,5 +1,6 @@
 //===- OutlineKernels.cpp - One function for each distinct nest -----------===//
 
+#include "Access.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/SymbolTable.h"
@@ -14,6 +15,52 @@ namespace lanewise {
 
 using namespace mlir;
 using namespace lanewise;
+
+/// Makes `accesses`, which are all that a nest has of one buffer, index only
+/// the part that they reach.
+static void narrowToPart(ArrayRef<Access> accesses) {
+  Interval reach{std::numeric_limits<int64_t>::max(), 0};
+  for (Access access : accesses) {
+    MemRefType type = access.getType();
+    if (type.getRank() != 1 || !type.hasStaticShape() ||
+        !type.getLayout().isIdentity() || access.getMap().getNumSymbols() ||
+        !getGuard(access.getOperation()).empty())
+      return;
+    Interval own =
+        access.getOffset().over(lwk::getDomain(access.getOperation()));
+    reach = {std::min(reach.low, own.low), std::max(reach.high, own.high)};
+  }
+  OpBuilder builder(accesses.front().getNest());
+  Value root = accesses.front().getRoot();
+  Value part = lwk::PartOp::create(
+      builder, root.getLoc(),
+      MemRefType::get(reach.high - reach.low + 1, getElementTypeOrSelf(root)),
+      root, reach.low);
+  for (Access access : accesses) {
+    LinearForm offset = access.getOffset();
+    offset.constant -= reach.low;
+    access.redirect(part, AffineMap::get(offset.dims.size(), 0,
+                                         offset.toExpr(root.getContext())));
+  }
+}
+
+/// Where many nests each touch a piece of one buffer, as in a long stack, the
+/// piece's offset moves into the call, so that their kernels can be twins.
+static void passPieces(ArrayRef<lwk::NestOp> nests) {
+  constexpr size_t manyNests = 16;
+  llvm::MapVector<Value, SmallVector<SmallVector<Access, 1>, 0>> pieces;
+  for (lwk::NestOp nest : nests) {
+    for (Access access : getAccesses(nest)) {
+      auto &own = pieces[access.getRoot()];
+      if (own.empty() || own.back().front().getNest() != nest)
+        own.emplace_back();
+      own.back().push_back(access);
+    }
+  }
+  for (const auto &own : llvm::make_second_range(pieces))
+    if (own.size() > manyNests)
+      llvm::for_each(own, narrowToPart);
+}
 
 /// A detached function that runs `nest`. Its arguments are `operands`: each
 /// root buffer once, so that no two overlap, and the open sizes.
@@ -70,6 +117,8 @@ struct OutlineKernelsPass
   void runOnOperation() override {
     SmallVector<lwk::NestOp> nests;
     getOperation().walk([&](lwk::NestOp nest) { nests.push_back(nest); });
+
+    passPieces(nests);
 
     SymbolTable symbols(getOperation());
     std::unordered_multimap<size_t, func::FuncOp> kernels;

@@ -34,19 +34,6 @@ struct PlanWorkspacePass
 /// A cache line, and the alignment of the workspace itself.
 static constexpr int64_t alignment = 64;
 
-/// Whether each point of the nest reads only the element of `input` that has
-/// the place of the one that it stores.
-static bool readsWhatItOverwrites(Access store, Value input) {
-  return llvm::all_of(getAccesses(store.getNest()), [&](Access access) {
-    Operation *op = access.getOperation();
-    return access.getRoot() != input ||
-           (!access.isStore() && op->getParentOp() == store.getNest() &&
-            getGuard(op).empty() && access.getType() == store.getType() &&
-
-            access.getMap() == store.getMap());
-  });
-}
-
 static void reuseInPlace(ArrayRef<lwk::NestOp> nests,
                          llvm::MapVector<Value, Tenant> &tenants) {
   for (auto [step, nest] : llvm::enumerate(nests)) {

@@ -47,13 +47,33 @@ SmallVector<OpFoldResult> lanewise::getBufferSizes(Value buffer) {
                         buffer.getContext());
 }
 
+ValueRange lanewise::getOuterStrides(Value buffer) {
+  auto view = buffer.getDefiningOp<lwk::ViewOp>();
+  return view ? ValueRange(view.getStrides()) : ValueRange();
+}
+
 Value lanewise::createView(OpBuilder &builder, Value buffer,
-                           ArrayRef<OpFoldResult> sizes) {
+                           ArrayRef<OpFoldResult> sizes,
+                           ValueRange outerStrides) {
   auto [shape, dynamic] = decomposeMixedValues(sizes);
   Value root = lwk::getRootBuffer(buffer);
   auto type = MemRefType::get(shape, getElementTypeOrSelf(buffer));
+  if (!outerStrides.empty()) {
+    SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+    std::fill_n(strides.begin(), outerStrides.size(), ShapedType::kDynamic);
+    type = MemRefType::Builder(type).setLayout(
+        StridedLayoutAttr::get(type.getContext(), 0, strides));
+  }
   // An argument's open extents can be read only from a view of it.
   if (type == root.getType() && dynamic.empty())
     return root;
-  return lwk::ViewOp::create(builder, buffer.getLoc(), type, root, dynamic);
+  return lwk::ViewOp::create(builder, buffer.getLoc(), type, root, dynamic,
+                             outerStrides);
+}
+
+bool lanewise::haveEqualSizes(ArrayRef<OpFoldResult> a,
+                              ArrayRef<OpFoldResult> b) {
+  return std::ranges::equal(a, b, [](OpFoldResult x, OpFoldResult y) {
+    return Factors({x}) == Factors({y});
+  });
 }

@@ -22,9 +22,16 @@ struct Factors {
 /// The extents of an allocation, a view, or a buffer of constant shape.
 llvm::SmallVector<mlir::OpFoldResult> getBufferSizes(mlir::Value buffer);
 
-/// The dense buffer `buffer` with other extents.
+/// The strides, in elements, of the first dimensions. The others are dense.
+mlir::ValueRange getOuterStrides(mlir::Value buffer);
+
+/// The root of `buffer` with other extents.
 mlir::Value createView(mlir::OpBuilder &builder, mlir::Value buffer,
-                       llvm::ArrayRef<mlir::OpFoldResult> sizes);
+                       llvm::ArrayRef<mlir::OpFoldResult> sizes,
+                       mlir::ValueRange outerStrides = {});
+
+bool haveEqualSizes(llvm::ArrayRef<mlir::OpFoldResult> a,
+                    llvm::ArrayRef<mlir::OpFoldResult> b);
 
 } // namespace lanewise
 

@@ -1,4 +1,5 @@
 add_lanewise_library(LanewiseCodegen
+  InsertHooks.cpp
   LowerABI.cpp
   Pipeline.cpp
   StepPointers.cpp

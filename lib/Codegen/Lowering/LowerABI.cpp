@@ -1,6 +1,7 @@
 //===- LowerABI.cpp - The entry's C signature, and buffers as pointers ----===//
 
 #include "../Kernels/Access.h"
+#include "../Kernels/Ports.h"
 #include "../Kernels/Sizes.h"
 #include "lanewise/Codegen/EntryInfo.h"
 #include "lanewise/Codegen/Passes.h"
@@ -36,6 +37,8 @@ private:
   void placeIntermediates(func::FuncOp entry, Value workspace);
   Value advance(Value pointer, OpFoldResult bytes);
   Value getAddress(lwk::DataOp data);
+  Value getPointer(Value buffer);
+  void addStrides(func::FuncOp entry);
   void replaceBuffers(func::FuncOp function);
 
   ModuleOp module;
@@ -90,20 +93,25 @@ Value ABILowering::getAddress(lwk::DataOp data) {
   return LLVM::AddressOfOp::create(builder, data.getLoc(), global);
 }
 
+/// An address is computed where it is used, not kept across other calls.
+Value ABILowering::getPointer(Value buffer) {
+  Value root = lwk::getRootBuffer(buffer);
+  if (auto data = root.getDefiningOp<lwk::DataOp>())
+    return getAddress(data);
+  if (auto part = root.getDefiningOp<lwk::PartOp>())
+    return advance(getPointer(part.getSource()),
+                   builder.getIndexAttr(int64_t(part.getOffset()) *
+                                        getByteWidth(part.getType())));
+  if (auto alloc = root.getDefiningOp<memref::AllocOp>())
+    if (Attribute offset = alloc->getAttr(workspaceOffsetAttrName))
+      return advance(pointers.at(root), offset);
+  return pointers.at(root);
+}
+
 void ABILowering::replaceBuffers(func::FuncOp function) {
   SmallVector<Operation *> obsolete;
   function.walk([&](Operation *op) {
     builder.setInsertionPoint(op);
-    auto getPointer = [&](Value buffer) -> Value {
-      Value root = lwk::getRootBuffer(buffer);
-      if (auto data = root.getDefiningOp<lwk::DataOp>())
-        return getAddress(data);
-      // An address is computed where it is used, not kept across other calls.
-      if (auto alloc = root.getDefiningOp<memref::AllocOp>())
-        if (Attribute offset = alloc->getAttr(workspaceOffsetAttrName))
-          return advance(pointers.at(root), offset);
-      return pointers.at(root);
-    };
     if (isa<func::CallOp>(op)) {
       for (OpOperand &operand : op->getOpOperands())
         if (isa<MemRefType>(operand.get().getType()))
@@ -131,9 +139,10 @@ void ABILowering::lowerKernel(func::FuncOp kernel) {
   replaceBuffers(kernel);
   for (BlockArgument argument : buffers) {
     argument.setType(pointerType);
-    kernel.setArgAttr(argument.getArgNumber(),
-                      LLVM::LLVMDialect::getNoAliasAttrName(),
-                      builder.getUnitAttr());
+    if (!kernel->hasAttr(inPlaceAttrName))
+      kernel.setArgAttr(argument.getArgNumber(),
+                        LLVM::LLVMDialect::getNoAliasAttrName(),
+                        builder.getUnitAttr());
   }
   kernel.setType(
       builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
@@ -186,6 +195,24 @@ void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
   }
 }
 
+/// Appends an argument for each stride that the caller chooses.
+void ABILowering::addStrides(func::FuncOp entry) {
+  SmallVector<unsigned> firstArguments;
+  for (unsigned i = 0; i < entry.getNumArguments() + entry.getNumResults();
+       ++i) {
+    firstArguments.push_back(entry.front().getNumArguments());
+    info.stridedAxes.push_back(getStridedAxes(entry, i));
+    for (int64_t axis = 0; axis < info.stridedAxes.back(); ++axis)
+      entry.front().addArgument(builder.getIndexType(), entry.getLoc());
+  }
+  for (auto stride :
+       llvm::make_early_inc_range(entry.getOps<lwk::StrideOp>())) {
+    stride.replaceAllUsesWith(entry.front().getArgument(
+        firstArguments[stride.getTensor()] + stride.getAxis()));
+    stride.erase();
+  }
+}
+
 void ABILowering::lowerEntry(func::FuncOp entry) {
   Block &block = entry.front();
   Location loc = entry.getLoc();
@@ -235,7 +262,12 @@ void ABILowering::lowerEntry(func::FuncOp entry) {
         llvm::map_to_vector(getBufferSizes(buffer), [&](OpFoldResult size) {
           return describe(Factors({size}));
         }));
+    auto inputs =
+        entry.getResultAttrOfType<DenseI64ArrayAttr>(i, mayAliasAttrName);
+    info.aliases.emplace_back(inputs ? inputs.asArrayRef()
+                                     : ArrayRef<int64_t>());
   }
+  addStrides(entry);
   exit->setOperands({});
   placeIntermediates(entry, block.getArgument(firstSizeArgument - 1));
   replaceBuffers(entry);
@@ -250,6 +282,10 @@ void ABILowering::lowerEntry(func::FuncOp entry) {
 static bool isOutlined(func::FuncOp entry) {
   if (!entry.getBody().hasOneBlock() || !entry.getOps<lwk::NestOp>().empty())
     return false;
+  for (auto stride : entry.getOps<lwk::StrideOp>())
+    if (stride.getTensor() >= entry.getNumArguments() + entry.getNumResults() ||
+        stride.getAxis() >= getStridedAxes(entry, stride.getTensor()))
+      return false;
   for (BlockArgument input : entry.getArguments()) {
     auto type = dyn_cast<RankedTensorType>(input.getType());
     if (!type ||

@@ -31,11 +31,14 @@ void lanewise::buildKernelPipeline(OpPassManager &pm) {
   graph.addPass(createSelectArithmeticPass());
   graph.addPass(createCanonicalizerPass());
   graph.addPass(createPackContractionsPass());
+  graph.addPass(createAllowInPlacePass());
+  graph.addPass(createApplyStridesPass());
   graph.addPass(createCollapseLoopsPass());
   // Equal views become one, and unused buffers get no place in the workspace.
   graph.addPass(createCSEPass());
   graph.addPass(createCanonicalizerPass());
   graph.addPass(createPlanWorkspacePass());
+  graph.addPass(createShareKernelsPass());
   // Outlining comes before the search for plans, so that twins are planned
   // once.
   pm.addPass(createOutlineKernelsPass());
@@ -55,6 +58,7 @@ void lanewise::buildLLVMPipeline(OpPassManager &pm) {
   kernels.addPass(createStepPointersPass());
   kernels.addPass(createCSEPass());
   pm.addPass(createLowerABIPass());
+  pm.addPass(createInsertHooksPass());
 
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertVectorToLLVMPass());

@@ -48,10 +48,10 @@ void lanewise::emitOverlappingSteps(CodeBuilder &code, Cursor cursor,
 void lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
                              Value begin, Value end, ArrayRef<int64_t> steps,
                              BoxEmitter inner) {
-  constexpr double nominalExtent = 1000;
+
   int64_t extent = cursor.lengths[dim];
   bool open = ShapedType::isDynamic(extent);
-  double expected = open ? nominalExtent : double(extent) / 2;
+  double expected = open ? double(openExtentGuess) : double(extent) / 2;
   for (int64_t step : steps) {
     Value rest = code.make<arith::RemUIOp>(code.make<arith::SubIOp>(end, begin),
                                            code.number(step));

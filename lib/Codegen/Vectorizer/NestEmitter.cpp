@@ -5,6 +5,7 @@
 #include "Loops.h"
 #include "Reduction.h"
 #include "Registers.h"
+#include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -20,6 +21,9 @@ public:
   void emitLevel(unsigned level, const Cursor &cursor);
 
 private:
+  bool isRanged(uint64_t dim) {
+    return !nest.getRange().empty() && dim == nest.getRangeDim();
+  }
   Interval findInterior(unsigned dim, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
   void emitTile(Cursor cursor);
@@ -30,7 +34,7 @@ private:
   size_t maxOps;
   SmallVector<lwk::StoreOp> stores;
   SmallVector<AffineExpr> inequalities;
-  bool inPlace = false;
+  bool inPlace;
 };
 
 } // namespace
@@ -45,7 +49,8 @@ int64_t lanewise::getNarrowestWidth(lwk::NestOp nest) {
 NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
                          size_t maxOps)
     : code(code), nest(nest), plan(plan), maxOps(maxOps),
-      stores(nest.getOps<lwk::StoreOp>()) {
+      stores(nest.getOps<lwk::StoreOp>()),
+      inPlace(nest->hasAttr(inPlaceAttrName)) {
   nest.walk([&](Operation *op) {
     llvm::append_range(inequalities, getGuard(op));
     if (isa<lwk::LoadOp>(op))
@@ -87,7 +92,7 @@ void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
   int64_t length = cursor.lengths[dim];
   bool firstOfDim = llvm::none_of(ArrayRef(plan.loops).take_front(level),
                                   [&](auto outer) { return outer.dim == dim; });
-  bool ranged = dim == 0 && firstOfDim && !nest.getRange().empty();
+  bool ranged = firstOfDim && isRanged(dim);
   if (ranged || ShapedType::isDynamic(length)) {
     SmallVector<int64_t> steps{step};
     if (int64_t tile = plan.getTile(dim); tile < step)
@@ -158,7 +163,7 @@ SmallVector<Group> NestEmitter::dealOut(const Cursor &cursor) {
 void NestEmitter::emitTile(Cursor cursor) {
   // A short tail takes in points of the tile before, to fill its vector.
   if (plan.across.size() == 1 && !inPlace && !plan.partials &&
-      nest.getRange().empty()) {
+      !isRanged(plan.across.front())) {
     int64_t &origin = cursor.origin[plan.across.front()];
     int64_t &length = cursor.lengths[plan.across.front()];
     int64_t whole =

@@ -108,13 +108,18 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
   layout->offset = LinearForm(numDims, numSymbols);
   SmallVector<OpFoldResult> sizes = getBufferSizes(access.getBuffer());
   Value stride = code.number(access.getElementBytes());
+  ValueRange outerStrides = getOuterStrides(access.getBuffer());
   for (size_t dim = sizes.size(); dim-- > 0;) {
+    if (dim < outerStrides.size())
+      stride =
+          code.make<arith::MulIOp>(code.number(OpFoldResult(outerStrides[dim])),
+                                   code.number(access.getElementBytes()));
     if (std::optional<int64_t> bytes = getConstantIntValue(stride))
       layout->offset.add(map.getResult(dim), *bytes);
     else
       layout->rows.emplace_back(
           LinearForm(map.getResult(dim), numDims, numSymbols), stride);
-    if (dim > 0)
+    if (dim > outerStrides.size())
       stride = code.make<arith::MulIOp>(stride, code.number(sizes[dim]));
   }
 

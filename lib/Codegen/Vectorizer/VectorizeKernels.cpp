@@ -30,6 +30,13 @@ struct VectorizeKernelsPass
       // The function remembers what was decided, for reports.
       for (NamedAttribute attr : nest->getDiscardableAttrs())
         kernel->setDiscardableAttr(attr.getName(), attr.getValue());
+      if (!nest.getRange().empty())
+        kernel->setDiscardableAttr(
+            rangeStepAttrName,
+            Builder(nest).getI64IntegerAttr(
+                llvm::find_if(plan->loops, [&](const Plan::Loop &loop) {
+                  return loop.dim == nest.getRangeDim();
+                })->step));
       nest.erase();
     }
   }

@@ -163,7 +163,8 @@ LogicalResult NestOp::verify() {
         return extent < 1 && ShapedType::isStatic(extent);
       }))
     return emitOpError("extents must be positive");
-  if (!getRange().empty() && (getRange().size() != 2 || getRank() == 0))
+  if (!getRange().empty() &&
+      (getRange().size() != 2 || getRangeDim() >= getRank()))
     return emitOpError("range must be the begin and end of a dimension");
   if (llvm::hasNItemsOrMore(getOps<ReduceOp>(), 2))
     return emitOpError("may hold only one reduction");

@@ -30,8 +30,8 @@ def Kernel_NestOp : Kernel_Op<"nest", [
     The points are independent, and may run in any order or at once. The maps
     and sets in the body take the point's coordinates as their dimensions.
     Scalar constants may be defined inside or outside of the body. With `range`,
-    only the points from its first value up to its second run, counted along the
-    first dimension, so that threads can share a nest.
+    only the points from its first value up to its second run, counted along
+    `rangeDim`, so that threads can share a nest.
 
     ```mlir
     lwk.nest [14, 32] {
@@ -47,11 +47,12 @@ def Kernel_NestOp : Kernel_Op<"nest", [
   }];
   let arguments = (ins Variadic<Index>:$dynamicExtents,
                        DenseI64ArrayAttr:$staticExtents,
-                       Variadic<Index>:$range);
+                       Variadic<Index>:$range,
+                       DefaultValuedAttr<I64Attr, "0">:$rangeDim);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     custom<DynamicIndexList>($dynamicExtents, $staticExtents)
-    (`range` $range^)? attr-dict-with-keyword $region
+    (`range` $range^)? (`along` $rangeDim^)? attr-dict-with-keyword $region
   }];
   let builders = [OpBuilder<(ins "::llvm::ArrayRef<::mlir::OpFoldResult>":$extents)>];
   let extraClassDeclaration = [{
@@ -161,13 +162,49 @@ def Kernel_DataOp : Kernel_Op<"data", [Pure]> {
   }];
 }
 
-def Kernel_ViewOp : Kernel_Op<"view", [Pure]> {
-  let summary = "A dense buffer under another shape";
-  let arguments = (ins AnyMemRef:$source, Variadic<Index>:$dynamicSizes);
+def Kernel_ViewOp : Kernel_Op<"view", [AttrSizedOperandSegments, Pure]> {
+  let summary = "A buffer under another shape";
+  let description = [{
+    The first dimensions have `strides`, in elements. The others are dense.
+  }];
+  let arguments = (ins AnyMemRef:$source, Variadic<Index>:$dynamicSizes,
+                       Variadic<Index>:$strides);
   let results = (outs AnyMemRef:$result);
   let assemblyFormat = [{
-    $source (`[` $dynamicSizes^ `]`)? attr-dict `:` type($source) `to` type($result)
+    $source (`[` $dynamicSizes^ `]`)? (`strides` `[` $strides^ `]`)? attr-dict
+    `:` type($source) `to` type($result)
   }];
+}
+
+def Kernel_PartOp : Kernel_Op<"part", [Pure]> {
+  let summary = "Consecutive elements of a dense buffer, to hand to a kernel";
+  let arguments = (ins AnyMemRef:$source, I64Attr:$offset);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = [{
+    $source `from` $offset attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Kernel_StrideOp : Kernel_Op<"stride", [Pure]> {
+  let summary = "The stride that the caller gives an axis of a tensor";
+  let description = [{
+    The tensors are the entry's arguments and then its results. The stride is in
+    elements.
+  }];
+  let arguments = (ins I64Attr:$tensor, I64Attr:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "`of` $tensor `axis` $axis attr-dict";
+}
+
+def Kernel_ShareOp : Kernel_Op<"share", [Pure]> {
+  let summary = "The range of a dimension that one thread runs";
+  let description = [{
+    A kernel call that takes the results runs once for each of some ranges that
+    together cover `extent`. Each is at least `grain` long, or the whole.
+  }];
+  let arguments = (ins Index:$extent, Index:$grain);
+  let results = (outs Index:$begin, Index:$end);
+  let assemblyFormat = "$extent `by` $grain attr-dict";
 }
 
 def Kernel_AddressOp : Kernel_Op<"address", [Pure]> {

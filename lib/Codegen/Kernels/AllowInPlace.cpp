@@ -1,0 +1,60 @@
+//===- AllowInPlace.cpp - Results that may replace an argument ------------===//
+
+#include "Access.h"
+#include "Ports.h"
+#include "Sizes.h"
+#include "lanewise/Codegen/Options.h"
+#include "lanewise/Codegen/Passes.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_ALLOWINPLACEPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+/// Whether nothing reads an element of `input` once `store` has written the one
+/// of `output` that has its place.
+static bool mayReplace(const PortBuffer &output, Access store,
+                       const PortBuffer &input) {
+  return input.root && haveEqualSizes(input.shape, output.shape) &&
+         getElementTypeOrSelf(input.root) ==
+             getElementTypeOrSelf(output.root) &&
+         readsWhatItOverwrites(store, input.root) &&
+         llvm::none_of(BufferUses(input.root).loads, [&](lwk::LoadOp load) {
+           return store.getNest()->isBeforeInBlock(Access(load).getNest());
+         });
+}
+
+namespace {
+struct AllowInPlacePass
+    : lanewise::impl::AllowInPlacePassBase<AllowInPlacePass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (function.isExternal() || !CodegenOptions::lookup(function).inPlace)
+      return;
+    Builder builder(function);
+    SmallVector<PortBuffer> ports = getPortBuffers(function);
+    auto inputs = ArrayRef(ports).take_front(function.getNumArguments());
+    for (auto [index, output] :
+         llvm::enumerate(ArrayRef(ports).drop_front(inputs.size()))) {
+      if (!output.root)
+        continue;
+      SmallVector<lwk::StoreOp> stores = BufferUses(output.root).stores;
+      if (stores.size() != 1)
+        continue;
+      Access store(stores.front());
+      SmallVector<int64_t> aliases;
+      for (auto [number, input] : llvm::enumerate(inputs))
+        if (mayReplace(output, store, input))
+          aliases.push_back(int64_t(number));
+      if (aliases.empty())
+        continue;
+      store.getNest()->setAttr(inPlaceAttrName, builder.getUnitAttr());
+      function.setResultAttr(index, mayAliasAttrName,
+                             builder.getDenseI64ArrayAttr(aliases));
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,178 @@
+//===- ApplyStrides.cpp - Nests that follow the caller's strides ----------===//
+
+#include "Access.h"
+#include "Ports.h"
+#include "Sizes.h"
+#include "TensorTable.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_APPLYSTRIDESPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+/// An argument or a result that is made of dense rows.
+class StridedPort {
+public:
+  StridedPort(func::FuncOp function, unsigned number, PortBuffer port)
+      : function(function), number(number), port(std::move(port)),
+        axes(getStridedAxes(function, number)) {}
+
+  void apply();
+
+private:
+  /// A dimension of a view that lies within `axis`, with so many of the axis'
+  /// indices in each of its steps.
+  struct Step {
+    unsigned axis;
+    Factors length;
+  };
+
+  SmallVector<Access> getAccesses() const;
+  std::optional<SmallVector<Step>> findSteps(Access access) const;
+  LogicalResult separateRows(Access access) const;
+  void copyThroughWorkspace();
+
+  func::FuncOp function;
+  unsigned number;
+  PortBuffer port;
+  unsigned axes;
+};
+
+} // namespace
+
+SmallVector<Access> StridedPort::getAccesses() const {
+  BufferUses uses(port.root);
+  SmallVector<Access> accesses;
+  for (Operation *op : uses.loads)
+    accesses.emplace_back(op);
+  for (Operation *op : uses.stores)
+    accesses.emplace_back(op);
+  return accesses;
+}
+
+/// The steps of the dimensions ahead of the row, unless one of the view that
+/// `access` indexes runs across the end of a row or of a strided axis.
+std::optional<SmallVector<StridedPort::Step>>
+StridedPort::findSteps(Access access) const {
+  SmallVector<OpFoldResult> sizes = getBufferSizes(access.getBuffer());
+  SmallVector<Step> steps;
+  size_t next = sizes.size();
+  for (unsigned axis = axes + 1; axis-- > 0;) {
+    Factors whole(axis == axes ? ArrayRef(port.shape).drop_front(axes)
+                               : ArrayRef(port.shape[axis]));
+    for (size_t end = next;; --next) {
+      Factors covered(ArrayRef(sizes).slice(next, end - next));
+      if (covered == whole)
+        break;
+      if (next == 0)
+        return std::nullopt;
+      if (axis < axes)
+        steps.insert(steps.begin(), {axis, covered});
+    }
+  }
+  if (next > 0)
+    return std::nullopt;
+  return steps;
+}
+
+/// Gives `access` a view that has steps, if it has none yet.
+LogicalResult StridedPort::separateRows(Access access) const {
+  if (findSteps(access))
+    return success();
+  OpBuilder builder(access.getNest());
+  SmallVector<OpFoldResult> sizes(ArrayRef(port.shape).take_front(axes));
+  sizes.push_back(Factors(ArrayRef(port.shape).drop_front(axes))
+                      .build(builder, port.root.getLoc()));
+  llvm::erase_if(sizes, isOneInteger);
+  return restateOn(access, createView(builder, port.root, sizes));
+}
+
+/// Leaves the nests a dense intermediate, and adds one that copies it.
+void StridedPort::copyThroughWorkspace() {
+  Block &block = function.front();
+  Location loc = port.root.getLoc();
+  bool isInput = number < function.getNumArguments();
+  Operation *first = block.getTerminator();
+  if (isInput)
+    for (Access access : getAccesses())
+      if (access.getNest()->isBeforeInBlock(first))
+        first = access.getNest();
+
+  OpBuilder builder(first);
+  SmallVector<OpFoldResult> sizes = port.shape;
+  llvm::erase_if(sizes, isOneInteger);
+  Value fresh = memref::AllocOp::create(
+      builder, loc, ArrayRef(Factors(sizes).build(builder, loc)),
+      getElementTypeOrSelf(port.root));
+  StoredTensor from{port.shape, createView(builder, port.root, sizes)};
+  StoredTensor to{port.shape, createView(builder, fresh, sizes)};
+  if (isInput) {
+    for (Access access : getAccesses()) {
+      OpBuilder before(access.getNest());
+      access.redirect(
+          createView(before, fresh, getBufferSizes(access.getBuffer())),
+          access.getMap());
+    }
+  } else {
+    OpOperand &result =
+        first->getOpOperand(number - function.getNumArguments());
+    auto tensor = result.get().getDefiningOp<bufferization::ToTensorOp>();
+    result.set(bufferization::ToTensorOp::create(
+        builder, loc, tensor.getType(), createView(builder, fresh, port.shape),
+        /*restrict=*/true));
+    tensor.erase();
+    port.root = fresh;
+  }
+  NestBuilder copy(first, port.shape);
+  to.store(copy.builder, loc, from.load(copy.builder, loc, copy.outerLoops),
+           copy.outerLoops);
+}
+
+void StridedPort::apply() {
+  if (!port.root ||
+      llvm::all_of(ArrayRef(port.shape).take_front(axes), isOneInteger))
+    return;
+  if (llvm::any_of(getAccesses(),
+                   [&](Access access) { return failed(separateRows(access)); }))
+    copyThroughWorkspace();
+  for (Access access : getAccesses()) {
+    OpBuilder builder(access.getNest());
+    Location loc = port.root.getLoc();
+    SmallVector<Step> steps = *findSteps(access);
+    auto strides = llvm::map_to_vector(steps, [&](Step step) {
+      step.length.values.push_back(
+          lwk::StrideOp::create(builder, loc, number, step.axis));
+      return cast<Value>(step.length.build(builder, loc));
+    });
+    access.redirect(createView(builder, port.root,
+                               getBufferSizes(access.getBuffer()), strides),
+                    access.getMap());
+  }
+}
+
+namespace {
+struct ApplyStridesPass
+    : lanewise::impl::ApplyStridesPassBase<ApplyStridesPass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    auto numbers =
+        llvm::seq(function.getNumArguments() + function.getNumResults());
+    if (function.isExternal() || llvm::none_of(numbers, [&](unsigned number) {
+          return getStridedAxes(function, number) > 0;
+        }))
+      return;
+    for (auto [number, port] : llvm::enumerate(getPortBuffers(function)))
+      StridedPort(function, number, port).apply();
+  }
+};
+} // namespace

@@ -1,0 +1,268 @@
+//===- InsertHooks.cpp - Calls of the parallel-for and the profiler -------===//
+
+#include "lanewise/Codegen/Options.h"
+#include "lanewise/Codegen/Passes.h"
+#include "lanewise/runtime.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_INSERTHOOKSPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+namespace {
+
+class HookInserter {
+public:
+  explicit HookInserter(func::FuncOp entry);
+
+  void addEvents(func::CallOp call);
+  void runInParallel(func::CallOp call, lwk::ShareOp share);
+
+private:
+  Value number(int64_t value) {
+    return arith::ConstantIndexOp::create(builder, value);
+  }
+  Value getField(Value pointer, size_t offset);
+  Value load(Type type, Value pointer, size_t offset);
+  /// As C and LLVM have it: an index becomes an i64.
+  Value lower(Value value);
+  Value isSet(Value pointer);
+  /// Calls the function at `offset` of `hook`, with the hook's state first.
+  void callBack(Value hook, size_t offset, size_t stateOffset,
+                ArrayRef<Value> arguments);
+  LLVM::LLVMFuncOp getTask(func::FuncOp kernel, unsigned beginIndex,
+                           unsigned endIndex);
+  Value getText(StringAttr text);
+
+  SymbolTable symbols;
+  ImplicitLocOpBuilder builder;
+  Type pointerType;
+  Value parallel, profiler;
+  /// Where the arguments of a kernel wait for the threads, a word for each.
+  Value slots;
+  DenseMap<Operation *, LLVM::LLVMFuncOp> tasks;
+  DenseMap<StringAttr, LLVM::GlobalOp> texts;
+};
+
+} // namespace
+
+static constexpr size_t slotBytes = 8;
+
+static lwk::ShareOp getShare(func::CallOp call) {
+  for (Value operand : call.getOperands())
+    if (auto share = operand.getDefiningOp<lwk::ShareOp>())
+      return share;
+  return nullptr;
+}
+
+HookInserter::HookInserter(func::FuncOp entry)
+    : symbols(entry->getParentOp()), builder(ImplicitLocOpBuilder::atBlockBegin(
+                                         entry.getLoc(), &entry.front())),
+      pointerType(LLVM::LLVMPointerType::get(entry.getContext())),
+      parallel(entry.front().addArgument(pointerType, entry.getLoc())),
+      profiler(entry.front().addArgument(pointerType, entry.getLoc())) {
+  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(), {}));
+  unsigned numSlots = 0;
+  for (auto call : entry.getOps<func::CallOp>())
+    if (getShare(call))
+      numSlots = std::max(numSlots, call.getNumOperands());
+  if (numSlots)
+    slots = LLVM::AllocaOp::create(
+        builder, pointerType, builder.getI64Type(),
+        LLVM::ConstantOp::create(builder, builder.getI64Type(), numSlots),
+        slotBytes);
+}
+
+Value HookInserter::getField(Value pointer, size_t offset) {
+  return LLVM::GEPOp::create(builder, pointerType, builder.getI8Type(), pointer,
+                             ArrayRef<LLVM::GEPArg>(int32_t(offset)));
+}
+
+Value HookInserter::load(Type type, Value pointer, size_t offset) {
+  if (!type.isIndex())
+    return LLVM::LoadOp::create(builder, type, getField(pointer, offset));
+  return arith::IndexCastOp::create(
+      builder, type, load(builder.getI64Type(), pointer, offset));
+}
+
+Value HookInserter::lower(Value value) {
+  if (!value.getType().isIndex())
+    return value;
+  return builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), value);
+}
+
+Value HookInserter::isSet(Value pointer) {
+  return LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::ne, pointer,
+                              LLVM::ZeroOp::create(builder, pointerType));
+}
+
+void HookInserter::callBack(Value hook, size_t offset, size_t stateOffset,
+                            ArrayRef<Value> arguments) {
+  SmallVector<Value> operands{load(pointerType, hook, offset)};
+  operands.push_back(load(pointerType, hook, stateOffset));
+  llvm::append_range(operands, arguments);
+  auto type = LLVM::LLVMFunctionType::get(
+      LLVM::LLVMVoidType::get(builder.getContext()),
+      llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
+  LLVM::CallOp::create(builder, type, operands);
+}
+
+Value HookInserter::getText(StringAttr text) {
+  LLVM::GlobalOp &global = texts[text];
+  if (!global) {
+    std::string bytes = text.str() + '\0';
+    OpBuilder detached(builder.getContext());
+    global = LLVM::GlobalOp::create(
+        detached, builder.getLoc(),
+        LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "event_" + std::to_string(texts.size() - 1),
+        builder.getStringAttr(bytes));
+    symbols.insert(global);
+  }
+  return LLVM::AddressOfOp::create(builder, global);
+}
+
+void HookInserter::addEvents(func::CallOp call) {
+  auto name = call->getAttrOfType<StringAttr>(eventAttrName);
+  auto addEvent = [&](size_t offset) {
+    builder.setInsertionPointToStart(
+        scf::IfOp::create(builder, isSet(profiler)).thenBlock());
+    callBack(profiler, offset, offsetof(lanewise_profiler, state),
+             getText(name ? name : call.getCalleeAttr().getAttr()));
+  };
+  builder.setInsertionPoint(call);
+  addEvent(offsetof(lanewise_profiler, begin));
+  builder.setInsertionPointAfter(call);
+  addEvent(offsetof(lanewise_profiler, end));
+}
+
+/// The `lanewise_task` that runs `kernel`. In its slots, the grain stands for
+/// the range's beginning and the extent for its end.
+LLVM::LLVMFuncOp HookInserter::getTask(func::FuncOp kernel, unsigned beginIndex,
+                                       unsigned endIndex) {
+  LLVM::LLVMFuncOp &task = tasks[kernel];
+  if (task)
+    return task;
+  OpBuilder::InsertionGuard guard(builder);
+  builder.clearInsertionPoint();
+  Type i64 = builder.getI64Type();
+  task = LLVM::LLVMFuncOp::create(
+      builder, (kernel.getName() + "_task").str(),
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(builder.getContext()),
+                                  {pointerType, i64, i64}),
+      LLVM::Linkage::Internal);
+  symbols.insert(task);
+  builder.setInsertionPointToStart(task.addEntryBlock(builder));
+
+  SmallVector<Value> operands;
+  for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes()))
+    operands.push_back(load(type, task.getArgument(0), i * slotBytes));
+  Value grain = operands[beginIndex], extent = operands[endIndex];
+  auto scale = [&](Value index) -> Value {
+    return arith::MulIOp::create(
+        builder, arith::IndexCastOp::create(builder, grain.getType(), index),
+        grain);
+  };
+  operands[beginIndex] = scale(task.getArgument(1));
+  // The last part also takes what is less than a grain.
+  Value end = scale(task.getArgument(2));
+  Value rest = arith::SubIOp::create(builder, extent, end);
+  operands[endIndex] = arith::SelectOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, rest, grain),
+      extent, end);
+  func::CallOp::create(builder, kernel, operands);
+  LLVM::ReturnOp::create(builder, ValueRange());
+  return task;
+}
+
+void HookInserter::runInParallel(func::CallOp call, lwk::ShareOp share) {
+  auto kernel = symbols.lookup<func::FuncOp>(call.getCallee());
+  auto find = [&](Value value) -> unsigned {
+    return llvm::find(call.getOperands(), value).getIndex();
+  };
+  unsigned beginIndex = find(share.getBegin()), endIndex = find(share.getEnd());
+
+  // Parts of whole steps put each point through the same code, however the
+  // threads divide them.
+  builder.setInsertionPoint(call);
+  auto stated = kernel->getAttrOfType<IntegerAttr>(rangeStepAttrName);
+  int64_t step = stated ? stated.getInt() : 1;
+  Value grain =
+      builder.createOrFold<arith::AddIOp>(share.getGrain(), number(step - 1));
+  grain = builder.createOrFold<arith::DivUIOp>(grain, number(step));
+  grain = builder.createOrFold<arith::MulIOp>(grain, number(step));
+  Value parts = builder.createOrFold<arith::DivUIOp>(share.getExtent(), grain);
+  Value several = builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ugt,
+                                                      parts, number(1));
+  call->setOperand(beginIndex, number(0));
+  call->setOperand(endIndex, share.getExtent());
+  auto choice = scf::IfOp::create(
+      builder, builder.createOrFold<arith::AndIOp>(isSet(parallel), several),
+      /*withElseRegion=*/true);
+  call->moveBefore(choice.elseYield());
+
+  builder.setInsertionPoint(choice.thenYield());
+  for (auto [i, operand] : llvm::enumerate(call.getOperands())) {
+    Value word = lower(i == beginIndex ? grain : operand);
+    LLVM::StoreOp::create(builder, word, getField(slots, i * slotBytes));
+  }
+  Value task =
+      LLVM::AddressOfOp::create(builder, getTask(kernel, beginIndex, endIndex));
+  callBack(parallel, offsetof(lanewise_parallel, parallel_for),
+           offsetof(lanewise_parallel, state), {task, slots, lower(parts)});
+}
+
+/// Whether `entry` is as `lw-lower-abi` leaves it.
+static bool isLowered(func::FuncOp entry) {
+  return entry.getBody().hasOneBlock() && entry.getNumResults() == 0 &&
+         llvm::all_of(entry.getOps<lwk::ShareOp>(), [](lwk::ShareOp share) {
+           return llvm::all_of(share->getUsers(), [&](Operation *user) {
+             return isa<func::CallOp>(user) &&
+                    user->getBlock() == share->getBlock() &&
+                    llvm::count_if(
+                        user->getOperands(),
+                        [](Value operand) {
+                          return operand.getDefiningOp<lwk::ShareOp>() !=
+                                 nullptr;
+                        }) == 2 &&
+                    llvm::is_contained(user->getOperands(), share.getBegin()) &&
+                    llvm::is_contained(user->getOperands(), share.getEnd());
+           });
+         });
+}
+
+namespace {
+struct InsertHooksPass : lanewise::impl::InsertHooksPassBase<InsertHooksPass> {
+  void runOnOperation() override {
+    CodegenOptions options = CodegenOptions::lookup(getOperation());
+    if (!options.threads && !options.profile)
+      return;
+    auto entries = llvm::filter_to_vector(
+        getOperation().getOps<func::FuncOp>(),
+        [](func::FuncOp function) { return function.isPublic(); });
+    if (entries.size() != 1 || !isLowered(entries.front())) {
+      getOperation().emitError(
+          "needs one public function with its C signature");
+      return signalPassFailure();
+    }
+    func::FuncOp entry = entries.front();
+    HookInserter inserter(entry);
+    for (auto call : llvm::to_vector(entry.getOps<func::CallOp>())) {
+      if (options.profile)
+        inserter.addEvents(call);
+      if (lwk::ShareOp share = getShare(call))
+        inserter.runInParallel(call, share);
+    }
+    for (auto share : llvm::make_early_inc_range(entry.getOps<lwk::ShareOp>()))
+      share.erase();
+  }
+};
+} // namespace
