@@ -103,6 +103,8 @@ private:
   /// About how many elements a tensor has.
   int64_t budget;
   bool allowsOpen;
+  /// Whether a reshape has multiplied an open size.
+  bool hasMultiples = false;
 };
 
 } // namespace
@@ -131,6 +133,10 @@ static RankedTensorType getActualType(ArrayRef<Extent> extents, Type element) {
 }
 
 static Type getElements(Value value) { return getElementTypeOrSelf(value); }
+
+static bool isOpen(Value value) {
+  return !cast<RankedTensorType>(value.getType()).hasStaticShape();
+}
 
 static int64_t getRank(Value value) {
   return cast<RankedTensorType>(value.getType()).getRank();
@@ -249,6 +255,11 @@ Value Generator::findOperand(ArrayRef<Extent> extents, Type element) {
 }
 
 Value Generator::addOp(StringRef name, ValueRange operands, Type type) {
+  // The compiler cannot require one open size to be a multiple of another.
+  if (hasMultiples && llvm::any_of(operands, [&](Value operand) {
+        return operand != operands.front() && isOpen(operand);
+      }))
+    return {};
   OperationState state(builder.getUnknownLoc(), name, operands, type,
                        attributes);
   FailureOr<Value> result = lw::detail::inferAndVerify(builder.create(state));
@@ -432,7 +443,14 @@ Value Generator::reshape(Value x) {
   Type element = getElements(x);
   if (lw::getQuantizedAxis(element))
     element = lw::withQuantizedAxis(element, draw.between(0, maxRank - 1));
-  return addOp("lw.reshape", x, getDeclaredType(extents, element));
+  Value result = addOp("lw.reshape", x, getDeclaredType(extents, element));
+  auto multiplyStaticSizes = [](Value value) {
+    return llvm::product_of(llvm::make_filter_range(
+        cast<ShapedType>(value.getType()).getShape(), ShapedType::isStatic));
+  };
+  hasMultiples |=
+      result && multiplyStaticSizes(result) != multiplyStaticSizes(x);
+  return result;
 }
 
 Value Generator::transpose(Value x) {

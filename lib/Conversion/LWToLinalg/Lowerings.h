@@ -57,6 +57,10 @@ void addReductionLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
 void addUnaryLowerings(Lowerings &lowerings);
 
+/// Lowers any op whose result has a static size of 0.
+mlir::Value lowerToEmpty(Builder &builder, mlir::Operation *op,
+                         mlir::ValueRange operands);
+
 /// An `i1` tensor holds bytes, and any byte but 0 is true.
 inline Scalar loadBool(Scalar byte) { return notEqual(byte, 0); }
 inline Scalar storeBool(Scalar bit) {

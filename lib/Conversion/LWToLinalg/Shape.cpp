@@ -3,6 +3,7 @@
 #include "Lowerings.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -143,6 +144,48 @@ static Value lowerPad(Builder &builder, PadOp op, ValueRange operands) {
     return pad(builder, operands[0], padding,
                Scalar(builder, arith::ConstantOp::create(builder, value)));
   return padWithTensor(builder, operands[0], padding, operands[1]);
+}
+
+//===----------------------------------------------------------------------===//
+// Empty results
+//===----------------------------------------------------------------------===//
+
+using Sizes = SmallVector<OpFoldResult>;
+
+/// Sizes of operands, of which the open ones are the result's, in its order.
+static Sizes traceOpenSizes(Operation *op, ArrayRef<Sizes> operands) {
+  if (operands.empty())
+    return {};
+  ArrayRef<OpFoldResult> input = operands.front(), indices = operands.back();
+  if (auto transpose = dyn_cast<TransposeOp>(op))
+    return applyPermutation(input, transpose.getPermutation());
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return llvm::to_vector(llvm::concat<const OpFoldResult>(
+        input.take_front(gather.getPositiveAxis()),
+        indices.drop_front(gather.getBatchDims()),
+        input.drop_front(gather.getPositiveAxis())));
+  if (auto gather = dyn_cast<GatherNdOp>(op))
+    return llvm::to_vector(llvm::concat<const OpFoldResult>(
+        indices, input.drop_front(gather.getBatchDims())));
+  if (!op->hasTrait<Pointwise>() && !isa<MatMulOp>(op))
+    return Sizes(input);
+  Sizes broadcast(getShapeOf(op->getResult(0)).size());
+  for (const Sizes &operand : operands)
+    for (auto [size, own] :
+         llvm::zip(llvm::reverse(broadcast), llvm::reverse(operand)))
+      if (!size || isa<Value>(own))
+        size = own;
+  return broadcast;
+}
+
+Value lowerToEmpty(Builder &builder, Operation *op, ValueRange operands) {
+  auto sizes = llvm::map_to_vector<2>(operands, [&](Value operand) -> Sizes {
+    return tensor::getMixedSizes(builder, builder.getLoc(), operand);
+  });
+  Value result = op->getResult(0);
+  return tensor::EmptyOp::create(
+      builder, getShapeOf(result), getStorageType(result.getType()),
+      decomposeMixedValues(traceOpenSizes(op, sizes)).second);
 }
 
 void addShapeLowerings(Lowerings &lowerings) {

@@ -189,7 +189,11 @@ static Scalar lowerElu(EluOp op, Scalar x) {
   return lowerFunction(
       op, x,
       [&](Scalar v) {
-        Scalar curve = v.apply<math::ExpM1Op>() * alpha;
+        Scalar curve = v.apply<math::ExpM1Op>();
+        // That drops a subnormal's last bit, which a large factor would show.
+        if (std::abs(alpha) > 4)
+          curve = select(greater(v, -0x1p-100), v, curve);
+        curve = curve * alpha;
         return select(less(v, 0), curve, v);
       },
       [&](double v) { return v < 0 ? alpha * std::expm1(v) : v; });
