@@ -95,6 +95,13 @@ static Verdict compileAndRun(const Case &graph,
   CompileOptions options = {
       llvm::cantFail(Target::get(configuration.target, configuration.cpu))};
   options.fusion = configuration.fusion;
+  auto has = [&](CallFlags flags) {
+    return configuration.call == flags || configuration.call == CallFlags::All;
+  };
+  options.call = {.threads = has(CallFlags::Threads),
+                  .profile = has(CallFlags::All),
+                  .inPlace = has(CallFlags::InPlace),
+                  .strided = has(CallFlags::Strided)};
   Compilation compilation(model, options);
   if (failed(compilation.lowerTo(Stage::Kernels)))
     return {Verdict::Refused, errors};
@@ -219,17 +226,19 @@ Verdict check(const Case &graph, const Configuration &configuration,
         return {verdict.kind, verdict.message + " as in another run"};
     return {};
   };
+  bool hidesInexact = results.size() > graph.getResults().size();
+  Configuration first = configuration;
+  first.fusion &= !hidesInexact;
   Verdict verdict =
-      compileAndRun(exposed, configuration, [&](ArrayRef<TensorValue> outputs) {
+      compileAndRun(exposed, first, [&](ArrayRef<TensorValue> outputs) {
         if (!accepted.empty())
           return matchAccepted(outputs);
         accepted = outputs;
         return judgeOpByOp(exposed, outputs, bounds);
       });
-  if (verdict.kind || results.size() == graph.getResults().size())
+  if (verdict.kind || !hidesInexact)
     return verdict;
-  // With its inexact results hidden, the graph fuses in other ways. That must
-  // change no bit.
+  // Neither hiding those results nor fusing may change a bit.
   return compileAndRun(graph, configuration, matchAccepted);
 }
 

@@ -8,9 +8,13 @@
 
 namespace lanewise::search {
 
+/// Which of the flags for the checked call the code is compiled with.
+enum class CallFlags { None, Threads, Strided, InPlace, All };
+
 struct Configuration {
   llvm::StringLiteral name, target, cpu;
   bool fusion;
+  CallFlags call = CallFlags::None;
 };
 
 llvm::ArrayRef<Configuration> getConfigurations();

@@ -31,6 +31,15 @@ cl::opt<std::string> configurationName(
     cl::desc("baseline, armv8.2 or host, each also with -unfused, or all "
              "(default: each seed picks one, and a replay takes all)"),
     cl::cat(flags));
+cl::opt<CallFlags> call(
+    "call",
+    cl::desc("Flags to compile with (default: one seed in six picks some)"),
+    cl::values(clEnumValN(CallFlags::None, "none", "none"),
+               clEnumValN(CallFlags::Threads, "threads", "--threads"),
+               clEnumValN(CallFlags::Strided, "strided", "--strided"),
+               clEnumValN(CallFlags::InPlace, "in-place", "--in-place"),
+               clEnumValN(CallFlags::All, "all", "those, and --profile")),
+    cl::cat(flags));
 cl::opt<std::string>
     folder("save", cl::value_desc("folder"),
            cl::desc("Shrink each failing case, and write it here"),
@@ -76,6 +85,23 @@ selectConfigurations(ArrayRef<Configuration> byDefault) {
   return getConfigurations();
 }
 
+static CallFlags selectCallFlags(uint64_t seed) {
+  constexpr uint64_t period = 24;
+  uint64_t turn = seed / getConfigurations().size() % period;
+  if (call.getNumOccurrences() || turn > uint64_t(CallFlags::All))
+    return call;
+  return CallFlags(turn);
+}
+
+/// The flags that choose `configuration`.
+static std::string getFlags(const Configuration &configuration) {
+  std::string text = "--configuration=" + configuration.name.str();
+  if (configuration.call != CallFlags::None)
+    text += " --call=" +
+            call.getParser().getOption(unsigned(configuration.call)).str();
+  return text;
+}
+
 static StringRef getFirstLine(const Verdict &verdict) {
   return StringRef(verdict.message).split('\n').first;
 }
@@ -83,7 +109,7 @@ static StringRef getFirstLine(const Verdict &verdict) {
 static bool report(const Twine &subject, const Configuration &configuration,
                    const Verdict &verdict) {
   if (verdict.kind)
-    llvm::outs() << subject << " fails on " << configuration.name << ": "
+    llvm::outs() << subject << " fails with " << getFlags(configuration) << ": "
                  << getFirstLine(verdict) << "\n";
   return !verdict.kind;
 }
@@ -118,7 +144,7 @@ void Search::save(uint64_t seed, const Configuration &configuration,
   if (error)
     llvm::reportFatalUsageError("cannot write " + path + ": " +
                                 error.message());
-  out << "// RUN: lanewise-random-graphs --configuration=" << configuration.name
+  out << "// RUN: lanewise-random-graphs " << getFlags(configuration)
       << " %s\n// " << getFirstLine(last) << "\n";
   small.print(out);
   llvm::outs() << "  shrunk to " << small.getOps().size() << " ops in " << path
@@ -127,8 +153,9 @@ void Search::save(uint64_t seed, const Configuration &configuration,
 
 bool Search::runSeed(uint64_t seed) {
   ArrayRef<Configuration> all = getConfigurations();
-  for (const Configuration &configuration :
+  for (Configuration configuration :
        selectConfigurations(all[seed % all.size()])) {
+    configuration.call = selectCallFlags(seed);
     Verdict verdict = isolate([&] {
       return check(generateCase(seed, context), configuration, bounds);
     });
@@ -149,11 +176,13 @@ bool Search::replay(StringRef path) {
   if (failed(graph))
     return false;
   bool passed = true;
-  for (const Configuration &configuration :
-       selectConfigurations(getConfigurations()))
+  for (Configuration configuration :
+       selectConfigurations(getConfigurations())) {
+    configuration.call = call;
     passed &=
         report(path, configuration,
                isolate([&] { return check(*graph, configuration, bounds); }));
+  }
   return passed;
 }
 

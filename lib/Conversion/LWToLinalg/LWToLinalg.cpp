@@ -11,7 +11,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -36,27 +35,10 @@ void Lowerings::addPointwise(TypeID id,
   };
 }
 
-/// Its `?` sizes are those of an operand with as many, such as the batch.
-static Value createEmptyResult(Builder &builder, RankedTensorType type,
-                               ValueRange operands) {
-  SmallVector<Value> sizes;
-  for (Value operand : operands)
-    if (sizes.size() != type.getNumDynamicDims())
-      sizes =
-          tensor::createDynamicDimValues(builder, builder.getLoc(), operand);
-  if (sizes.size() != type.getNumDynamicDims())
-    sizes.assign(type.getNumDynamicDims(),
-                 arith::ConstantIndexOp::create(builder, 0));
-  return tensor::EmptyOp::create(builder, type.getShape(), getStorageType(type),
-                                 sizes);
-}
-
 Value Lowerings::lower(Builder &builder, Operation *op,
                        ValueRange operands) const {
-  Value result = op->getResult(0);
-  if (isEmpty(result))
-    return createEmptyResult(builder, cast<RankedTensorType>(result.getType()),
-                             operands);
+  if (isEmpty(op->getResult(0)))
+    return lowerToEmpty(builder, op, operands);
   return table.at(op->getName().getTypeID())(builder, op, operands);
 }
 
