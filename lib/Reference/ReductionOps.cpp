@@ -271,11 +271,11 @@ static void softmax8(const Tensor &x, Cells row, float beta, Tensor &out) {
     sum += roundingShift(exponential(cell), 12);
   auto [leading, zeros] = normalizeSum(sum);
   int64_t reciprocal = reciprocalOfDouble(leading);
+  int64_t lowest = out.element.isUnsigned ? 0 : llvm::minIntN(out.bits());
   for (int64_t cell : row)
     out.setSaturated(
-        cell, out.element.min +
-                  roundingShift(highProduct(reciprocal, exponential(cell)),
-                                43 - zeros - int(out.bits())));
+        cell, lowest + roundingShift(highProduct(reciprocal, exponential(cell)),
+                                     43 - zeros - int(out.bits())));
 }
 
 static void softmax16(const Tensor &x, Cells row, float beta, Tensor &out) {
