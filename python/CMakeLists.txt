@@ -13,15 +13,17 @@ find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SAB
 if(NOT Python_FOUND)
   message(FATAL_ERROR "Lanewise needs Python's headers; on Debian, install python3-dev.")
 endif()
+find_package(Threads REQUIRED)
 find_package(nanobind CONFIG REQUIRED)
 
 get_filename_component(root ${PROJECT_SOURCE_DIR} DIRECTORY)
 include(cmake/BuildCompiler.cmake)
 
 nanobind_add_module(_native STABLE_ABI NB_DOMAIN lanewise NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/Arrays.cpp native/Compiler.cpp native/Executable.cpp native/Module.cpp)
+  native/Arrays.cpp native/Compiler.cpp native/Executable.cpp native/Module.cpp
+  native/Resources.cpp)
 target_compile_options(_native PRIVATE -Wall -Wextra)
-target_link_libraries(_native PRIVATE Lanewise::Bundle Lanewise::Runtime)
+target_link_libraries(_native PRIVATE Lanewise::Bundle Lanewise::Runtime Threads::Threads)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 install(TARGETS _native DESTINATION lanewise)

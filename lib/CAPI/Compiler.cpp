@@ -6,12 +6,15 @@
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Arguments.h"
 #include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Driver/MLIRLimits.h"
 #include "lanewise/Driver/Registration.h"
 #include "lanewise/Runner/Linker.h"
+#include "lanewise/Target/Archive.h"
 #include "lanewise/Target/Header.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 #include <mutex>
 
@@ -24,6 +27,7 @@ struct lanewise_compiler {
   ModelArguments model;
   CodeArguments code;
   std::optional<Stage> emit;
+  bool archive = false;
 };
 
 struct lanewise_artifact {
@@ -166,6 +170,14 @@ static llvm::Error setOption(lanewise_compiler &compiler, StringRef name,
     return choose(code.fast, value, {{"exact", false}, {"fast", true}});
   if (name == "no-fusion")
     return choose(code.fusion, value, {{"true", false}, {"false", true}});
+  if (bool *flag = StringSwitch<bool *>(name)
+                       .Case("threads", &code.call.threads)
+                       .Case("profile", &code.call.profile)
+                       .Case("in-place", &code.call.inPlace)
+                       .Case("strided", &code.call.strided)
+                       .Case("archive", &compiler.archive)
+                       .Default(nullptr))
+    return choose(*flag, value, {{"true", true}, {"false", false}});
   if (name == "match")
     return choose(model.match, value,
                   {{"tflite-2.19", MatchedRuntime::TFLite219},
@@ -191,6 +203,8 @@ static llvm::Error setOption(lanewise_compiler &compiler, StringRef name,
     model.shapes.emplace_back(value);
   else if (name == "constant")
     model.constants.emplace_back(value);
+  else if (name == "strided-axes")
+    code.call.stridedAxes.emplace_back(value);
   else if (name == "inputs")
     model.cutInputs.emplace_back(value);
   else if (name == "outputs")
@@ -286,6 +300,11 @@ static LogicalResult compile(const lanewise_compiler &compiler, StringRef file,
     return failure();
   artifact.header = generateHeader(compiled->interface, options->target,
                                    compiled->object.stackBytes);
+  if (compiler.archive) {
+    artifact.object = diagnose(
+        makeArchive(options->name, compiled->object.bytes), model->file);
+    return success(artifact.object.has_value());
+  }
   artifact.object = std::move(compiled->object.bytes);
   if (options->target.isHost())
     artifact.descriptorSymbol = compiled->interface.getDescriptorSymbol();
@@ -326,7 +345,8 @@ static FailureOr<lw::Shape> inferShape(StringRef operands, StringRef opText,
       ("func.func @op(" + operands + ") { " + opText + "\nreturn }").str();
   Block parsed;
   ParserConfig unverified(&context, /*verifyAfterParse=*/false);
-  if (failed(parseSourceString(text, &parsed, unverified, opFile)))
+  if (failed(screenMLIR({text, opFile}, context, OpLimit::Enforced)) ||
+      failed(parseSourceString(text, &parsed, unverified, opFile)))
     return failure();
   auto ops = cast<func::FuncOp>(parsed.front()).getOps<lw::GraphOp>();
   Operation *op = llvm::hasSingleElement(ops) ? *ops.begin() : nullptr;

@@ -13,10 +13,11 @@ if(NOT EXISTS ${build}/cmake_install.cmake)
   # As in ./dev: -O1 builds sooner, and most of the work is in LLVM's optimized libraries.
   set(options -DCMAKE_BUILD_TYPE=Release "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDEBUG"
     -DLANEWISE_BUILD_TESTS=OFF -DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM})
+  # $CXX is no choice of the user's here: the build back end sets it to Python's own compiler.
   find_program(clang clang-22)
   find_program(clangxx clang++-22)
   find_program(lld ld.lld-22)
-  if(clang AND clangxx AND NOT DEFINED ENV{CXX})
+  if(clang AND clangxx)
     list(APPEND options -DCMAKE_C_COMPILER=${clang} -DCMAKE_CXX_COMPILER=${clangxx})
     if(lld)
       list(APPEND options

@@ -5,7 +5,8 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from ._files import write_files
 from ._graph import Graph
 from ._types import Quantized, Shape
 
+_MAX_THREADS = 4096
 _DEFAULT_TARGET = "aarch64-linux-gnu"
 
 
@@ -42,6 +44,10 @@ def _describe(fields: _native.PortFields) -> Port:
     return Port(name, tuple(None if size < 0 else size for size in sizes), dtype, quantization)
 
 
+def _switch(on: bool) -> str:
+    return "true" if on else "false"
+
+
 @dataclass(frozen=True)
 class _Source:
     """All that it takes to compile a model again."""
@@ -59,9 +65,9 @@ class _Source:
 class Model(_native.Executable):
     """A model that was compiled for this machine, by `compile`. Threads may call it at once."""
 
-    def __init__(self, source: _Source) -> None:
-        super().__init__(source.compile(target="host"))
-        self._source = source
+    def __init__(self, source: _Source, threads: int) -> None:
+        super().__init__(source.compile(target="host"), threads)
+        self._source, self._threads = source, threads
         self._inputs, self._outputs = (tuple(map(_describe, ports)) for ports in self._get_ports())
 
     @property
@@ -78,8 +84,19 @@ class Model(_native.Executable):
 
         return f"<lanewise.Model ({show(self.inputs)}) -> ({show(self.outputs)})>"
 
-    def __reduce__(self) -> tuple[type[Model], tuple[_Source]]:
-        return Model, (self._source,)
+    def __reduce__(self) -> tuple[type[Model], tuple[_Source, int]]:
+        return Model, (self._source, self._threads)
+
+    @contextmanager
+    def trace(self, path: str | os.PathLike[str]) -> Iterator[None]:
+        """Writes the time of each kernel of the calls inside it to a file that Perfetto opens."""
+        if ("profile", "true") not in self._source.options:
+            raise ValueError("only a model that was compiled with profile=True can be traced")
+        self._open_trace(os.fsencode(path))
+        try:
+            yield
+        finally:
+            self._close_trace()
 
     def save(
         self,
@@ -91,7 +108,8 @@ class Model(_native.Executable):
     ) -> tuple[Path, Path]:
         """Writes the object and the header that `lanewise compile` would, and gives their paths.
 
-        Symbols begin with `name`, by default the stem of `path` made an identifier.
+        Symbols begin with `name`, by default the stem of `path` made an identifier. A path
+        that ends in `.a` gets a static library.
         """
         path = Path(path)
         header = path.with_suffix(".h")
@@ -102,7 +120,8 @@ class Model(_native.Executable):
             raise ValueError(f"{source} is the model")
         if name is None:
             name = re.sub(rb"\W|^(?=\d)", b"_", os.fsencode(path.stem)).decode()
-        artifact = self._source.compile(target=target, cpu=cpu, name=name)
+        archive = _switch(path.suffix == ".a")
+        artifact = self._source.compile(target=target, cpu=cpu, name=name, archive=archive)
         write_files({header: artifact.header, path: artifact.object})
         return path, header
 
@@ -145,26 +164,40 @@ def compile(
     model: str | os.PathLike[str] | bytes | Graph,
     *,
     entry: str | None = None,
-    shapes: Mapping[str, Sequence[int]] | None = None,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
     constants: Mapping[str, ArrayLike] | None = None,
     inputs: str | Sequence[str] = (),
     outputs: str | Sequence[str] = (),
     match: Literal["tflite-2.19", "litert-2"] = "tflite-2.19",
     numerics: Literal["exact", "fast"] = "exact",
     fusion: bool = True,
+    threads: int | bool = 1,
+    profile: bool = False,
+    in_place: bool = False,
+    strided: bool | Mapping[str, int] = False,
 ) -> Model:
     """Compiles a `.tflite`, `.onnx` or `.mlir` file, its bytes, MLIR text or a `Graph`.
 
-    The options are the flags of `lanewise compile`. A refusal raises `CompileError`.
+    The options are the flags of `lanewise compile`. `threads` counts the caller's, and 0 or True is
+    one for each core. A refusal raises `CompileError`.
     """
+    threads = int(not threads) if isinstance(threads, bool) else threads
+    if not 0 <= threads <= _MAX_THREADS:
+        raise ValueError(f"threads must be from 0 to {_MAX_THREADS}, not {threads}")
     options = [("entry", entry or ""), ("match", match), ("numerics", numerics)]
-    options += [("no-fusion", "false" if fusion else "true")]
+    options += [("no-fusion", _switch(not fusion)), ("threads", _switch(threads != 1))]
+    options += [("profile", _switch(profile)), ("in-place", _switch(in_place))]
+    if isinstance(strided, Mapping):
+        options += [("strided-axes", f"{name}={count}") for name, count in strided.items()]
+    else:
+        options += [("strided", _switch(strided))]
     options += [("inputs", name) for name in _list(inputs)]
     options += [("outputs", name) for name in _list(outputs)]
     for name, shape in (shapes or {}).items():
-        options += [("shape", f"{name}={'x'.join(map(str, shape))}")]
+        words = ["?" if size is None else str(size) for size in shape]
+        options += [("shape", f"{name}={'x'.join(words)}")]
     for name, values in (constants or {}).items():
         # Unary plus makes a number of a boolean.
         words = [repr(+value) for value in np.ravel(values).tolist()]
         options += [("constant", f"{name}={','.join(words)}")]
-    return Model(_Source(*_read(model), options))
+    return Model(_Source(*_read(model), options), threads)

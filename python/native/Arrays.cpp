@@ -45,6 +45,18 @@ static Array tryImport(nb::handle object) {
 Array borrowForReading(nb::handle object) { return tryImport<nb::ro>(object); }
 Array borrowForWriting(nb::handle object) { return tryImport<>(object); }
 
+/// A stride that is never taken may be anything.
+static int64_t getStride(const Array &array, size_t axis) {
+  return array.shape(axis) > 1 && array.size() > 0 ? array.stride(axis) : 0;
+}
+
+bool fitsHandle(const Array &array) {
+  for (size_t axis = 0; axis < array.ndim(); ++axis)
+    if (getStride(array, axis) < 0)
+      return false;
+  return uintptr_t(array.data()) % std::max<size_t>(array.itemsize(), 1) == 0;
+}
+
 Array copy(const Array &array) {
   std::vector<size_t> shape(array.shape_ptr(),
                             array.shape_ptr() + array.ndim());
@@ -69,9 +81,7 @@ lanewise_status point(lanewise_tensor &tensor, const Array &array) {
   tensor.rank = array.ndim();
   for (int32_t i = 0; i < tensor.rank; ++i) {
     tensor.shape[i] = array.shape(i);
-    // A stride that is never taken may be anything, but negative in a handle.
-    bool isTaken = array.shape(i) > 1 && array.size() > 0;
-    tensor.strides[i] = isTaken ? array.stride(i) : 0;
+    tensor.strides[i] = getStride(array, i);
   }
   return LANEWISE_OK;
 }

@@ -16,6 +16,9 @@ using Array = nanobind::ndarray<nanobind::ro>;
 Array borrowForReading(nanobind::handle object);
 Array borrowForWriting(nanobind::handle object);
 
+/// Whether `array` is aligned to its element, and takes no negative stride.
+bool fitsHandle(const Array &array);
+
 /// A dense and aligned copy.
 Array copy(const Array &array);
 

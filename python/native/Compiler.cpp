@@ -68,7 +68,7 @@ private:
 
 } // namespace
 
-static const char *toCString(const nb::bytes &text) {
+const char *toCString(const nb::bytes &text) {
   if (std::string_view(text.c_str()).size() != text.size())
     throw nb::value_error("embedded null byte");
   return text.c_str();

@@ -22,6 +22,9 @@ struct Artifact {
 /// Text from a model need not be UTF-8.
 nanobind::str decode(std::string_view text);
 
+/// Raises if `text` holds a NUL.
+const char *toCString(const nanobind::bytes &text);
+
 void bindCompiler(nanobind::module_ &module);
 
 } // namespace lanewise::python

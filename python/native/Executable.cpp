@@ -4,10 +4,9 @@
 
 #include "Arrays.h"
 #include "Compiler.h"
+#include "Resources.h"
 
-#include <cstdlib>
 #include <span>
-#include <string>
 #include <vector>
 
 namespace nb = nanobind;
@@ -29,27 +28,6 @@ template <typename... Args>
 
 namespace {
 
-class Workspace {
-public:
-  void reserve(size_t needed) {
-    if (needed <= bytes)
-      return;
-    void *fresh = nullptr;
-    if (posix_memalign(&fresh, LANEWISE_WORKSPACE_ALIGNMENT, needed))
-      throw std::bad_alloc();
-    memory.reset(fresh);
-    bytes = needed;
-  }
-
-  lanewise_context makeContext() const {
-    return lanewise_make_context(memory.get(), bytes);
-  }
-
-private:
-  std::unique_ptr<void, decltype(&std::free)> memory = {nullptr, std::free};
-  size_t bytes = 0;
-};
-
 struct Port {
   nb::str name;
   /// As the model describes it, with open dimensions.
@@ -65,11 +43,13 @@ struct Call {
 
 class Executable {
 public:
-  explicit Executable(const Artifact &artifact);
+  Executable(const Artifact &artifact, size_t threads);
   Executable(const Executable &) = delete;
 
   nb::object call(const nb::args &positional, const nb::kwargs &named);
   nb::tuple getPorts() const;
+  void openTrace(const nb::bytes &path);
+  void closeTrace();
 
 private:
   size_t getOutputCount() const { return ports.size() - inputCount; }
@@ -80,8 +60,6 @@ private:
                         const nb::kwargs &named) const;
   nb::object bindOutputs(Call &call, const nb::object &out) const;
   nb::object allocateOutputs(Call &call) const;
-  /// Copies the inputs that are not dense or aligned; false if none is.
-  bool copyAwkwardInputs(Call &call) const;
   void invoke(Call &call);
 
   Artifact artifact;
@@ -89,16 +67,19 @@ private:
   size_t inputCount;
   /// The inputs, then the outputs.
   std::vector<Port> ports;
-  /// Those of finished calls, which spare the next its page faults. The GIL
-  /// guards them.
+  // The GIL guards the rest.
+  /// Those of finished calls, which spare the next its page faults.
   std::vector<Workspace> idle;
+  Pool pool;
+  /// Calls that are running keep it open.
+  std::shared_ptr<Trace> trace;
 };
 
 } // namespace
 
-Executable::Executable(const Artifact &artifact)
+Executable::Executable(const Artifact &artifact, size_t threads)
     : artifact(artifact), model(artifact.load()),
-      inputCount(lanewise_model_input_count(model)) {
+      inputCount(lanewise_model_input_count(model)), pool(threads) {
   lanewise_tensor tensor;
   for (size_t i = 0; i < inputCount; ++i) {
     lanewise_model_describe_input(model, i, &tensor);
@@ -146,6 +127,8 @@ void Executable::bind(Call &call, size_t index, nb::handle object) const {
                    "the CPU and in its byte order, which this {} is not",
                    role, port.name, isInput ? "" : "writable ",
                    port.maker.getDtype(), nb::inst_name(object));
+  if (isInput && !fitsHandle(array))
+    array = copy(array);
   call.tensors[index].quantization = port.tensor.quantization;
   if (lanewise_status status = point(call.tensors[index], array))
     raiseCallError(
@@ -205,47 +188,32 @@ nb::object Executable::allocateOutputs(Call &call) const {
   return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
 }
 
-static bool isDenseAndAligned(const lanewise_tensor &tensor) {
-  int64_t stride = 1;
-  for (int32_t i = tensor.rank - 1; i >= 0; stride *= tensor.shape[i--])
-    if (tensor.shape[i] > 1 && tensor.strides[i] != stride)
-      return false;
-  return uintptr_t(tensor.data) % lanewise_type_bytes(tensor.type) == 0;
-}
-
-bool Executable::copyAwkwardInputs(Call &call) const {
-  bool copied = false;
-  for (size_t i = 0; i < inputCount; ++i) {
-    if (isDenseAndAligned(call.tensors[i]))
-      continue;
-    call.arrays[i] = copy(call.arrays[i]);
-    point(call.tensors[i], call.arrays[i]);
-    copied = true;
-  }
-  return copied;
-}
-
 void Executable::invoke(Call &call) {
   Workspace workspace;
   if (!idle.empty()) {
     workspace = std::move(idle.back());
     idle.pop_back();
   }
+  const lanewise_tensor *inputs = call.tensors.data();
+  const lanewise_tensor *outputs = inputs + inputCount;
   // As above, the call reports a failure better.
   if (size_t bytes;
-      !lanewise_model_workspace_bytes(model, call.tensors.data(), &bytes))
+      !lanewise_call_workspace_bytes(model, inputs, outputs, &bytes))
     workspace.reserve(bytes);
+  std::shared_ptr<Trace> listener = trace;
   lanewise_context context = workspace.makeContext();
+  context.parallel = pool.getParallel();
+  context.profiler = listener ? listener->getProfiler() : nullptr;
   auto run = [&] {
     nb::gil_scoped_release release;
-    return lanewise_invoke(model, call.tensors.data(), inputCount,
-                           call.tensors.data() + inputCount, getOutputCount(),
+    return lanewise_invoke(model, inputs, inputCount, outputs, getOutputCount(),
                            &context);
   };
   lanewise_status status = run();
-  if ((status == LANEWISE_WRONG_STRIDES || status == LANEWISE_MISALIGNED) &&
-      copyAwkwardInputs(call))
+  if (status == LANEWISE_WRONG_FLOAT_MODE) {
+    DefaultFloatMode mode;
     status = run();
+  }
   idle.push_back(std::move(workspace));
   if (status)
     raiseCallError(decode(context.message), status);
@@ -262,14 +230,28 @@ nb::object Executable::call(const nb::args &positional,
   return results;
 }
 
+void Executable::openTrace(const nb::bytes &path) {
+  if (trace)
+    throw nb::value_error("the model is being traced already");
+  trace = std::make_shared<Trace>(path);
+}
+
+void Executable::closeTrace() {
+  if (auto last = std::exchange(trace, nullptr); last.use_count() == 1)
+    last->close();
+}
+
 void bindExecutable(nb::module_ &module) {
   nb::class_<Executable>(module, "Executable")
-      .def(nb::init<const Artifact &>(), nb::arg("artifact"))
+      .def(nb::init<const Artifact &, size_t>(), nb::arg("artifact"),
+           nb::arg("threads"))
       .def("__call__", &Executable::call,
            nb::sig("def __call__(self, /, *inputs, out=None, **named)"),
            "Runs the model. Gives an array, or a tuple of them unless there is "
            "one output.")
-      .def("_get_ports", &Executable::getPorts);
+      .def("_get_ports", &Executable::getPorts)
+      .def("_open_trace", &Executable::openTrace, nb::arg("path"))
+      .def("_close_trace", &Executable::closeTrace);
 }
 
 } // namespace lanewise::python

@@ -1,12 +1,18 @@
 """Calls compiled models from Python: arrays, DLPack, threads and errors."""
 
+import ctypes
 import gc
+import json
+import os
 import pickle
+import platform
+import signal
 import threading
 import time
 import timeit
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import lanewise as lw
 import numpy as np
@@ -106,7 +112,7 @@ def test_gives_a_tuple_for_several_outputs_of_any_type():
         ([A, B], {"out": [A, B]}, TypeError, "1 outputs, but out has 2"),
         ([A, B], {"out": np.broadcast_to(A + 1, A.shape)}, TypeError, "writable"),
         ([A, B], {"out": np.empty((3, 3), "f")}, lw.CallError, "output 'output0' has shape"),
-        ([A, B], {"out": np.empty((3, 4), "f").T}, lw.CallError, "output 'output0'"),
+        ([A, B], {"out": np.empty((4, 3), "f")[::-1]}, lw.CallError, "output 'output0'"),
         ([A[:3], B[:3]], {"out": A[1:]}, lw.CallError, "overlaps"),
     ],
 )
@@ -165,6 +171,72 @@ def test_releases_the_gil(layers):
             seen.set()
         time.sleep(0.0005)
     assert seen.is_set()
+
+
+@pytest.mark.parametrize("strided", [False, True, {"x": 1}])
+def test_views_leave_their_padding_alone(strided):
+    x = lw.input("x", (4, 3))
+    model = lw.compile(lw.Graph(x, x * x), strided=strided)
+    frame, canvas = np.pad(A, 2), np.full((8, 7), -1, np.float32)
+    model(frame[2:-2, 2:-2], out=canvas[2:-2, 2:-2])
+    assert_array_equal(canvas, np.pad(B, 2, constant_values=-1))
+    assert ("strided" in model.emit("kernels")) == bool(strided)
+
+
+def test_works_in_place():
+    a = A.copy()
+    lw.compile(SUM, in_place=True)(a, B, out=a)
+    assert_array_equal(a, A + B)
+
+
+def test_a_pool_gives_the_same_results_also_after_a_fork():
+    def count_threads():
+        return len(list(Path("/proc/self/task").iterdir()))
+
+    x = lw.input("x", (500, 500))
+    data = np.arange(250_000, dtype=np.float32).reshape(500, 500)
+    before = count_threads()
+    model = lw.compile(lw.Graph(x, lw.sqrt(x)), threads=3)
+    assert_array_equal(model(data), np.sqrt(data))
+    assert count_threads() == before + 2
+    if (child := os.fork()) == 0:
+        signal.alarm(30)
+        good = (model(data) == np.sqrt(data)).all() and count_threads() == 3
+        del model
+        os._exit(not good)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_traces_kernels(add, tmp_path):
+    model = lw.compile(SUM, profile=True)
+    model(A, B)
+    with model.trace(tmp_path / "trace.json"):
+        model(A, B)
+        with pytest.raises(ValueError, match="already"), model.trace(tmp_path / "again.json"):
+            pass
+    model(A, B)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert [event["ph"] for event in events if "add" in event["name"]] == ["B", "E"]
+    for path in (tmp_path / "absent/trace.json", "/dev/full"):
+        with pytest.raises(OSError, match=str(path)), model.trace(path):
+            model(A, B)
+    with pytest.raises(ValueError, match="profile=True"), add.trace(tmp_path / "no.json"):
+        pass
+
+
+def test_a_rounding_mode_changes_no_result(add):
+    libm, upward = (
+        ctypes.CDLL("libm.so.6"),
+        {"x86_64": 0x800, "aarch64": 0x400000}[platform.machine()],
+    )
+    one, tiny = np.ones((1, 3), np.float32), np.full((1, 3), 1e-20, np.float32)
+    libm.fesetround(upward)
+    try:
+        ours, numpys = add(one, tiny), one + tiny
+    finally:
+        libm.fesetround(0)
+    assert (ours == 1).all()
+    assert (numpys > 1).all()
 
 
 def test_a_call_costs_little_more_than_numpys(add):

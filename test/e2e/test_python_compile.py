@@ -44,6 +44,8 @@ def test_finds_external_data_again_from_another_folder(tmp_path, monkeypatch):
     model = lw.compile("m.onnx")
     assert_array_equal(model(X), X * X)
     monkeypatch.chdir("/")
+    with pytest.raises(ValueError, match="is the model"):
+        model.save(tmp_path / "m.onnx")
     assert model.save(tmp_path / "m.o") == (tmp_path / "m.o", tmp_path / "m.h")
 
 
@@ -55,14 +57,18 @@ def test_describes_its_ports(demo):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{}, {"target": "arm64-apple-macos"}, {"cpu": "cortex-a55", "name": "Blend"}],
+    ("name", "options"),
+    [
+        ("1-é.o", {}),
+        ("m.o", {"target": "arm64-apple-macos"}),
+        ("m.a", {"cpu": "cortex-a55", "name": "Blend"}),
+    ],
 )
-def test_saves_what_the_command_writes(demo, tmp_path, options):
+def test_saves_what_the_command_writes(demo, tmp_path, name, options):
     (tmp_path / "command").mkdir()
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    succeed("compile", DEMO, "-o", tmp_path / "command/1-é.o", *flags)
-    for path in demo.save(tmp_path / "1-é.o", **options):
+    flags = [f"--{flag}={value}" for flag, value in options.items()]
+    succeed("compile", DEMO, "-o", tmp_path / "command" / name, *flags)
+    for path in demo.save(tmp_path / name, **options):
         assert path.read_bytes() == (tmp_path / "command" / path.name).read_bytes()
 
 
@@ -79,8 +85,6 @@ def test_a_failed_save_damages_nothing(demo, tmp_path):
         demo.save(tmp_path / "m.o", target="mips")
     with pytest.raises(ValueError, match="header's path"):
         demo.save(tmp_path / "m.h")
-    with pytest.raises(ValueError, match="is the model"):
-        demo.save(DEMO)
     (tmp_path / "m.o").mkdir()
     with pytest.raises(OSError, match="not a regular file"):
         demo.save(tmp_path / "m.o")
@@ -107,5 +111,7 @@ def test_refuses_bad_arguments():
         lw.compile("absent.tflite")
     with pytest.raises(lw.CompileError, match="'loose' is not one of exact, fast"):
         lw.compile(DEMO, numerics="loose")
+    with pytest.raises(ValueError, match="threads must be"):
+        lw.compile(DEMO, threads=-1)
     with pytest.raises(ValueError, match="null byte"):
         lw.compile(DEMO, entry="main\0")

@@ -3,6 +3,8 @@
 #include "lanewise/compiler.h"
 #include "lanewise/runtime.h"
 
+#include "llvm/Support/Compiler.h"
+
 #include <gmock/gmock.h>
 
 #include <cfenv>
@@ -161,6 +163,9 @@ TEST_F(CompilerApi, InfersAShape) {
   EXPECT_THAT(heard.at(1).message, HasSubstr("syntax of lw"));
   EXPECT_EQ(infer("lw.neg %x", "()"), LANEWISE_COMPILER_REFUSED);
   EXPECT_THAT(heard.at(2).message, HasSubstr("one result"));
+  EXPECT_EQ(infer("lw.neg %x {a = " + std::string(1'000'000, '['), "f32"),
+            LANEWISE_COMPILER_REFUSED);
+  EXPECT_THAT(heard.at(3).message, HasSubstr("nested"));
   for (const char *op :
        {"lw.reshape %x", "lw.broadcast %x", "lw.resize nearest %x"})
     EXPECT_EQ(infer(op, "f32"), LANEWISE_COMPILER_REFUSED);
@@ -205,6 +210,9 @@ TEST_F(CompilerApi, ThreadsAndRoundingModesChangeNoByte) {
 }
 
 TEST_F(CompilerApi, OutlivesAShortageOfMemory) {
+#if LLVM_ADDRESS_SANITIZER_BUILD
+  GTEST_SKIP() << "AddressSanitizer ends the process when memory runs out";
+#endif
   set("emit", "lw");
   ASSERT_EQ(compile(sum), LANEWISE_COMPILER_OK);
   // Parsing a list takes many times the bytes of its text.
