@@ -2,6 +2,7 @@
 
 #include "lanewise/Driver/Npy.h"
 
+#include "lanewise/Limits.h"
 #include "lanewise/Target/Signature.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -157,6 +158,9 @@ Expected<TensorValue> parseNpy(StringRef bytes, mlir::MLIRContext &context) {
     return createStringError("the element type '" + *header->descr +
                              "' is not supported");
   ArrayRef<int64_t> shape = *header->shape;
+  if (std::ssize(shape) > lw::kMaxRank)
+    return createStringError(formatv("the array has rank {0}; the limit is {1}",
+                                     shape.size(), lw::kMaxRank));
   std::optional<int64_t> size = getTensorBytes(shape, storage->bytes);
   if (!size)
     return createStringError("the shape " + formatShape(shape) +

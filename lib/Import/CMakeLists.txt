@@ -1,5 +1,6 @@
 add_lanewise_library(LanewiseImport
   GraphCut.cpp
+  ImportedFunction.cpp
   Refusals.cpp)
 
 add_subdirectory(TFLite)

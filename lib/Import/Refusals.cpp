@@ -55,6 +55,14 @@ LogicalResult checkIsDownloaded(llvm::MemoryBufferRef file, Location location) {
   return success();
 }
 
+LogicalResult checkFileCount(size_t count, int64_t limit, StringRef things,
+                             Location location) {
+  if (count > size_t(limit))
+    return emitError(location)
+           << "the model has more than " << limit << " " << things;
+  return success();
+}
+
 InFlightDiagnostic emitDamagedFile(StringRef format, Location location) {
   return emitError(location) << "not a valid " << format
                              << " model: the file is truncated or damaged";

@@ -5,6 +5,7 @@ add_lanewise_library(LanewiseReferenceMath HOT
 
 add_lanewise_library(LanewiseReference
   BinaryOps.cpp
+  ConstantBudget.cpp
   ContractionOps.cpp
   ConversionOps.cpp
   Interpreter.cpp

@@ -94,6 +94,15 @@ mlir::Location getFileLocation(llvm::MemoryBufferRef file,
 mlir::LogicalResult checkIsDownloaded(llvm::MemoryBufferRef file,
                                       mlir::Location location);
 
+/// Fails, saying so, if a file has more than `limit` of `things` ("ops").
+mlir::LogicalResult checkFileCount(size_t count, int64_t limit,
+                                   llvm::StringRef things,
+                                   mlir::Location location);
+
+/// The reason for refusing the op at which a `ConstantBudget` ran out.
+inline constexpr llvm::StringLiteral kTooManyConstants =
+    "the model's constants would be far larger than its file";
+
 /// Reports a file that does not parse as `format` ("TFLite") for being
 /// truncated or damaged.
 mlir::InFlightDiagnostic emitDamagedFile(llvm::StringRef format,

@@ -1,11 +1,11 @@
 //===- Import.cpp - From an ONNX graph to an lw function ------------------===//
 
+#include "../ImportedFunction.h"
 #include "Quantization.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Import/SourceGraph.h"
-#include "lanewise/Reference/Interpreter.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "lanewise/Reference/ConstantBudget.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -46,20 +46,34 @@ SourceGraph describeWiring(const Model &model) {
   return graph;
 }
 
-/// Folds the ops after `last` whose operands are constants, so that the values
+/// Remembers the end of a block, to find the ops that were added since.
+class Bookmark {
+public:
+  explicit Bookmark(Block &block)
+      : block(block), last(block.empty() ? nullptr : &block.back()) {}
+
+  auto getLaterOps() const {
+    return llvm::make_range(
+        last ? std::next(last->getIterator()) : block.begin(), block.end());
+  }
+
+private:
+  Block &block;
+  Operation *last;
+};
+
+/// Folds the ops after `start` whose operands are constants, so that the values
 /// that decide shapes are known. Quantized groups stay whole.
-void foldConstants(Block &block, Operation *last,
-                   MutableArrayRef<Value> results) {
-  auto builder = OpBuilder::atBlockEnd(&block);
-  Block::iterator first = last ? std::next(last->getIterator()) : block.begin();
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::make_range(first, block.end()))) {
+void foldConstants(OpBuilder &builder, const Bookmark &start,
+                   ConstantBudget &budget, MutableArrayRef<Value> results) {
+  for (Operation &op : llvm::make_early_inc_range(start.getLaterOps())) {
     Value result = op.getResult(0);
     if (lw::isQuantized(result.getType()) ||
         llvm::any_of(op.getOperandTypes(), lw::isQuantized))
       continue;
-    Value folded = foldWithInterpreter(builder, result);
-    std::replace(results.begin(), results.end(), result, folded);
+    Value folded = budget.fold(builder, result);
+    if (folded != result)
+      std::replace(results.begin(), results.end(), result, folded);
   }
 }
 
@@ -68,7 +82,8 @@ class Importer {
 public:
   Importer(const Model &model, const ImportOptions &options, Location file)
       : model(model), options(options), file(file),
-        graph(describeWiring(model)), builder(file.getContext()) {
+        graph(describeWiring(model)), builder(file.getContext()),
+        tables(model.storedBytes), folding(model.storedBytes) {
     file.getContext()->loadDialect<func::FuncDialect, lw::LWDialect>();
     for (auto [tensor, name] : llvm::enumerate(graph.tensorNames))
       if (auto found = model.declarations.find(name);
@@ -83,13 +98,14 @@ public:
 private:
   FailureOr<RankedTensorType> getDeclaredType(const std::string &name);
   RankedTensorType inferType(const std::string &name);
-  LogicalResult bindInput(unsigned tensor, func::FuncOp function);
+  LogicalResult bindInput(unsigned tensor, ImportedFunction &function);
   void importNode(unsigned index);
   void buildNode(unsigned index, const Operator &row, NodeBuilder &n);
-  LogicalResult returnOutputs(func::FuncOp function);
+  LogicalResult addOutputs(ImportedFunction &function);
 
   bool isAvailable(const std::string &name) const;
   Tensor getTensor(const std::string &name, NodeBuilder &n);
+  void payForConstants(const Bookmark &start, NodeBuilder &n);
   Location locate(StringRef name) {
     return NameLoc::get(builder.getStringAttr(name), file);
   }
@@ -100,6 +116,8 @@ private:
   SourceGraph graph;
   GraphCut cut;
   OpBuilder builder;
+  /// For the constants that must be made, and for those that may be.
+  ConstantBudget tables, folding;
   /// Lacks the tensors that depend on something that could not be imported.
   llvm::StringMap<Value> values;
   llvm::StringSet<> usedTensors;
@@ -184,7 +202,7 @@ FailureOr<std::vector<ModelInput>> Importer::listInputs() {
   return inputs;
 }
 
-LogicalResult Importer::bindInput(unsigned tensor, func::FuncOp function) {
+LogicalResult Importer::bindInput(unsigned tensor, ImportedFunction &function) {
   const std::string &name = graph.tensorNames[tensor];
   FailureOr<RankedTensorType> type = getDeclaredType(name);
   if (succeeded(type))
@@ -210,12 +228,7 @@ LogicalResult Importer::bindInput(unsigned tensor, func::FuncOp function) {
   if (llvm::is_contained(cut.shapeInputs, tensor))
     return error() << " must be known at compile time; pin it with --constant "
                    << quoteName(name + "=VALUES");
-  unsigned index = function.getNumArguments();
-  auto attributes =
-      builder.getDictionaryAttr({{"lw.name", builder.getStringAttr(name)}});
-  if (failed(function.insertArgument(index, *type, attributes, locate(name))))
-    return failure();
-  values[name] = function.getArgument(index);
+  values[name] = function.addInput(name, *type, locate(name));
   return success();
 }
 
@@ -228,11 +241,20 @@ bool Importer::isAvailable(const std::string &name) const {
          model.initializers.contains(name);
 }
 
+void Importer::payForConstants(const Bookmark &start, NodeBuilder &n) {
+  for (Operation &op : start.getLaterOps())
+    if (auto constant = dyn_cast<lw::ConstantOp>(op);
+        constant && !tables.spend(constant.getType().getNumElements()))
+      n.fail(kTooManyConstants);
+}
+
 Tensor Importer::getTensor(const std::string &name, NodeBuilder &n) {
   if (name.empty() || values.contains(name))
     return {n, values.lookup(name)};
+  Bookmark start(*builder.getBlock());
   Tensor constant =
       n.read(model.initializers.at(name), "initializer " + quoteName(name));
+  payForConstants(start, n);
   if (constant)
     values[name] = constant;
   return constant;
@@ -253,10 +275,10 @@ void Importer::buildNode(unsigned index, const Operator &row, NodeBuilder &n) {
   if (n.hasFailed())
     return;
 
-  Block &block = *builder.getBlock();
-  Operation *last = block.empty() ? nullptr : &block.back();
+  Bookmark start(*builder.getBlock());
   SmallVector<Value> results = {row.convert(n)};
   llvm::append_range(results, n.laterOutputs);
+  payForConstants(start, n);
   for (const std::string &name :
        ArrayRef(node.outputs)
            .drop_front(std::min(results.size(), node.outputs.size())))
@@ -264,7 +286,7 @@ void Importer::buildNode(unsigned index, const Operator &row, NodeBuilder &n) {
       n.refuse("it has no output " + quoteName(name));
   if (n.hasFailed())
     return;
-  foldConstants(block, last, results);
+  foldConstants(builder, start, folding, results);
   // An output that the cut takes as an input keeps that value.
   for (auto [name, result] : llvm::zip(node.outputs, results))
     if (!name.empty())
@@ -295,26 +317,19 @@ void Importer::importNode(unsigned index) {
 // The function
 //===----------------------------------------------------------------------===//
 
-LogicalResult Importer::returnOutputs(func::FuncOp function) {
-  SmallVector<Value> results;
+LogicalResult Importer::addOutputs(ImportedFunction &function) {
   for (unsigned tensor : cut.outputs) {
     const std::string &name = graph.tensorNames[tensor];
     // An output may be an initializer, which is read as by a node of no parts.
     Node node;
     Operator row{};
     NodeBuilder n(builder, locate(name), node, row, model.folder);
-    results.push_back(getTensor(name, n));
+    function.addOutput(name, getTensor(name, n));
     if (n.getRefusal())
       return emitError(file) << *n.getRefusal() << ", which is not supported";
     if (n.hasFailed())
       return failure();
   }
-  func::ReturnOp::create(builder, file, results);
-  function.setType(builder.getFunctionType(function.getArgumentTypes(),
-                                           ValueRange(results).getTypes()));
-  for (auto [index, tensor] : llvm::enumerate(cut.outputs))
-    function.setResultAttr(index, "lw.name",
-                           builder.getStringAttr(graph.tensorNames[tensor]));
   return success();
 }
 
@@ -330,21 +345,17 @@ OwningOpRef<ModuleOp> Importer::import() {
     for (unsigned tensor : graph.nodes[index].inputs)
       usedTensors.insert(graph.tensorNames[tensor]);
 
-  OwningOpRef<ModuleOp> module = ModuleOp::create(file);
-  builder.setInsertionPointToEnd(module->getBody());
-  auto function = func::FuncOp::create(builder, file, "main",
-                                       builder.getFunctionType({}, {}));
-  builder.setInsertionPointToEnd(function.addEntryBlock());
-
+  ImportedFunction function(builder, file);
   for (unsigned tensor : cut.inputs)
     isValid &= succeeded(bindInput(tensor, function));
   for (unsigned index : cut.nodes)
     importNode(index);
   if (!unsupported.empty())
     unsupported.report(graph, cut, file);
-  if (!isValid || !unsupported.empty() || failed(returnOutputs(function)))
+  if (!isValid || !unsupported.empty() || failed(addOutputs(function)))
     return nullptr;
-  fuseQuantizedGroups(function.front());
+  OwningOpRef<ModuleOp> module = function.finish();
+  fuseQuantizedGroups(function.getBody());
   if (failed(verify(*module)))
     return nullptr;
   return module;

@@ -73,6 +73,8 @@ struct Model {
   std::map<std::string, StoredTensor> initializers;
   /// Where external data must lie.
   std::string folder;
+  /// In the file, and in those of its external data.
+  int64_t storedBytes = 0;
   /// Own the stored tensors.
   std::vector<std::shared_ptr<const void>> messages;
 };
@@ -85,6 +87,9 @@ mlir::FailureOr<Model> readModel(llvm::MemoryBufferRef file,
 llvm::Expected<lw::Tensor> readTensor(StoredTensor tensor,
                                       llvm::StringRef folder,
                                       lw::GraphBuilder &builder);
+
+/// The size of the files that hold a model's external data.
+int64_t measureExternalData(const Model &model);
 
 /// The type for a `TensorProto.DataType`; null if `lw` has none.
 mlir::Type getElementType(int64_t code, mlir::MLIRContext &context);

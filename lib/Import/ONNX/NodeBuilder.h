@@ -5,13 +5,12 @@
 
 #include "Operators.h"
 
+#include "lanewise/Limits.h"
+
 namespace lanewise::onnx {
 
 using lw::Shape;
 using lw::Tensor;
-
-/// The most elements in a table that an op computes at compile time.
-constexpr int64_t kMaxTableSize = int64_t{1} << 24;
 
 /// Gives a converter a node's inputs and parameters. A query that finds
 /// something invalid fails the builder, and answers with a harmless value.

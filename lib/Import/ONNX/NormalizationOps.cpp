@@ -25,9 +25,9 @@ Tensor logSoftmax(Tensor x, int64_t axis) {
 
 Tensor hardmax(Tensor x, int64_t axis) {
   lw::GraphBuilder &builder = x.getBuilder();
-  if (x.dim(axis) > kMaxTableSize)
-    return builder.fail("Hardmax's axis has more than " + Twine(kMaxTableSize) +
-                        " elements");
+  if (x.dim(axis) > lw::kMaxExpandedElements)
+    return builder.fail("Hardmax's axis has more than " +
+                        Twine(lw::kMaxExpandedElements) + " elements");
   Type type = builder.getI32Type();
   Shape kept = x.shape();
   kept[axis] = 1;
@@ -52,7 +52,7 @@ Tensor alongAxis(NodeBuilder &n) {
     shape.truncate(axis + 1);
   }
   Tensor rows = x.reshape(shape);
-  return n.hasFailed() ? Tensor() : normalize(rows, axis).reshape(x.shape());
+  return n.hasFailed() ? x : normalize(rows, axis).reshape(x.shape());
 }
 
 //===----------------------------------------------------------------------===//

@@ -84,7 +84,7 @@ private:
     Shape blocks = x.shape();
     if (!n.hasFailed())
       blocks[axis] = llvm::divideCeilSigned(x.dim(axis), blockSize);
-    if (values.shape() != blocks || x.dim(axis) > kMaxTableSize)
+    if (values.shape() != blocks || x.dim(axis) > lw::kMaxExpandedElements)
       return n.fail("needs a scale and a zero point for each block");
     return values.gather(
         axis, llvm::map_to_vector(llvm::seq(x.dim(axis)),

@@ -3,12 +3,14 @@
 #include "Model.h"
 
 #include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Limits.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 
 #include <onnx/onnx_pb.h>
 
 #include <queue>
+#include <ranges>
 
 using namespace mlir;
 using namespace lanewise;
@@ -22,9 +24,8 @@ constexpr int kNodeOverloadField = 8;
 constexpr int kFunctionDefaultsField = 11;
 constexpr int kFunctionOverloadField = 13;
 
-/// Functions that call functions can describe a graph of any size.
-constexpr size_t kMaxCallDepth = 64;
-constexpr size_t kMaxVisitedNodes = 1 << 20;
+/// Each call copies a function's body, and lengthens the names in it.
+constexpr size_t kMaxInlinedBytes = size_t{1} << 28;
 
 std::vector<std::string>
 getNewerField(const google::protobuf::UnknownFieldSet &fields, int number) {
@@ -116,14 +117,48 @@ struct Scope {
     return name.empty() ? name : prefix + name;
   }
 
+  /// About how many bytes a node of a function takes, once it is inlined.
+  size_t measureCopy(const pb::NodeProto &node) const;
+
   int64_t opset = 0;
-  size_t depth = 0;
+  int64_t depth = 0;
   /// Makes the names of the function's own tensors and nodes unique.
   std::string prefix;
   /// The caller's names for the function's inputs.
   std::map<std::string, std::string> operands;
   Attributes attributes;
 };
+
+/// A tensor is not copied, so it takes none.
+size_t measure(const AttributeValue &value) {
+  return std::visit(
+      [](const auto &held) -> size_t {
+        if constexpr (std::ranges::range<decltype(held)>)
+          return held.size() * sizeof(held[0]);
+        return 0;
+      },
+      value);
+}
+
+size_t Scope::measureCopy(const pb::NodeProto &node) const {
+  if (depth == 0)
+    return 0;
+  size_t bytes = prefix.size() + node.name().size() + node.domain().size() +
+                 node.op_type().size();
+  for (const auto *names : {&node.input(), &node.output()})
+    for (const std::string &name : *names) {
+      auto bound = operands.find(name);
+      bytes += sizeof(name) + name.size() +
+               (bound == operands.end() ? prefix : bound->second).size();
+    }
+  for (const pb::AttributeProto &attribute : node.attribute()) {
+    auto given = attributes.find(attribute.ref_attr_name());
+    bytes += sizeof(AttributeValue) + attribute.name().size() +
+             measure(given == attributes.end() ? readAttribute(attribute)
+                                               : given->second);
+  }
+  return bytes;
+}
 
 class ModelReader {
 public:
@@ -151,7 +186,7 @@ private:
   Model model;
   std::map<std::string, Function> functions;
   llvm::StringMap<unsigned> callsByName;
-  size_t visitedNodes = 0;
+  size_t visitedNodes = 0, inlinedBytes = 0;
 };
 
 LogicalResult ModelReader::readFunctions() {
@@ -195,9 +230,13 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
            << "opset " << scope.opset << " is not supported; the newest is "
            << kNewestOpset;
   for (const pb::NodeProto &source : body.node()) {
-    if (++visitedNodes > kMaxVisitedNodes)
+    if (failed(checkFileCount(++visitedNodes, lw::kMaxOps, "ops", location)))
+      return failure();
+    inlinedBytes += scope.measureCopy(source);
+    if (inlinedBytes > kMaxInlinedBytes)
       return emitError(location)
-             << "the graph has more than " << kMaxVisitedNodes << " nodes";
+             << "the model's functions take more than "
+             << (kMaxInlinedBytes >> 20) << " MiB once they are inlined";
     Node node;
     node.type =
         qualify(source.domain(), source.op_type(),
@@ -233,10 +272,10 @@ LogicalResult ModelReader::inlineCall(const Node &call,
                                       const Function &function,
                                       const Scope &caller) {
   const pb::FunctionProto &body = *function.proto;
-  if (caller.depth == kMaxCallDepth)
+  if (caller.depth == lw::kMaxNesting)
     return emitError(location) << "function " << quoteName(call.type)
                                << " is recursive, or calls nest more than "
-                               << kMaxCallDepth << " deep";
+                               << lw::kMaxNesting << " deep";
   if (std::ssize(call.inputs) > body.input_size() ||
       std::ssize(call.outputs) > body.output_size())
     return emitError(location)
@@ -330,13 +369,18 @@ FailureOr<Model> ModelReader::read() {
   const pb::GraphProto &graph = proto->graph();
   if (graph.output().empty())
     return emitError(location) << "the graph has no outputs";
+  if (failed(checkFileCount(graph.output_size(), lw::kMaxPorts, "outputs",
+                            location)))
+    return failure();
   if (!graph.sparse_initializer().empty())
     return emitError(location)
            << "sparse initializer "
            << quoteName(graph.sparse_initializer(0).values().name())
            << " is not supported";
   readValues(graph);
-  if (failed(readFunctions()) ||
+  if (failed(checkFileCount(model.inputs.size(), lw::kMaxPorts, "inputs",
+                            location)) ||
+      failed(readFunctions()) ||
       failed(
           readNodes(graph, {getDefaultOpset(*proto).value_or(kNewestOpset)})) ||
       failed(sortNodes()))
@@ -363,7 +407,10 @@ FailureOr<Model> lanewise::onnx::readModel(llvm::MemoryBufferRef file,
     return emitDamagedFile("ONNX", location);
 
   FailureOr<Model> model = ModelReader(std::move(proto), location).read();
-  if (succeeded(model))
-    model->folder = llvm::sys::path::parent_path(file.getBufferIdentifier());
+  if (failed(model))
+    return failure();
+  model->folder = llvm::sys::path::parent_path(file.getBufferIdentifier());
+  model->storedBytes =
+      int64_t(file.getBufferSize()) + measureExternalData(*model);
   return model;
 }

@@ -10,6 +10,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <bit>
+#include <set>
 
 using namespace mlir;
 using namespace lanewise;
@@ -94,6 +95,32 @@ static Expected<std::string> resolveInside(StringRef folder,
   if (!file.starts_with(root))
     return outside();
   return std::string(file);
+}
+
+int64_t lanewise::onnx::measureExternalData(const Model &model) {
+  std::set<StringRef> locations;
+  auto collect = [&](StoredTensor tensor) {
+    for (const auto &entry : tensor.proto->external_data())
+      if (entry.key() == "location")
+        locations.insert(entry.value());
+  };
+  llvm::for_each(llvm::make_second_range(model.initializers), collect);
+  for (const Node &node : model.nodes)
+    for (const auto &[name, value] : node.attributes)
+      if (const auto *tensor = std::get_if<StoredTensor>(&value))
+        collect(*tensor);
+
+  std::set<llvm::sys::fs::UniqueID> seen;
+  int64_t bytes = 0;
+  for (StringRef location : locations) {
+    // What is wrong with a file is said if a tensor of it is read.
+    auto file = llvm::expectedToOptional(resolveInside(model.folder, location));
+    llvm::sys::fs::file_status status;
+    if (file && !llvm::sys::fs::status(*file, status) &&
+        seen.insert(status.getUniqueID()).second)
+      bytes += int64_t(status.getSize());
+  }
+  return bytes;
 }
 
 static Expected<std::unique_ptr<llvm::MemoryBuffer>>

@@ -116,7 +116,7 @@ Tensor lpPool(NodeBuilder &n) {
 /// the nearest of its window in the input, which leaves the first maximum
 /// first.
 Tensor listWindowCells(NodeBuilder &n, lw::WindowAxis axis, int64_t count) {
-  if (count > kMaxTableSize / axis.size)
+  if (count > lw::kMaxExpandedElements / axis.size)
     return n.refuse("its windows are too many for output 'Indices'");
   int64_t size = n.input(0).dim(axis.axis);
   Shape cells;
@@ -135,7 +135,7 @@ Tensor listWindowCells(NodeBuilder &n, lw::WindowAxis axis, int64_t count) {
 Tensor findMaxima(NodeBuilder &n, Tensor pooled) {
   Tensor x = n.input(0);
   int64_t spatialRank = x.rank() - 2, planes = x.dim(0) * x.dim(1), taps = 1;
-  if (planes > kMaxTableSize)
+  if (planes > lw::kMaxExpandedElements)
     return n.refuse("its channels are too many for output 'Indices'");
   // Both have an axis for the windows along each spatial axis, then one for
   // the cells along each.

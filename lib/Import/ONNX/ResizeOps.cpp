@@ -216,9 +216,9 @@ Tensor resize(NodeBuilder &n) {
     return getTurn(a) < getTurn(b);
   });
   for (const ResizedAxis &axis : axes) {
-    if (std::max(axis.from, axis.to) > kMaxTableSize)
-      return n.refuse("an axis has more than " + Twine(kMaxTableSize) +
-                      " elements");
+    if (std::max(axis.from, axis.to) > lw::kMaxExpandedElements)
+      return n.refuse("an axis has more than " +
+                      Twine(lw::kMaxExpandedElements) + " elements");
     x = resizeAxis(n, x, axis);
   }
   if (crops)

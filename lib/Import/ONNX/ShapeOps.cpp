@@ -42,9 +42,9 @@ Tensor constantOfShape(NodeBuilder &n) {
 
 /// 0, 1, … `count - 1`.
 Tensor iota(NodeBuilder &n, int64_t count) {
-  if (count > kMaxTableSize)
+  if (count > lw::kMaxExpandedElements)
     return n.refuse("it would make a table of more than " +
-                    Twine(kMaxTableSize) + " elements");
+                    Twine(lw::kMaxExpandedElements) + " elements");
   return n.integers(count, n.getI64Type(), getAxisRange(0, count));
 }
 

@@ -1,9 +1,9 @@
 //===- Importer.cpp - Turns a .tflite file into an lw module --------------===//
 
+#include "../ImportedFunction.h"
 #include "Node.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 
@@ -73,7 +73,8 @@ public:
            Location fileLoc)
       : file(selection.file), graph(file.graph), cut(selection.cut),
         options(options), fileLoc(fileLoc), builder(fileLoc.getContext()),
-        values(graph.tensorNames.size()) {}
+        function(builder, fileLoc), tables(file.getSize()),
+        folding(file.getSize()), values(graph.tensorNames.size()) {}
 
   OwningOpRef<ModuleOp> run();
 
@@ -81,15 +82,11 @@ private:
   Location getLoc(StringRef name) {
     return NameLoc::get(builder.getStringAttr(name), fileLoc);
   }
-  DictionaryAttr getNameAttr(StringRef name) {
-    return builder.getDictionaryAttr(
-        builder.getNamedAttr("lw.name", builder.getStringAttr(name)));
-  }
 
-  LogicalResult addInput(unsigned tensor, func::FuncOp function);
+  LogicalResult addInput(unsigned tensor);
   LogicalResult addNodes();
   LogicalResult addNode(unsigned index, const Rule &rule);
-  LogicalResult addOutputs(func::FuncOp function);
+  LogicalResult addOutputs();
   LogicalResult readInputs(unsigned index, const Rule &rule, Node &node);
   Result getValue(unsigned tensor);
 
@@ -99,6 +96,8 @@ private:
   const ImportOptions &options;
   Location fileLoc;
   OpBuilder builder;
+  ImportedFunction function;
+  ConstantBudget tables, folding;
   /// By tensor; null until it is made.
   std::vector<Value> values;
   /// The results of the nodes that were refused.
@@ -141,13 +140,13 @@ Result Importer::getValue(unsigned tensor) {
       return failure();
     return builder.getInsertionBlock()->addArgument(*type, loc);
   }
-  Result constant = file.createConstant(tensor, builder, loc);
+  Result constant = file.createConstant(tensor, builder, tables, loc);
   if (succeeded(constant))
     values[tensor] = *constant;
   return constant;
 }
 
-LogicalResult Importer::addInput(unsigned tensor, func::FuncOp function) {
+LogicalResult Importer::addInput(unsigned tensor) {
   const std::string &name = graph.tensorNames[tensor];
   Location loc = getLoc(name);
   auto constant = options.constants.find(name);
@@ -163,10 +162,7 @@ LogicalResult Importer::addInput(unsigned tensor, func::FuncOp function) {
     return failure();
 
   if (!isConstant) {
-    unsigned index = function.getNumArguments();
-    if (failed(function.insertArgument(index, *type, getNameAttr(name), loc)))
-      return failure();
-    values[tensor] = function.getArgument(index);
+    values[tensor] = function.addInput(name, *type, loc);
     return success();
   }
   auto bytes = lw::ConstantBytes::get(constant->second);
@@ -236,6 +232,12 @@ LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
   bool hasOptions = rule.options != schema::Options::NONE &&
                     op.options_type() == rule.options;
   ArrayRef<unsigned> outputs = graph.nodes[index].outputs;
+  if (outputs.size() > 1 &&
+      !llvm::is_contained({schema::Opcode::SPLIT, schema::Opcode::SPLIT_V,
+                           schema::Opcode::UNPACK},
+                          rule.opcode))
+    return emitError(fileLoc)
+           << "it has " << outputs.size() << " outputs, but gives one";
   for (auto [position, tensor] : llvm::enumerate(outputs)) {
     // A cut may have made it an input.
     if (values[tensor])
@@ -247,6 +249,8 @@ LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
     Node node{.builder = builder,
               .loc = loc,
               .importOptions = options,
+              .tables = tables,
+              .folding = folding,
               .optionsTable = hasOptions ? op.options() : nullptr,
               .resultIndex = unsigned(position),
               .resultCount = unsigned(outputs.size()),
@@ -282,39 +286,32 @@ LogicalResult Importer::addNodes() {
   return success(unsupported.empty());
 }
 
-LogicalResult Importer::addOutputs(func::FuncOp function) {
+LogicalResult Importer::addOutputs() {
   if (cut.outputs.empty())
     return emitError(fileLoc, "the model has no outputs");
-  SmallVector<Value> results;
   for (auto [index, tensor] : llvm::enumerate(cut.outputs)) {
     Result value = getValue(tensor);
     StringRef name = options.outputs.empty() ? file.outputNames[index]
                                              : options.outputs[index];
-    if (failed(value) || failed(function.insertResult(index, value->getType(),
-                                                      getNameAttr(name))))
+    if (failed(value))
       return failure();
-    results.push_back(*value);
+    function.addOutput(name, *value);
   }
-  func::ReturnOp::create(builder, fileLoc, results);
   return success();
 }
 
 OwningOpRef<ModuleOp> Importer::run() {
   if (failed(checkPinnedNames(graph, cut, options, fileLoc)))
     return nullptr;
-  OwningOpRef<ModuleOp> module = ModuleOp::create(fileLoc);
-  builder.setInsertionPointToStart(module->getBody());
-  auto function = func::FuncOp::create(builder, fileLoc, "main",
-                                       builder.getFunctionType({}, {}));
-  builder.setInsertionPointToStart(function.addEntryBlock());
   for (unsigned tensor : cut.inputs)
-    if (failed(addInput(tensor, function)))
+    if (failed(addInput(tensor)))
       return nullptr;
-  if (failed(addNodes()) || failed(addOutputs(function)))
+  if (failed(addNodes()) || failed(addOutputs()))
     return nullptr;
+  OwningOpRef<ModuleOp> module = function.finish();
   // Shapes, and what folding has used up.
   for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(function.front())))
+       llvm::make_early_inc_range(llvm::reverse(function.getBody())))
     if (op.getNumResults() == 1 && op.use_empty())
       op.erase();
   return module;

@@ -2,6 +2,7 @@
 
 #include "ModelFile.h"
 
+#include "lanewise/Limits.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLForwardCompat.h"
@@ -77,10 +78,54 @@ FailureOr<ModelFile> ModelFile::open(llvm::MemoryBufferRef buffer,
   if (index >= sizeOf(file.model->subgraphs()))
     return emitDamaged(loc) << "there is no subgraph " << index;
   file.subgraph = file.model->subgraphs()->Get(index);
-  if (failed(file.readTensors(loc)) ||
+  if (failed(file.checkSize(*signature, loc)) ||
+      failed(file.readTensors(loc)) ||
       failed(file.readNames(*signature, loc)) || failed(file.readNodes(loc)))
     return failure();
   return file;
+}
+
+/// The elements of the lists and names that are read. Any number of tables may
+/// point to one list, so the file's size does not bound them.
+static uint64_t countListed(const schema::Model &model,
+                            const schema::Subgraph &subgraph,
+                            const schema::Signature *signature) {
+  uint64_t count = 0;
+  auto add = [&](const auto *...lists) { ((count += sizeOf(lists)), ...); };
+  auto forEach = [](const auto *tables, auto visit) {
+    for (unsigned i = 0; i < sizeOf(tables); ++i)
+      visit(*tables->Get(i));
+  };
+  forEach(subgraph.tensors(), [&](const schema::Tensor &tensor) {
+    add(tensor.name(), tensor.shape(), tensor.shape_signature());
+    if (const schema::Quantization *parameters = tensor.quantization())
+      add(parameters->scales(), parameters->zero_points());
+  });
+  forEach(subgraph.operators(), [&](const schema::Operator &op) {
+    add(op.inputs(), op.outputs());
+    if (op.code_index() < sizeOf(model.operator_codes()))
+      add(model.operator_codes()->Get(op.code_index())->custom_name());
+  });
+  if (signature)
+    for (const auto *ports : {signature->inputs(), signature->outputs()})
+      forEach(ports,
+              [&](const schema::NamedTensor &port) { add(port.name()); });
+  return count;
+}
+
+LogicalResult ModelFile::checkSize(const schema::Signature *signature,
+                                   Location loc) const {
+  if (failed(checkFileCount(sizeOf(subgraph->operators()), lw::kMaxOps, "ops",
+                            loc)) ||
+      failed(checkFileCount(sizeOf(subgraph->inputs()), lw::kMaxPorts, "inputs",
+                            loc)) ||
+      failed(checkFileCount(sizeOf(subgraph->outputs()), lw::kMaxPorts,
+                            "outputs", loc)))
+    return failure();
+  if (countListed(*model, *subgraph, signature) >
+      lw::kMaxExpandedElements + bytes.size())
+    return emitDamaged(loc) << "its lists and names are longer than the file";
+  return success();
 }
 
 /// Appends the tensors that are present, which must be among the graph's.
@@ -151,8 +196,9 @@ LogicalResult ModelFile::readNames(const schema::Signature *signature,
     graph.aliases.emplace(outputNames.back(), tensor);
   }
   std::set<std::string> taken;
+  llvm::DenseSet<unsigned> seen;
   for (unsigned tensor : graph.inputs) {
-    if (llvm::count(graph.inputs, tensor) > 1)
+    if (!seen.insert(tensor).second)
       return emitDamaged(loc) << "tensor " << tensor << " is an input twice";
     graph.aliases.emplace(graph.tensorNames[tensor], tensor);
     // Options tell inputs apart by name, which the format does not promise.
@@ -194,6 +240,9 @@ LogicalResult ModelFile::readNodes(Location loc) {
     // Ops have no names of their own; viewers call them by their results.
     node.name = node.outputs.empty() ? "op" + std::to_string(i)
                                      : graph.tensorNames[node.outputs.front()];
+    if (getOpcode(i) == schema::Opcode::QUANTIZE ||
+        getOpcode(i) == schema::Opcode::DEQUANTIZE)
+      converted.insert_range(llvm::concat<unsigned>(node.inputs, node.outputs));
     for (unsigned tensor : node.inputs)
       used.set(tensor);
     for (unsigned tensor : node.outputs) {

@@ -5,7 +5,9 @@
 
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Import/TFLite/Schema_generated.h"
+#include "lanewise/Reference/ConstantBudget.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace lanewise::tflite {
 
@@ -35,6 +37,7 @@ public:
   /// Of `graph.outputs`, which may hold one tensor under two names.
   std::vector<std::string> outputNames;
 
+  int64_t getSize() const { return std::ssize(bytes); }
   const schema::Operator &getOperator(unsigned node) const;
   schema::Opcode getOpcode(unsigned node) const;
   /// Fails if the node's options have a field that `kind` lacks.
@@ -51,11 +54,14 @@ public:
   getDeclaredType(unsigned tensor, mlir::Location loc) const;
   mlir::FailureOr<mlir::Value> createConstant(unsigned tensor,
                                               mlir::OpBuilder &builder,
+                                              ConstantBudget &budget,
                                               mlir::Location loc) const;
 
 private:
   explicit ModelFile(llvm::StringRef bytes) : bytes(bytes) {}
 
+  mlir::LogicalResult checkSize(const schema::Signature *signature,
+                                mlir::Location loc) const;
   mlir::LogicalResult readTensors(mlir::Location loc);
   mlir::LogicalResult readNodes(mlir::Location loc);
   mlir::LogicalResult readNames(const schema::Signature *signature,
@@ -72,6 +78,8 @@ private:
   const schema::Subgraph *subgraph = nullptr;
   /// By tensor; empty for all but constants.
   std::vector<llvm::StringRef> contents;
+  /// The operands and results of QUANTIZE and DEQUANTIZE.
+  llvm::DenseSet<unsigned> converted;
 };
 
 /// A tensor type of a shape from a file, which may be anything.

@@ -7,7 +7,7 @@
 
 #include "lanewise/Dialect/LW/Attributes.h"
 #include "lanewise/Dialect/LW/LWOps.h"
-#include "lanewise/Reference/Interpreter.h"
+#include "lanewise/Reference/ConstantBudget.h"
 
 namespace lanewise::tflite {
 
@@ -29,6 +29,8 @@ struct Node {
   mlir::OpBuilder &builder;
   mlir::Location loc;
   const ImportOptions &importOptions;
+  /// For the constants that must be made, and for those that may be.
+  ConstantBudget &tables, &folding;
   /// Null for an optional input that is left out.
   llvm::SmallVector<mlir::Value> inputs;
   /// A table of the rule's kind, or null.
@@ -69,7 +71,7 @@ struct Node {
         lw::isQuantized(value->getType()))
       value->getDefiningOp()->setAttr(lw::f64RatioAttrName,
                                       builder.getUnitAttr());
-    return foldWithInterpreter(builder, *value);
+    return folding.fold(builder, *value);
   }
 
   /// A constant of the result's element type, which must be a plain integer.

@@ -3,6 +3,7 @@
 #include "Node.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Limits.h"
 #include "mlir/Dialect/Traits.h"
 
 using namespace mlir;
@@ -481,6 +482,9 @@ static Result convertRank(const Node &node) {
 
 static Result convertBroadcastArgs(const Node &node) {
   lw::Shape a = node.getIntegers(0), b = node.getIntegers(1), shape;
+  if (failed(node.makeType(a, node.resultElement)) ||
+      failed(node.makeType(b, node.resultElement)))
+    return failure();
   if (!OpTrait::util::getBroadcastedShape(a, b, shape))
     return node.refuse() << "shapes [" << a << "] and [" << b
                          << "] do not broadcast";
@@ -488,7 +492,6 @@ static Result convertBroadcastArgs(const Node &node) {
 }
 
 static Result convertRange(const Node &node) {
-  constexpr int64_t maxCount = 1 << 24;
   lw::Shape bounds;
   for (unsigned input : {0, 1, 2}) {
     FailureOr<lw::Shape> bound = node.getIntegers(input, 1);
@@ -498,10 +501,13 @@ static Result convertRange(const Node &node) {
   }
   int64_t start = bounds[0], limit = bounds[1], step = bounds[2];
   int64_t count = step == 0 ? -1 : llvm::divideCeilSigned(limit - start, step);
-  if (count < 0 || count > maxCount ||
+  if (count < 0 || count > lw::kMaxExpandedElements ||
       std::max(std::abs(start), std::abs(limit)) > lw::kMaxElements)
     return node.refuse() << "it cannot count from " << start << " to " << limit
                          << " by " << step;
+  // Before the work is done, since a refused op does not end the import.
+  if (!node.tables.spend(count))
+    return node.refuse() << kTooManyConstants;
   lw::Shape values;
   for (int64_t i : llvm::seq(count))
     values.push_back(start + i * step);

@@ -57,13 +57,7 @@ static Type getPlainType(schema::ElementType type, Builder builder) {
 bool ModelFile::usesScale(unsigned tensor, IntegerType type) const {
   if (type.getWidth() != 32)
     return type.getWidth() == 8 || type.getWidth() == 16;
-  return llvm::any_of(llvm::enumerate(graph.nodes), [&](auto node) {
-    return llvm::is_contained(
-               {schema::Opcode::QUANTIZE, schema::Opcode::DEQUANTIZE},
-               getOpcode(node.index())) &&
-           (llvm::is_contained(node.value().inputs, tensor) ||
-            llvm::is_contained(node.value().outputs, tensor));
-  });
+  return converted.contains(tensor);
 }
 
 FailureOr<Type> ModelFile::quantize(unsigned tensor, IntegerType type,
@@ -146,6 +140,7 @@ FailureOr<RankedTensorType> ModelFile::getDeclaredType(unsigned tensor,
 }
 
 FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
+                                           ConstantBudget &budget,
                                            Location loc) const {
   FailureOr<RankedTensorType> type = getType(tensor, loc);
   if (failed(type))
@@ -162,6 +157,9 @@ FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
     return emitTensorError(tensor, loc)
            << "it needs " << size << " bytes, but the file holds "
            << data.size();
+  // Any number of tensors may share a buffer.
+  if (!budget.spend(type->getNumElements()))
+    return emitTensorError(tensor, loc) << kTooManyConstants;
   return lw::createConstant(
       builder, loc, *type,
       llvm::arrayRefFromStringRef<char>(data.take_front(size)));

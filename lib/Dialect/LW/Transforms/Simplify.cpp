@@ -4,7 +4,7 @@
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Passes.h"
-#include "lanewise/Reference/Interpreter.h"
+#include "lanewise/Reference/ConstantBudget.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -29,13 +29,23 @@ static bool isExact(Operation *op) {
               EluOp, GeluOp>(op);
 }
 
+/// A splat stores one element, however many it has.
+static int64_t countStoredElements(Operation *root) {
+  int64_t count = 0;
+  root->walk([&](Operation *op) {
+    if (ElementsAttr value; matchPattern(op, m_Constant(&value)))
+      count += isa<SplatElementsAttr>(value) ? 1 : value.getNumElements();
+  });
+  return count;
+}
+
 /// Returns whether anything folded.
-static bool foldConstants(Operation *root, bool fast) {
+static bool foldConstants(Operation *root, bool fast, ConstantBudget &budget) {
   OpBuilder builder(root->getContext());
   bool changed = false;
   for (Operation *op : collectGraphOps(root))
     if (Value result = op->getResult(0); fast || isExact(op))
-      changed |= foldWithInterpreter(builder, result) != result;
+      changed |= budget.fold(builder, result) != result;
   return changed;
 }
 
@@ -242,12 +252,13 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
                  FoldIntoLayer<MulOp>, FoldIntoLayer<DivOp>>(&getContext(),
                                                              fast);
     FrozenRewritePatternSet frozen(std::move(patterns));
+    ConstantBudget budget(countStoredElements(root));
 
     // New weights must be constants again before the next scale folds in.
-    foldConstants(root, fast);
+    foldConstants(root, fast, budget);
     do {
       rewriteGraph(root, frozen);
-    } while (foldConstants(root, fast));
+    } while (foldConstants(root, fast, budget));
   }
 };
 } // namespace

@@ -1,0 +1,89 @@
+//===- ConstantBudget.cpp - Bounds the constants that are made ------------===//
+
+#include "lanewise/Reference/ConstantBudget.h"
+
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Limits.h"
+#include "lanewise/Reference/Interpreter.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace lanewise {
+
+/// Weights are often folded several times: dequantized, scaled, transposed.
+constexpr int64_t kElementsPerStored = 16;
+/// Reading an element takes no memory, and little time.
+constexpr double kReadsPerElement = 16;
+/// Shape arithmetic must be folded whatever came before it.
+constexpr double kFreeCost = 64;
+
+static double countElements(Value value) {
+  return double(cast<ShapedType>(value.getType()).getNumElements());
+}
+
+/// Those that windows and products make over again, for each result.
+static double countRepeatedReads(Operation *op) {
+  return llvm::TypeSwitch<Operation *, double>(op)
+      .Case([](lw::PoolOp pool) {
+        return std::min(double(llvm::product_of(pool.getWindow())),
+                        countElements(pool.getInput()));
+      })
+      .Case<lw::ConvOp, lw::ConvTransposeOp>([](auto conv) {
+        // Windows are walked even if there are no channels.
+        double filter = 1;
+        for (int64_t size : conv.getWeights().getType().getShape().drop_front())
+          filter *= double(std::max<int64_t>(size, 1));
+        return filter;
+      })
+      .Case([](lw::MatMulOp product) {
+        return double(product.getLhs().getType().getShape().back());
+      })
+      .Default(0.);
+}
+
+static double estimateCost(Operation *op) {
+  double results = countElements(op->getResult(0));
+  double reads = results * countRepeatedReads(op);
+  for (Value operand : op->getOperands())
+    reads += countElements(operand);
+  return results + reads / kReadsPerElement;
+}
+
+/// Such a result would count as stored in the next budget, and grow again.
+static bool growsTooLarge(Operation *op) {
+  double results = countElements(op->getResult(0));
+  return results > lw::kMaxExpandedElements &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return countElements(operand) < results;
+         });
+}
+
+ConstantBudget::ConstantBudget(int64_t storedElements)
+    : remaining(4 * lw::kMaxExpandedElements +
+                kElementsPerStored *
+                    std::min(storedElements, lw::kMaxElements)) {}
+
+bool ConstantBudget::spend(int64_t elements) {
+  if (elements > remaining)
+    return false;
+  remaining -= elements;
+  return true;
+}
+
+Value ConstantBudget::fold(OpBuilder &builder, Value value) {
+  auto op = value.getDefiningOp<lw::GraphOp>();
+  if (!op || !llvm::all_of(op->getOperands(), [](Value operand) {
+        return matchPattern(operand, m_Constant());
+      }))
+    return value;
+  double cost = estimateCost(op);
+  if (cost > std::max(double(remaining), kFreeCost) || growsTooLarge(op))
+    return value;
+  Value folded = foldWithInterpreter(builder, value);
+  if (folded != value)
+    remaining -= std::min(int64_t(cost), remaining);
+  return folded;
+}
+
+} // namespace lanewise
