@@ -1,0 +1,30 @@
+# The importer's schema, as classes that can be edited. They get a namespace of their own.
+set(schema ${PROJECT_SOURCE_DIR}/lib/Import/TFLite/Schema.fbs)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
+file(READ ${schema} text)
+string(REPLACE lanewise.tflite.schema lanewise.fuzz.schema text "${text}")
+file(CONFIGURE OUTPUT Schema.fbs CONTENT "${text}")
+add_custom_command(OUTPUT Schema_generated.h
+  COMMAND ${FLATC_EXECUTABLE} --cpp --scoped-enums --reflect-types --gen-object-api Schema.fbs
+  DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/Schema.fbs)
+
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED CONFIG)
+
+add_library(LanewiseFuzzing STATIC)
+lanewise_configure_target(LanewiseFuzzing
+  MutateGraph.cpp
+  MutateONNX.cpp
+  MutateTFLite.cpp
+  Schema_generated.h
+  Targets.cpp
+  LINK LanewiseDriver)
+target_include_directories(LanewiseFuzzing SYSTEM PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR} ${FLATBUFFERS_INCLUDE_DIR})
+target_link_libraries(LanewiseFuzzing PRIVATE onnx_proto)
+
+add_lanewise_executable(lanewise-mutate lanewise-mutate.cpp LINK LanewiseFuzzing)
+if(LANEWISE_SANITIZE)
+  add_lanewise_executable(lanewise-libfuzzer lanewise-libfuzzer.cpp LINK LanewiseFuzzing)
+  target_link_options(lanewise-libfuzzer PRIVATE -fsanitize=fuzzer)
+endif()
