@@ -179,8 +179,9 @@ static LogicalResult addShape(StringRef argument, ImportOptions &options,
   auto [name, extents] = argument.rsplit('=');
   SmallVector<int64_t> shape;
   auto addExtent = [&](StringRef extent) {
-    return llvm::to_integer(extent, shape.emplace_back(), 10) &&
-           shape.back() >= 0;
+    shape.push_back(ShapedType::kDynamic);
+    return extent == "?" ||
+           (llvm::to_integer(extent, shape.back(), 10) && shape.back() >= 0);
   };
   if (!argument.contains('=') ||
       !(extents.empty() || llvm::all_of(llvm::split(extents, 'x'), addExtent)))
@@ -261,7 +262,7 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
       options.constants[port.name] = toConstant(*value);
       continue;
     }
-    if (!declared->mayStayOpen)
+    if (!declared->mayStayOpen && !options.shapes.contains(port.name))
       options.shapes[port.name].assign(value->type.getShape());
     inputs.push_back(std::move(*value));
   }

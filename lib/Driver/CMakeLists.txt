@@ -18,6 +18,7 @@ add_lanewise_library(LanewiseDriver
   ImportMLIR.cpp
   Model.cpp
   Npy.cpp
+  OpenShapes.cpp
   Progress.cpp
   SelfTest.cpp
   SourceIndex.cpp

@@ -2,6 +2,7 @@
 
 #include "lanewise/Driver/Model.h"
 
+#include "OpenShapes.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
 #include "lanewise/Driver/MLIRLimits.h"
@@ -103,8 +104,10 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   auto import = format == Format::TFLite ? importTFLite
                 : format == Format::ONNX ? importONNX
                                          : importMLIR;
-  Model model = {
-      import(*buffer, *location.getContext(), options), {}, location};
+  auto importPinned = [&](const ImportOptions &pinned) {
+    return import(*buffer, *location.getContext(), pinned);
+  };
+  Model model = {importWithOpenShapes(importPinned, options), {}, location};
   if (!model.module)
     return failure();
   func::FuncOp entry = model.getEntry();

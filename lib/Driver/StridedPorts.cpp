@@ -3,22 +3,53 @@
 #include "StridedPorts.h"
 
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <set>
 
 using namespace mlir;
 
 namespace lanewise {
 
-/// The axes ahead of a row. That is the last axis, or the last two if the last
-/// is a pixel's few channels and others are left.
-static int64_t countAxesBeforeRow(const Port &port) {
-  constexpr int64_t pixelBytes = 64;
+/// Widths and numbers of channels.
+using ImageLines = std::set<std::pair<int64_t, int64_t>>;
+
+/// The last two extents of the tensors that windows slide over, channels last.
+static ImageLines findImageLines(func::FuncOp graph) {
+  ImageLines lines;
+  auto add = [&](auto op) {
+    for (Value image : {op->getOperand(0), Value(op->getResult(0))})
+      if (ArrayRef<int64_t> shape =
+              cast<ShapedType>(image.getType()).getShape();
+          op.getLayout() == lw::Layout::ChannelsLast)
+        lines.emplace(shape.end()[-2], shape.back());
+  };
+  graph.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op)
+        .Case<lw::PoolOp, lw::ConvOp, lw::ConvTransposeOp>(add);
+  });
+  return lines;
+}
+
+/// The axes ahead of a row. That is the last axis, or the last two if they look
+/// like a line of pixels.
+static int64_t countAxesBeforeRow(const Port &port, const ImageLines &lines) {
+  constexpr int64_t maxColours = 4, maxPixelBytes = 64;
   ArrayRef<int64_t> shape = port.type.getShape();
   while (!shape.empty() && shape.back() == 1)
     shape = shape.drop_back();
   auto rank = int64_t(shape.size());
-  bool pixels = rank - llvm::count(shape, 1) > 2 &&
-                ShapedType::isStatic(shape.back()) &&
-                shape.back() * port.getStorage().bytes <= pixelBytes;
+  auto isAtMost = [](int64_t extent, int64_t bound) {
+    return ShapedType::isStatic(extent) && extent <= bound;
+  };
+  bool pixels =
+      rank - llvm::count(shape, 1) > 2 &&
+      (isAtMost(shape.back(), maxColours) ||
+       lines.contains({shape.end()[-2], shape.back()}) ||
+       (isAtMost(shape.back(), maxPixelBytes / port.getStorage().bytes) &&
+        !isAtMost(shape.end()[-3], maxColours)));
   return std::max<int64_t>(rank - (pixels ? 2 : 1), 0);
 }
 
@@ -26,8 +57,10 @@ LogicalResult markStridedPorts(func::FuncOp entry, const Model &model,
                                const CallOptions &options) {
   std::vector<Port> ports = model.signature.inputs;
   llvm::append_range(ports, model.signature.outputs);
+  ImageLines lines =
+      options.strided ? findImageLines(model.getEntry()) : ImageLines();
   auto counts = llvm::map_to_vector(ports, [&](const Port &port) {
-    return options.strided ? countAxesBeforeRow(port) : 0;
+    return options.strided ? countAxesBeforeRow(port, lines) : 0;
   });
   for (StringRef choice : options.stridedAxes) {
     auto [name, digits] = choice.rsplit('=');

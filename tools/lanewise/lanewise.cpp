@@ -34,9 +34,10 @@ cl::opt<std::string> modelPath(cl::Positional, cl::Required, cl::sub(all),
 cl::opt<std::string> entry("entry", cl::value_desc("name"), cl::sub(all),
                            cl::desc("The signature or function to take"),
                            cl::cat(modelFlags));
-cl::list<std::string> shapes("shape", cl::value_desc("name=1x224x224x3"),
-                             cl::desc("Pin an input's open dimensions"),
-                             cl::sub(all), cl::cat(modelFlags));
+cl::list<std::string>
+    shapes("shape", cl::value_desc("name=1x224x224x3"),
+           cl::desc("Pin an input's open dimensions; a ? stays open"),
+           cl::sub(all), cl::cat(modelFlags));
 cl::list<std::string> constants("constant", cl::value_desc("name=1,2|file.npy"),
                                 cl::desc("Pin an input to a constant"),
                                 cl::sub(all), cl::cat(modelFlags));
