@@ -101,7 +101,12 @@ class Measurement:
         self.workspace_bytes = max(self.workspace_bytes, int(workspace[0]))
 
 
-def measure(workload: Workload, builds: Sequence[str], numerics: str = "exact") -> Measurement:
+def measure(
+    workload: Workload,
+    builds: Sequence[str],
+    numerics: str = "exact",
+    more_flags: Sequence[str] = (),
+) -> Measurement:
     """Compiles with Lanewise. No figure comes from code that computed something wrong."""
     # A step that one op is off by may grow in the next.
     allowed_steps = 0 if numerics == "exact" else 2 if workload.name.startswith("graph") else 1
@@ -110,7 +115,7 @@ def measure(workload: Workload, builds: Sequence[str], numerics: str = "exact") 
         result = Measurement(workload.name, sum(array.size for array in trial.inputs))
         code = Path(folder) / "bench.o"
         for cpu in builds:
-            flags = ["--cpu", cpu, "--numerics", numerics]
+            flags = ["--cpu", cpu, "--numerics", numerics, *more_flags]
             start = time.perf_counter()
             call(LANEWISE, "compile", workload.model, "-o", code, *flags)
             result.compile_seconds = max(result.compile_seconds, time.perf_counter() - start)

@@ -35,6 +35,11 @@ class Suites:
         return _measure_all(quantized, numerics="fast")
 
     @cached_property
+    def strided(self) -> list[Measurement]:
+        workloads = self._list("workloads")
+        return in_parallel(lambda w: measure(w, ARMV82_BUILDS, more_flags=["--strided"]), workloads)
+
+    @cached_property
     def variants(self) -> list[Measurement]:
         return _measure_all(v for w in self._list("workloads") for v in write_variants(w))
 

@@ -9,6 +9,7 @@ from .bandwidth import describe_host, measure_bandwidth
 from .measure import ARMV82_CORES, Measurement
 from .rivals import Rivals, split_groups
 from .suites import Suites
+from .threads import measure_threads
 from .tools import Fault
 
 Row = Sequence[str]
@@ -146,6 +147,33 @@ def tabulate_bandwidth(_: Suites) -> str:
     return f"The host is: {describe_host()}.\n\n" + format_table(headings, rows)
 
 
+def tabulate_strided(suites: Suites) -> str:
+    growths = {
+        dense.name: [strided.cycles[core] / dense.cycles[core] for core in ARMV82_CORES]
+        for dense, strided in zip(suites.exact, suites.strided, strict=True)
+    }
+    shown = {f"`{name}`": row for name, row in growths.items() if max(row) > 1.1}
+    others = [row for row in growths.values() if max(row) <= 1.1]
+    if others:
+        shown[f"The worst of the other {len(others)}"] = list(map(max, zip(*others, strict=True)))
+    shown["Geometric mean"] = list(map(geometric_mean, zip(*growths.values(), strict=True)))
+    rows = [[name, *(f"{growth:.2f}" for growth in row)] for name, row in shown.items()]
+    return format_table(["Workload", *HEADINGS], rows)
+
+
+def tabulate_threads(_: Suites) -> str:
+    rows = [
+        [
+            name,
+            *(f"{s * 1e3:.2f} ms" for s in (plain, one, two)),
+            format_ratio(min(plain, one) / two),
+        ]
+        for name, (plain, one, two) in measure_threads().items()
+    ]
+    headings = ["Kernel", "Without `--threads`", "One thread", "Two threads", "Gain"]
+    return format_table(headings, rows)
+
+
 TABLES: dict[str, Callable[[Suites], str]] = {
     "summary": tabulate_summary,
     "exact": tabulate_exact,
@@ -155,6 +183,8 @@ TABLES: dict[str, Callable[[Suites], str]] = {
     "kernels": tabulate_kernels,
     "models": tabulate_models,
     "bandwidth": tabulate_bandwidth,
+    "strided": tabulate_strided,
+    "threads": tabulate_threads,
 }
 
 

@@ -17,7 +17,8 @@ static constexpr std::pair<StringLiteral, bool CodegenOptions::*> switches[] = {
     {"fusion", &CodegenOptions::fusion},
     {"threads", &CodegenOptions::threads},
     {"profile", &CodegenOptions::profile},
-    {"in_place", &CodegenOptions::inPlace}};
+    {"in_place", &CodegenOptions::inPlace},
+    {"host_fma", &CodegenOptions::hostFMA}};
 
 CodegenOptions CodegenOptions::lookup(Operation *op) {
   CodegenOptions options;

@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/EntryPoints.h"
 
+#include "Scheduler.h"
 #include "lanewise/Target/ModelInterface.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -32,6 +33,10 @@ static void endWithCall(IRBuilder<> &builder, Function &entry,
 
 void exportRun(Function &entry, const ModelInterface &interface) {
   const EntryInfo &info = interface.entry;
+  if (any_of(info.aliases, [](auto &inputs) { return !inputs.empty(); }))
+    for (Function &function : *entry.getParent())
+      if (!function.isDeclaration())
+        function.addFnAttr(mayAliasFunctionAttr);
   if (!info.isExtended())
     return entry.setName(interface.getRunSymbol());
   entry.setName(interface.name + "_kernels");

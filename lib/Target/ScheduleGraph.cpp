@@ -2,6 +2,7 @@
 
 #include "ScheduleGraph.h"
 
+#include "Scheduler.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -65,8 +66,9 @@ unsigned lanewise::getAccessBytes(const MachineInstr &instruction) {
   return size.hasValue() ? size.getValue().getKnownMinValue() : 0;
 }
 
-/// The buffer that an access touches, or null if that is unknown. The buffers
-/// of a kernel do not overlap, and constants are never written.
+/// The buffer that an access touches, or null if that is unknown. Constants are
+/// never written, and the buffers of a kernel overlap only if it works in
+/// place.
 static const llvm::Value *findBuffer(const MachineInstr &access) {
   if (!access.hasOneMemOperand() || !access.memoperands().front()->getValue())
     return nullptr;
@@ -76,9 +78,25 @@ static const llvm::Value *findBuffer(const MachineInstr &access) {
                        /*MaxLookup=*/0);
   if (objects.size() > 1)
     erase_if(objects, IsaPred<GlobalVariable>);
-  return objects.size() == 1 && isa<Argument, GlobalVariable>(objects.front())
-             ? objects.front()
-             : nullptr;
+  if (objects.size() != 1)
+    return nullptr;
+  const auto *argument = dyn_cast<Argument>(objects.front());
+  bool apart =
+      argument
+          ? argument->hasNoAliasAttr() ||
+                !argument->getParent()->hasFnAttribute(mayAliasFunctionAttr)
+          : isa<GlobalVariable>(objects.front());
+  return apart ? objects.front() : nullptr;
+}
+
+/// Whether an instruction only gives a register, or its parts, another name.
+static bool renames(const MachineInstr &instruction) {
+  return instruction.isCopy() ||
+         (instruction.isRegSequence() &&
+          all_of(instruction.all_uses(), [&](const MachineOperand &part) {
+            return part.getSubReg() &&
+                   part.getReg() == instruction.getOperand(1).getReg();
+          }));
 }
 
 namespace {
@@ -125,10 +143,13 @@ bool GraphBuilder::conflict(const MachineInstr &a,
   if (!(a.mayStore() || b.mayStore()))
     return false;
   auto first = buffers.find(&a), second = buffers.find(&b);
-  return first != buffers.end() && second != buffers.end() &&
-         (!first->second || !second->second ||
-          first->second == second->second) &&
-         !model.getInstrInfo()->areMemAccessesTriviallyDisjoint(a, b);
+  if (first == buffers.end() || second == buffers.end())
+    return false;
+  // Stores to a buffer need no order: if two meet, they write the same.
+  if (first->second && second->second &&
+      (first->second != second->second || (a.mayStore() && b.mayStore())))
+    return false;
+  return !model.getInstrInfo()->areMemAccessesTriviallyDisjoint(a, b);
 }
 
 /// Loads join where the first of them stands, and stores where the second does.
@@ -247,7 +268,7 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
   };
   auto lookUp = [&](Register reg) {
     for (const MachineInstr *copy = info.getVRegDef(reg);
-         !holders.contains(reg) && copy && copy->isCopy() &&
+         !holders.contains(reg) && copy && renames(*copy) &&
          countVectorRegisters(copy->getOperand(1).getReg(), info);
          copy = info.getVRegDef(reg))
       reg = copy->getOperand(1).getReg();

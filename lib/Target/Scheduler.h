@@ -10,6 +10,9 @@ class Pass;
 
 namespace lanewise {
 
+/// On a function: its arguments may overlap unless they are `noalias`.
+inline constexpr char mayAliasFunctionAttr[] = "lanewise-may-alias";
+
 /// Whether the function is tuned for a core that loads 8 bytes a cycle and
 /// issues in order. Such a core does other work between two loads, but not
 /// within a pair.

@@ -111,6 +111,7 @@ Error Target::selectCPU(StringRef cpu) {
   } else if (native) {
     for (const auto &feature : sys::getHostCPUFeatures())
       list.AddFeature(feature.first(), feature.second);
+    options.hostFMA = triple.isX86() && sys::getHostCPUFeatures().lookup("fma");
   }
   features = list.getString();
   return Error::success();

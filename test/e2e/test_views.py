@@ -63,7 +63,14 @@ def test_any_model_takes_views_by_copying(tmp_path):
 
 @pytest.mark.parametrize(
     ("shape", "axes"),
-    [((1, 48, 64, 3), 2), ((1, 3, 48, 64), 3), ((48, 3), 1), ((1, 8, 1), 1), ((64,), 0)],
+    [
+        ((1, 48, 64, 3), 2),
+        ((1, 3, 48, 8), 3),
+        ((9, 48, 8), 1),
+        ((48, 3), 1),
+        ((1, 8, 1), 1),
+        ((64,), 0),
+    ],
 )
 def test_rows_by_default(shape, axes, tmp_path):
     g = Graph()
@@ -87,7 +94,7 @@ def test_bad_axes(choice, message, tmp_path):
     assert message in refuse("check", frame_graph().write(tmp_path), "--strided-axes", choice)
 
 
-@pytest.mark.parametrize("name", ["graph-preprocess", "add-u8-channel", "stack-u8-last"])
+@pytest.mark.parametrize("name", ["graph-preprocess", "sigmoid-i8", "stack-u8-last"])
 def test_views_cost_at_most_a_tenth(name):
     def count_cycles(*flags):
         model = ROOT / f"bench/workloads/{name}.mlir"
@@ -114,3 +121,13 @@ def test_in_place(aarch64, tmp_path):
     assert allowed == [("0", "0"), ("0", "1"), ("3", "3")]
     assert caller.check("in-place") == "2 in place\n"
     assert "No output may alias an input" in ViewCaller(g, tmp_path, aarch64).header
+
+
+@pytest.mark.parametrize("cpu", ["cortex-a55", "neoverse-n1"])
+def test_in_place_tails_are_read_before_they_are_written(cpu, aarch64, tmp_path):
+    g = Graph()
+    for length in (7, 13, 27, 59, 115, 251):
+        x = g.input("i16", (length,))
+        g.output(g.op("lw.mul {} overflow = wrap", [x, x], "i16", x.data * x.data))
+    caller = ViewCaller(g, tmp_path, aarch64, "--in-place", "--cpu", cpu)
+    assert caller.check("in-place") == "6 in place\n"

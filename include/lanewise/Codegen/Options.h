@@ -32,6 +32,8 @@ struct CodegenOptions {
   bool profile = false;
   /// Whether an output may take the place of an input, where that can be.
   bool inPlace = false;
+  /// Whether a host without NEON has fused multiply-adds of its own.
+  bool hostFMA = false;
 
   /// Passes read the options from this dictionary on the enclosing module, so
   /// each runs alone on what an earlier one printed.

@@ -159,5 +159,6 @@ void lanewise::populateFloatEmulation(RewritePatternSet &patterns,
   addRewrite(patterns, expandCeil);
   addRewrite(patterns, expandTrunc);
   addRewrite(patterns, expandRoundAway);
-  addRewrite(patterns, expandFma);
+  if (!options.hostFMA)
+    addRewrite(patterns, expandFma);
 }

@@ -21,11 +21,11 @@ static constexpr int64_t residentBytes = 24 * registerBytes;
 namespace {
 class LookupSelector {
 public:
-  LookupSelector(ModuleOp module, const CodegenOptions &options)
-      : pool(module), inOrder(options.inOrder) {}
+  LookupSelector(ModuleOp module, const CodegenOptions &options);
   void select(lwk::LookupOp op);
 
 private:
+  Operation *findHoldingLoop(Block *block) const;
   SmallVector<Value> loadGroup(LaneBuilder &b, ArrayRef<int8_t> bytes);
   Value lookUpBytes(LaneBuilder &b, Value index, ArrayRef<int8_t> bytes);
   Value lookUpEntries(LaneBuilder &b, Value index, ArrayRef<uint64_t> entries,
@@ -33,19 +33,35 @@ private:
 
   TablePool pool;
   bool inOrder;
-  /// The groups that are loaded before each loop, and their total size.
-  DenseMap<std::pair<Operation *, Attribute>, SmallVector<Value>> resident;
-  DenseMap<Operation *, int64_t> residentSize;
+  /// Loops that look nothing up, and those around them. Tables would only take
+  /// their registers.
+  DenseSet<Operation *> otherLoops;
+  /// Groups stay loaded through a loop and the code after it, or through the
+  /// code that begins a block.
+  using Stretch = PointerUnion<Operation *, Block *>;
+  DenseMap<std::pair<Stretch, Attribute>, SmallVector<Value>> resident;
+  DenseMap<Stretch, int64_t> residentSize;
 };
 } // namespace
 
-/// The loop around `block`, if it holds no other.
-static Operation *getInnermostLoop(Block *block) {
-  Operation *loop = block->getParentOp();
-  if (!isa<LoopLikeOpInterface>(loop) ||
-      !block->getOps<LoopLikeOpInterface>().empty())
-    return nullptr;
-  return loop;
+LookupSelector::LookupSelector(ModuleOp module, const CodegenOptions &options)
+    : pool(module), inOrder(options.inOrder) {
+  module.walk([&](LoopLikeOpInterface loop) {
+    if (!loop->walk([](lwk::LookupOp) { return WalkResult::interrupt(); })
+             .wasInterrupted())
+      for (Operation *op = loop; op && otherLoops.insert(op).second;)
+        op = op->getParentOp();
+  });
+}
+
+/// The outermost loop around `block` that has use for tables throughout.
+Operation *LookupSelector::findHoldingLoop(Block *block) const {
+  Operation *outermost = nullptr;
+  for (Operation *op = block->getParentOp();
+       isa<LoopLikeOpInterface>(op) && !otherLoops.contains(op);
+       op = op->getParentOp())
+    outermost = op;
+  return outermost;
 }
 
 /// Loads up to four registers with one instruction, which puts them in a row as
@@ -72,17 +88,20 @@ SmallVector<Value> LookupSelector::loadGroup(LaneBuilder &b,
     });
   };
 
-  Operation *loop = getInnermostLoop(b.getBlock());
-  if (!loop)
-    return load();
-  SmallVector<Value> &group = resident[{loop, table}];
+  Operation *loop = findHoldingLoop(b.getBlock()), *start = loop;
+  for (auto it = b.getInsertionPoint(); !start && it != b.getBlock()->begin();)
+    if (isa<LoopLikeOpInterface>(*--it))
+      start = &*it;
+  Stretch stretch = start ? Stretch(start) : b.getBlock();
+  SmallVector<Value> &group = resident[{stretch, table}];
   if (!group.empty())
     return group;
-  if (residentSize[loop] + size > residentBytes)
+  if (residentSize[stretch] + size > residentBytes)
     return load();
-  residentSize[loop] += size;
+  residentSize[stretch] += size;
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPoint(loop);
+  if (loop)
+    b.setInsertionPoint(loop);
   return group = load();
 }
 

@@ -38,6 +38,9 @@ struct Core {
 constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6, 4, 0.6};
 constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0, 0, 1};
 
+/// The general registers, less those for counters, strides and outer loops.
+constexpr int64_t numPointerRegisters = 20;
+
 struct Estimate {
   double cycles = 0, instructions = 0;
 };
@@ -130,6 +133,15 @@ static Work countWork(Operation *op, const Core &core) {
   return work;
 }
 
+/// Whether `address` moves by a fixed amount with the loop's index.
+static bool isStepped(LLVM::GEPOp address, Value index) {
+  return llvm::any_of(address.getDynamicIndices(), [&](Value bytes) {
+    auto product = bytes.getDefiningOp<arith::MulIOp>();
+    return bytes == index ||
+           (product && llvm::is_contained(product->getOperands(), index));
+  });
+}
+
 Estimate Estimator::estimate(Block &block, int64_t excess) {
   Estimate result;
   Work work;
@@ -171,8 +183,18 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
       chains[value] = {any + latency, carried > 0 ? carried + latency : 0};
   }
 
-  if (block.getNumArguments() > 0)
+  if (block.getNumArguments() > 0) {
     work.scalar += 2;
+    // Each pointer that the loop steps needs a register, or else the stack.
+    int64_t pointers =
+        llvm::count_if(block.getOps<LLVM::GEPOp>(), [&](LLVM::GEPOp address) {
+          return isStepped(address, block.getArgument(0));
+        });
+    auto homeless =
+        double(std::max<int64_t>(pointers - numPointerRegisters, 0));
+    work.loads += homeless;
+    work.stores += homeless;
+  }
   int64_t spills = std::max<int64_t>(excess, 0);
   // A spill also costs copies, and the scheduler's freedom.
   work.loads += 2 * double(spills);
