@@ -7,6 +7,7 @@ search must catch it, and the shrunk case must fail again with the fault and pas
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -54,10 +55,10 @@ FAULTS = {
         "step < tenant.last; ++step) {",
     ),
     "fusion": Fault(
-        "a producer that is fused under a pad also computes on the padding",
+        "a producer merges into a reader, past another that needs it sooner",
         "lib/Codegen/Kernels/FusionMoves.cpp",
-        "if (!guard.empty() && !sharesFill)",
-        "if (!guard.empty() && !sharesFill && copied)",
+        "if (isReadBetween(earlier, later))",
+        "if (false)",
     ),
     "border": Fault(
         "a border of one element loses its guard",
@@ -83,7 +84,9 @@ def build_with(fault: Fault, folder: Path) -> Path:
     words[words.index(str(source))] = str(copy)
     subprocess.run([*with_output(words, code), "-w", f"-I{source.parent}"], cwd=BUILD, check=True)
 
-    steps = subprocess.check_output(["ninja", "-t", "commands", "-s", TOOL], cwd=BUILD, text=True)
+    steps = subprocess.check_output(
+        ["ninja", "-t", "commands", "-s", f"bin/{TOOL}"], cwd=BUILD, text=True
+    )
     linker, *words = [word for word in shlex.split(steps) if word not in (":", "&&")]
     subprocess.run(with_output([linker, str(code), *words], tool), cwd=BUILD, check=True)
     return tool
@@ -94,7 +97,8 @@ def is_caught(fault: Fault, folder: Path) -> bool:
     subprocess.run([faulty, f"--count={SEEDS}", "--stop", f"--save={folder}"], check=False)
 
     def passes(tool: Path, case: Path) -> bool:
-        return subprocess.run([tool, case], stdout=subprocess.DEVNULL, check=False).returncode == 0
+        flags = re.findall(r"--\S+", case.read_text().splitlines()[0])
+        return subprocess.run([tool, *flags, case], check=False).returncode == 0
 
     return any(
         not passes(faulty, case) and passes(BUILD / "bin" / TOOL, case)

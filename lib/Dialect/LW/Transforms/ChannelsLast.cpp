@@ -42,6 +42,18 @@ static Value transpose(PatternRewriter &rewriter, Location loc, Value value,
       loc, permute(getTensorType(value), order), value, order);
 }
 
+/// Whether `value` is a channels-last tensor of rank `rank`, transposed.
+static bool comesFromLast(Value value, int64_t rank) {
+  auto producer = value.getDefiningOp<TransposeOp>();
+  return producer && rank >= 3 &&
+         producer.getPermutation() == ArrayRef(getToFirst(rank));
+}
+
+static bool hasOneLongAxisAtMost(Value value) {
+  return llvm::count_if(getTensorType(value).getShape(),
+                        [](int64_t n) { return n != 1; }) <= 1;
+}
+
 /// `value`, given rank `rank` as broadcasting would, with its channels last.
 static Value toLast(PatternRewriter &rewriter, Location loc, Value value,
                     int64_t rank) {
@@ -51,28 +63,29 @@ static Value toLast(PatternRewriter &rewriter, Location loc, Value value,
     llvm::append_range(shape, type.getShape());
     value = ReshapeOp::create(rewriter, loc, type.clone(shape), value);
   }
+  // A new transpose could pass for one to sink, and so on without end.
+  if (!comesFromLast(value, rank) && hasOneLongAxisAtMost(value) &&
+      !getQuantizedAxis(type))
+    return rewriter.createOrFold<ReshapeOp>(
+        loc, permute(getTensorType(value), getToLast(rank)), value);
   return transpose(rewriter, loc, value, getToLast(rank));
-}
-
-/// Whether `value` is a channels-last tensor of rank `rank`, transposed.
-static bool comesFromLast(Value value, int64_t rank) {
-  auto producer = value.getDefiningOp<TransposeOp>();
-  return producer && rank >= 3 &&
-         producer.getPermutation() == ArrayRef(getToFirst(rank));
 }
 
 /// Whether `toLast` of `value` costs nothing at run time.
 static bool turnsFreely(Value value, int64_t rank) {
-  RankedTensorType type = getTensorType(value);
   return comesFromLast(value, rank) || isConstant(value) ||
-         llvm::count_if(type.getShape(), [](int64_t n) { return n != 1; }) <= 1;
+         hasOneLongAxisAtMost(value);
 }
 
 /// Whether turning the first `count` operands removes transposes and adds none.
 static LogicalResult matchTurnable(Operation *op, size_t count, int64_t rank,
                                    PatternRewriter &rewriter) {
   OperandRange operands = op->getOperands().take_front(count);
-  if (llvm::none_of(operands, [&](Value v) { return comesFromLast(v, rank); }))
+  // A transposed constant folds anyway.
+  if (llvm::none_of(operands, [&](Value v) {
+        return comesFromLast(v, rank) &&
+               !isConstant(v.getDefiningOp()->getOperand(0));
+      }))
     return rewriter.notifyMatchFailure(op, "no operand is transposed");
   if (!llvm::all_of(operands, [&](Value v) { return turnsFreely(v, rank); }))
     return rewriter.notifyMatchFailure(op, "an operand would need a transpose");
