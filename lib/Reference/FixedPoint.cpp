@@ -57,7 +57,7 @@ int64_t Multiplier::operator()(int64_t value) const {
 }
 
 int64_t Multiplier::applyWide(int64_t value) const {
-  Exact product = Exact(value) * shortMantissa() * twoTo(17);
+  Exact product = Exact(saturate(value, 48)) * shortMantissa() * twoTo(17);
   int shift = 32 - exponent;
   return int64_t(std::clamp<Exact>(
       (product + (Exact(1) << (shift - 1))) >> shift, INT64_MIN, INT64_MAX));

@@ -2,6 +2,8 @@
 
 #include "Lowerings.h"
 
+#include "lanewise/Dialect/LW/Constants.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -26,6 +28,8 @@ public:
 
 private:
   unsigned getAccumulatorBits() const;
+  /// Bounds the magnitude of a quantized sum with its bias.
+  double getLargestSum() const;
   Value sumProducts(Generic &products, AffineExpr channel);
   double getRatio(int64_t channel) const;
   /// Makes `epilogue` read what `scale` takes, and gives the top exponent.
@@ -67,6 +71,21 @@ unsigned Contraction::getAccumulatorBits() const {
                         getStorageBits(weights) > 8 ||
                         (bias && getStorageBits(bias.getType()) == 64);
   return isWide() || hasWideOperand ? 64 : 32;
+}
+
+double Contraction::getLargestSum() const {
+  double terms = 1.0 / double(channels), largestBias = 0;
+  for (int64_t size : cast<ShapedType>(weights).getShape())
+    terms *= ShapedType::isStatic(size) ? double(size) : 1;
+  if (auto constant = bias ? ConstantBytes::get(bias) : std::nullopt)
+    for (int64_t c : llvm::seq(channels))
+      largestBias =
+          std::max(largestBias,
+                   std::abs(double(constant->getInteger(bias.getType(), c))));
+  else if (bias)
+    largestBias = double(getStorageMax(bias.getType()));
+  return largestBias + std::ldexp(terms, int(getStorageBits(input) +
+                                             getStorageBits(weights)));
 }
 
 Value Contraction::sumProducts(Generic &products, AffineExpr channel) {
@@ -141,6 +160,8 @@ Steps Contraction::scale(Scalar sum, Point parameters, unsigned first,
   Scalar exponent = parameters[first + 1];
   if (!isWide())
     return rescale(sum, -int64_t{INT32_MIN}, factor, exponent, maxExponent);
+  if (constexpr int64_t limit = (int64_t{1} << 47) - 1; getLargestSum() > limit)
+    sum = clamp(sum, ~limit, limit);
   // A ratio of 2^14 or more leaves no bit to shift out.
   if (maxExponent > 14) {
     Scalar excess = maximum(exponent - 14, 0);

@@ -151,16 +151,21 @@ static Value lowerRescale(Builder &builder, RescaleOp op, ValueRange operands) {
     bool allTwice = llvm::all_of(shifts, roundsTwice),
          anyTwice = llvm::any_of(shifts, roundsTwice);
     bool narrow = fits32 && allTwice == anyTwice;
-    Scalar value = widen(x[0], from, narrow ? 32 : 64) - inputZero;
+    Scalar stored = widen(x[0], from, narrow ? 32 : 64);
+    Scalar value = stored - inputZero;
     if (narrow && allTwice) {
       value = rescale(value, INT32_MAX, x[1], x[2].like(31) - x[2], -1).value;
-    } else if (!anyTwice) {
+    } else if (!anyTwice && (narrow || getStorageBits(from) < 32)) {
       value = rescaleOnce(value, x[1], x[2]);
     } else {
-      Scalar nudge = select(less(value, 0), -(1 << 30), value.like(1 << 30));
-      nudge = select(less(x[2], 32), 0, nudge);
-      value = value * x[1].toInteger(64) + nudge;
-      value = shiftRightNearest(value, x[2].toInteger(64));
+      // The sum wraps, its rounding term included.
+      Scalar shift = x[2].toInteger(64), nudge = value.like(1) << (shift - 1);
+      if (anyTwice) {
+        Scalar away =
+            select(less(stored, inputZero), -(1 << 30), value.like(1 << 30));
+        nudge = nudge + select(less(shift, 32), 0, away);
+      }
+      value = (value * x[1].toInteger(64) + nudge) >> shift;
     }
     return saturate(addSaturating(value, op.getOutputZeroPoint()), to);
   });
