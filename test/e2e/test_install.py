@@ -1,5 +1,6 @@
 """Installs the build, moves the install, and uses it from outside the checkout."""
 
+import json
 import os
 import re
 import shlex
@@ -63,6 +64,17 @@ def write_project(folder: Path, commands: str, language: str = "C") -> None:
     )
     (folder / "add.mlir").write_text(ADD.replace("AMOUNT", "10"))
     (folder / ("main.c" if language == "C" else "main.cpp")).write_text(MAIN)
+
+
+@pytest.mark.parametrize("cross", [False, True], ids=["native", "aarch64"])
+def test_application_example(cross, prefix, tmp_path):
+    source = shutil.copytree(ROOT / "examples/application", tmp_path / "my application")
+    flags = ["-DCMAKE_C_FLAGS=-Wall -Wextra -Werror", *[TOOLCHAIN] * cross]
+    folder = build(source, prefix, *flags)
+    assert not re.search("MLIR|CMAKE_CXX_COMPILER", (folder / "CMakeCache.txt").read_text())
+    printed = call(*["qemu-aarch64"] * cross, folder / "camera", "trace.json", cwd=tmp_path)
+    assert printed == "peaks: red 159, green 119, blue 42\n"
+    assert "halve" in json.dumps(json.loads((tmp_path / "trace.json").read_text()))
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
