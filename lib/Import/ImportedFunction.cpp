@@ -1,6 +1,6 @@
 //===- ImportedFunction.cpp - The function that importers fill ------------===//
 
-#include "ImportedFunction.h"
+#include "lanewise/Import/ImportedFunction.h"
 
 using namespace mlir;
 

@@ -3,5 +3,5 @@ add_lanewise_library(LanewiseRunner
   CallArena.cpp
   HostCall.cpp
   Linker.cpp
-  LINK LanewiseRuntime LanewiseTarget
+  LINK LanewiseReference LanewiseRuntime LanewiseTarget
   )

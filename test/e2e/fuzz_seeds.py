@@ -123,7 +123,9 @@ def lw_seeds() -> Iterator[bytes]:
             seen[kind] += 1
             if seen[kind] > 4:
                 continue
-            operands = dict(zip(re.findall(r"%\w+", op), re.split(", (?=tensor)", types), strict=True))
+            operands = dict(
+                zip(re.findall(r"%\w+", op), re.split(", (?=tensor)", types), strict=True)
+            )
             inputs = ", ".join(f"{v}: {t}" for v, t in operands.items() if v not in constants)
             lines = [f"func.func @main({inputs}) -> {result} {{"]
             lines += [f"{v} = {constants[v]}" for v in operands if v in constants]

@@ -42,7 +42,10 @@ def doubling_lw(folder, steps):
 
 @pytest.mark.parametrize(
     "make",
-    [doubling_lw, *(pytest.param(f, marks=pytest.mark.long) for f in (doubling_tflite, doubling_onnx))],
+    [
+        doubling_lw,
+        *(pytest.param(f, marks=pytest.mark.long) for f in (doubling_tflite, doubling_onnx)),
+    ],
 )
 def test_folding_stops_before_constants_fill_the_memory(make, tmp_path):
     assert "insert_slice" not in succeed("compile", make(tmp_path, 4), "--emit", "linalg")

@@ -1,8 +1,8 @@
 //===- Access.cpp - The maps and guards of a nest -------------------------===//
 
-#include "Access.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Dominance.h"
@@ -50,8 +50,8 @@ int64_t LinearForm::at(ArrayRef<int64_t> point) const {
   return value;
 }
 
-Interval LinearForm::over(ArrayRef<int64_t> extents) const {
-  Interval range{constant, constant};
+IndexRange LinearForm::over(ArrayRef<int64_t> extents) const {
+  IndexRange range{constant, constant};
   for (auto [factor, extent] : llvm::zip(dims, extents))
     (factor < 0 ? range.low : range.high) +=
         factor * (ShapedType::isDynamic(extent) ? openExtentBound : extent - 1);
@@ -227,7 +227,7 @@ LogicalResult lanewise::restateOn(Access access, Value buffer) {
     }
     index.constant = rest.constant / stride;
     rest.constant %= stride;
-    if (Interval range = index.over(domain);
+    if (IndexRange range = index.over(domain);
         range.low < 0 || range.high >= extent)
       return failure();
     indices.push_back(index.toExpr(buffer.getContext()));
@@ -255,7 +255,7 @@ static void simplifyGuard(Operation *op) {
   bool possible = true;
   for (AffineExpr inequality : getGuard(op)) {
     LinearForm form(inequality, domain.size());
-    Interval range = form.over(domain);
+    IndexRange range = form.over(domain);
     possible &= range.high >= 0;
     if (range.low < 0)
       open.insert(form.toExpr(op->getContext()));

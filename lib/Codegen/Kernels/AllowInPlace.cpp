@@ -1,8 +1,8 @@
 //===- AllowInPlace.cpp - Results that may replace an argument ------------===//
 
-#include "Access.h"
-#include "Ports.h"
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Ports.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 

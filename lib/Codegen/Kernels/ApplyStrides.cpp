@@ -1,9 +1,9 @@
 //===- ApplyStrides.cpp - Nests that follow the caller's strides ----------===//
 
-#include "Access.h"
-#include "Ports.h"
-#include "Sizes.h"
 #include "TensorTable.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Ports.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -1,7 +1,7 @@
 //===- CollapseLoops.cpp - Flat buffers and fewer, longer loops -----------===//
 
-#include "Access.h"
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 
 namespace lanewise {

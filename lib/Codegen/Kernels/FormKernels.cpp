@@ -1,8 +1,8 @@
 //===- FormKernels.cpp - From tensor ops to nests over buffers ------------===//
 
-#include "Access.h"
-#include "Sizes.h"
 #include "StructuredOps.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

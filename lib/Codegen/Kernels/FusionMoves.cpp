@@ -2,7 +2,7 @@
 
 #include "FusionMoves.h"
 
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 

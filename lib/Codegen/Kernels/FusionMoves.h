@@ -7,7 +7,7 @@
 #ifndef LANEWISE_CODEGEN_KERNELS_FUSIONMOVES_H
 #define LANEWISE_CODEGEN_KERNELS_FUSIONMOVES_H
 
-#include "Access.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 
 namespace lanewise {
 

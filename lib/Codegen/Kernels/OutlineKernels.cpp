@@ -1,6 +1,6 @@
 //===- OutlineKernels.cpp - One function for each distinct nest -----------===//
 
-#include "Access.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/SymbolTable.h"
@@ -19,14 +19,14 @@ using namespace lanewise;
 /// Makes `accesses`, which are all that a nest has of one buffer, index only
 /// the part that they reach.
 static void narrowToPart(ArrayRef<Access> accesses) {
-  Interval reach{std::numeric_limits<int64_t>::max(), 0};
+  IndexRange reach{std::numeric_limits<int64_t>::max(), 0};
   for (Access access : accesses) {
     MemRefType type = access.getType();
     if (type.getRank() != 1 || !type.hasStaticShape() ||
         !type.getLayout().isIdentity() || access.getMap().getNumSymbols() ||
         !getGuard(access.getOperation()).empty())
       return;
-    Interval own =
+    IndexRange own =
         access.getOffset().over(lwk::getDomain(access.getOperation()));
     reach = {std::min(reach.low, own.low), std::max(reach.high, own.high)};
   }

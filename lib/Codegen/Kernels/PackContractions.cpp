@@ -1,6 +1,6 @@
 //===- PackContractions.cpp - Laying weights out for the multiplier -------===//
 
-#include "Access.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"

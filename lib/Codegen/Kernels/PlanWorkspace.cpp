@@ -1,7 +1,7 @@
 //===- PlanWorkspace.cpp - Placing intermediate buffers -------------------===//
 
-#include "Access.h"
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

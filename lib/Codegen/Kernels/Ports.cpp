@@ -1,8 +1,8 @@
 //===- Ports.cpp - The caller's tensors, as buffers -----------------------===//
 
-#include "Ports.h"
+#include "lanewise/Codegen/Kernels/Ports.h"
 
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -1,7 +1,7 @@
 //===- ShareKernels.cpp - Choosing what threads share ---------------------===//
 
-#include "Access.h"
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,6 +1,6 @@
 //===- Sizes.cpp - Sizes that are known only at run time ------------------===//
 
-#include "Sizes.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 
 #include "lanewise/Dialect/Kernel/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

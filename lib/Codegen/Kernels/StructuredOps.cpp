@@ -2,7 +2,7 @@
 
 #include "StructuredOps.h"
 
-#include "Access.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -2,6 +2,5 @@ add_lanewise_library(LanewiseCodegen
   InsertHooks.cpp
   LowerABI.cpp
   Pipeline.cpp
-  StepPointers.cpp
   LINK LanewiseNeon LanewiseNormalize LanewiseVectorizer
   )

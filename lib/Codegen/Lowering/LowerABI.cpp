@@ -1,9 +1,9 @@
 //===- LowerABI.cpp - The entry's C signature, and buffers as pointers ----===//
 
-#include "../Kernels/Access.h"
-#include "../Kernels/Ports.h"
-#include "../Kernels/Sizes.h"
 #include "lanewise/Codegen/EntryInfo.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Ports.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

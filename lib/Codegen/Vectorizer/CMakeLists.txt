@@ -11,6 +11,7 @@ add_lanewise_library(LanewiseVectorizer
   Reduction.cpp
   Registers.cpp
   Shuffles.cpp
+  StepPointers.cpp
   Storer.cpp
   Streams.cpp
   VectorizeKernels.cpp

@@ -2,9 +2,9 @@
 
 #include "Cost.h"
 
-#include "../Kernels/Access.h"
 #include "Memory.h"
 #include "Registers.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

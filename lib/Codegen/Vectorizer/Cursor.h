@@ -3,8 +3,8 @@
 #ifndef LANEWISE_CODEGEN_VECTORIZER_CURSOR_H
 #define LANEWISE_CODEGEN_VECTORIZER_CURSOR_H
 
-#include "../Kernels/Access.h"
 #include "CodeBuilder.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 
 namespace lanewise {
 
@@ -35,9 +35,9 @@ struct Cursor {
 
   /// What the open loops add to `form`, as an i64.
   mlir::Value getMovingPart(CodeBuilder &code, const LinearForm &form) const;
-  Interval getMovingRange(const LinearForm &form) const;
+  IndexRange getMovingRange(const LinearForm &form) const;
   /// The values of `form` over all of the box and all of the open loops.
-  Interval getRange(const LinearForm &form) const;
+  IndexRange getRange(const LinearForm &form) const;
   Verdict test(CodeBuilder &code, llvm::ArrayRef<LinearForm> guard,
                const Point &point) const;
   /// The points of the box along `dims`, the last dimension moving fastest.

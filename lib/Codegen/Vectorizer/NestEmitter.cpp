@@ -24,7 +24,7 @@ private:
   bool isRanged(uint64_t dim) {
     return !nest.getRange().empty() && dim == nest.getRangeDim();
   }
-  Interval findInterior(unsigned dim, const Cursor &cursor) const;
+  IndexRange findInterior(unsigned dim, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
   void emitTile(Cursor cursor);
 
@@ -61,8 +61,8 @@ NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
 
 /// The positions along `dim`, from `low` up to but not including `high`, at
 /// which the guards that depend on it hold for the whole rest of the box.
-Interval NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
-  Interval interior{0, cursor.lengths[dim]};
+IndexRange NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
+  IndexRange interior{0, cursor.lengths[dim]};
   Cursor first = cursor;
   first.lengths[dim] = 1;
   for (AffineExpr inequality : inequalities) {

@@ -2,7 +2,7 @@
 
 #include "Plan.h"
 
-#include "../Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;

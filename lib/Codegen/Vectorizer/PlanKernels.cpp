@@ -1,9 +1,9 @@
 //===- PlanKernels.cpp - Searching for the best plan of each nest ---------===//
 
-#include "../Kernels/Access.h"
 #include "Cost.h"
 #include "Cursor.h"
 #include "Memory.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

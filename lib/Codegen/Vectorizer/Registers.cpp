@@ -2,9 +2,9 @@
 
 #include "Registers.h"
 
-#include "../Kernels/Access.h"
 #include "Plan.h"
 #include "Shuffles.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -2,8 +2,8 @@
 
 #include "Shuffles.h"
 
-#include "../Kernels/Access.h"
 #include "Plan.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"

@@ -2,7 +2,7 @@
 
 #include "Streams.h"
 
-#include "../Kernels/Sizes.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

@@ -1,7 +1,7 @@
 //===- Import.cpp - From an ONNX graph to an lw function ------------------===//
 
-#include "../ImportedFunction.h"
 #include "Quantization.h"
+#include "lanewise/Import/ImportedFunction.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Import/SourceGraph.h"

@@ -1,7 +1,7 @@
 //===- Importer.cpp - Turns a .tflite file into an lw module --------------===//
 
-#include "../ImportedFunction.h"
 #include "Node.h"
+#include "lanewise/Import/ImportedFunction.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
 

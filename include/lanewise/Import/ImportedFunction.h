@@ -1,7 +1,7 @@
 //===- ImportedFunction.h - The function that importers fill ----*- C++ -*-===//
 
-#ifndef LANEWISE_LIB_IMPORT_IMPORTEDFUNCTION_H
-#define LANEWISE_LIB_IMPORT_IMPORTEDFUNCTION_H
+#ifndef LANEWISE_IMPORT_IMPORTEDFUNCTION_H
+#define LANEWISE_IMPORT_IMPORTEDFUNCTION_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -33,4 +33,4 @@ private:
 
 } // namespace lanewise
 
-#endif // LANEWISE_LIB_IMPORT_IMPORTEDFUNCTION_H
+#endif // LANEWISE_IMPORT_IMPORTEDFUNCTION_H

@@ -8,7 +8,7 @@
 namespace lanewise {
 
 /// The least and the greatest of some values.
-struct Interval {
+struct IndexRange {
   int64_t low = 0, high = 0;
 };
 
@@ -31,7 +31,7 @@ struct LinearForm {
   mlir::AffineExpr toExpr(mlir::MLIRContext *context) const;
   /// Leaves the symbols out.
   int64_t at(llvm::ArrayRef<int64_t> point) const;
-  Interval over(llvm::ArrayRef<int64_t> extents) const;
+  IndexRange over(llvm::ArrayRef<int64_t> extents) const;
 };
 
 /// A load or a store.
