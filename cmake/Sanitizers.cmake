@@ -13,7 +13,7 @@ add_link_options(-fsanitize=address,undefined)
 function(lanewise_tune_instrumentation)
   # LLVM's scheduling classes have another layout where assertions are on.
   if(NOT LLVM_ENABLE_ASSERTIONS)
-    target_compile_options(LanewiseTarget PRIVATE -DNDEBUG)
+    target_compile_options(LanewiseMachineCode PRIVATE -DNDEBUG)
   endif()
   # Comparisons guide the fuzzers through the readers. Elsewhere they only slow them.
   foreach(library Import ImportONNX ImportTFLite LWDialect Driver)

@@ -15,3 +15,5 @@ tools = os.path.join(config.build_root, "bin")
 config.environment["PATH"] = os.pathsep.join([tools, config.llvm_tools, os.environ["PATH"]])
 config.substitutions.append(("%{root}", config.source_root))
 config.substitutions.append(("%{plugin}", os.path.join(config.build_root, "lib/LanewisePlugin.so")))
+if config.sanitized:
+    config.available_features.add("sanitized")

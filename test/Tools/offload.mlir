@@ -1,3 +1,4 @@
+// UNSUPPORTED: sanitized
 // RUN: mlir-opt %s --load-dialect-plugin=%{plugin} --load-pass-plugin=%{plugin} --verify-diagnostics \
 // RUN:   --pass-pipeline='builtin.module(lanewise-offload{cpu=cortex-a55 report})' \
 // RUN:   | FileCheck %s --implicit-check-not=lw. --implicit-check-not=lwk.

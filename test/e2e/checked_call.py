@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from graph import Graph
-from harness import BUILD, ROOT, call, difference, succeed
+from harness import BUILD, ROOT, SANITIZED, call, difference, succeed
 
 INPUTS = ROOT / "test/e2e/Inputs"
 RUNTIME_SOURCES = sorted(ROOT.glob("lib/Runtime/**/*.c"))
@@ -22,7 +22,8 @@ class Platform:
 
     @staticmethod
     def host() -> "Platform":
-        return Platform("host", ("gcc",), BUILD / "lib/liblanewise-runtime.a")
+        compiler = ("clang-22", "-fsanitize=address,undefined") if SANITIZED else ("gcc",)
+        return Platform("host", compiler, BUILD / "lib/liblanewise-runtime.a")
 
     @staticmethod
     def build(folder: Path, target: str, *compiler: str) -> "Platform":

@@ -2,7 +2,11 @@
 
 import pytest
 from checked_call import Platform
-from harness import TARGETS
+from harness import SANITIZED, TARGETS
+
+if SANITIZED:
+    # These load our libraries into programs that have no sanitizer.
+    collect_ignore_glob = ["test_python_*", "test_docs.py", "test_install.py", "test_upstream.py"]
 
 
 def pytest_addoption(parser):
