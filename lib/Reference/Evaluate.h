@@ -6,6 +6,8 @@
 #include "Tensor.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 
+#include <cmath>
+
 namespace lanewise::reference {
 
 /// Those of pointwise ops are already broadcast to the result's shape.
@@ -26,9 +28,11 @@ bool dispatch(mlir::Operation *op, auto evaluate) {
   return ((mlir::isa<Ops>(op) && (evaluate(mlir::cast<Ops>(op)), true)) || ...);
 }
 
-/// The larger and the smaller, where NaN wins.
-inline float maximum(float x, float y) { return x > y || x != x ? x : y; }
-inline float minimum(float x, float y) { return x < y || x != x ? x : y; }
+/// The larger and the smaller, where NaN wins and -0 is below +0.
+inline float maximum(float x, float y) {
+  return x > y || x != x || (x == y && std::signbit(y)) ? x : y;
+}
+inline float minimum(float x, float y) { return -maximum(-x, -y); }
 
 /// Each stores `element(i)` at every position `i`.
 void fillReal(Tensor &out, auto element) {
