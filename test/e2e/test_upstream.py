@@ -8,18 +8,18 @@ import upstream
 from graph import Graph
 from harness import difference, run_model
 from test_cases import CASES
-from test_quantized_ops import FAMILIES, QUICK, Model
+from test_quantized_ops import FAMILIES, QUICK, Model, contractions
 from test_vector_loops import GROUPS
 
 
-def check(graph: Graph, pipeline: str) -> str:
+def check(graph: Graph, pipeline: str, runner=upstream.run_natively) -> str:
     module = upstream.optimize(graph.text(), pipeline, plugin=True)
     assert not re.search(r"\blwk?\.|quant\.", module)
 
     def ports(values):
         return [(v.data, upstream.storage_type(v.data, v.open_axes)) for v in values]
 
-    results = upstream.run(module, ports(graph.inputs), ports(v for v, _ in graph.outputs))
+    results = upstream.run(module, ports(graph.inputs), ports(v for v, _ in graph.outputs), runner)
     faults = [
         f"{value.origin}\n  {fault}"
         for got, (value, tolerance) in zip(results, graph.outputs, strict=True)
@@ -78,6 +78,14 @@ def test_elementwise_ops(group, tolerance, tmp_path):
         graph.output(graph.op(f"lw.{text}", inputs, result, np.zeros(99)), tolerance)
     expect_the_reference(graph, tmp_path)
     check(graph, "lw-to-upstream")
+
+
+def test_offloaded_to_neon(tmp_path):
+    graph = Graph()
+    contractions(Model(graph, "i8", 1))
+    expect_the_reference(graph, tmp_path)
+    module = check(graph, "lanewise-offload{cpu=cortex-a76}", upstream.run_on_aarch64)
+    assert "llvm.aarch64.neon" in module and "linalg." not in module
 
 
 def test_offloads_around_other_dialects():

@@ -1,6 +1,7 @@
-"""Runs functions on tensors with nothing but the stock mlir-opt and mlir-runner."""
+"""Runs functions on tensors with nothing but upstream's stock tools."""
 
 import subprocess
+import tempfile
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,8 @@ from harness import BUILD, LLVM, call
 
 PLUGIN = BUILD / "lib" / "LanewisePlugin.so"
 TO_LLVM = [
-    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}",
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops"
+    " function-boundary-type-conversion=identity-layout-map}",
     "convert-linalg-to-loops",
     "expand-strided-metadata",
     "lower-affine",
@@ -64,27 +66,35 @@ def write_caller(inputs: Sequence[tuple[np.ndarray, str]], outputs) -> str:
     )
 
 
-def run(module: str, inputs, outputs) -> list[np.ndarray]:
+def run_natively(program: str) -> bytes:
+    helpers = f"--shared-libs={LLVM.parent}/lib/libmlir_c_runner_utils.so"
+    command = [LLVM / "mlir-runner", "-e=run", "--entry-point-result=void", helpers]
+    return subprocess.check_output(command, input=program.encode(), timeout=300)
+
+
+def run_on_aarch64(program: str) -> bytes:
+    code = call(LLVM / "mlir-translate", "--mlir-to-llvmir", input=program)
+    code = code.replace("@main(", "@model(")
+    with tempfile.TemporaryDirectory() as folder:
+        back_end = [LLVM / "llc", "-mtriple=aarch64-linux-gnu", "-filetype=obj", "-o=model.o"]
+        call(*back_end, input=code, cwd=folder)
+        main = "void run(void); int main(void) { run(); }"
+        call("aarch64-linux-gnu-gcc", "-static", "model.o", "-xc", "-", input=main, cwd=folder)
+        return subprocess.check_output(["qemu-aarch64", "a.out"], cwd=folder, timeout=300)
+
+
+def run(module: str, inputs, outputs, runner=run_natively) -> list[np.ndarray]:
     """Runs `@main` of a printed module.
 
     Each input is an array and its type in the signature. So is each output, whose array gives
     only the shape and the dtype.
     """
     end = module.rindex("\n}\n")
-    program = optimize(f"{module[:end]}\n{write_caller(inputs, outputs)}{module[end:]}", *TO_LLVM)
-    helpers = f"--shared-libs={LLVM.parent}/lib/libmlir_c_runner_utils.so"
-    done = subprocess.run(
-        [LLVM / "mlir-runner", "-e=run", "--entry-point-result=void", helpers],
-        input=program.encode(),
-        capture_output=True,
-        timeout=300,
-    )
-    assert done.returncode == 0, done.stderr.decode()
+    whole = f"{module[:end]}\n{write_caller(inputs, outputs)}{module[end:]}"
+    written = runner(optimize(whole, *TO_LLVM))
     results, offset = [], 0
     for like, _ in outputs:
-        results.append(
-            np.frombuffer(done.stdout, like.dtype, like.size, offset).reshape(like.shape)
-        )
+        results.append(np.frombuffer(written, like.dtype, like.size, offset).reshape(like.shape))
         offset += like.nbytes
-    assert offset == len(done.stdout)
+    assert offset == len(written)
     return results
