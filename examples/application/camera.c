@@ -4,6 +4,9 @@
 #include "shrink.h"
 
 #include "lanewise/hosted.h"
+#ifdef CAMERA_SPEAKS_DLPACK
+#include "lanewise/dlpack.h"
+#endif
 
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +15,6 @@ enum { HEIGHT = 480, WIDTH = 640, CHANNELS = 3, ROW_BYTES = 2048 };
 
 static uint8_t frame[HEIGHT][ROW_BYTES];
 static uint8_t preview[shrink_OUTPUT0_ELEMENTS];
-// The models run one after the other, so they could also share a workspace.
 static _Alignas(64) char shrink_space[shrink_WORKSPACE_BYTES + 1];
 static _Alignas(64) char exposure_space[exposure_WORKSPACE_BYTES + 1];
 
@@ -29,13 +31,28 @@ static void capture(void) {
   }
 }
 
+#ifdef CAMERA_SPEAKS_DLPACK
+/// A handle from the DLPack tensor that another library would hand over.
+static void view_frame(lanewise_tensor *view) {
+  int64_t shape[] = {1, HEIGHT, WIDTH, CHANNELS};
+  int64_t strides[] = {sizeof frame, ROW_BYTES, CHANNELS, 1};
+  DLTensor theirs = {frame, {kDLCPU, 0}, 4, {kDLUInt, 8, 1}, shape, strides, 0};
+  lanewise_tensor_from_dlpack(view, &theirs, NULL);
+}
+#else
+/// A handle as the model wants it, but for the distance between rows.
+static void view_frame(lanewise_tensor *view) {
+  lanewise_model_describe_input(&shrink_descriptor, 0, view);
+  view->strides[0] = sizeof frame;
+  view->strides[1] = ROW_BYTES;
+  lanewise_tensor_wrap(view, frame, sizeof frame);
+}
+#endif
+
 /// The checked call takes the rows where they are, and the context's threads.
 static lanewise_status shrink_frame(lanewise_context *context) {
   lanewise_tensor input, output;
-  lanewise_model_describe_input(&shrink_descriptor, 0, &input);
-  input.strides[0] = sizeof frame;
-  input.strides[1] = ROW_BYTES;
-  lanewise_tensor_wrap(&input, frame, sizeof frame);
+  view_frame(&input);
   lanewise_model_describe_output(&shrink_descriptor, 0, &input, &output);
   lanewise_tensor_wrap(&output, preview, sizeof preview);
   return lanewise_invoke(&shrink_descriptor, &input, 1, &output, 1, context);

@@ -66,10 +66,11 @@ def write_project(folder: Path, commands: str, language: str = "C") -> None:
     (folder / ("main.c" if language == "C" else "main.cpp")).write_text(MAIN)
 
 
-@pytest.mark.parametrize("cross", [False, True], ids=["native", "aarch64"])
+@pytest.mark.parametrize("cross", [False, True], ids=["native-dlpack", "aarch64"])
 def test_application_example(cross, prefix, tmp_path):
     source = shutil.copytree(ROOT / "examples/application", tmp_path / "my application")
-    flags = ["-DCMAKE_C_FLAGS=-Wall -Wextra -Werror", *[TOOLCHAIN] * cross]
+    flags = ["-DCMAKE_C_FLAGS=-Wall -Wextra -Werror"]
+    flags += [TOOLCHAIN if cross else "-DCAMERA_SPEAKS_DLPACK=ON"]
     folder = build(source, prefix, *flags)
     assert not re.search("MLIR|CMAKE_CXX_COMPILER", (folder / "CMakeCache.txt").read_text())
     printed = call(*["qemu-aarch64"] * cross, folder / "camera", "trace.json", cwd=tmp_path)
