@@ -2,12 +2,9 @@
 
 #include "Generator.h"
 
-#include "Draw.h"
+#include "Grower.h"
 #include "lanewise/Dialect/LW/Attributes.h"
-#include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/LWOps.h"
-
-#include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
 
@@ -16,20 +13,11 @@ using namespace mlir;
 namespace lanewise::search {
 namespace {
 
-/// A size at run time, and whether the type says `?` for it.
-struct Extent {
-  int64_t size;
-  bool open = false;
-
-  bool operator==(const Extent &) const = default;
-};
-using Extents = SmallVector<Extent>;
-
-/// Proposes ops, and keeps those that the verifier and the interpreter take. So
-/// it need not know the ops' rules, only come near them often enough.
-class Generator {
+/// Proposes ops. Invalid ones are dropped, so a recipe need not know its op's
+/// rules, only come near them often enough.
+class Generator : Grower {
 public:
-  Generator(uint64_t seed, MLIRContext &context);
+  using Grower::Grower;
   Case run() &&;
 
 private:
@@ -61,55 +49,9 @@ private:
                  unsigned channelAxis, int64_t terms);
   lw::Shape drawWindow(ArrayRef<Extent> image, bool channelsFirst,
                        int64_t lowestPad);
-
-  Extents drawExtents(int64_t rank, int64_t elements);
-  Extents drawBroadcastPartner(Extents extents);
-  Extents getExtents(Value value);
-  int64_t drawAxis(int64_t rank) { return draw.between(-rank, rank - 1); }
-  /// `x`'s element type, or another of its kind if `x`'s kind allows a mix.
-  Type drawRelated(Value x);
-
-  Value addLeaf(ArrayRef<Extent> extents, TensorValue value,
-                double constantChance);
-  Value addLeaf(ArrayRef<Extent> extents, Type element, double constantChance);
-  Value addIndices(ArrayRef<Extent> extents, int64_t size);
-  /// An earlier value if one fits, and otherwise a new leaf.
-  Value findOperand(ArrayRef<Extent> extents, Type element);
-
-  void set(StringRef name, Attribute value) { attributes.set(name, value); }
-  void setList(StringRef name, ArrayRef<int64_t> values) {
-    set(name, builder.getDenseI64ArrayAttr(values));
-  }
-  void setInteger(StringRef name, int64_t value) {
-    set(name, builder.getI64IntegerAttr(value));
-  }
-  void drawEnum(StringRef name, unsigned last) {
-    set(name, builder.getI32IntegerAttr(int32_t(draw.between(0, last))));
-  }
-  void drawFlag(StringRef name, double probability = 0.4) {
-    if (draw.chance(probability))
-      set(name, builder.getUnitAttr());
-  }
-  /// Takes the attributes that were set. `type` may be an element type.
-  Value addOp(StringRef name, ValueRange operands, Type type);
-
-  Draw draw;
-  Case graph;
-  OpBuilder builder;
-  NamedAttrList attributes;
-  DenseMap<Value, TensorValue> contents;
-  /// What later ops may read: the ops' results, and what those read.
-  SetVector<Value> values;
-  /// About how many elements a tensor has.
-  int64_t budget;
-  bool allowsOpen;
-  /// Whether a reshape has multiplied an open size.
-  bool hasMultiples = false;
 };
 
 } // namespace
-
-static constexpr int64_t maxRank = 6;
 
 static int64_t countElements(ArrayRef<Extent> extents) {
   int64_t count = 1;
@@ -118,177 +60,8 @@ static int64_t countElements(ArrayRef<Extent> extents) {
   return count;
 }
 
-static RankedTensorType getDeclaredType(ArrayRef<Extent> extents,
-                                        Type element) {
-  auto shape = llvm::map_to_vector(extents, [](Extent extent) {
-    return extent.open ? ShapedType::kDynamic : extent.size;
-  });
-  return RankedTensorType::get(shape, element);
-}
-
-static RankedTensorType getActualType(ArrayRef<Extent> extents, Type element) {
-  auto shape =
-      llvm::map_to_vector(extents, [](Extent extent) { return extent.size; });
-  return RankedTensorType::get(shape, element);
-}
-
-static Type getElements(Value value) { return getElementTypeOrSelf(value); }
-
-static bool isOpen(Value value) {
-  return !cast<RankedTensorType>(value.getType()).hasStaticShape();
-}
-
 static int64_t getRank(Value value) {
   return cast<RankedTensorType>(value.getType()).getRank();
-}
-
-/// Whether all of several elements are equal, which would hide earlier faults.
-static bool isFlat(const TensorValue &value) {
-  size_t width = lw::getElementBytes(value.type);
-  return value.type.getNumElements() > 3 &&
-         ArrayRef(value.bytes).drop_front(width) ==
-             ArrayRef(value.bytes).drop_back(width);
-}
-
-//===----------------------------------------------------------------------===//
-// Shapes and operands
-//===----------------------------------------------------------------------===//
-
-Extents Generator::drawExtents(int64_t rank, int64_t elements) {
-  lw::Shape sizes;
-  while (std::ssize(sizes) < rank) {
-    // Leaves room for the other axes to have two elements.
-    int64_t others = rank - 1 - std::ssize(sizes);
-    sizes.push_back(draw.size(elements >> others));
-    elements /= std::max<int64_t>(sizes.back(), 1);
-  }
-  if (draw.chance(0.5))
-    draw.shuffle(sizes);
-  Extents extents;
-  for (int64_t size : llvm::reverse(sizes))
-    extents.push_back(
-        {size, allowsOpen && draw.chance(extents.empty() ? 0.7 : 0.2)});
-  return extents;
-}
-
-Extents Generator::drawBroadcastPartner(Extents extents) {
-  if (draw.chance(0.5))
-    return extents;
-  for (Extent &extent : extents) {
-    if (extent == Extent{1} && draw.chance(0.3))
-      extent = {draw.size(9), allowsOpen && draw.chance(0.2)};
-    else if (draw.chance(0.5))
-      extent = {1};
-  }
-  if (draw.chance(0.4))
-    extents.erase(extents.begin(),
-                  extents.begin() + draw.between(0, std::ssize(extents)));
-  else if (draw.chance(0.1))
-    extents.insert(extents.begin(), {draw.size(4)});
-  return extents;
-}
-
-Extents Generator::getExtents(Value value) {
-  Extents extents;
-  for (auto [axis, size] : llvm::enumerate(contents[value].type.getShape()))
-    extents.push_back(
-        {size, cast<RankedTensorType>(value.getType()).isDynamicDim(axis)});
-  return extents;
-}
-
-Type Generator::drawRelated(Value x) {
-  Type element = getElements(x);
-  if (lw::isQuantized(element) && draw.chance(0.7))
-    return draw.quantizedLike(element);
-  if (lw::isPlainInteger(element) && draw.chance(0.25))
-    return draw.integerType();
-  return element;
-}
-
-Value Generator::addLeaf(ArrayRef<Extent> extents, TensorValue value,
-                         double constantChance) {
-  RankedTensorType type = getDeclaredType(extents, value.type.getElementType());
-  Value leaf;
-  if (type.hasStaticShape() && draw.chance(constantChance)) {
-    if (draw.chance(0.1))
-      for (size_t width = lw::getElementBytes(type), at = width;
-           at < value.bytes.size(); ++at)
-        value.bytes[at] = value.bytes[at - width];
-    leaf =
-        lw::createConstant(builder, builder.getUnknownLoc(), type, value.bytes);
-  } else {
-    leaf = graph.addInput(type, value);
-  }
-  contents[leaf] = std::move(value);
-  return leaf;
-}
-
-Value Generator::addLeaf(ArrayRef<Extent> extents, Type element,
-                         double constantChance) {
-  return addLeaf(extents, draw.tensor(getActualType(extents, element)),
-                 constantChance);
-}
-
-Value Generator::addIndices(ArrayRef<Extent> extents, int64_t size) {
-  RankedTensorType type = getActualType(extents, draw.integerType());
-  if (draw.chance(0.8))
-    return addLeaf(extents, draw.integers(type, -size - 1, size + 1), 0.5);
-  // Evenly spaced indices may become a slice.
-  int64_t start = draw.between(0, size), step = draw.between(-2, 2);
-  auto getIndex = [&](int64_t position) { return start + position * step; };
-  return addLeaf(extents, makeTensor(type, getIndex), 1);
-}
-
-Value Generator::findOperand(ArrayRef<Extent> extents, Type element) {
-  bool mayDiffer = lw::isQuantized(element) && draw.chance(0.6);
-  auto fitting = llvm::filter_to_vector(values, [&](Value value) {
-    return ArrayRef(getExtents(value)) == extents &&
-           (mayDiffer ? lw::isQuantized(value.getType())
-                      : getElements(value) == element);
-  });
-  // One of them is often the op's other operand.
-  if (!fitting.empty() && draw.chance(fitting.size() > 1 ? 0.75 : 0.2))
-    return draw.among(fitting);
-  if (lw::getQuantizedAxis(element))
-    element = draw.quantizedType();
-  return addLeaf(extents, element, 0.35);
-}
-
-Value Generator::addOp(StringRef name, ValueRange operands, Type type) {
-  // The compiler cannot require one open size to be a multiple of another.
-  if (hasMultiples && llvm::any_of(operands, [&](Value operand) {
-        return operand != operands.front() && isOpen(operand);
-      }))
-    return {};
-  OperationState state(builder.getUnknownLoc(), name, operands, type,
-                       attributes);
-  FailureOr<Value> result = lw::detail::inferAndVerify(builder.create(state));
-  if (failed(result))
-    return {};
-  Operation *op = result->getDefiningOp();
-  auto declared = cast<RankedTensorType>(result->getType());
-  int64_t limit = 3 * budget, staticElements = 1;
-  for (int64_t size : declared.getShape())
-    staticElements *= std::max<int64_t>(size, 1);
-  FailureOr<TensorValue> value = failure();
-  if (declared.getRank() <= maxRank && staticElements <= limit)
-    value = evaluateOp(op, llvm::map_to_vector<1>(operands, [&](Value operand) {
-                         return contents[operand];
-                       }));
-  auto isDull = [&] {
-    if (value->bytes.empty())
-      return !contents[operands.front()].bytes.empty();
-    return isFlat(*value) && !isFlat(contents[operands.front()]);
-  };
-  if (failed(value) || value->type.getNumElements() > limit ||
-      (isDull() && draw.chance(0.9))) {
-    op->erase();
-    return {};
-  }
-  contents[*result] = std::move(*value);
-  values.insert_range(operands);
-  values.insert(*result);
-  return *result;
 }
 
 //===----------------------------------------------------------------------===//
@@ -715,13 +488,6 @@ Value Generator::matMul(Value x) {
 //===----------------------------------------------------------------------===//
 // Graphs
 //===----------------------------------------------------------------------===//
-
-Generator::Generator(uint64_t seed, MLIRContext &context)
-    : draw(seed, context), graph(Case::createEmpty(context)),
-      builder(graph.getEntry().front().getTerminator()),
-      budget(draw.chance(0.03) ? 20000
-                               : draw.among({60, 300, 300, 1500, 4000})),
-      allowsOpen(draw.chance(0.15)) {}
 
 /// A recipe stands in the list as often as it is to be chosen.
 std::vector<Generator::Recipe> Generator::listRecipes() {
