@@ -4,6 +4,7 @@
 
 #include "Evaluate.h"
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/Values.h"
 #include "lanewise/Limits.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -14,6 +15,7 @@ using namespace mlir;
 
 namespace lanewise {
 using namespace reference;
+using lw::getTensorType;
 
 /// A larger tensor is refused rather than left to exhaust the memory.
 constexpr int64_t maxTensorBytes = int64_t{1} << 32;
@@ -45,10 +47,6 @@ static Tensor makeTensor(RankedTensorType type, ArrayRef<char> bytes) {
   Tensor tensor(type.getShape(), describeElements(type));
   llvm::copy(bytes, tensor.bytes.begin());
   return tensor;
-}
-
-static RankedTensorType getTensorType(Value value) {
-  return cast<RankedTensorType>(value.getType());
 }
 
 //===----------------------------------------------------------------------===//

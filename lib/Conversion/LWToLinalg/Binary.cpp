@@ -217,8 +217,9 @@ static Scalar divideSafely(Scalar x, Scalar y, bool inUnsigned) {
   if (x.getBits() == 64 || matchPattern(divisor, m_Constant()))
     return inUnsigned ? x.emit<arith::DivUIOp>(dividend, divisor)
                       : x.emit<arith::DivSIOp>(dividend, divisor);
-  // NEON divides only floats. One with more bits than the integers never
-  // rounds their quotient up to a whole number.
+  // Vector units divide only floats, and `lw-select-neon` would help AArch64
+  // alone. A float with more bits than the integers never rounds their quotient
+  // up to a whole number.
   Builder &builder = x.getBuilder();
   Type type = x.getBits() == 32 ? builder.getF64Type() : builder.getF32Type();
   Scalar real = x.toFloat(type, inUnsigned);

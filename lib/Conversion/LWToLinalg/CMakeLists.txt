@@ -10,6 +10,7 @@ add_lanewise_library(LanewiseLWToLinalg
   LWToLinalg.cpp
   Normalization.cpp
   Reduction.cpp
+  Resize.cpp
   Scalar.cpp
   Shape.cpp
   Tensors.cpp

@@ -179,7 +179,7 @@ Value Contraction::lower(Generic &products, AffineExpr channel) {
       getStorageType(sums.getType()) == storage)
     return sums;
 
-  Generic epilogue(*builder, getShapeOf(sums));
+  Generic epilogue(*builder, getShape(sums));
   epilogue.read(sums);
   if (bias)
     epilogue.read(bias, channel);
@@ -202,10 +202,10 @@ static Value lowerMatMul(Builder &builder, MatMulOp op, ValueRange operands) {
   Generic products(builder, shape);
   AffineExpr row = products.getLoop(batchRank),
              column = products.getLoop(batchRank + 1),
-             depth = products.addReduction(getShapeOf(operands[0]).back());
+             depth = products.addReduction(getShape(operands[0]).back());
   auto read = [&](Value matrices, AffineExpr first, AffineExpr second) {
     SmallVector<AffineExpr> indices = products.getBroadcastIndices(
-        getShapeOf(matrices).drop_back(2), batchRank);
+        getShape(matrices).drop_back(2), batchRank);
     indices.append({first, second});
     products.read(matrices, indices);
   };
@@ -239,7 +239,7 @@ struct Walk {
 template <typename OpType>
 static Value convolve(Builder &builder, OpType op, ValueRange operands,
                       Value paddedInput, ArrayRef<Walk> walks) {
-  ArrayRef<int64_t> weightShape = getShapeOf(operands[1]);
+  ArrayRef<int64_t> weightShape = getShape(operands[1]);
   unsigned channelAxis = getChannelAxis(op.getLayout(), weightShape.size());
   int64_t groups = op.getGroups(), channels = weightShape[0],
           outputsPerGroup = channels / groups,
@@ -296,7 +296,7 @@ static Value lowerConv(Builder &builder, ConvOp op, ValueRange operands) {
                      .inputStride = window.stride,
                      .inputStep = window.dilation});
   Value padded = pad(builder, operands[0],
-                     getWindowPadding(windows, getShapeOf(operands[0]), shape),
+                     getWindowPadding(windows, getShape(operands[0]), shape),
                      getZeroPoint(op.getInput().getType()));
   return reshape(builder, convolve(builder, op, operands, padded, walks),
                  shape);
@@ -357,7 +357,7 @@ static Value convolvePhases(Builder &builder, ConvTransposeOp op,
   }
   size_t firstSpatial = op.getLayout() == Layout::ChannelsLast
                             ? 1
-                            : getShapeOf(parts[0]).size() - 2 * runs.size();
+                            : getShape(parts[0]).size() - 2 * runs.size();
   return concatenate(builder, parts, firstSpatial + 2 * chosen.size() + 1);
 }
 
@@ -380,8 +380,8 @@ static Value lowerConvTranspose(Builder &builder, ConvTransposeOp op,
     int64_t reachBack = (window.span() - 1) / window.stride;
     int64_t &before = inputPadding.begin[window.axis];
     before = std::max<int64_t>(reachBack - firstPosition, 0);
-    inputPadding.end[window.axis] = std::max<int64_t>(
-        endPosition - getShapeOf(operands[0])[window.axis], 0);
+    inputPadding.end[window.axis] =
+        std::max<int64_t>(endPosition - getShape(operands[0])[window.axis], 0);
     runs.push_back(splitIntoPhases(window, endPosition - firstPosition));
     for (Walk &run : runs.back())
       run.inputOffset += firstPosition + before;

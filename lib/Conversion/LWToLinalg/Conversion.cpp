@@ -17,9 +17,9 @@ class PerChannel : public Generic {
 public:
   /// Without an axis, the whole tensor is one channel.
   PerChannel(Builder &builder, Value input, std::optional<unsigned> axis)
-      : Generic(builder, getShapeOf(input)), builder(&builder),
+      : Generic(builder, getShape(input)), builder(&builder),
         channel(axis ? getLoop(*axis) : builder.getAffineConstantExpr(0)),
-        count(axis ? getShapeOf(input)[*axis] : 1) {
+        count(axis ? getShape(input)[*axis] : 1) {
     read(input);
   }
 
@@ -135,7 +135,7 @@ static Value lowerRescale(Builder &builder, RescaleOp op, ValueRange operands) {
   PerChannel generic(builder, operands[0],
                      multipliers.size() == 1
                          ? std::nullopt
-                         : std::optional(getShapeOf(operands[0]).size() - 1));
+                         : std::optional(getShape(operands[0]).size() - 1));
   generic.readParameter([&](int64_t c) { return multipliers[c]; });
   generic.readParameter([&](int64_t c) { return shifts[c]; });
 

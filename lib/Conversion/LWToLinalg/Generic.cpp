@@ -82,6 +82,11 @@ void Generic::takeExtent(unsigned loop, Value tensor, unsigned axis) {
     dynamicExtents[loop] = tensor::DimOp::create(*builder, tensor, axis);
 }
 
+void Generic::takeExtents(Value tensor) {
+  for (unsigned axis : llvm::seq(getShape(tensor).size()))
+    takeExtent(axis, tensor, axis);
+}
+
 Generic &Generic::read(Value tensor, ArrayRef<AffineExpr> indices) {
   for (auto [axis, index] : llvm::enumerate(indices))
     if (auto loop = dyn_cast<AffineDimExpr>(index))
@@ -103,7 +108,7 @@ SmallVector<AffineExpr> Generic::getBroadcastIndices(ArrayRef<int64_t> shape,
 }
 
 Generic &Generic::read(Value tensor) {
-  return read(tensor, getBroadcastIndices(getShapeOf(tensor), rank));
+  return read(tensor, getBroadcastIndices(getShape(tensor), rank));
 }
 
 Value Generic::createResult(Type elementType) {
@@ -217,7 +222,7 @@ Value Generic::reduce(Combiner combiner, function_ref<Scalar(Point)> body) {
 
 Value mapElements(Builder &builder, Value tensor,
                   function_ref<Scalar(Scalar)> body) {
-  return Generic(builder, getShapeOf(tensor)).read(tensor).map([&](Point x) {
+  return Generic(builder, getShape(tensor)).read(tensor).map([&](Point x) {
     return body(x[0]);
   });
 }

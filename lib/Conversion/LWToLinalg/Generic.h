@@ -48,6 +48,8 @@ public:
 
   /// Gives a `?` loop its extent. `read` does so where an index is a loop.
   void takeExtent(unsigned loop, mlir::Value tensor, unsigned axis);
+  /// The same for each axis of a tensor that has the result's `?` axes.
+  void takeExtents(mlir::Value tensor);
 
   mlir::Value map(llvm::function_ref<Scalar(Point)> body);
 

@@ -28,7 +28,7 @@ void Lowerings::addPointwise(TypeID id,
                              std::function<Scalar(Operation *, Point)> body) {
   table[id] = [body = std::move(body)](Builder &builder, Operation *op,
                                        ValueRange operands) {
-    Generic generic(builder, getShapeOf(op->getResult(0)));
+    Generic generic(builder, getShape(op->getResult(0)));
     for (Value operand : operands)
       generic.read(operand);
     return generic.map([&](Point point) { return body(op, point); });
@@ -144,6 +144,7 @@ public:
     addGatherLowerings(lowerings);
     addNormalizationLowerings(lowerings);
     addReductionLowerings(lowerings);
+    addResizeLowerings(lowerings);
     addShapeLowerings(lowerings);
     addUnaryLowerings(lowerings);
   }

@@ -54,6 +54,7 @@ void addConversionLowerings(Lowerings &lowerings);
 void addGatherLowerings(Lowerings &lowerings);
 void addNormalizationLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
+void addResizeLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
 void addUnaryLowerings(Lowerings &lowerings);
 
@@ -77,6 +78,12 @@ Generic reduceAxes(Builder &builder, mlir::Value input,
                    llvm::ArrayRef<int64_t> axes);
 
 Combiner getExtremumCombiner(Extremum extremum, mlir::Type type);
+
+/// How often `indices` repeats each index below `size`, in order; or else 0.
+int64_t countRepeats(llvm::ArrayRef<int32_t> indices, int64_t size);
+/// Repeats each element along each axis, as upsampling does, with no gather.
+mlir::Value repeatElements(Builder &builder, mlir::Value tensor,
+                           llvm::ArrayRef<int64_t> repeats);
 
 /// Pads with elements of the tensor itself, in any mode but `constant`.
 mlir::Value padByRepeating(Builder &builder, mlir::Value tensor,

@@ -12,7 +12,7 @@ namespace lanewise::lw {
 /// A generic over `tensor` that also reads values of its rows along `axis`.
 static Generic readWithRows(Builder &builder, Value tensor, unsigned axis,
                             ValueRange rows) {
-  Generic generic(builder, getShapeOf(tensor));
+  Generic generic(builder, getShape(tensor));
   generic.read(tensor);
   SmallVector<AffineExpr> row = generic.getResultLoops();
   row.erase(row.begin() + axis);

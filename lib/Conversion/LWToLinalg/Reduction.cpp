@@ -71,15 +71,15 @@ Pool::Pool(Builder &builder, PoolOp op, Value input)
     : builder(&builder), op(op), input(input),
       inputType(op.getInput().getType()), resultType(op.getType()),
       windows(op.getWindowAxes()),
-      padding(getWindowPadding(windows, getShapeOf(input),
-                               op.getType().getShape())),
+      padding(
+          getWindowPadding(windows, getShape(input), op.getType().getShape())),
       cells(llvm::product_of(op.getWindow())) {}
 
 bool Pool::mayHaveEmptyWindows() const {
   return llvm::any_of(windows, [&](const WindowAxis &window) {
     return std::max(window.padBegin, padding.end[window.axis]) >=
                window.span() ||
-           window.dilation > getShapeOf(input)[window.axis];
+           window.dilation > getShape(input)[window.axis];
   });
 }
 
@@ -98,7 +98,7 @@ Value Pool::createCountedCells(Type type, bool countPadding) {
   Padding uncounted(windows.size());
   for (auto [window, begin, end] :
        llvm::zip(windows, uncounted.begin, uncounted.end)) {
-    shape.push_back(getShapeOf(input)[window.axis]);
+    shape.push_back(getShape(input)[window.axis]);
     begin = window.padBegin;
     end = padding.end[window.axis];
     if (countPadding) {
@@ -192,6 +192,7 @@ Value Pool::lowerInFloat() {
         return kind == PoolKind::L2 ? x * x : x;
       },
       kind != PoolKind::Sum && countVaries() ? builder->getF32Type() : Type());
+  // A quantized result is exact, so the code generator must keep this order.
   if (isQuantized(resultType))
     reduced.front().getDefiningOp()->setAttr("lw.ordered",
                                              builder->getUnitAttr());
@@ -220,7 +221,7 @@ static Value lowerPool(Builder &builder, PoolOp op, ValueRange operands) {
 //===----------------------------------------------------------------------===//
 
 Generic reduceAxes(Builder &builder, Value input, ArrayRef<int64_t> axes) {
-  ArrayRef<int64_t> shape = getShapeOf(input);
+  ArrayRef<int64_t> shape = getShape(input);
   Shape kept(shape);
   for (int64_t axis : llvm::reverse(axes))
     kept.erase(kept.begin() + axis);
@@ -270,7 +271,7 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
 
   int64_t count = 1;
   for (int64_t axis : axes)
-    count *= getShapeOf(operands[0])[axis];
+    count *= getShape(operands[0])[axis];
   if (isQuantized(type))
     return reduceQuantized(builder, op, generic, count);
 
@@ -308,7 +309,7 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
   // Indices no wider than the elements need no widening of the comparison.
   unsigned bits = std::min(getStorageBits(type), 32U);
   while (bits < 32 &&
-         (bits < 8 || !llvm::isIntN(bits, getShapeOf(operands[0])[axis])))
+         (bits < 8 || !llvm::isIntN(bits, getShape(operands[0])[axis])))
     bits *= 2;
   Value indices =
       reduceAxes(builder, operands[0], axis)

@@ -122,8 +122,8 @@ static Value lowerSlice(Builder &builder, SliceOp op, ValueRange operands) {
 static Value padWithTensor(Builder &builder, Value tensor, Padding padding,
                            Value value) {
   Value padded = pad(builder, tensor, padding, 0);
-  Generic generic(builder, getShapeOf(padded));
-  SmallVector<int64_t> shape(getShapeOf(tensor));
+  Generic generic(builder, getShape(padded));
+  SmallVector<int64_t> shape(getShape(tensor));
   llvm::replace(shape, ShapedType::kDynamic, int64_t{1});
   Value inside =
       pad(builder, fill(builder, shape, builder.getI8Type(), 1), padding, 0);
@@ -169,7 +169,7 @@ static Sizes traceOpenSizes(Operation *op, ArrayRef<Sizes> operands) {
         indices, input.drop_front(gather.getBatchDims())));
   if (!op->hasTrait<Pointwise>() && !isa<MatMulOp>(op))
     return Sizes(input);
-  Sizes broadcast(getShapeOf(op->getResult(0)).size());
+  Sizes broadcast(getShape(op->getResult(0)).size());
   for (const Sizes &operand : operands)
     for (auto [size, own] :
          llvm::zip(llvm::reverse(broadcast), llvm::reverse(operand)))
@@ -184,7 +184,7 @@ Value lowerToEmpty(Builder &builder, Operation *op, ValueRange operands) {
   });
   Value result = op->getResult(0);
   return tensor::EmptyOp::create(
-      builder, getShapeOf(result), getStorageType(result.getType()),
+      builder, getShape(result), getStorageType(result.getType()),
       decomposeMixedValues(traceOpenSizes(op, sizes)).second);
 }
 

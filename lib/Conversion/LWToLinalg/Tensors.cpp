@@ -11,10 +11,6 @@ using namespace mlir;
 
 namespace lanewise::lw {
 
-static RankedTensorType withShape(Value tensor, ArrayRef<int64_t> shape) {
-  return cast<RankedTensorType>(tensor.getType()).clone(shape);
-}
-
 TypedAttr getSplat(Value tensor) {
   SplatElementsAttr splat;
   if (!matchPattern(tensor, m_Constant(&splat)))
@@ -55,7 +51,7 @@ Value fill(Builder &builder, ArrayRef<int64_t> shape, Type elementType,
 
 Value slice(Builder &builder, Value tensor, ArrayRef<int64_t> starts,
             ArrayRef<int64_t> sizes, ArrayRef<int64_t> strides) {
-  if (sizes == getShapeOf(tensor))
+  if (sizes == getShape(tensor))
     return tensor;
   MLIRContext *context = builder.getContext();
   SmallVector<OpFoldResult> mixedSizes =
@@ -72,7 +68,7 @@ Value slice(Builder &builder, Value tensor, ArrayRef<int64_t> starts,
 }
 
 Value crop(Builder &builder, Value tensor, const Padding &padding) {
-  SmallVector<int64_t> starts, sizes(getShapeOf(tensor));
+  SmallVector<int64_t> starts, sizes(getShape(tensor));
   for (auto [size, begin, end] : llvm::zip(sizes, padding.begin, padding.end)) {
     starts.push_back(std::max<int64_t>(-begin, 0));
     size += std::min<int64_t>(end, 0) - starts.back();
@@ -97,8 +93,7 @@ Value pad(Builder &builder, Value tensor, const Padding &padding,
 }
 
 Value reshape(Builder &builder, Value tensor, ArrayRef<int64_t> shape) {
-  auto from = cast<RankedTensorType>(tensor.getType());
-  RankedTensorType to = from.clone(shape);
+  RankedTensorType from = getTensorType(tensor), to = from.clone(shape);
   if (from == to)
     return tensor;
   // One op, where the axes only split or only merge, keeps loops fusable.
@@ -122,7 +117,7 @@ Value reshape(Builder &builder, Value tensor, ArrayRef<int64_t> shape) {
 }
 
 Value insertUnitAxis(Builder &builder, Value tensor, unsigned axis) {
-  SmallVector<int64_t> shape(getShapeOf(tensor));
+  SmallVector<int64_t> shape(getShape(tensor));
   // The new axis shares a group with the one after it, or else with the last.
   SmallVector<ReassociationIndices> groups(shape.size());
   shape.insert(shape.begin() + axis, 1);
@@ -132,8 +127,8 @@ Value insertUnitAxis(Builder &builder, Value tensor, unsigned axis) {
   SmallVector<OpFoldResult> sizes =
       tensor::getMixedSizes(builder, builder.getLoc(), tensor);
   sizes.insert(sizes.begin() + axis, builder.getIndexAttr(1));
-  return tensor::ExpandShapeOp::create(builder, withShape(tensor, shape),
-                                       tensor, groups, sizes);
+  return tensor::ExpandShapeOp::create(
+      builder, getTensorType(tensor).clone(shape), tensor, groups, sizes);
 }
 
 Value concatenate(Builder &builder, ValueRange parts, unsigned axis) {

@@ -4,16 +4,12 @@
 #define LANEWISE_LIB_CONVERSION_LWTOLINALG_TENSORS_H
 
 #include "Scalar.h"
-#include "mlir/IR/BuiltinTypes.h"
+#include "lanewise/Dialect/LW/Values.h"
 
 namespace lanewise::lw {
 
-inline llvm::ArrayRef<int64_t> getShapeOf(mlir::Value tensor) {
-  return mlir::cast<mlir::RankedTensorType>(tensor.getType()).getShape();
-}
-
 inline bool isEmpty(mlir::Value tensor) {
-  return llvm::is_contained(getShapeOf(tensor), 0);
+  return llvm::is_contained(getShape(tensor), 0);
 }
 
 /// The one value of all elements of a constant, or null.
@@ -47,6 +43,9 @@ mlir::Value slice(Builder &builder, mlir::Value tensor,
                   llvm::ArrayRef<int64_t> starts, llvm::ArrayRef<int64_t> sizes,
                   llvm::ArrayRef<int64_t> strides);
 
+inline bool canReshape(mlir::Value tensor) {
+  return getTensorType(tensor).getNumDynamicDims() <= 1;
+}
 /// Either shape has at most one `?`.
 mlir::Value reshape(Builder &builder, mlir::Value tensor,
                     llvm::ArrayRef<int64_t> shape);

@@ -11,10 +11,11 @@ lanewise_tablegen(Dialect/LW/LWOps.td
 
 add_lanewise_library(LanewiseLWDialect
   Constants.cpp
+  ContractionOps.cpp
   Folders.cpp
   LWDialect.cpp
   PointwiseOps.cpp
-  ReducingOps.cpp
+  ReductionOps.cpp
   ShapeOps.cpp
   Types.cpp
   Verification.cpp)

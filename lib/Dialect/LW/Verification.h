@@ -4,16 +4,9 @@
 #define LANEWISE_LIB_DIALECT_LW_VERIFICATION_H
 
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/Values.h"
 
 namespace lanewise::lw {
-
-inline llvm::ArrayRef<int64_t> getShape(mlir::Value value) {
-  return mlir::cast<mlir::ShapedType>(value.getType()).getShape();
-}
-
-inline int64_t getRank(mlir::Value value) {
-  return static_cast<int64_t>(getShape(value).size());
-}
 
 /// As in "[2, ?, 3]".
 std::string formatShape(llvm::ArrayRef<int64_t> shape);

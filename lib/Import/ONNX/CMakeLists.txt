@@ -7,6 +7,7 @@ add_lanewise_library(LanewiseImportONNX
   Import.cpp
   NodeBuilder.cpp
   NormalizationOps.cpp
+  Operators.cpp
   QuantizationOps.cpp
   QuantizedGroups.cpp
   ReadModel.cpp

@@ -1,103 +1,12 @@
-//===- NodeBuilder.cpp - Matches a node to its row, and reads it ----------===//
+//===- NodeBuilder.cpp - Reads a node's inputs and parameters -------------===//
 
 #include "NodeBuilder.h"
 
 #include "lanewise/Import/SourceGraph.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace lanewise::onnx {
-
-//===----------------------------------------------------------------------===//
-// The table
-//===----------------------------------------------------------------------===//
-
-static SmallVector<StringRef> splitWords(StringRef text) {
-  SmallVector<StringRef> words;
-  llvm::SplitString(text, words);
-  return words;
-}
-
-/// The rows of each name, from the oldest opset on.
-static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
-  static const auto table = [] {
-    std::map<StringRef, SmallVector<const Operator *>> rows;
-    for (ArrayRef<Operator> family :
-         {getContractionOperators(), getElementwiseOperators(),
-          getNormalizationOperators(), getQuantizationOperators(),
-          getReductionOperators(), getResizeOperators(), getShapeOperators()})
-      for (const Operator &row : family)
-        rows[row.name].push_back(&row);
-    return rows;
-  }();
-  return table;
-}
-
-SmallVector<Operator::Input> Operator::getInputs() const {
-  return llvm::map_to_vector(splitWords(inputs), [](StringRef word) {
-    return Input{word.rtrim("!?*"), word.contains('?'), word.contains('!'),
-                 word.contains('*')};
-  });
-}
-
-static std::string findInputMismatch(const Node &node,
-                                     ArrayRef<Operator::Input> inputs) {
-  bool repeats = !inputs.empty() && inputs.back().isRepeated;
-  if (node.inputs.size() > inputs.size() && !repeats)
-    return llvm::formatv("it has {0} inputs, but takes at most {1}",
-                         node.inputs.size(), inputs.size());
-  for (size_t i : llvm::seq(std::max(inputs.size(), node.inputs.size()))) {
-    const Operator::Input &input = inputs[std::min(i, inputs.size() - 1)];
-    if (!input.isOptional &&
-        (i >= node.inputs.size() || node.inputs[i].empty()))
-      return "it lacks input " + quoteName(input.name);
-  }
-  return "";
-}
-
-std::string Operator::findMismatch(const Node &node) const {
-  llvm::StringMap<StringRef> allowed;
-  for (StringRef word : splitWords(attributes))
-    allowed.insert(word.split('='));
-  for (const auto &[key, value] : node.attributes) {
-    auto choices = allowed.find(key);
-    if (choices == allowed.end())
-      return "attribute " + quoteName(key) + " is not understood";
-    std::string given;
-    if (const auto *text = std::get_if<std::string>(&value))
-      given = *text;
-    else if (const auto *number = std::get_if<int64_t>(&value))
-      given = std::to_string(*number);
-    if (!choices->second.empty() &&
-        !llvm::is_contained(llvm::split(choices->second, '|'), given))
-      return "attribute " + quoteName(key) + " is " + quoteName(given);
-  }
-  return findInputMismatch(node, getInputs());
-}
-
-std::variant<const Operator *, std::string> findOperator(const Node &node) {
-  auto rows = getTable().find(node.type);
-  if (rows == getTable().end()) {
-    bool isControlFlow = llvm::is_contained({"If", "Loop", "Scan"}, node.type);
-    return isControlFlow ? "it is control flow" : "";
-  }
-  for (const Operator *row : llvm::reverse(rows->second)) {
-    if (row->since > node.opset)
-      continue;
-    std::string mismatch = row->findMismatch(node);
-    if (mismatch.empty())
-      return row;
-    return mismatch;
-  }
-  return llvm::formatv("opset {0} is older than {1}", node.opset,
-                       rows->second.front()->since)
-      .str();
-}
-
-//===----------------------------------------------------------------------===//
-// Parameters
-//===----------------------------------------------------------------------===//
 
 Shape getAxisRange(int64_t first, int64_t end) {
   return llvm::to_vector(llvm::seq(std::min(first, end), end));
@@ -237,10 +146,3 @@ Shape NodeBuilder::getAxes(int64_t rank, ArrayRef<int64_t> fallback) {
 }
 
 } // namespace lanewise::onnx
-
-std::vector<lanewise::SupportedOp> lanewise::getSupportedONNXOps() {
-  std::vector<SupportedOp> ops;
-  for (const auto &[name, rows] : onnx::getTable())
-    ops.push_back({name, rows.back()->types, rows.back()->notes});
-  return ops;
-}

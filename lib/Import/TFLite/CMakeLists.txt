@@ -10,12 +10,15 @@ add_custom_target(GenerateTFLiteSchema DEPENDS ${folder}/Schema_generated.h)
 add_dependencies(LanewiseGeneratedHeaders GenerateTFLiteSchema)
 
 add_lanewise_library(LanewiseImportTFLite
+  ConstantOps.cpp
   ElementwiseOps.cpp
   Importer.cpp
   LayerOps.cpp
   ModelFile.cpp
   Node.cpp
+  PartOps.cpp
+  ReductionOps.cpp
   ShapeOps.cpp
   Tensors.cpp
-  LINK LanewiseImport LanewiseLWDialect LanewiseReference)
+  LINK LanewiseGraphBuilder LanewiseImport LanewiseLWDialect LanewiseReference)
 target_include_directories(LanewiseImportTFLite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})

@@ -2,6 +2,8 @@
 
 #include "Node.h"
 
+#include "lanewise/Conversion/GraphBuilder.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -85,8 +87,8 @@ static Result convertComparison(const Node &node) {
 
 /// Unlike SELECT_V2, a vector of conditions picks along the first axis.
 static Result convertSelect(const Node &node) {
-  lw::Shape shape(shapeOf(node.inputs[0]));
-  size_t rank = shapeOf(node.inputs[1]).size();
+  lw::Shape shape(getShape(node.inputs[0]));
+  size_t rank = getShape(node.inputs[1]).size();
   if (shape.size() == 1 && rank > 1)
     shape.resize(rank, 1);
   Result condition = node.reshape(node.inputs[0], shape);
@@ -130,20 +132,12 @@ static Result convertDequantize(const Node &node) {
              : convertDirectly<lw::DequantizeOp>(node);
 }
 
-static Type dropQuantization(Type element) {
-  if (!lw::isQuantized(element))
-    return element;
-  return IntegerType::get(element.getContext(), lw::getStorageBits(element),
-                          lw::isUnsigned(element) ? IntegerType::Unsigned
-                                                  : IntegerType::Signless);
-}
-
 /// Converts stored values, whatever scales the tensors have.
 static Result convertCast(const Node &node) {
   Value input = node.inputs[0];
-  Result value = node.relabel(input, dropQuantization(elementOf(input)));
+  Result value = node.relabel(input, lw::getPlainType(elementOf(input)));
   if (succeeded(value))
-    value = node.create<lw::CastOp>(dropQuantization(node.resultElement),
+    value = node.create<lw::CastOp>(lw::getPlainType(node.resultElement),
                                     *value, lw::Overflow::Wrap);
   return failed(value) ? value : node.relabel(*value, node.resultElement);
 }

@@ -13,7 +13,9 @@ using namespace tflite;
 static const std::map<schema::Opcode, Rule> &getRules() {
   static const auto rules = [] {
     std::map<schema::Opcode, Rule> byOpcode;
-    for (auto *getFamily : {getElementwiseRules, getLayerRules, getShapeRules})
+    for (auto *getFamily :
+         {getConstantRules, getElementwiseRules, getLayerRules, getPartRules,
+          getReductionRules, getShapeRules})
       for (const Rule &rule : getFamily())
         byOpcode.emplace(rule.opcode, rule);
     return byOpcode;

@@ -1,4 +1,4 @@
-//===- LayerOps.cpp - Rules for TFLite's pools, reductions and products ---===//
+//===- LayerOps.cpp - Rules for TFLite's pools and products ---------------===//
 
 #include "Node.h"
 
@@ -60,7 +60,7 @@ static Result convertPool(const Node &node) {
                 {options.stride_height(), options.stride_width()}};
   if (failed(node.checkRank(0, 4)))
     return failure();
-  FailureOr<lw::Shape> pads = getPads(node, window, shapeOf(node.inputs[0]));
+  FailureOr<lw::Shape> pads = getPads(node, window, getShape(node.inputs[0]));
   if (failed(pads))
     return failure();
   return node.activate(
@@ -116,8 +116,8 @@ static Result createConvolution(const Node &node, const Convolution &conv,
   Result weights = adaptWeights(node, conv.weights);
   if (failed(weights))
     return failure();
-  int64_t groups = shapeOf(conv.input).back() /
-                   std::max<int64_t>(shapeOf(*weights).back(), 1);
+  int64_t groups = getShape(conv.input).back() /
+                   std::max<int64_t>(getShape(*weights).back(), 1);
   return node.create<Op>(
       node.resultElement, conv.input, *weights, conv.bias,
       toAttr(node, window.strides, 1), toAttr(node, window.dilations, 1),
@@ -131,12 +131,12 @@ static Result convertConv(const Node &node) {
   const auto &options = node.getOptions<Table>();
   if (failed(node.checkRank(0, 4)) || failed(node.checkRank(1, 4)))
     return failure();
-  ArrayRef<int64_t> filter = shapeOf(node.inputs[1]);
+  ArrayRef<int64_t> filter = getShape(node.inputs[1]);
   Window window{options.padding(),
                 {filter[1], filter[2]},
                 {options.stride_height(), options.stride_width()},
                 {options.dilation_height(), options.dilation_width()}};
-  FailureOr<lw::Shape> pads = getPads(node, window, shapeOf(node.inputs[0]));
+  FailureOr<lw::Shape> pads = getPads(node, window, getShape(node.inputs[0]));
   if (failed(pads))
     return failure();
   Convolution conv{node.inputs[0], node.inputs[1], node.inputs[2]};
@@ -154,8 +154,8 @@ static Result convertTransposedConv(const Node &node) {
   if (failed(shape) || failed(node.checkRank(1, 4)) ||
       failed(node.checkRank(2, 4)))
     return failure();
-  ArrayRef<int64_t> filter = shapeOf(node.inputs[1]);
-  ArrayRef<int64_t> image = shapeOf(node.inputs[2]);
+  ArrayRef<int64_t> filter = getShape(node.inputs[1]);
+  ArrayRef<int64_t> image = getShape(node.inputs[2]);
   Window window{options.padding(),
                 {filter[1], filter[2]},
                 {options.stride_height(), options.stride_width()}};
@@ -186,8 +186,9 @@ static Result convertFullyConnected(const Node &node) {
   if (failed(weights) || failed(node.checkRank(1, 2)))
     return failure();
   Value input = node.inputs[0], bias = node.inputs[2];
-  int64_t width = shapeOf(*weights)[0], depth = shapeOf(*weights)[1];
-  int64_t rows = llvm::product_of(shapeOf(input)) / std::max<int64_t>(depth, 1);
+  int64_t width = getShape(*weights)[0], depth = getShape(*weights)[1];
+  int64_t rows =
+      llvm::product_of(getShape(input)) / std::max<int64_t>(depth, 1);
   Result matrix = node.reshape(input, {rows, depth});
   if (failed(matrix))
     return failure();
@@ -201,9 +202,9 @@ static Result convertFullyConnected(const Node &node) {
       node.activate(node.create<lw::MatMulOp>(node.resultElement, *matrix,
                                               *weights, bias, true, scaling),
                     options.activation());
-  if (!options.keep_rank() || shapeOf(input).empty())
+  if (!options.keep_rank() || getShape(input).empty())
     return result;
-  lw::Shape shape(shapeOf(input));
+  lw::Shape shape(getShape(input));
   shape.back() = width;
   return node.reshape(result, shape);
 }
@@ -211,7 +212,7 @@ static Result convertFullyConnected(const Node &node) {
 static Result convertBatchMatMul(const Node &node) {
   const auto &options = node.getOptions<schema::MatMulOptions>();
   Result lhs = node.inputs[0], rhs = adaptWeights(node, node.inputs[1]);
-  auto order = llvm::to_vector(llvm::seq<int64_t>(shapeOf(*lhs).size()));
+  auto order = llvm::to_vector(llvm::seq<int64_t>(getShape(*lhs).size()));
   if (options.transpose_lhs() && order.size() >= 2) {
     std::swap(order[order.size() - 2], order.back());
     lhs = node.transpose(lhs, order);
@@ -223,82 +224,10 @@ static Result convertBatchMatMul(const Node &node) {
                                    getScaling(node, nullptr, {}, true));
 }
 
-//===----------------------------------------------------------------------===//
-// Reductions
-//===----------------------------------------------------------------------===//
-
-static Result reduce(const Node &node, lw::ReduceKind kind, Value input,
-                     ArrayRef<int64_t> axes, bool keepRank) {
-  Result result =
-      node.create<lw::ReduceOp>(node.resultElement, kind, input, axes);
-  if (!keepRank)
-    return result;
-  lw::Shape shape(shapeOf(input));
-  for (int64_t axis : axes)
-    shape[axis] = 1;
-  return node.reshape(result, shape);
-}
-
-template <lw::ReduceKind kind>
-static Result convertReduce(const Node &node) {
-  auto rank = std::ssize(shapeOf(node.inputs[0]));
-  lw::Shape axes;
-  // LiteRT does not look at a scalar's axes.
-  for (int64_t given : rank == 0 ? lw::Shape() : node.getIntegers(1)) {
-    FailureOr<int64_t> axis = node.resolveAxis(given, rank);
-    if (failed(axis))
-      return failure();
-    if (!llvm::is_contained(axes, *axis))
-      axes.push_back(*axis);
-  }
-  return reduce(node, kind, node.inputs[0], axes,
-                node.getOptions<schema::ReduceOptions>().keep_rank());
-}
-
-template <lw::Extremum kind>
-static Result convertArgReduce(const Node &node) {
-  FailureOr<lw::Shape> axis = node.getIntegers(1, 1);
-  if (failed(axis))
-    return failure();
-  return node.create<lw::ArgReduceOp>(node.resultElement, kind, node.inputs[0],
-                                      axis->front());
-}
-
-static Result convertSoftmax(const Node &node) {
-  return node.create<lw::SoftmaxOp>(
-      node.resultElement, node.inputs[0], -1,
-      APFloat(node.getOptions<schema::SoftmaxOptions>().beta()));
-}
-
-static Result convertLogSoftmax(const Node &node) {
-  Value x = node.inputs[0];
-  Type type = node.resultElement;
-  FailureOr<int64_t> axis = node.resolveAxis(-1, std::ssize(shapeOf(x)));
-  if (failed(axis))
-    return failure();
-  Result largest = reduce(node, lw::ReduceKind::Max, x, *axis, true);
-  if (failed(largest))
-    return failure();
-  // The types are settled by now, so nothing below can fail.
-  Value shifted = *node.create<lw::SubOp>(type, x, *largest);
-  Value sum = *reduce(node, lw::ReduceKind::Sum,
-                      *node.create<lw::ExpOp>(type, shifted), *axis, true);
-  return node.create<lw::SubOp>(type, shifted,
-                                *node.create<lw::LogOp>(type, sum));
-}
-
-static Result convertL2Normalization(const Node &node) {
-  return node.activate(
-      node.create<lw::L2NormalizeOp>(node.resultElement, node.inputs[0], -1,
-                                     APFloat(1e-6F)),
-      node.getOptions<schema::ActivationOptions>().activation());
-}
-
 std::vector<Rule> getLayerRules() {
   using enum schema::Opcode;
   using enum Role;
   using Options = schema::Options;
-  using Kind = lw::ReduceKind;
   constexpr unsigned real = Float | Quantized;
   constexpr StringLiteral weights =
       "dynamic-range weights need `--numerics fast`";
@@ -317,19 +246,6 @@ std::vector<Rule> getLayerRules() {
     {FULLY_CONNECTED, convertFullyConnected, real, {Data, Data, Other}, Options::FullyConnected,
      "`--match` decides the rounding; dynamic-range weights need `--numerics fast`", Last::Optional},
     {BATCH_MATMUL, convertBatchMatMul, real, {Data, Data}, Options::MatMul, weights},
-
-    {SUM, convertReduce<Kind::Sum>, Numeric, {Data, Shape}, Options::Reduce},
-    {MEAN, convertReduce<Kind::Mean>, Numeric, {Data, Shape}, Options::Reduce},
-    {REDUCE_PROD, convertReduce<Kind::Product>, Float | Int, {Data, Shape}, Options::Reduce},
-    {REDUCE_MIN, convertReduce<Kind::Min>, Numeric, {Stored, Shape}, Options::Reduce},
-    {REDUCE_MAX, convertReduce<Kind::Max>, Numeric, {Stored, Shape}, Options::Reduce},
-    {REDUCE_ALL, convertReduce<Kind::Min>, Bool, {Data, Shape}, Options::Reduce},
-    {REDUCE_ANY, convertReduce<Kind::Max>, Bool, {Data, Shape}, Options::Reduce},
-    {ARG_MIN, convertArgReduce<lw::Extremum::Min>, AnyType, {Data, Shape}, Options::ArgMin},
-    {ARG_MAX, convertArgReduce<lw::Extremum::Max>, AnyType, {Data, Shape}, Options::ArgMax},
-    {SOFTMAX, convertSoftmax, real, {Data}, Options::Softmax},
-    {LOG_SOFTMAX, convertLogSoftmax, Float, {Data}},
-    {L2_NORMALIZATION, convertL2Normalization, Float | Quantized8, {Data}, Options::L2Norm},
   };
   // clang-format on
 }

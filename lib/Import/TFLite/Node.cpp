@@ -20,7 +20,7 @@ const void *Node::getEmptyTable() {
 lw::Shape Node::getIntegers(unsigned input) const {
   // No valid size is this large, and sums of such numbers cannot overflow.
   constexpr int64_t limit = 2 * lw::kMaxElements;
-  auto type = cast<RankedTensorType>(inputs[input].getType());
+  RankedTensorType type = lw::getTensorType(inputs[input]);
   lw::Shape integers;
   if (auto constant = lw::ConstantBytes::get(inputs[input]))
     for (int64_t i : llvm::seq(type.getNumElements()))
@@ -44,15 +44,22 @@ FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) const {
   return axis < 0 ? axis + rank : axis;
 }
 
+FailureOr<int64_t> Node::getAxis(unsigned input, int64_t rank) const {
+  FailureOr<lw::Shape> axis = getIntegers(input, 1);
+  if (failed(axis))
+    return failure();
+  return resolveAxis(axis->front(), rank);
+}
+
 FailureOr<RankedTensorType> Node::makeType(ArrayRef<int64_t> shape,
                                            Type element) const {
   return getCheckedType(shape, element, [&] { return refuse(); });
 }
 
 LogicalResult Node::checkRank(unsigned input, size_t rank) const {
-  if (shapeOf(inputs[input]).size() != rank)
+  if (getShape(inputs[input]).size() != rank)
     return refuse() << "input " << input << " has rank "
-                    << shapeOf(inputs[input]).size() << ", but needs " << rank;
+                    << getShape(inputs[input]).size() << ", but needs " << rank;
   return success();
 }
 
@@ -105,7 +112,7 @@ Result Node::activate(Result value, schema::Activation activation) const {
 }
 
 Result Node::reshape(Result value, ArrayRef<int64_t> shape) const {
-  if (failed(value) || shapeOf(*value) == shape)
+  if (failed(value) || getShape(*value) == shape)
     return value;
   // Only the file says where a quantized axis ends up.
   Type element = elementOf(*value);

@@ -7,19 +7,18 @@
 
 #include "lanewise/Dialect/LW/Attributes.h"
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/Values.h"
 #include "lanewise/Reference/ConstantBudget.h"
 
 namespace lanewise::tflite {
 
+using lw::getShape;
+
 /// Failure comes with an error, which becomes the reason for refusing the op.
 using Result = mlir::FailureOr<mlir::Value>;
 
-inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value value) {
-  return mlir::cast<mlir::RankedTensorType>(value.getType()).getShape();
-}
-
 inline mlir::Type elementOf(mlir::Value value) {
-  return mlir::cast<mlir::RankedTensorType>(value.getType()).getElementType();
+  return lw::getTensorType(value).getElementType();
 }
 
 /// What a rule is given to build one result of an op. Shapes are inferred, as
@@ -53,6 +52,8 @@ struct Node {
   mlir::FailureOr<lw::Shape> getIntegers(unsigned input, size_t count) const;
   /// Counts a negative axis from the end.
   mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank) const;
+  /// The axis that an input of one element names.
+  mlir::FailureOr<int64_t> getAxis(unsigned input, int64_t rank) const;
   mlir::FailureOr<mlir::RankedTensorType>
   makeType(llvm::ArrayRef<int64_t> shape, mlir::Type element) const;
   mlir::LogicalResult checkRank(unsigned input, size_t rank) const;
@@ -120,8 +121,11 @@ struct Rule {
   Last last = Last::One;
 };
 
+std::vector<Rule> getConstantRules();
 std::vector<Rule> getElementwiseRules();
 std::vector<Rule> getLayerRules();
+std::vector<Rule> getPartRules();
+std::vector<Rule> getReductionRules();
 std::vector<Rule> getShapeRules();
 
 } // namespace lanewise::tflite

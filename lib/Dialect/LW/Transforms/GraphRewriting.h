@@ -4,6 +4,7 @@
 #define LANEWISE_LIB_DIALECT_LW_TRANSFORMS_GRAPHREWRITING_H
 
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/Values.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -11,10 +12,6 @@ namespace lanewise::lw {
 
 inline bool isConstant(mlir::Value value) {
   return mlir::matchPattern(value, mlir::m_Constant());
-}
-
-inline mlir::RankedTensorType getTensorType(mlir::Value value) {
-  return mlir::cast<mlir::RankedTensorType>(value.getType());
 }
 
 inline llvm::SmallVector<mlir::Operation *>
