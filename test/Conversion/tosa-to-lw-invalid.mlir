@@ -1,12 +1,13 @@
 // RUN: lanewise-opt %s --convert-tosa-to-lw --split-input-file --verify-diagnostics
 
-func.func @every_op_is_reported(%x: tensor<4xf32>) -> tensor<4xf32> {
-  // expected-error @+1 {{'tosa.sin' is not supported}}
-  %a = tosa.sin %x : (tensor<4xf32>) -> tensor<4xf32>
-  %b = tosa.abs %a : (tensor<4xf32>) -> tensor<4xf32>
-  // expected-error @+1 {{'tosa.cos' is not supported}}
-  %c = tosa.cos %b : (tensor<4xf32>) -> tensor<4xf32>
-  return %c : tensor<4xf32>
+func.func @every_op_is_reported(%x: tensor<1x4x4xf32>, %at: tensor<1x4xi32>) -> tensor<1x4x3xf32> {
+  // expected-error @+1 {{'tosa.scatter' is not supported}}
+  %a = tosa.scatter %x, %at, %x
+      : (tensor<1x4x4xf32>, tensor<1x4xi32>, tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
+  %b = tosa.abs %a : (tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
+  // expected-error @+1 {{'tosa.rfft2d' is not supported}}
+  %c:2 = tosa.rfft2d %b : (tensor<1x4x4xf32>) -> (tensor<1x4x3xf32>, tensor<1x4x3xf32>)
+  return %c#0 : tensor<1x4x3xf32>
 }
 
 // -----

@@ -94,4 +94,4 @@ def test_node_tests(target, tmp_path):
     assert not faults, "\n".join(faults)
     computed = sum(was_computed for was_computed, _ in outcomes.values())
     print(f"{computed} of {len(outcomes)} node tests pass, and the others are refused")
-    assert computed >= 625
+    assert computed >= 635

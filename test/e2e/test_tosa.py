@@ -194,6 +194,7 @@ def float_functions(g):
         ("erf", x, np.vectorize(math.erf)), ("sigmoid", x, lambda v: 1 / (1 + np.exp(-v))),
         ("log", positive, np.log), ("rsqrt", positive, lambda v: v**-0.5),
         ("reciprocal", x, np.reciprocal), ("identity", x, np.positive),
+        ("sin", x, np.sin), ("cos", x, np.cos),
     ]:  # fmt: skip
         g.op(name, [operand], function(operand.wide), tolerance=1e-6)
     g.op("pow", [positive, x], positive.wide**x.wide, tolerance=1e-5)
