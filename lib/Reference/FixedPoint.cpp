@@ -35,6 +35,8 @@ int64_t roundingShift(int64_t value, int count) {
 }
 
 Multiplier Multiplier::of(double ratio) {
+  if (std::isnan(ratio))
+    return {0, 0};
   // Any larger ratio saturates every result but zero, too.
   ratio = std::clamp<double>(ratio, -INT32_MAX, INT32_MAX);
   int exponent = 0;

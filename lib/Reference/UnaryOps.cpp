@@ -114,8 +114,8 @@ static void evaluate(lw::CosOp, const Tensor &x, Tensor &out) {
 
 /// Whether the types are those of LiteRT's 16-bit LOGISTIC and TANH.
 static bool usesLogisticTable(const Tensor &x, const Tensor &out) {
-  return hasWords(x, out) && x.zeroPoint() == 0 && out.zeroPoint() == 0 &&
-         out.scale() == 0x1p-15F;
+  return hasWords(x, out) && !x.element.isUnsigned && !out.element.isUnsigned &&
+         x.zeroPoint() == 0 && out.zeroPoint() == 0 && out.scale() == 0x1p-15F;
 }
 
 static void evaluate(lw::SigmoidOp, const Tensor &x, Tensor &out) {

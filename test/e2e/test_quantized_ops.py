@@ -64,6 +64,7 @@ def unary(m: Model):
         "gelu {} approximate",
         "clamp {} min = -1.0 max = 3.0",
         "leaky_relu {} alpha = 0.2",
+        "leaky_relu {} alpha = 0x7FC00000",  # NaN
     ):
         m.add(text, [x])
     m.add("leaky_relu {} alpha = -0.5 negate_last", [x], x.element)
@@ -76,6 +77,9 @@ def unary(m: Model):
         for source in (x, m.g.input(Quant("i16", 2**-12), (999,))):
             m.add("sigmoid {}", [source], Quant("i16", 2**-15))
             m.add("tanh {}", [source], Quant("i16", 2**-15))
+        # Only signed storage takes LiteRT's table.
+        m.add("sigmoid {}", [m.g.input(Quant("ui16", 1e-4), (999,))], Quant("i16", 2**-15))
+        m.add("tanh {}", [x], Quant("ui16", 2**-15))
 
 
 def binary(m: Model):
