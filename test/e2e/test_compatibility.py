@@ -3,16 +3,17 @@
 import functools
 import re
 import shutil
+import sys
 
 import numpy as np
 import pytest
+from checked_call import Platform
 from harness import BUILD, ROOT, call, difference, refuse, run_model, succeed
 
 FROZEN = ROOT / "test/compatibility"
 GRAPHS = sorted(FROZEN.glob("lw*/written.mlir"))
 FORMS = sorted(set(FROZEN.glob("lw*/*.mlir*")) - set(GRAPHS))
 ABIS = sorted(FROZEN.glob("abi-*"))
-RUNTIME = [f"-I{ROOT}/include", *sorted(ROOT.glob("lib/Runtime/*.c"))]
 # The float ops that meet a bound. Every other result is the same bit for bit.
 INEXACT = "cos sin erf exp log tanh sigmoid elu gelu softmax l2_normalize".split()
 INEXACT += "pool reduce conv conv_transpose matmul".split()
@@ -82,19 +83,34 @@ def test_bytecode_of_a_newer_version_is_refused(folder):
     )
 
 
-def run_program(*sources):
-    strict = ["-std=c11", "-Wall", "-Wextra", "-Werror"]
-    call("aarch64-linux-gnu-gcc", *strict, "-static", *sources, "runtime.o", "-o", "program")
-    assert call("qemu-aarch64", "./program") == "passed\n"
+@pytest.fixture(scope="module")
+def aarch64(tmp_path_factory):
+    compiler = ["aarch64-linux-gnu-gcc", "-std=gnu11", "-Wall", "-Wextra", "-Werror", "-static"]
+    return Platform.build(tmp_path_factory.mktemp("runtime"), "aarch64-linux-gnu", *compiler)
 
 
 @pytest.mark.parametrize("abi", ABIS, ids=label)
-def test_c_program_in_every_mix_of_old_and_new(abi):
-    call("aarch64-linux-gnu-gcc", "-r", *RUNTIME, "-o", "runtime.o")
-    new = [f"{model.stem}.o" for model in abi.glob("*.mlir")]
-    for name in new:
-        succeed("compile", (abi / name).with_suffix(".mlir"), "-o", name, "--no-fusion")
-    old = [abi / "built" / name for name in new]
-    run_program(abi / "built/program.o", *old)
-    run_program(f"-I{ROOT}/include", f"-I{abi}/built", abi / "program.c", *old)
-    run_program(f"-I{ROOT}/include", "-I.", abi / "program.c", *new)
+def test_c_program_in_every_mix_of_old_and_new(folder, aarch64, abi):
+    def run(*sources):
+        aarch64.link(folder, *sources)
+        assert aarch64.start(folder) == "passed\n"
+
+    models, flags = sorted(abi.glob("*.mlir")), (abi / "flags").read_text().split()
+    old = [abi / f"built/{model.stem}.o" for model in models]
+    run(abi / "built/program.o", *old)
+    run(f"-I{abi}/built", abi / "program.c", *old)
+    for model in models:
+        succeed("compile", model, "-o", f"{model.stem}.o", *flags)
+    run(abi / "program.c", *(path.name for path in old))
+
+
+@pytest.mark.parametrize("program", sorted(FROZEN.glob("compiler-*/program.c")), ids=label)
+def test_program_of_the_compilers_c_api(folder, program):
+    host = Platform.host()
+    host.link(folder, program, f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-llanewise")
+    assert host.start(folder) == "passed\n"
+
+
+@pytest.mark.parametrize("program", sorted(FROZEN.glob("python-*/program.py")), ids=label)
+def test_python_program(program):
+    assert call(sys.executable, "-W", "error", program) == "passed\n"
