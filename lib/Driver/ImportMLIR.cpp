@@ -91,15 +91,17 @@ static void nameArguments(func::FuncOp entry, llvm::SourceMgr &sources) {
     if (!place || place.getFilename() != text.getBufferIdentifier() ||
         entry.getArgAttr(argument.getArgNumber(), Signature::nameAttr))
       continue;
-    const char *start =
-        sources.FindLocForLineAndColumn(1, place.getLine(), place.getColumn())
-            .getPointer();
-    if (!start || *start != '%')
+    // Given the column, LLVM would stop at a lone CR, which ends no line.
+    const char *line =
+        sources.FindLocForLineAndColumn(1, place.getLine(), 1).getPointer();
+    if (!line)
+      continue;
+    StringRef rest = text.getBuffer().substr(line - text.getBufferStart() +
+                                             place.getColumn() - 1);
+    if (!rest.consume_front("%"))
       continue;
     StringRef name =
-        text.getBuffer()
-            .drop_front(start + 1 - text.getBufferStart())
-            .take_until([](char c) { return c == ':' || llvm::isSpace(c); });
+        rest.take_until([](char c) { return c == ':' || llvm::isSpace(c); });
     if (!llvm::all_of(name, llvm::isDigit))
       entry.setArgAttr(argument.getArgNumber(), Signature::nameAttr,
                        StringAttr::get(entry.getContext(), name));
@@ -158,9 +160,38 @@ static void updateType(func::FuncOp entry) {
                                   body.getTerminator()->getOperandTypes()));
 }
 
+/// Fills in the sizes that `op` states as open, now that its input has them.
+static void pinStatedSizes(Operation *op) {
+  if (!isa<lw::BroadcastOp, lw::ReshapeOp, lw::ResizeOp, lw::SliceOp>(op))
+    return;
+  auto input = cast<RankedTensorType>(op->getOperand(0).getType());
+  auto result = cast<RankedTensorType>(op->getResult(0).getType());
+  lw::Shape shape(result.getShape());
+  if (auto slice = dyn_cast<lw::SliceOp>(op)) {
+    shape.assign(slice.getSizes());
+    for (auto [size, extent] : llvm::zip(shape, input.getShape()))
+      if (size == -1 && ShapedType::isStatic(extent))
+        size = extent;
+    slice.setSizes(shape);
+    return;
+  }
+  if (!isa<lw::ReshapeOp>(op)) {
+    for (auto [size, extent] :
+         llvm::zip(llvm::reverse(shape), llvm::reverse(input.getShape())))
+      if (ShapedType::isDynamic(size))
+        size = extent;
+  } else if (input.hasStaticShape() && !result.hasStaticShape()) {
+    int64_t &open = *llvm::find(shape, ShapedType::kDynamic);
+    open = 1;
+    open = input.getNumElements() / ShapedType::getNumElements(shape);
+  }
+  refine(op->getResult(0), result.clone(shape));
+}
+
 /// Carries the arguments' shapes through the graph.
 static LogicalResult propagateShapes(ModuleOp module, func::FuncOp entry) {
   for (auto op : entry.getOps<lw::GraphOp>()) {
+    pinStatedSizes(op);
     auto type = cast<RankedTensorType>(op->getResult(0).getType());
     FailureOr<lw::Shape> shape = op.inferShape();
     if (failed(shape))
@@ -206,7 +237,9 @@ static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
              << "', but the inputs are: " << llvm::join(names, ", ");
     auto type =
         pinInputType(name, signature->inputs[index].type, options, file);
-    if (failed(type))
+    if (failed(type) || failed(lw::verifyTensorType(*type, [&] {
+          return emitError(file) << "input '" << name << "': ";
+        })))
       return failure();
     refine(entry.getArgument(index), *type);
   }

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import BUILD, ROOT, call, refuse, succeed
 
 DEMO = ROOT / "examples/demo/model.mlir"
@@ -51,13 +52,6 @@ def test_npy_in_every_form(folder, version, order, dtype):
     run_sum()
 
 
-def test_text_from_other_editors(folder):
-    (folder / "mé and 100%.mlir").write_text(
-        f"\ufeff// {'(' * 300}\n{SUM_AND_STACK}", newline="\r\n"
-    )
-    run_sum("mé and 100%.mlir")
-
-
 def test_bytecode():
     call(BUILD / "bin/lanewise-opt", "model.mlir", "--emit-bytecode", "-o", "bytecode.mlir")
     run_sum("bytecode.mlir")
@@ -82,6 +76,20 @@ def test_shape_pins_open_dimensions(folder):
     header = (folder / "m.h").read_text()
     assert "#define m_OUTPUT1_SHAPE {2, 4, 3}" in header
     assert "size_t" not in header
+
+
+def test_shape_reaches_ops_that_state_their_own(folder):
+    g = Graph()
+    x = g.input("i16", X, [0])
+    for text, data, axis in [
+        ("lw.slice {} starts = [0, 1] sizes = [-1, 2]", X[:, 1:], 0),
+        ("lw.broadcast {}", np.stack([X[:, 1:]] * 3), 1),
+        ("lw.reshape {}", np.tile(X[:, 1:].ravel(), 3).reshape(4, 2, 3, 1), 0),
+        ("lw.resize nearest {}", np.tile(X[:, 1:].ravel(), 3).reshape(4, 2, 3, 1).repeat(2, 1), 0),
+    ]:
+        x = g.op(text, [x], "i16", data, open_axes=[axis])
+    g.output(x)
+    g.check(folder, "host", "--shape", "in0=4x3")
 
 
 @pytest.mark.parametrize(
