@@ -22,6 +22,25 @@ static std::optional<unsigned> findTensor(const SourceGraph &graph,
   return std::nullopt;
 }
 
+/// Splits lists at their commas, but for the commas within a tensor's name.
+static SmallVector<std::string> splitNames(const SourceGraph &graph,
+                                           ArrayRef<std::string> lists) {
+  SmallVector<std::string> names;
+  for (StringRef rest : lists) {
+    while (rest.contains(',') && !findTensor(graph, rest.str())) {
+      size_t end = rest.find(',');
+      while (end != StringRef::npos &&
+             !findTensor(graph, rest.take_front(end).str()))
+        end = rest.find(',', end + 1);
+      names.emplace_back(end == StringRef::npos ? rest.split(',').first
+                                                : rest.take_front(end));
+      rest = rest.drop_front(names.back().size() + 1);
+    }
+    names.emplace_back(rest);
+  }
+  return names;
+}
+
 /// Replaces `tensors` by the ones that `flag` names, if it names any.
 static LogicalResult selectTensors(const SourceGraph &graph, StringRef flag,
                                    ArrayRef<std::string> names,
@@ -29,7 +48,7 @@ static LogicalResult selectTensors(const SourceGraph &graph, StringRef flag,
                                    Location file) {
   if (!names.empty())
     tensors.clear();
-  for (const std::string &name : names) {
+  for (const std::string &name : splitNames(graph, names)) {
     std::optional<unsigned> tensor = findTensor(graph, name);
     if (!tensor)
       return emitError(file)

@@ -9,9 +9,10 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import onnx_models
 import pytest
-from harness import BUILD, ROOT, call, lanewise, refuse, succeed
+from harness import BUILD, LLVM, ROOT, call, lanewise, refuse, succeed
 
 DEMO = ROOT / "examples/demo/model.mlir"
 COMPILE = ["compile", DEMO, "-o", "out.o"]
@@ -141,6 +142,11 @@ def test_text_from_other_editors(folder, new_pair, mark, newline):
     assert refuse("check", model).startswith(f"{model}:3:3: error: ")
 
 
+def test_lone_carriage_returns_keep_the_names(folder):
+    (folder / "m.mlir").write_text(DEMO.read_text(), newline="\r")
+    assert "input      left: " in succeed("check", "m.mlir")
+
+
 def test_utf16_is_named(folder):
     (folder / "m.mlir").write_text(DEMO.read_text(), encoding="utf-16")
     assert "the text is UTF-16; save it as UTF-8" in refuse("check", "m.mlir")
@@ -168,6 +174,29 @@ def named_model(folder):
     for node, source, result in zip(graph.node, NAMES, NAMES[1:], strict=False):
         node.input[0], node.output[0], node.name = source, result, result
     return onnx_models.save(model, folder)
+
+
+def test_names_on_the_command_line(named_model):
+    x = np.arange(32, dtype=np.float32).reshape(1, 1, 32)
+    np.save("x.npy", x)
+    files = [word for i, name in enumerate(NAMES[1:]) for word in ("-o", f"{name}={i}.npy")]
+    cut = ["--outputs", ",".join(NAMES[1:4]), "--outputs", "a,b", "--outputs", ",".join(NAMES[5:])]
+    succeed("run", named_model, "--target", "host", *cut, "-i", "a/b:0=x.npy", *files)
+    for i in range(len(NAMES) - 1):
+        np.testing.assert_array_equal(np.load(f"{i}.npy"), np.minimum(x + i + 1, 31))
+    assert "input      a,b: " in succeed("check", named_model, "--inputs", "a,b")
+    assert "has no tensor 'c'" in refuse("check", named_model, "--outputs", "int,c,a")
+
+
+def test_names_in_symbols_and_headers(named_model):
+    cut = [word for name in NAMES[1:] for word in ("--outputs", name)]
+    succeed("compile", named_model, *cut, "-o", "m.o")
+    symbols = call(LLVM / "llvm-nm", "-j", "m.o").split("\n")[:-1]
+    assert all(re.fullmatch(r"[\w.$]+", symbol, re.ASCII) for symbol in symbols), symbols
+    call("clang-22", "-std=c11", "-Wall", "-Werror", "-pedantic", "-fsyntax-only", "m.h")
+    assert all(name.encode() + b"\0" in Path("m.o").read_bytes() for name in NAMES)
+    succeed("compile", named_model, *cut, "--emit", "asm", "-o", "m.s")
+    call("clang-22", "--target=aarch64-linux-gnu", "-c", "m.s", "-o", "again.o")
 
 
 def test_names_in_reports_and_pages(named_model):

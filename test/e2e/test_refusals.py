@@ -97,6 +97,7 @@ BAD_COMMANDS = {
     "compile add.mlir -o /dev/full": "No space left",
     f"{COMPILE} --name 2fast": "not a C identifier",
     f"{COMPILE} --cpu cortex_a55": "no CPU of aarch64; the nearest name is 'cortex-a55'",
+    f"{COMPILE} --numerics quick": "--numerics is 'quick', but must be one of: exact, fast",
     f"{COMPILE} --entry other": "no function @other",
     f"{COMPILE} --shape a=2,3": "must have the form",
     f"{COMPILE} --shape a=9999999999x9999999999": "too large",
@@ -129,7 +130,7 @@ def test_bad_command(folder, command):
     expect_refusal(folder, command, r"\S+: error: .*" + BAD_COMMANDS[command])
 
 
-@pytest.mark.parametrize("command", ["", "build", "compile", f"{COMPILE} --numerics quick"])
+@pytest.mark.parametrize("command", ["", "build", "compile"])
 def test_bad_usage(command):
     done = lanewise(*command.split())
     assert done.returncode == 1

@@ -20,6 +20,27 @@ namespace cl = llvm::cl;
 
 namespace {
 
+/// Lists the choices when it refuses a word, which LLVM's parser does not.
+template <typename Enum>
+struct ChoiceParser : cl::parser<Enum> {
+  using cl::parser<Enum>::parser;
+
+  bool parse(cl::Option &option, llvm::StringRef flag, llvm::StringRef word,
+             Enum &value) {
+    if (this->findOption(word) != this->getNumOptions())
+      return cl::parser<Enum>::parse(option, flag, word, value);
+    llvm::errs() << "lanewise: error: --" << flag << " is '"
+                 << makePrintable(word) << "', but must be one of: ";
+    llvm::interleaveComma(this->Values, llvm::errs(),
+                          [](auto &choice) { llvm::errs() << choice.Name; });
+    llvm::errs() << "\n";
+    return true;
+  }
+};
+
+template <typename Enum>
+using Choice = cl::opt<Enum, /*ExternalStorage=*/false, ChoiceParser<Enum>>;
+
 cl::SubCommand compile("compile", "Write an object file and its C header");
 cl::SubCommand run("run", "Run a model on .npy files");
 cl::SubCommand check("check", "Say what is supported and what is not");
@@ -43,13 +64,11 @@ cl::list<std::string> constants("constant", cl::value_desc("name=1,2|file.npy"),
                                 cl::sub(all), cl::cat(modelFlags));
 cl::list<std::string> cutInputs("inputs", cl::value_desc("name,..."),
                                 cl::desc("Begin the graph at these tensors"),
-                                cl::CommaSeparated, cl::sub(all),
-                                cl::cat(modelFlags));
+                                cl::sub(all), cl::cat(modelFlags));
 cl::list<std::string> cutOutputs("outputs", cl::value_desc("name,..."),
                                  cl::desc("End the graph at these tensors"),
-                                 cl::CommaSeparated, cl::sub(all),
-                                 cl::cat(modelFlags));
-cl::opt<MatchedRuntime> match(
+                                 cl::sub(all), cl::cat(modelFlags));
+Choice<MatchedRuntime> match(
     "match", cl::desc("Whose arithmetic TFLite ops follow"),
     cl::values(clEnumValN(MatchedRuntime::TFLite219, "tflite-2.19",
                           "TensorFlow Lite 2.19 (default)"),
@@ -70,7 +89,7 @@ cl::opt<std::string>
     cpu("cpu", cl::value_desc("name"),
         cl::desc("A core such as cortex-a55 (default: baseline Armv8-A)"),
         cl::sub(all), cl::cat(codeFlags));
-cl::opt<Numerics> numerics(
+Choice<Numerics> numerics(
     "numerics", cl::desc("How exact the results are"),
     cl::values(clEnumValN(Numerics::Exact, "exact", "bit for bit (default)"),
                clEnumValN(Numerics::Fast, "fast",
@@ -107,7 +126,7 @@ cl::OptionCategory fileFlags("Files");
 cl::opt<std::string> output("o", cl::value_desc("OUT.o"),
                             cl::desc("The object; OUT.h is written beside it"),
                             cl::sub(compile), cl::cat(fileFlags));
-cl::opt<Stage>
+Choice<Stage>
     emit("emit", cl::desc("Write a stage's text instead, to -o or the screen"),
          cl::values(clEnumValN(Stage::LW, "lw", "the graph as it was read"),
                     clEnumValN(Stage::Linalg, "linalg", "linalg on tensors"),
@@ -123,7 +142,7 @@ cl::list<std::string> inputFiles("i", cl::value_desc("[name=]IN.npy"),
 cl::list<std::string> outputFiles("o", cl::value_desc("[name=]OUT.npy"),
                                   cl::desc("An output; repeat for each"),
                                   cl::sub(run), cl::cat(fileFlags));
-cl::opt<GuardSide>
+Choice<GuardSide>
     guard("guard", cl::desc("Where each buffer touches a guard page"),
           cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
                      clEnumValN(GuardSide::Start, "start", "at its start"),
