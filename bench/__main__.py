@@ -9,6 +9,7 @@ from .chart import Chart
 from .peers import measure_peers
 from .records import BASELINE, MEASURED_PEERS, read_records, write_records
 from .rivals import Rivals
+from .scaling import FORMS, tabulate_scaling
 from .suites import Suites
 from .tables import TABLES, replace_table
 from .tools import ROOT, Fault
@@ -49,6 +50,10 @@ def check(arguments: argparse.Namespace) -> None:
         print(f"none of {len(records)} workloads has become slower")
 
 
+def scaling(arguments: argparse.Namespace) -> None:
+    print(tabulate_scaling(arguments.forms, arguments.ops), end="")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -78,6 +83,11 @@ def main() -> None:
     command = commands.add_parser("check", help="fail if modelled cycles grew by more than 3%%")
     command.add_argument("--rewrite", action="store_true", help="make them the baseline instead")
     command.set_defaults(run=check)
+
+    command = commands.add_parser("scaling", help="time compiles of ever larger graphs")
+    command.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
+    command.add_argument("--ops", nargs="+", type=int, default=[100, 1000, 10000], metavar="N")
+    command.set_defaults(run=scaling)
 
     arguments = parser.parse_args()
     try:

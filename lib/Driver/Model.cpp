@@ -71,14 +71,6 @@ ModelFile::listInputs(const ImportOptions &options) const {
   return DeclaredInputs{std::move(*inputs)};
 }
 
-static LogicalResult checkPortCount(size_t count, StringRef role,
-                                    Location file) {
-  if (count <= lw::kMaxPorts)
-    return success();
-  return emitError(file) << "the model has " << count << " " << role
-                         << "; the limit is " << lw::kMaxPorts;
-}
-
 /// Holds every dialect's tensors to the limit of `lw`, which keeps later
 /// products of extents and sums of sizes from overflowing.
 static LogicalResult checkSizes(func::FuncOp entry) {
@@ -111,8 +103,10 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   if (!model.module)
     return failure();
   func::FuncOp entry = model.getEntry();
-  if (failed(checkPortCount(entry.getNumArguments(), "inputs", location)) ||
-      failed(checkPortCount(entry.getNumResults(), "outputs", location)) ||
+  if (failed(checkFileCount(entry.getNumArguments(), lw::kMaxPorts, "inputs",
+                            location)) ||
+      failed(checkFileCount(entry.getNumResults(), lw::kMaxPorts, "outputs",
+                            location)) ||
       failed(checkOpCount(entry)) || failed(checkSizes(entry)))
     return failure();
   FailureOr<Signature> signature = Signature::read(entry);

@@ -4,13 +4,15 @@
 
 #include "Scheduler.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -59,9 +61,36 @@ static void markSoleKernelForInlining(Module &module) {
   }
 }
 
+/// The back end's optimizations and its register allocator are quadratic in a
+/// long run of calls, where they have nothing to gain. So such a function keeps
+/// on the stack whatever outlives a call, and is compiled as it stands.
+static void freezeLongCaller(Function &function) {
+  constexpr unsigned maxOptimizedCalls = 512;
+  DenseMap<const User *, unsigned> callsBefore;
+  unsigned calls = 0;
+  for (Instruction &instruction : instructions(function)) {
+    callsBefore[&instruction] = calls;
+    calls += isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction);
+  }
+  if (calls <= maxOptimizedCalls)
+    return;
+  SmallVector<Instruction *> lasting;
+  for (Instruction &instruction : instructions(function))
+    if (!isa<AllocaInst>(instruction) &&
+        any_of(instruction.users(), [&](const User *user) {
+          return callsBefore.at(user) != callsBefore.at(&instruction);
+        }))
+      lasting.push_back(&instruction);
+  for (Instruction *instruction : lasting)
+    DemoteRegToStack(*instruction);
+  function.addFnAttr(Attribute::OptimizeNone);
+  function.addFnAttr(Attribute::NoInline);
+}
+
 Error lanewise::emitMachineCode(Module &module, TargetMachine &machine,
                                 CodeGenFileType type, raw_pwrite_stream &out) {
   markSoleKernelForInlining(module);
+  for_each(module, freezeLongCaller);
   for (Function &function : module)
     if (hasNarrowLoads(function))
       function.addFnAttr(

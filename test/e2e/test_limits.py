@@ -6,10 +6,9 @@ import resource
 import subprocess
 
 import pytest
-from harness import BUILD, LANEWISE, LLVM, call, refuse, succeed
+from harness import BUILD, LLVM, SANITIZED, call, refuse, succeed
 
 OPT = BUILD / "bin/lanewise-opt"
-SANITIZED = b"__asan_init" in LANEWISE.read_bytes()
 T = "tensor<f32>"
 
 
@@ -101,8 +100,8 @@ PAST = {name: (text, NESTED) for name, text in TOO_DEEP.items()} | {
         lambda: aliases("#", "1", "[@, @]", 60) + identity(attribute="#a0"),
         ": error: 'func.func' has an attribute, .* more than 16777216 parts",
     ),
-    "inputs": (lambda: ports(10_001, 1), ": error: .* 10001 inputs; the limit is 10000"),
-    "outputs": (lambda: ports(1, 10_001), ": error: .* 10001 outputs; the limit is 10000"),
+    "inputs": (lambda: ports(10_001, 1), ": error: the model has more than 10000 inputs"),
+    "outputs": (lambda: ports(1, 10_001), ": error: the model has more than 10000 outputs"),
 }
 
 

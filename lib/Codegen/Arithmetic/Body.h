@@ -11,10 +11,17 @@
 
 namespace lanewise {
 
+/// What the bodies of one function may still spend on searching.
+struct SearchBudget {
+  /// Failed searches for one formula in two bytes that spans several ops. A
+  /// long chain of ops would have a dozen of them for each.
+  int64_t longPairFailures = 256;
+};
+
 class Body {
 public:
-  Body(lwk::NestOp nest, const CodegenOptions &options)
-      : options(options), nest(nest) {}
+  Body(lwk::NestOp nest, const CodegenOptions &options, SearchBudget &budget)
+      : options(options), budget(budget), nest(nest) {}
 
   /// Calls `visit` on the ops that are there now and still live by their turn.
   /// The bodies of contractions are left out: they are packed as they are.
@@ -39,6 +46,7 @@ public:
   }
 
   const CodegenOptions &options;
+  SearchBudget &budget;
   Ranges ranges;
 
 private:

@@ -361,16 +361,20 @@ void lanewise::searchByteFunctions(Body &body) {
       return;
     auto cuts = findCuts(root);
     for (SmallVector<Value, 2> &inputs : llvm::reverse(cuts)) {
+      bool isLongPair = inputs.size() == 2 && &inputs != &cuts.front();
+      if (isLongPair && body.budget.longPairFailures == 0)
+        continue;
       if (inputs.size() == 2 &&
           getReuse(inputs[0], root) > getReuse(inputs[1], root))
         std::swap(inputs[0], inputs[1]);
       std::optional<Cone> cone = Cone::of(root->getResult(0), inputs);
-      if (cone &&
-          cone->getChannels().size() <=
-              (inputs.size() == 1 ? maxChannels : 1) &&
-          llvm::any_of(cone->getOps(), isCostly) &&
-          Attempt(body, root, *cone, inputs).run())
+      if (!cone ||
+          cone->getChannels().size() > (inputs.size() == 1 ? maxChannels : 1) ||
+          llvm::none_of(cone->getOps(), isCostly))
+        continue;
+      if (Attempt(body, root, *cone, inputs).run())
         return;
+      body.budget.longPairFailures -= isLongPair;
     }
   };
   body.forEach(search, /*backward=*/true);

@@ -113,8 +113,9 @@ struct SelectArithmetic
     expandTranscendentals(getOperation());
 
     CodegenOptions options = CodegenOptions::lookup(getOperation());
+    SearchBudget budget;
     getOperation()->walk([&](lwk::NestOp nest) {
-      Body body(nest, options);
+      Body body(nest, options, budget);
       for (auto rewrite :
            {foldByRanges, searchByteFunctions, sinkMonotoneOps, rewriteFloats,
             rewriteAverages, rewriteProducts, splitRescales, foldByRanges,

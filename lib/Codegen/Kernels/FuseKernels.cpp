@@ -88,7 +88,6 @@ static bool transposes(lwk::NestOp nest) {
 }
 
 static double countPoints(ArrayRef<int64_t> extents) {
-
   double points = 1;
   for (int64_t extent : extents)
     points *= double(ShapedType::isDynamic(extent) ? openExtentGuess : extent);
@@ -142,6 +141,9 @@ static bool recomputeInReaders(lwk::NestOp producer) {
       !llvm::hasSingleElement(producer.getOps<lwk::StoreOp>()))
     return false;
   lwk::StoreOp store = *producer.getOps<lwk::StoreOp>().begin();
+  // The pieces of a concatenation are turned away before each lists them all.
+  if (!store.getMap().isPermutation())
+    return false;
   BufferUses uses(Access(store).getRoot());
   int64_t work = countWork(producer);
   if (uses.stores.size() != 1 || (uses.returned && work > 0))
@@ -183,12 +185,15 @@ static bool recomputeInReaders(lwk::NestOp producer) {
 /// whether there may be more to merge.
 static bool mergeProducer(lwk::NestOp nest) {
   for (lwk::LoadOp load : nest.getOps<lwk::LoadOp>()) {
-    BufferUses uses(Access(load).getRoot());
-    if (uses.stores.size() != 1)
+    Value root = Access(load).getRoot();
+    std::optional<BufferUses> uses =
+        isWritten(root) ? findFewUses(root) : std::nullopt;
+    if (!uses || uses->stores.size() != 1)
       continue;
-    lwk::NestOp producer = Access(uses.stores.front()).getNest();
+    lwk::NestOp producer = Access(uses->stores.front()).getNest();
     // Merged with one of several readers, a cheap value would still be stored.
-    if (uses.loads.size() > 1 && double(countWork(producer)) <= roundTripWork &&
+    if (uses->loads.size() > 1 &&
+        double(countWork(producer)) <= roundTripWork &&
         recomputeInReaders(producer))
       return true;
     if (!fitTogether(producer, nest) ||
@@ -198,7 +203,7 @@ static bool mergeProducer(lwk::NestOp nest) {
     if (getReduction(nest) && countWork(producer) > maxWork / 8)
       continue;
     std::optional<PointMap> point =
-        findProducingPoint(uses.stores.front(), load);
+        findProducingPoint(uses->stores.front(), load);
     if (point && succeeded(mergeNests(producer, nest, *point)))
       return pruneNest(nest);
   }

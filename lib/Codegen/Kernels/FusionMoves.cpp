@@ -4,10 +4,29 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace lanewise;
+
+std::optional<BufferUses> lanewise::findFewUses(Value root) {
+  constexpr int64_t maxUses = 1024;
+  int64_t count = 0;
+  for (SmallVector<Value> aliases{root}; !aliases.empty();) {
+    for (Operation *user : aliases.pop_back_val().getUsers()) {
+      if (++count > maxUses)
+        return std::nullopt;
+      if (auto view = dyn_cast<lwk::ViewOp>(user))
+        aliases.push_back(view);
+    }
+  }
+  return BufferUses(root);
+}
+
+bool lanewise::isWritten(Value root) {
+  return root.getDefiningOp<memref::AllocOp>() != nullptr;
+}
 
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
                                                      lwk::LoadOp load) {
@@ -69,23 +88,26 @@ static bool runsAtTheSamePoints(lwk::NestOp earlier, lwk::NestOp later,
                                                   point, later.getExtents()));
 }
 
-/// Whether a nest between the two reads what `earlier` writes.
+/// Whether a nest between the two may read what `earlier` writes.
 static bool isReadBetween(lwk::NestOp earlier, lwk::NestOp later) {
-  for (lwk::StoreOp store : earlier.getOps<lwk::StoreOp>())
-    for (lwk::LoadOp load : BufferUses(Access(store).getRoot()).loads)
-      if (Access(load).getNest()->isBeforeInBlock(later))
-        return true;
-  return false;
+  return llvm::any_of(earlier.getOps<lwk::StoreOp>(), [&](lwk::StoreOp store) {
+    std::optional<BufferUses> uses = findFewUses(Access(store).getRoot());
+    return !uses || llvm::any_of(uses->loads, [&](lwk::LoadOp load) {
+      return Access(load).getNest()->isBeforeInBlock(later);
+    });
+  });
 }
 
-/// Whether a nest between the two writes what `later` reads.
+/// Whether a nest between the two may write what `later` reads.
 static bool isWrittenBetween(lwk::NestOp earlier, lwk::NestOp later) {
-  for (Access access : getAccesses(later))
-    if (!access.isStore())
-      for (lwk::StoreOp store : BufferUses(access.getRoot()).stores)
-        if (earlier->isBeforeInBlock(store->getParentOp()))
-          return true;
-  return false;
+  return llvm::any_of(getAccesses(later), [&](Access access) {
+    if (access.isStore() || !isWritten(access.getRoot()))
+      return false;
+    std::optional<BufferUses> uses = findFewUses(access.getRoot());
+    return !uses || llvm::any_of(uses->stores, [&](lwk::StoreOp store) {
+      return earlier->isBeforeInBlock(store->getParentOp());
+    });
+  });
 }
 
 LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
@@ -112,10 +134,13 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
       forwarded.emplace_back(load, store);
     }
   }
-  if (isReadBetween(earlier, later)) {
+  if (earlier->getNextNode() != later && isReadBetween(earlier, later)) {
     if (isWrittenBetween(earlier, later))
       return failure();
-    later->moveAfter(earlier);
+    // `moveAfter` would have the whole block numbered again.
+    later->remove();
+    earlier->getBlock()->getOperations().insertAfter(earlier->getIterator(),
+                                                     later);
   }
 
   substituteDims(earlier, point, later.getRank());
@@ -132,8 +157,8 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
 
 bool lanewise::pruneNest(lwk::NestOp nest) {
   for (lwk::StoreOp store : llvm::to_vector(nest.getOps<lwk::StoreOp>()))
-    if (BufferUses uses(Access(store).getRoot());
-        uses.loads.empty() && !uses.returned)
+    if (std::optional<BufferUses> uses = findFewUses(Access(store).getRoot());
+        uses && uses->loads.empty() && !uses->returned)
       store.erase();
   if (nest.getOps<lwk::StoreOp>().empty()) {
     nest.erase();

@@ -14,6 +14,13 @@ namespace lanewise {
 /// A point of one nest in terms of the dimensions of another.
 using PointMap = llvm::SmallVector<mlir::AffineExpr>;
 
+/// Nothing if the uses are so many that listing them again for each would take
+/// quadratic time. Any nest may then read and write the buffer.
+std::optional<BufferUses> findFewUses(mlir::Value root);
+
+/// Otherwise it is an input or a constant.
+bool isWritten(mlir::Value root);
+
 /// The point at which `store` writes what `load` reads, if that is linear.
 /// Where they see the buffer under different shapes, the load is first
 /// restated, which may split dimensions of its nest.

@@ -5,6 +5,9 @@
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <map>
+#include <set>
+
 namespace lanewise {
 #define GEN_PASS_DEF_PLANWORKSPACEPASS
 #include "lanewise/Codegen/Passes.h.inc"
@@ -22,6 +25,51 @@ struct Tenant {
   unsigned first = 0, last = 0;
   /// Breaks ties, so that the plan is the same on every run.
   size_t number = 0;
+  /// Orders the allocations. The block would count anew after each move.
+  size_t position = number;
+  size_t stores = 0;
+};
+
+/// The free parts of a workspace that has no end.
+class FreeSpace {
+public:
+  FreeSpace() { add(0, std::numeric_limits<int64_t>::max()); }
+
+  /// Returns the offset of the smallest gap that fits.
+  int64_t take(int64_t bytes) {
+    auto [size, offset] = *bySize.lower_bound({bytes, 0});
+    remove(offset);
+    if (size > bytes)
+      add(offset + bytes, size - bytes);
+    return offset;
+  }
+
+  void release(int64_t offset, int64_t bytes) {
+    if (byOffset.contains(offset + bytes))
+      bytes += remove(offset + bytes);
+    if (auto gap = byOffset.lower_bound(offset); gap != byOffset.begin()) {
+      if (auto [begin, size] = *std::prev(gap); begin + size == offset) {
+        offset = begin;
+        bytes += remove(begin);
+      }
+    }
+    add(offset, bytes);
+  }
+
+private:
+  void add(int64_t offset, int64_t bytes) {
+    byOffset.emplace(offset, bytes);
+    bySize.emplace(bytes, offset);
+  }
+
+  int64_t remove(int64_t offset) {
+    int64_t bytes = byOffset.extract(offset).mapped();
+    bySize.erase({bytes, offset});
+    return bytes;
+  }
+
+  std::map<int64_t, int64_t> byOffset;
+  std::set<std::pair<int64_t, int64_t>> bySize;
 };
 
 struct PlanWorkspacePass
@@ -40,7 +88,7 @@ static void reuseInPlace(ArrayRef<lwk::NestOp> nests,
     for (Access store : getAccesses(nest)) {
       Value result = store.getRoot();
       if (!store.isStore() || !tenants.contains(result) ||
-          BufferUses(result).stores.size() != 1)
+          tenants[result].stores != 1)
         continue;
       for (Access load : getAccesses(nest)) {
         auto *input = tenants.find(load.getRoot());
@@ -50,8 +98,10 @@ static void reuseInPlace(ArrayRef<lwk::NestOp> nests,
           continue;
         memref::AllocOp alloc = input->second.alloc;
         Operation *own = result.getDefiningOp();
-        if (own->isBeforeInBlock(alloc))
+        if (tenants[result].position < input->second.position) {
           alloc->moveBefore(own);
+          input->second.position = tenants[result].position;
+        }
         OpBuilder builder(own);
         result.replaceAllUsesWith(
             createView(builder, alloc, getBufferSizes(result)));
@@ -118,6 +168,35 @@ static void place(SmallVector<Tenant> &tenants, size_t numSteps) {
   }
 }
 
+/// Places each tenant as it comes alive. That may waste more than `place`, but
+/// does not slow down with the number that are alive at once.
+static void placeInOneSweep(MutableArrayRef<Tenant> tenants, size_t numSteps) {
+  std::vector<SmallVector<Tenant *>> arriving(numSteps), leaving(numSteps);
+  for (Tenant &tenant : tenants) {
+    arriving[tenant.first].push_back(&tenant);
+    leaving[tenant.last].push_back(&tenant);
+  }
+  auto getRoom = [](const Tenant *tenant) {
+    return int64_t(llvm::alignTo(tenant->bytes, alignment));
+  };
+  FreeSpace space;
+  for (auto [arrivals, departures] : llvm::zip(arriving, leaving)) {
+    for (Tenant *tenant : arrivals)
+      tenant->offset = space.take(getRoom(tenant));
+    for (const Tenant *tenant : departures)
+      space.release(tenant->offset, getRoom(tenant));
+  }
+}
+
+/// Whether the lifetimes, for each step of which `place` works, are too long.
+static bool isCrowded(ArrayRef<Tenant> tenants) {
+  constexpr size_t allowedSteps = 1 << 17, allowedStepsEach = 16;
+  size_t steps = 0;
+  for (const Tenant &tenant : tenants)
+    steps += tenant.last - tenant.first;
+  return steps > allowedSteps + allowedStepsEach * tenants.size();
+}
+
 void PlanWorkspacePass::runOnOperation() {
   auto nests = llvm::to_vector(getOperation().getOps<lwk::NestOp>());
   llvm::MapVector<Value, Tenant> byRoot;
@@ -132,6 +211,7 @@ void PlanWorkspacePass::runOnOperation() {
       if (auto *found = byRoot.find(access.getRoot()); found != byRoot.end()) {
         found->second.first = std::min<unsigned>(found->second.first, step);
         found->second.last = step;
+        found->second.stores += access.isStore();
       }
     }
   }
@@ -141,7 +221,10 @@ void PlanWorkspacePass::runOnOperation() {
   for (const Tenant &tenant : llvm::make_second_range(byRoot))
     if (tenant.bytes > 0 && tenant.first <= tenant.last)
       tenants.push_back(tenant);
-  place(tenants, nests.size());
+  if (isCrowded(tenants))
+    placeInOneSweep(tenants, nests.size());
+  else
+    place(tenants, nests.size());
   Builder builder(&getContext());
   for (Tenant &tenant : tenants)
     tenant.alloc->setAttr(workspaceOffsetAttrName,
