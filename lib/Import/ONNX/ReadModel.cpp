@@ -27,14 +27,21 @@ constexpr int kFunctionOverloadField = 13;
 /// Each call copies a function's body, and lengthens the names in it.
 constexpr size_t kMaxInlinedBytes = size_t{1} << 28;
 
-std::vector<std::string>
-getNewerField(const google::protobuf::UnknownFieldSet &fields, int number) {
+std::vector<std::string> getNewerField(const google::protobuf::Message &message,
+                                       int number) {
+  // Newer classes know the field, and so must give it back as bytes first.
+  google::protobuf::UnknownFieldSet all;
+  const google::protobuf::UnknownFieldSet &fields =
+      message.GetDescriptor()->FindFieldByNumber(number) &&
+              all.ParseFromString(message.SerializeAsString())
+          ? all
+          : message.GetReflection()->GetUnknownFields(message);
   std::vector<std::string> values;
   for (int i = 0; i < fields.field_count(); ++i) {
     const google::protobuf::UnknownField &field = fields.field(i);
     if (field.number() == number &&
         field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
-      values.push_back(field.length_delimited());
+      values.emplace_back(field.length_delimited());
   }
   return values;
 }
@@ -193,16 +200,15 @@ LogicalResult ModelReader::readFunctions() {
   for (const pb::FunctionProto &function : proto->functions()) {
     Function entry{&function, {}};
     for (const std::string &bytes :
-         getNewerField(function.unknown_fields(), kFunctionDefaultsField)) {
+         getNewerField(function, kFunctionDefaultsField)) {
       auto attribute = std::make_shared<pb::AttributeProto>();
       if (!attribute->ParseFromString(bytes))
         return emitDamagedFile("ONNX", location);
       entry.defaults[attribute->name()] = readAttribute(*attribute);
       model.messages.push_back(attribute);
     }
-    functions[qualify(
-        function.domain(), function.name(),
-        getNewerField(function.unknown_fields(), kFunctionOverloadField))] =
+    functions[qualify(function.domain(), function.name(),
+                      getNewerField(function, kFunctionOverloadField))] =
         std::move(entry);
   }
   return success();
@@ -238,9 +244,8 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
              << "the model's functions take more than "
              << (kMaxInlinedBytes >> 20) << " MiB once they are inlined";
     Node node;
-    node.type =
-        qualify(source.domain(), source.op_type(),
-                getNewerField(source.unknown_fields(), kNodeOverloadField));
+    node.type = qualify(source.domain(), source.op_type(),
+                        getNewerField(source, kNodeOverloadField));
     node.opset = scope.opset;
     for (const std::string &input : source.input())
       node.inputs.push_back(scope.rename(input));
