@@ -73,9 +73,11 @@ static int64_t findPeakLiveness(ModuleOp kernels) {
 using Judge = function_ref<Verdict(ArrayRef<TensorValue>)>;
 
 /// Takes the graph through its text, as a user's would go, and shows `judge`
-/// the results of each placement of the buffers.
+/// the results of each placement of the buffers. The last `addedResults` stay
+/// dense, since strides may change the order of a sum that reads them.
 static Verdict compileAndRun(const Case &graph,
-                             const Configuration &configuration, Judge judge) {
+                             const Configuration &configuration,
+                             size_t addedResults, Judge judge) {
   MLIRContext &context = *graph.module.get().getContext();
   std::string text, errors;
   ScopedDiagnosticHandler collect(
@@ -102,6 +104,9 @@ static Verdict compileAndRun(const Case &graph,
                   .profile = has(CallFlags::All),
                   .inPlace = has(CallFlags::InPlace),
                   .strided = has(CallFlags::Strided)};
+  for (const Port &port :
+       ArrayRef(model.signature.outputs).take_back(addedResults))
+    options.call.stridedAxes.push_back(port.name + "=0");
   Compilation compilation(model, options);
   if (failed(compilation.lowerTo(Stage::Kernels)))
     return {Verdict::Refused, errors};
@@ -226,20 +231,20 @@ Verdict check(const Case &graph, const Configuration &configuration,
         return {verdict.kind, verdict.message + " as in another run"};
     return {};
   };
-  bool hidesInexact = results.size() > graph.getResults().size();
+  size_t added = results.size() - graph.getResults().size();
   Configuration first = configuration;
-  first.fusion &= !hidesInexact;
+  first.fusion &= added == 0;
   Verdict verdict =
-      compileAndRun(exposed, first, [&](ArrayRef<TensorValue> outputs) {
+      compileAndRun(exposed, first, added, [&](ArrayRef<TensorValue> outputs) {
         if (!accepted.empty())
           return matchAccepted(outputs);
         accepted = outputs;
         return judgeOpByOp(exposed, outputs, bounds);
       });
-  if (verdict.kind || !hidesInexact)
+  if (verdict.kind || added == 0)
     return verdict;
   // Neither hiding those results nor fusing may change a bit.
-  return compileAndRun(graph, configuration, matchAccepted);
+  return compileAndRun(graph, configuration, 0, matchAccepted);
 }
 
 //===----------------------------------------------------------------------===//
