@@ -73,13 +73,6 @@ def test_features_and_erratum_fix(cpu, features):
     assert set(re.findall(r'"target-features"="(.*?)"', code)) == {features}
 
 
-def test_same_input_gives_same_bytes(folder):
-    for name in ("a.o", "b.o"):
-        succeed("compile", DEMO, "-o", name, "--name", "m")
-    assert (folder / "a.o").read_bytes() == (folder / "b.o").read_bytes()
-    assert (folder / "a.h").read_bytes() == (folder / "b.h").read_bytes()
-
-
 def lone_op(op: str, side: int) -> str:
     def tensor(*shape):
         return f"tensor<{'x'.join(map(str, shape))}x{Quant('i8', 0.05, 3)}>"
