@@ -16,6 +16,10 @@ namespace lanewise {
 /// Far apart, and coprime, so that little that depends on them agrees by
 /// chance.
 static constexpr int64_t smallTrial = 2, largeTrial = 1009;
+/// Primes, from the greatest that a model's limits may allow.
+static constexpr int64_t hugeTrials[] = {1073741827, 1000003, 32771};
+/// So many open dimensions are also varied alone, which takes an import each.
+static constexpr size_t maxVariedAlone = 16;
 
 static ImportOptions withTrialSize(ImportOptions options, int64_t size) {
   for (auto &shape : llvm::make_second_range(options.shapes))
@@ -115,6 +119,39 @@ bool Generalizer::join(Operation *op, Operation *other) {
   return true;
 }
 
+/// Sizes at which one open dimension differs from all the others.
+static std::vector<ImportOptions> varyAlone(const ImportOptions &options) {
+  std::vector<ImportOptions> trials;
+  for (const auto &[name, shape] : options.shapes)
+    for (auto [axis, extent] : llvm::enumerate(shape))
+      if (ShapedType::isDynamic(extent) && trials.size() < maxVariedAlone)
+        trials.emplace_back(withTrialSize(options, largeTrial))
+            .shapes[name][axis] = smallTrial;
+  if (trials.size() == 1)
+    trials.clear();
+  return trials;
+}
+
+/// Joins in the imports that show what the first two cannot: a bound beyond
+/// both sizes, as in `x[:4096]`, or one open dimension that is used for
+/// another, as in `x[:len(y)]`. A model need not accept these sizes.
+static bool joinFurtherTrials(ModuleOp module, Importer import,
+                              const ImportOptions &options) {
+  auto importQuietly = [&](const ImportOptions &trial) {
+    ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
+    return import(trial);
+  };
+  for (const ImportOptions &trial : varyAlone(options))
+    if (OwningOpRef<ModuleOp> other = importQuietly(trial);
+        other && !Generalizer().join(module, *other))
+      return false;
+  for (int64_t size : hugeTrials)
+    if (OwningOpRef<ModuleOp> other =
+            importQuietly(withTrialSize(options, size)))
+      return Generalizer().join(module, *other);
+  return true;
+}
+
 OwningOpRef<ModuleOp> importWithOpenShapes(Importer import,
                                            const ImportOptions &options) {
   if (llvm::none_of(llvm::make_second_range(options.shapes),
@@ -124,7 +161,8 @@ OwningOpRef<ModuleOp> importWithOpenShapes(Importer import,
   if (!module)
     return nullptr;
   OwningOpRef<ModuleOp> other = import(withTrialSize(options, largeTrial));
-  if (!other || !Generalizer().join(*module, *other) || failed(verify(*module)))
+  if (!other || !Generalizer().join(*module, *other) ||
+      !joinFurtherTrials(*module, import, options) || failed(verify(*module)))
     return nullptr;
   return module;
 }

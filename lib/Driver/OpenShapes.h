@@ -11,7 +11,7 @@ using Importer = llvm::function_ref<mlir::OwningOpRef<mlir::ModuleOp>(
     const ImportOptions &)>;
 
 /// Imports a model whose `options.shapes` may hold `?`. Importers work out
-/// shapes as numbers, so this imports it at two sizes, and leaves open what
+/// shapes as numbers, so this imports it at several sizes, and leaves open what
 /// differs. It gives null, after an error, if more than shapes differ.
 mlir::OwningOpRef<mlir::ModuleOp>
 importWithOpenShapes(Importer import, const ImportOptions &options);

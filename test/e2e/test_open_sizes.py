@@ -42,12 +42,31 @@ def test_onnx_batch_stays_open(batch, tmp_path):
     [
         ("n = Shape <end = 1> (x) f = Cast <to = 1> (n) y = Div (x, f)", "in more than its shape"),
         ("y = Slice (x, one, end, zero)", "in more than its shape"),
+        ("y = Slice (x, zero, bound, zero)", "in more than its shape"),
         ("y = Concat <axis = 0> (x, x)", "'lw.concat' op"),
     ],
 )
 def test_what_needs_the_size_is_refused(nodes, message, tmp_path):
-    model = build(nodes, "float[batch, 3] x", {"zero": [0], "one": [1], "end": [2**62]})
+    constants = {"zero": [0], "one": [1], "bound": [4096], "end": [2**62]}
+    model = build(nodes, "float[batch, 3] x", constants)
     assert message in refuse("check", save(model, tmp_path), "--shape", "x=?x3")
+
+
+TWO_INPUTS = "float[a, b] x, float[c, d] z"
+ALL_OPEN = ["--shape", "x=?x?", "--shape", "z=?x?"]
+
+
+def test_one_open_size_is_not_taken_for_another(tmp_path):
+    model = build("n = Shape <end = 1> (z) y = Slice (x, zero, n, zero)", TWO_INPUTS, {"zero": [0]})
+    assert "in more than its shape" in refuse("check", save(model, tmp_path), *ALL_OPEN)
+
+
+def test_open_sizes_may_be_tied_and_sliced_whole(tmp_path):
+    nodes = "whole = Slice (x, zero, end, zero) y = Add (whole, z)"
+    model = build(nodes, TWO_INPUTS, {"zero": [0], "end": [2**31 - 1]})
+    x, z = RNG.normal(0, 1, (2, 5000, 3)).astype(np.float32)
+    got = run_model(save(model, tmp_path), [x, z], 1, "host", *ALL_OPEN)[0]
+    assert difference(got, x + z) is None
 
 
 Q = "!quant.uniform<i8:f32, 0.05:3>"
