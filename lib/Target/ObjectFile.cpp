@@ -38,7 +38,8 @@ struct BackEndListener : DiagnosticHandler {
 
 } // namespace
 
-/// The stack of the deepest chain of calls. Generated code has no recursion.
+/// The stack of the deepest chain of calls. Generated code has no recursion,
+/// and a task that it hands to a parallel-for may run on the same stack.
 static uint64_t getStackBytes(const Function &function,
                               const BackEndListener &listener,
                               uint64_t bytesPerCall) {
@@ -46,10 +47,11 @@ static uint64_t getStackBytes(const Function &function,
   uint64_t deepest = 0;
   for (const Instruction &instruction : instructions(function))
     if (const auto *call = dyn_cast<CallBase>(&instruction))
-      if (const Function *callee = call->getCalledFunction();
-          callee && !callee->isDeclaration() && callees.insert(callee).second)
-        deepest =
-            std::max(deepest, getStackBytes(*callee, listener, bytesPerCall));
+      for (const Value *operand : call->operand_values())
+        if (const auto *callee = dyn_cast<Function>(operand);
+            callee && !callee->isDeclaration() && callees.insert(callee).second)
+          deepest =
+              std::max(deepest, getStackBytes(*callee, listener, bytesPerCall));
   return listener.frameBytes.lookup(&function) + bytesPerCall + deepest;
 }
 

@@ -118,6 +118,13 @@ def test_measured_times_have_a_spread(tmp_path):
     assert got["total"][keys[0]] >= 0.999 * sum(kernel[keys[0]] for kernel in got["kernels"])
 
 
+def test_the_host_measures_shared_kernels(tmp_path):
+    model = write_unary(tmp_path, "lw.tanh %x", "tensor<100000xf32>", "tensor<100000xf32>")
+    assert "lwk.share" in succeed("compile", model, "--threads", "--emit", "kernels")
+    got = report(model, "--target", "host", "--threads", "--profile")
+    assert len(got["kernels"]) == 1 and got["total"]["seconds"] > 0
+
+
 @pytest.mark.parametrize("where", ["host", "aarch64-linux-gnu"])
 def test_an_empty_tensor_moves_nothing(tmp_path, where):
     model = write_unary(tmp_path, "lw.abs %x", "tensor<0x3xf32>", "tensor<0x3xf32>")

@@ -1,6 +1,7 @@
 """Threads and the profiler."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -42,6 +43,28 @@ def test_sharing_changes_no_exact_result(tmp_path):
         caller.check("padded", 3)
         results.append(caller.outputs())
     assert results[0] == results[1]
+
+
+def test_stack_bound_covers_the_task(tmp_path):
+    """With so many buffers, every call passes some on the stack."""
+    tensor = "tensor<100000xf32>"
+    lines = [
+        f"%{i + 12} = lw.add %{i + 11}, %{i} : ({tensor}, {tensor}) -> {tensor}" for i in range(11)
+    ]
+    parameters = ", ".join(f"%{i}: {tensor}" for i in range(12))
+    model = tmp_path / "m.mlir"
+    model.write_text(
+        f"func.func @main({parameters}) -> {tensor} {{ {' '.join(lines)} return %22 : {tensor} }}"
+    )
+    succeed("compile", model, "--threads", "-o", tmp_path / "m.o")
+    assembly = succeed("compile", model, "--threads", "--name", "m", "--emit", "asm")
+    bodies = dict(re.findall(r"^(\w+):(.*?)\.Lfunc_end", assembly, re.MULTILINE | re.DOTALL))
+    frames = [
+        sum(map(int, re.findall(r"(?:sub\tsp, sp, #|\[sp, #-)(\d+)", bodies[name])))
+        for name in ("m_entry", "m_kernels", "kernel_0_task", "kernel_0")
+    ]
+    stated = int(re.findall(r"STACK_BYTES (\d+)", (tmp_path / "m.h").read_text())[0])
+    assert frames[2] > 0 and stated >= sum(frames)
 
 
 @pytest.mark.parametrize("sanitizers", ["thread", "address,undefined"])

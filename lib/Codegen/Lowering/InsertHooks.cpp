@@ -54,6 +54,13 @@ private:
 
 static constexpr size_t slotBytes = 8;
 
+/// Some may be in a loop, as when they are timed.
+static SmallVector<func::CallOp> getCalls(func::FuncOp entry) {
+  SmallVector<func::CallOp> calls;
+  entry.walk([&](func::CallOp call) { calls.push_back(call); });
+  return calls;
+}
+
 static lwk::ShareOp getShare(func::CallOp call) {
   for (Value operand : call.getOperands())
     if (auto share = operand.getDefiningOp<lwk::ShareOp>())
@@ -69,7 +76,7 @@ HookInserter::HookInserter(func::FuncOp entry)
       profiler(entry.front().addArgument(pointerType, entry.getLoc())) {
   entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(), {}));
   unsigned numSlots = 0;
-  for (auto call : entry.getOps<func::CallOp>())
+  for (func::CallOp call : getCalls(entry))
     if (getShare(call))
       numSlots = std::max(numSlots, call.getNumOperands());
   if (numSlots)
@@ -220,23 +227,25 @@ void HookInserter::runInParallel(func::CallOp call, lwk::ShareOp share) {
            offsetof(lanewise_parallel, state), {task, slots, lower(parts)});
 }
 
+/// Whether `user` is a call that takes both ends of this range, and no other.
+static bool takesRange(Operation *user, lwk::ShareOp share) {
+  auto ends = llvm::filter_to_vector(user->getOperands(), [](Value operand) {
+    return operand.getDefiningOp<lwk::ShareOp>() != nullptr;
+  });
+  return isa<func::CallOp>(user) &&
+         std::ranges::is_permutation(
+             ends, std::array<Value, 2>{share.getBegin(), share.getEnd()});
+}
+
 /// Whether `entry` is as `lw-lower-abi` leaves it.
 static bool isLowered(func::FuncOp entry) {
-  return entry.getBody().hasOneBlock() && entry.getNumResults() == 0 &&
-         llvm::all_of(entry.getOps<lwk::ShareOp>(), [](lwk::ShareOp share) {
-           return llvm::all_of(share->getUsers(), [&](Operation *user) {
-             return isa<func::CallOp>(user) &&
-                    user->getBlock() == share->getBlock() &&
-                    llvm::count_if(
-                        user->getOperands(),
-                        [](Value operand) {
-                          return operand.getDefiningOp<lwk::ShareOp>() !=
-                                 nullptr;
-                        }) == 2 &&
-                    llvm::is_contained(user->getOperands(), share.getBegin()) &&
-                    llvm::is_contained(user->getOperands(), share.getEnd());
-           });
-         });
+  if (!entry.getBody().hasOneBlock() || entry.getNumResults() != 0)
+    return false;
+  for (auto share : entry.getOps<lwk::ShareOp>())
+    for (Operation *user : share->getUsers())
+      if (!takesRange(user, share))
+        return false;
+  return true;
 }
 
 namespace {
@@ -255,7 +264,7 @@ struct InsertHooksPass : lanewise::impl::InsertHooksPassBase<InsertHooksPass> {
     }
     func::FuncOp entry = entries.front();
     HookInserter inserter(entry);
-    for (auto call : llvm::to_vector(entry.getOps<func::CallOp>())) {
+    for (func::CallOp call : getCalls(entry)) {
       if (options.profile)
         inserter.addEvents(call);
       if (lwk::ShareOp share = getShare(call))
