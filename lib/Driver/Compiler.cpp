@@ -54,11 +54,40 @@ static void nameEvents(func::FuncOp source, ModuleOp kernels) {
   });
 }
 
+/// Attributes of a model's module, entry and ports would be obeyed further on:
+/// `llvm` ones add symbols and code, and `lwk` ones pass for proven facts.
+static void keepOnlyGraphAttributes(ModuleOp module, func::FuncOp entry) {
+  auto filter = [](ArrayRef<NamedAttribute> attributes) {
+    return llvm::filter_to_vector(attributes, [](NamedAttribute attribute) {
+      return attribute.getName().strref().starts_with("lw.");
+    });
+  };
+  for (Operation *op : {module.getOperation(), entry.getOperation()})
+    op->setDiscardableAttrs(
+        filter(op->getDiscardableAttrDictionary().getValue()));
+  // Setting one port's attributes copies those of all.
+  auto filterPorts = [&](ArrayAttr ports) {
+    return ArrayAttr::get(
+        module.getContext(),
+        llvm::map_to_vector(ports, [&](Attribute port) -> Attribute {
+          return DictionaryAttr::get(
+              module.getContext(),
+              filter(cast<DictionaryAttr>(port).getValue()));
+        }));
+  };
+  if (ArrayAttr ports = entry.getArgAttrsAttr())
+    entry.setArgAttrsAttr(filterPorts(ports));
+  if (ArrayAttr ports = entry.getResAttrsAttr())
+    entry.setResAttrsAttr(filterPorts(ports));
+}
+
 LogicalResult Compilation::lowerTo(Stage stage) {
   if (reached < Stage::Kernels && Stage::Kernels <= stage) {
-    if (failed(runPasses(Stage::Linalg)) ||
-        failed(markStridedPorts(module->lookupSymbol<func::FuncOp>("main"),
-                                model, options.call)) ||
+    if (failed(runPasses(Stage::Linalg)))
+      return failure();
+    auto entry = module->lookupSymbol<func::FuncOp>("main");
+    keepOnlyGraphAttributes(*module, entry);
+    if (failed(markStridedPorts(entry, model, options.call)) ||
         failed(runPasses(Stage::Kernels)))
       return failure();
     if (options.call.profile)

@@ -91,13 +91,6 @@ Error lanewise::emitMachineCode(Module &module, TargetMachine &machine,
                                 CodeGenFileType type, raw_pwrite_stream &out) {
   markSoleKernelForInlining(module);
   for_each(module, freezeLongCaller);
-  for (Function &function : module)
-    if (hasNarrowLoads(function))
-      function.addFnAttr(
-          "target-features",
-          (function.getFnAttribute("target-features").getValueAsString() +
-           ",+disable-ldp,+disable-stp")
-              .str());
   BackEndPasses passes(machine.getTargetTriple().isAArch64());
   passes.add(new TargetLibraryInfoWrapperPass(machine.getTargetTriple()));
   passes.add(createAlwaysInlinerLegacyPass());

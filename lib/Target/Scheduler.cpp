@@ -19,11 +19,6 @@
 using namespace llvm;
 using namespace lanewise;
 
-bool lanewise::hasNarrowLoads(const Function &function) {
-  StringRef cpu = function.getFnAttribute("tune-cpu").getValueAsString();
-  return cpu == "cortex-a35" || cpu == "cortex-a53" || cpu == "cortex-a55";
-}
-
 namespace {
 
 /// What an instruction asks of the core.
@@ -263,13 +258,13 @@ static const MCSchedClassDesc *findKind(const TargetSchedModel &model,
 bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
   TargetSchedModel model;
   model.init(&function.getSubtarget());
-  if (!model.hasInstrSchedModel())
+  if (!model.hasInstrSchedModel() || function.getFunction().hasOptNone())
     return false;
 
   // LLVM's tables for the little cores give only the list form of a 16-byte
   // load its two cycles, and only integer multiply-adds both halves of the
   // unit.
-  bool narrow = hasNarrowLoads(function.getFunction());
+  bool narrow = function.getFunction().hasFnAttribute(narrowLoadsFunctionAttr);
   const MCSchedClassDesc *wideLoad = findKind(model, "LD1Onev16b");
   const MCSchedClassDesc *wideMultiply = findKind(model, "MLAv4i32");
   auto getDemand = [&](const MachineInstr &instruction) -> Demand {

@@ -4,7 +4,6 @@
 #define LANEWISE_TARGET_SCHEDULER_H
 
 namespace llvm {
-class Function;
 class Pass;
 } // namespace llvm
 
@@ -13,10 +12,9 @@ namespace lanewise {
 /// On a function: its arguments may overlap unless they are `noalias`.
 inline constexpr char mayAliasFunctionAttr[] = "lanewise-may-alias";
 
-/// Whether the function is tuned for a core that loads 8 bytes a cycle and
-/// issues in order. Such a core does other work between two loads, but not
-/// within a pair.
-bool hasNarrowLoads(const llvm::Function &function);
+/// On a function: its core takes two cycles for a vector load, and gains
+/// nothing from pairs.
+inline constexpr char narrowLoadsFunctionAttr[] = "lanewise-narrow-loads";
 
 /// Takes the place of LLVM's schedulers, on machine code in SSA form. Those
 /// spill in a large tile, and price a little core's vector loads too low.

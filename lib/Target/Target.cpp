@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/Target.h"
 
+#include "Scheduler.h"
 #include "lanewise/descriptor.h"
 
 #include "llvm/IR/Module.h"
@@ -137,6 +138,12 @@ std::unique_ptr<TargetMachine> Target::createMachine() const {
       CodeModel::Small, CodeGenOptLevel::Default));
 }
 
+/// Whether the core loads 8 bytes a cycle and issues in order. Such a core does
+/// other work between two loads, but not within a pair.
+static bool hasNarrowLoads(StringRef cpu) {
+  return is_contained({"cortex-a35", "cortex-a53", "cortex-a55"}, cpu);
+}
+
 void Target::configure(Module &module, const TargetMachine &machine) const {
   module.setTargetTriple(triple);
   module.setDataLayout(machine.createDataLayout());
@@ -149,6 +156,8 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
     module.addModuleFlag(Module::Min, "sign-return-address", 2);
   }
 
+  bool narrowLoads = hasNarrowLoads(options.cpu);
+  std::string tuning = narrowLoads ? ",+disable-ldp,+disable-stp" : "";
   for (Function &function : module) {
     if (function.isDeclaration())
       continue;
@@ -158,7 +167,9 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
     function.addFnAttr("target-cpu",
                        options.neon ? StringRef(baselineCPU) : options.cpu);
     function.addFnAttr("tune-cpu", options.cpu);
-    function.addFnAttr("target-features", features);
+    function.addFnAttr("target-features", features + tuning);
+    if (narrowLoads)
+      function.addFnAttr(narrowLoadsFunctionAttr);
     if (triple.isMacOSX() || triple.isAndroid())
       function.addFnAttr("frame-pointer", "non-leaf");
     if (protectBranches) {

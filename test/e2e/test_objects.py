@@ -64,13 +64,34 @@ def test_mach_o_linker(triple, version):
     [
         ("", "+neon,+fix-cortex-a53-835769"),
         ("cortex-a72", "+neon,+fix-cortex-a53-835769"),
-        ("cortex-a55", "+neon,+rdm,+dotprod,+fullfp16"),
+        ("cortex-a55", "+neon,+rdm,+dotprod,+fullfp16,+disable-ldp,+disable-stp"),
         ("neoverse-v2", "+neon,+rdm,+dotprod,+fullfp16"),
     ],
 )
 def test_features_and_erratum_fix(cpu, features):
     code = succeed("compile", DEMO, "--emit", "llvm", f"--cpu={cpu}")
     assert set(re.findall(r'"target-features"="(.*?)"', code)) == {features}
+
+
+def test_attributes_of_a_model_change_nothing(folder):
+    text = """module attributes {{{}}} {{
+      func.func @main(%a: tensor<4xf32> {{{}}}) -> (tensor<4xf32> {{{}}}) attributes {{{}}} {{
+        %r = lw.neg %a : (tensor<4xf32>) -> tensor<4xf32>
+        return %r : tensor<4xf32>
+      }}
+    }}"""
+    attributes = [
+        'llvm.module_asm = [".globl stray", "stray: ret"]',
+        "lwk.sizes = array<i64: -9>",
+        "lwk.may_alias = array<i64: 7>",
+        "llvm.emit_c_interface",
+    ]
+    outputs = []
+    for fields in ([""] * 4, attributes):
+        (folder / "m.mlir").write_text(text.format(*fields))
+        succeed("compile", "m.mlir", "-o", "m.o")
+        outputs.append([(folder / name).read_bytes() for name in ("m.o", "m.h")])
+    assert outputs[0] == outputs[1]
 
 
 def lone_op(op: str, side: int) -> str:

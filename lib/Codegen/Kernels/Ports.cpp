@@ -25,24 +25,46 @@ static Value findDim(BlockArgument argument, int64_t axis) {
   return tensor::DimOp::create(builder, argument.getLoc(), argument, axis);
 }
 
+std::optional<SmallVector<OpFoldResult>>
+lanewise::getArgumentShape(BlockArgument argument,
+                           SmallVectorImpl<Value> &openSizes,
+                           function_ref<Value(int64_t)> addSize) {
+  auto type = dyn_cast<RankedTensorType>(argument.getType());
+  auto stated = cast<func::FuncOp>(argument.getOwner()->getParentOp())
+                    .getArgAttrOfType<DenseI64ArrayAttr>(
+                        argument.getArgNumber(), argumentSizesAttrName);
+  if (!type ||
+      (stated ? stated.size() != type.getRank() : !type.hasStaticShape()))
+    return std::nullopt;
+  Builder builder(type.getContext());
+  SmallVector<OpFoldResult> shape;
+  for (auto [axis, code] :
+       llvm::enumerate(stated ? stated.asArrayRef() : type.getShape())) {
+    if (code >= 0) {
+      shape.push_back(builder.getIndexAttr(code));
+      continue;
+    }
+    size_t number = ~code;
+    if (number > openSizes.size())
+      return std::nullopt;
+    if (number == openSizes.size())
+      openSizes.push_back(addSize(int64_t(axis)));
+    shape.push_back(openSizes[number]);
+  }
+  return shape;
+}
+
 SmallVector<PortBuffer> lanewise::getPortBuffers(func::FuncOp function) {
   SmallVector<PortBuffer> ports;
   SmallVector<Value> openSizes;
-  Builder builder(function);
   for (BlockArgument argument : function.getArguments()) {
     PortBuffer &port = ports.emplace_back();
-    auto type = dyn_cast<RankedTensorType>(argument.getType());
-    auto stated = function.getArgAttrOfType<DenseI64ArrayAttr>(
-        argument.getArgNumber(), argumentSizesAttrName);
-    if (!type || !(stated || type.hasStaticShape()))
+    auto shape = getArgumentShape(argument, openSizes, [&](int64_t axis) {
+      return findDim(argument, axis);
+    });
+    if (!shape)
       continue;
-    for (auto [axis, code] :
-         llvm::enumerate(stated ? stated.asArrayRef() : type.getShape())) {
-      if (code < 0 && size_t(~code) == openSizes.size())
-        openSizes.push_back(findDim(argument, int64_t(axis)));
-      port.shape.push_back(code < 0 ? OpFoldResult(openSizes[~code])
-                                    : builder.getIndexAttr(code));
-    }
+    port.shape = std::move(*shape);
     for (Operation *user : argument.getUsers())
       if (isa<bufferization::ToBufferOp>(user))
         port.root = user->getResult(0);

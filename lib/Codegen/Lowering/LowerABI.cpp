@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Kernels/Ports.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/runtime.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -34,6 +35,7 @@ public:
 
 private:
   SizeProduct describe(const Factors &factors) const;
+  SmallVector<SizeProduct> describeShape(ArrayRef<OpFoldResult> shape) const;
   void placeIntermediates(func::FuncOp entry, Value workspace);
   Value advance(Value pointer, OpFoldResult bytes);
   Value getAddress(lwk::DataOp data);
@@ -57,8 +59,6 @@ struct LowerABIPass : lanewise::impl::LowerABIPassBase<LowerABIPass> {
 
 } // namespace
 
-/// The element type's size stays a factor of every offset in the workspace.
-static constexpr int64_t workspaceAlignment = 64;
 static constexpr unsigned constantAlignment = 16;
 
 Value ABILowering::advance(Value pointer, OpFoldResult bytes) {
@@ -159,7 +159,16 @@ SizeProduct ABILowering::describe(const Factors &factors) const {
   return product;
 }
 
-/// Buffers of open size follow those with an offset, widest elements first.
+SmallVector<SizeProduct>
+ABILowering::describeShape(ArrayRef<OpFoldResult> shape) const {
+  SmallVector<SizeProduct> products;
+  for (OpFoldResult size : shape)
+    products.push_back(describe(Factors({size})));
+  return products;
+}
+
+/// Buffers of open size follow those with an offset. The widest elements come
+/// first, which keeps each aligned without padding.
 void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
   int64_t fixedBytes = 0;
   SmallVector<memref::AllocOp> unplaced;
@@ -177,7 +186,8 @@ void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
                                                 getByteWidth(alloc.getType()));
   }
   if (!unplaced.empty())
-    fixedBytes = int64_t(llvm::alignTo(fixedBytes, workspaceAlignment));
+    fixedBytes =
+        int64_t(llvm::alignTo(fixedBytes, LANEWISE_WORKSPACE_ALIGNMENT));
   info.workspace.push_back({fixedBytes, {}});
 
   builder.setInsertionPointToStart(&entry.front());
@@ -222,25 +232,14 @@ void ABILowering::lowerEntry(func::FuncOp entry) {
     block.addArgument(pointerType, loc);
   firstSizeArgument = block.getNumArguments();
 
+  SmallVector<Value> openSizes;
   for (unsigned i = 0; i < numInputs; ++i) {
     BlockArgument input = block.getArgument(i);
-    auto stated =
-        entry.getArgAttrOfType<DenseI64ArrayAttr>(i, argumentSizesAttrName);
-    ArrayRef<int64_t> codes =
-        stated ? stated.asArrayRef()
-               : cast<ShapedType>(input.getType()).getShape();
-    SmallVector<OpFoldResult> sizes;
-    SmallVector<SizeProduct> &shape = info.inputShapes.emplace_back();
-    for (int64_t code : codes) {
-      if (code < 0 && ~code == info.numSizes) {
-        block.addArgument(builder.getIndexType(), loc);
-        ++info.numSizes;
-      }
-      sizes.push_back(
-          code < 0 ? OpFoldResult(block.getArgument(firstSizeArgument + ~code))
-                   : builder.getIndexAttr(code));
-      shape.push_back(describe(Factors({sizes.back()})));
-    }
+    SmallVector<OpFoldResult> sizes =
+        *getArgumentShape(input, openSizes, [&](int64_t) {
+          return block.addArgument(builder.getIndexType(), loc);
+        });
+    info.inputShapes.push_back(describeShape(sizes));
     for (Operation *user : llvm::make_early_inc_range(input.getUsers())) {
       if (auto dim = dyn_cast<tensor::DimOp>(user)) {
         builder.setInsertionPoint(dim);
@@ -252,16 +251,14 @@ void ABILowering::lowerEntry(func::FuncOp entry) {
       }
     }
   }
+  info.numSizes = openSizes.size();
 
   Operation *exit = block.getTerminator();
   for (auto [i, result] : llvm::enumerate(exit->getOperands())) {
     Value buffer =
         result.getDefiningOp<bufferization::ToTensorOp>().getBuffer();
     pointers[lwk::getRootBuffer(buffer)] = block.getArgument(2 * numInputs + i);
-    info.outputShapes.push_back(
-        llvm::map_to_vector(getBufferSizes(buffer), [&](OpFoldResult size) {
-          return describe(Factors({size}));
-        }));
+    info.outputShapes.push_back(describeShape(getBufferSizes(buffer)));
     auto inputs =
         entry.getResultAttrOfType<DenseI64ArrayAttr>(i, mayAliasAttrName);
     info.aliases.emplace_back(inputs ? inputs.asArrayRef()
@@ -286,15 +283,12 @@ static bool isOutlined(func::FuncOp entry) {
     if (stride.getTensor() >= entry.getNumArguments() + entry.getNumResults() ||
         stride.getAxis() >= getStridedAxes(entry, stride.getTensor()))
       return false;
-  for (BlockArgument input : entry.getArguments()) {
-    auto type = dyn_cast<RankedTensorType>(input.getType());
-    if (!type ||
-        !(type.hasStaticShape() ||
-          entry.getArgAttr(input.getArgNumber(), argumentSizesAttrName)) ||
+  SmallVector<Value> openSizes;
+  for (BlockArgument input : entry.getArguments())
+    if (!getArgumentShape(input, openSizes, [&](int64_t) { return input; }) ||
         !llvm::all_of(input.getUsers(),
                       llvm::IsaPred<tensor::DimOp, bufferization::ToBufferOp>))
       return false;
-  }
   return llvm::all_of(
       entry.front().getTerminator()->getOperands(), [](Value v) {
         return v.getDefiningOp<bufferization::ToTensorOp>() != nullptr;

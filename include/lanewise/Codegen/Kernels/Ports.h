@@ -7,6 +7,14 @@
 
 namespace lanewise {
 
+/// The extents of a function's argument, if its type or `lwk.sizes` gives them.
+/// `openSizes` holds the run-time sizes of the arguments before it, and gains
+/// what `addSize` makes of each axis that has a new one.
+std::optional<llvm::SmallVector<mlir::OpFoldResult>>
+getArgumentShape(mlir::BlockArgument argument,
+                 llvm::SmallVectorImpl<mlir::Value> &openSizes,
+                 llvm::function_ref<mlir::Value(int64_t axis)> addSize);
+
 /// An argument or a result of a function of nests.
 struct PortBuffer {
   /// Null if no nest can reach the tensor.
