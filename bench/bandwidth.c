@@ -7,21 +7,16 @@
  *
 \*===----------------------------------------------------------------------===*/
 
+#include "clock.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { RUNS = 15 };
 
 void bench_run(const void *a, const void *b, void *result, void *workspace);
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec + 1e-9 * time.tv_nsec;
-}
 
 int main(int argc, char **argv) {
   if (argc != 3)

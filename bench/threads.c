@@ -5,13 +5,13 @@
  *
 \*===----------------------------------------------------------------------===*/
 
+#include "clock.h"
 #include "lanewise/hosted.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { RUNS = 200, BYTES = 1 << 22 };
 
@@ -19,12 +19,6 @@ extern const lanewise_model plain_descriptor, shared_descriptor;
 
 static _Alignas(64) float source[BYTES / 4], workspace[BYTES / 4];
 static _Alignas(64) char results[3][BYTES];
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec + 1e-9 * time.tv_nsec;
-}
 
 static double time_model(const lanewise_model *model, size_t threads,
                          char *result) {

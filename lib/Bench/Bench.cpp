@@ -7,8 +7,7 @@
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
 #include "lanewise/Driver/Progress.h"
-
-#include <random>
+#include "lanewise/Driver/Verify.h"
 
 using namespace mlir;
 
@@ -17,35 +16,11 @@ namespace lanewise {
 /// Scheduling takes microseconds an instruction, and a model has up to 10^9.
 static constexpr uint64_t instructionsPerSample = 200'000;
 
-/// Floats are small and normal, since subnormals are slow on some hosts.
-static TensorValue makeRandomInput(const Port &port, std::mt19937 &random) {
-  const StorageType &storage = port.getStorage();
-  TensorValue input{port.type};
-  input.bytes.resize(port.type.getNumElements() * storage.bytes);
-  std::uniform_real_distribution<float> real(-2, 2);
-  auto floatType = dyn_cast<FloatType>(port.type.getElementType());
-  for (size_t at = 0; at < input.bytes.size(); at += storage.bytes) {
-    uint64_t bits = storage.kind == 'b' ? random() % 2 : random();
-    if (floatType) {
-      APFloat value(real(random));
-      bool inexact;
-      value.convert(floatType.getFloatSemantics(), APFloat::rmNearestTiesToEven,
-                    &inexact);
-      bits = value.bitcastToAPInt().getZExtValue();
-    }
-    std::memcpy(&input.bytes[at], &bits, storage.bytes);
-  }
-  return input;
-}
-
 static llvm::Error runOnRandomInputs(const CompiledModel &model,
                                      const Target &target,
                                      const RunOptions &options) {
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): reports must repeat.
-  std::mt19937 random;
-  std::vector<TensorValue> inputs;
-  for (const Port &port : model.interface.signature.inputs)
-    inputs.push_back(makeRandomInput(port, random));
+  std::vector<TensorValue> inputs =
+      makeRandomInputs(model.interface.signature.inputs);
   return runCompiled(model, target, inputs, options).takeError();
 }
 

@@ -3,6 +3,7 @@
 #include "Kernels.h"
 
 #include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -13,14 +14,9 @@ using namespace mlir;
 
 namespace lanewise {
 
-static uint64_t getElementBytes(Type type) {
-  return llvm::divideCeil(getElementTypeOrSelf(type).getIntOrFloatBitWidth(),
-                          8);
-}
-
 static uint64_t getBytes(Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
-  return type.getNumElements() * getElementBytes(type);
+  return type.getNumElements() * getByteWidth(type);
 }
 
 /// The points at which a load or a store may reach a new element.
@@ -39,9 +35,9 @@ static uint64_t countBytes(lwk::NestOp nest,
   DenseMap<Value, uint64_t> covered;
   nest.walk([&](AccessOp access) {
     uint64_t &bytes = covered[lwk::getRootBuffer(access.getBuffer())];
-    bytes = llvm::SaturatingMultiplyAdd(
+    bytes = llvm::SaturatingMultiplyAdd<uint64_t>(
         countPoints(access, access.getMap()),
-        getElementBytes(getValue(access).getType()), bytes);
+        getByteWidth(getValue(access).getType()), bytes);
   });
   uint64_t total = 0;
   for (auto [buffer, bytes] : covered)

@@ -23,6 +23,7 @@ add_lanewise_library(LanewiseDriver
   SelfTest.cpp
   SourceIndex.cpp
   StridedPorts.cpp
+  TensorArguments.cpp
   Verify.cpp
   LINK
   LanewiseImportONNX

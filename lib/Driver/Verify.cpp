@@ -19,7 +19,6 @@ static const llvm::fltSemantics &getSemantics(RankedTensorType type) {
   return cast<FloatType>(type.getElementType()).getFloatSemantics();
 }
 
-/// Integers cover their whole range, and floats [-1, 1).
 static TensorValue makeRandom(RankedTensorType type, std::mt19937_64 &random) {
   TensorValue value = {type, std::vector<char>(lw::getByteSize(type))};
   unsigned width = lw::getElementBytes(type);
@@ -38,19 +37,24 @@ static TensorValue makeRandom(RankedTensorType type, std::mt19937_64 &random) {
   return value;
 }
 
+std::vector<TensorValue> makeRandomInputs(ArrayRef<Port> ports) {
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
+  std::vector<TensorValue> inputs;
+  for (const Port &port : ports)
+    inputs.push_back(makeRandom(port.type, random));
+  return inputs;
+}
+
 static FailureOr<ModelWithInputs> loadWithRandomInputs(const Command &command) {
   FailureOr<Model> model = loadModel(command.model, command.context);
   if (failed(model))
     return failure();
-  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
-  std::vector<TensorValue> inputs;
-  for (const Port &port : model->signature.inputs) {
+  for (const Port &port : model->signature.inputs)
     if (!port.type.hasStaticShape())
       return emitError(model->file)
              << "input '" << port.name << "' has open dimensions; give inputs "
              << "with -i, or pin them with --shape";
-    inputs.push_back(makeRandom(port.type, random));
-  }
+  std::vector<TensorValue> inputs = makeRandomInputs(model->signature.inputs);
   return ModelWithInputs{std::move(*model), std::move(inputs)};
 }
 

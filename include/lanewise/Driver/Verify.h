@@ -24,6 +24,10 @@ struct VerifyArguments {
   std::string selfTest;
 };
 
+/// The same on every call, for ports of static shape. Integers cover their
+/// whole range, and floats [-1, 1).
+std::vector<TensorValue> makeRandomInputs(llvm::ArrayRef<Port> ports);
+
 /// The stored value, exactly: the result's mantissa has at least 64 bits.
 long double getElement(const TensorValue &value, size_t index);
 

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/Kernel/Linearity.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -116,18 +117,8 @@ static LogicalResult checkStructure(linalg::LinalgOp op) {
       return inner.emitOpError("cannot be vectorized in a kernel's body");
   }
   for (AffineMap map : op.getIndexingMapsArray())
-    for (AffineExpr index : map.getResults())
-      if (map.getNumSymbols() || !index.isPureAffine() ||
-          index
-              .walk([](AffineExpr part) {
-                return isa<AffineBinaryOpExpr>(part) &&
-                               part.getKind() != AffineExprKind::Add &&
-                               part.getKind() != AffineExprKind::Mul
-                           ? WalkResult::interrupt()
-                           : WalkResult::advance();
-              })
-              .wasInterrupted())
-        return op.emitOpError("has an indexing map that is not linear");
+    if (map.getNumSymbols() || !llvm::all_of(map.getResults(), lwk::isLinear))
+      return op.emitOpError("has an indexing map that is not linear");
 
   SmallVector<unsigned> parallel;
   op.getParallelDims(parallel);

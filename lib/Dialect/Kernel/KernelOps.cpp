@@ -2,6 +2,7 @@
 
 #include "lanewise/Dialect/Kernel/KernelOps.h"
 
+#include "lanewise/Dialect/Kernel/Linearity.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -99,17 +100,6 @@ SmallVector<int64_t> lanewise::lwk::getDomain(Operation *op) {
   if (auto reduce = op->getParentOfType<ReduceOp>())
     llvm::append_range(domain, reduce.getExtents());
   return domain;
-}
-
-static bool isLinear(AffineExpr expr) {
-  return !expr.walk([](AffineExpr part) {
-                bool linear = !isa<AffineBinaryOpExpr>(part) ||
-                              part.getKind() == AffineExprKind::Add ||
-                              (part.getKind() == AffineExprKind::Mul &&
-                               part.isPureAffine());
-                return linear ? WalkResult::advance() : WalkResult::interrupt();
-              })
-              .wasInterrupted();
 }
 
 /// Checks that `exprs` are linear functions of the point at which `op` runs.
