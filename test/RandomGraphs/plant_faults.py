@@ -57,8 +57,8 @@ FAULTS = {
     "fusion": Fault(
         "a producer merges into a reader, past another that needs it sooner",
         "lib/Codegen/Kernels/FusionMoves.cpp",
-        "if (isReadBetween(earlier, later))",
-        "if (false)",
+        "&& isReadBetween(earlier, later)",
+        "&& false",
     ),
     "border": Fault(
         "a border of one element loses its guard",

@@ -248,6 +248,14 @@ static void dropOwnAttributes(Operation *op) {
       function.setResultAttrs(i, dropOwnAttributes(attributes));
 }
 
+/// Upstream's exponential converts NaN to an integer and multiplies the outcome
+/// by NaN. Any integer will do there, but poison would take the NaN's place.
+static void freezeConversion(arith::FPToSIOp op) {
+  OpBuilder builder(op->getNextNode());
+  auto frozen = LLVM::FreezeOp::create(builder, op.getLoc(), op);
+  op.getResult().replaceAllUsesExcept(frozen, frozen);
+}
+
 namespace {
 struct ExpandScalarOps
     : lanewise::impl::ExpandScalarOpsPassBase<ExpandScalarOps> {
@@ -262,6 +270,7 @@ struct ExpandScalarOps
       return lookUpInMemory(b, op, pool);
     });
     applyRewrites(getOperation(), std::move(patterns));
+    getOperation()->walk(freezeConversion);
   }
 };
 

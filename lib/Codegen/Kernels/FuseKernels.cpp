@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_FUSEKERNELSPASS
@@ -135,6 +136,16 @@ static bool keepsOrderOfSum(lwk::StoreOp store, lwk::LoadOp load,
          store->getBlock()->getOps<lwk::IndexOp>().empty();
 }
 
+/// Whether the body may run on the zeros that it would load under a pad.
+static bool takesAnyOperands(lwk::NestOp nest) {
+  return llvm::all_of(*nest.getBody(), [](Operation &op) {
+    // Upstream calls a remainder speculatable whatever its divisor.
+    if (isa<arith::RemSIOp, arith::RemUIOp>(op))
+      return matchPattern(op.getOperand(1), m_Constant());
+    return !isa<arith::ArithDialect>(op.getDialect()) || isSpeculatable(&op);
+  });
+}
+
 /// Recomputes what `producer` stores in all of its readers, or in none.
 static bool recomputeInReaders(lwk::NestOp producer) {
   if (getReduction(producer) ||
@@ -153,7 +164,8 @@ static bool recomputeInReaders(lwk::NestOp producer) {
   // first.
   double reads = 0;
   for (lwk::LoadOp load : uses.loads) {
-    if (!findProducingPoint(store, load))
+    if ((load.getGuardAttr() && !takesAnyOperands(producer)) ||
+        !findProducingPoint(store, load))
       return false;
     reads += countReads(load, work);
   }

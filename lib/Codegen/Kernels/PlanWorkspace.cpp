@@ -6,6 +6,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include <map>
+#include <random>
 #include <set>
 
 namespace lanewise {
@@ -138,6 +139,27 @@ static int64_t placeInOrder(MutableArrayRef<Tenant> tenants, size_t numSteps) {
   return total;
 }
 
+/// Gives tenants other turns at random, and keeps each order that is no worse,
+/// until `tenants` need no more than `goal` bytes instead of `total`.
+static void reorderAtRandom(SmallVector<Tenant> &tenants, size_t numSteps,
+                            int64_t total, int64_t goal) {
+  constexpr size_t maxAttempts = 2000, maxWork = 1 << 20;
+  size_t work = 1;
+  for (const Tenant &tenant : tenants)
+    work += tenant.last - tenant.first + 1;
+  std::minstd_rand random; // Gives the same numbers everywhere.
+  for (size_t left = std::min(maxAttempts, maxWork / work);
+       left > 0 && total > goal; --left) {
+    SmallVector<Tenant> trial = tenants;
+    Tenant &one = trial[random() % trial.size()];
+    std::swap(one, trial[random() % trial.size()]);
+    if (int64_t used = placeInOrder(trial, numSteps); used <= total) {
+      total = used;
+      tenants = std::move(trial);
+    }
+  }
+}
+
 /// Starts with the largest tenants, and then gives whichever one ends highest
 /// an earlier turn, until nothing is wasted or the attempts are used up.
 static void place(SmallVector<Tenant> &tenants, size_t numSteps) {
@@ -166,6 +188,7 @@ static void place(SmallVector<Tenant> &tenants, size_t numSteps) {
     if (highest != trial.end())
       std::rotate(trial.begin(), highest, highest + 1);
   }
+  reorderAtRandom(tenants, numSteps, best, ideal + ideal / 10);
 }
 
 /// Places each tenant as it comes alive. That may waste more than `place`, but

@@ -15,6 +15,20 @@ func.func @dag_with_a_broadcast_and_two_results(%a: !t, %b: tensor<20xf32>) -> (
 
 // -----
 
+// Under the pad, it would divide by zero.
+!t = tensor<40xi32>
+// CHECK-LABEL: func @division_stays_ahead_of_a_pad(
+//       CHECK:   lwk.nest [40]
+//       CHECK:     arith.divsi
+//       CHECK:   lwk.nest [44]
+func.func @division_stays_ahead_of_a_pad(%a: !t, %b: !t) -> tensor<44xi32> {
+  %quotient = linalg.div ins(%a, %b : !t, !t) outs(%a : !t) -> !t
+  %padded = lw.pad %quotient pads = [2, 2] : (!t) -> tensor<44xi32>
+  return %padded : tensor<44xi32>
+}
+
+// -----
+
 !in = tensor<1x8x8x4xf32>
 !out = tensor<1x4x4x4xf32>
 // CHECK-LABEL: func @producer_and_consumer_join_a_pool(
