@@ -37,6 +37,13 @@ def test_onnx_takes_shapes_constants_and_cuts():
     assert_array_equal(model(X), np.maximum(X, 0).max(axis=1))
 
 
+def test_onnx_keeps_a_size_open():
+    source = onnx_models.build("y = Neg(x)", "float[N, 3] x").SerializeToString()
+    model = lw.compile(source, shapes={"x": (None, 3)})
+    for rows in (1, 2):
+        assert_array_equal(model(X[:rows]), -X[:rows])
+
+
 def test_finds_external_data_again_from_another_folder(tmp_path, monkeypatch):
     source = onnx_models.build("y = Mul(x, w)", {"x": X}, {"w": X})
     onnx.save(source, tmp_path / "m.onnx", save_as_external_data=True, size_threshold=0)

@@ -78,6 +78,7 @@ def test_has_the_commands(run):
     assert run("python", "-m", "lanewise", "--version").startswith(f"lanewise {version} ")
     model = ROOT / "examples/demo/model.mlir"
     assert "linalg.generic" in run("lanewise-opt", "--lw-to-linalg", model)
+    assert "subcommand" not in run("lanewise-opt", "--help").lower()
 
 
 def test_needs_no_more_than_ubuntu_22_04_has(venv):

@@ -41,148 +41,166 @@ struct ChoiceParser : cl::parser<Enum> {
 template <typename Enum>
 using Choice = cl::opt<Enum, /*ExternalStorage=*/false, ChoiceParser<Enum>>;
 
-cl::SubCommand compile("compile", "Write an object file and its C header");
-cl::SubCommand run("run", "Run a model on .npy files");
-cl::SubCommand check("check", "Say what is supported and what is not");
-cl::SubCommand verify("verify", "Compare the compiled model with the original");
-cl::SubCommand bench("bench", "Measure or model the time of each kernel");
-cl::SubCommandGroup all = {&compile, &run, &check, &verify, &bench};
-
-cl::OptionCategory modelFlags("Choosing the graph");
-cl::opt<std::string> modelPath(cl::Positional, cl::Required, cl::sub(all),
-                               cl::desc("MODEL.{tflite,onnx,mlir}"),
-                               cl::cat(modelFlags));
-cl::opt<std::string> entry("entry", cl::value_desc("name"), cl::sub(all),
-                           cl::desc("The signature or function to take"),
-                           cl::cat(modelFlags));
-cl::list<std::string>
-    shapes("shape", cl::value_desc("name=1x224x224x3"),
-           cl::desc("Pin an input's open dimensions; a ? stays open"),
-           cl::sub(all), cl::cat(modelFlags));
-cl::list<std::string> constants("constant", cl::value_desc("name=1,2|file.npy"),
-                                cl::desc("Pin an input to a constant"),
-                                cl::sub(all), cl::cat(modelFlags));
-cl::list<std::string> cutInputs("inputs", cl::value_desc("name,..."),
-                                cl::desc("Begin the graph at these tensors"),
-                                cl::sub(all), cl::cat(modelFlags));
-cl::list<std::string> cutOutputs("outputs", cl::value_desc("name,..."),
-                                 cl::desc("End the graph at these tensors"),
-                                 cl::sub(all), cl::cat(modelFlags));
-Choice<MatchedRuntime> match(
-    "match", cl::desc("Whose arithmetic TFLite ops follow"),
-    cl::values(clEnumValN(MatchedRuntime::TFLite219, "tflite-2.19",
-                          "TensorFlow Lite 2.19 (default)"),
-               clEnumValN(MatchedRuntime::LiteRT2, "litert-2", "LiteRT 2")),
-    cl::sub(all), cl::cat(modelFlags));
-
 enum class Numerics { Exact, Fast };
 
-cl::OptionCategory codeFlags("Choosing the code");
-cl::opt<std::string>
-    target("target", cl::value_desc("triple"),
-           cl::desc("aarch64-linux-gnu (default), aarch64-linux-android, "
-                    "aarch64-none-elf, arm64-apple-macos, host; to run, also "
-                    "reference"),
-           cl::init(Target::defaultName.str()), cl::sub(all),
-           cl::cat(codeFlags));
-cl::opt<std::string>
-    cpu("cpu", cl::value_desc("name"),
-        cl::desc("A core such as cortex-a55 (default: baseline Armv8-A)"),
-        cl::sub(all), cl::cat(codeFlags));
-Choice<Numerics> numerics(
-    "numerics", cl::desc("How exact the results are"),
-    cl::values(clEnumValN(Numerics::Exact, "exact", "bit for bit (default)"),
-               clEnumValN(Numerics::Fast, "fast",
-                          "each quantized op within one step")),
-    cl::sub(all), cl::cat(codeFlags));
-cl::opt<bool> noFusion("no-fusion", cl::desc("Give each op its own kernels"),
-                       cl::sub(all), cl::cat(codeFlags));
-cl::opt<std::string>
-    name("name", cl::value_desc("identifier"),
-         cl::desc("What symbols begin with (default: the output's stem)"),
-         cl::sub(compile), cl::sub(verify), cl::cat(codeFlags));
+/// Flags join LLVM's one parser as they are made. They are no globals, since
+/// the Python wheel holds this tool and lanewise-opt in one library.
+struct CommandLine {
+  mlir::LogicalResult dispatch(mlir::MLIRContext &context);
 
-cl::OptionCategory callFlags("What the checked call can do");
-cl::opt<bool>
-    threads("threads",
-            cl::desc("Share large kernels among the caller's threads"),
-            cl::sub(all), cl::cat(callFlags));
-cl::opt<bool> profile("profile",
-                      cl::desc("Tell the caller's profiler of each kernel"),
-                      cl::sub(all), cl::cat(callFlags));
-cl::opt<bool> inPlace("in-place",
-                      cl::desc("Let outputs overwrite inputs, where they can"),
-                      cl::sub(all), cl::cat(callFlags));
-cl::opt<bool>
-    strided("strided",
-            cl::desc("Take padded rows and views without copying them"),
-            cl::sub(all), cl::cat(callFlags));
-cl::list<std::string> stridedAxes(
-    "strided-axes", cl::value_desc("name=count"),
-    cl::desc("Follow the strides of so many first axes of a tensor"),
-    cl::sub(all), cl::cat(callFlags));
+  cl::SubCommand compile{"compile", "Write an object file and its C header"};
+  cl::SubCommand run{"run", "Run a model on .npy files"};
+  cl::SubCommand check{"check", "Say what is supported and what is not"};
+  cl::SubCommand verify{"verify",
+                        "Compare the compiled model with the original"};
+  cl::SubCommand bench{"bench", "Measure or model the time of each kernel"};
+  cl::SubCommandGroup all = {&compile, &run, &check, &verify, &bench};
 
-cl::OptionCategory fileFlags("Files");
-cl::opt<std::string> output("o", cl::value_desc("OUT.o"),
-                            cl::desc("The object; OUT.h is written beside it"),
-                            cl::sub(compile), cl::cat(fileFlags));
-Choice<Stage>
-    emit("emit", cl::desc("Write a stage's text instead, to -o or the screen"),
-         cl::values(clEnumValN(Stage::LW, "lw", "the graph as it was read"),
-                    clEnumValN(Stage::Linalg, "linalg", "linalg on tensors"),
-                    clEnumValN(Stage::Kernels, "kernels", "planned kernels"),
-                    clEnumValN(Stage::Vector, "vector", "loops over vectors"),
-                    clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
-                    clEnumValN(Stage::Assembly, "asm", "assembly")),
-         cl::sub(compile), cl::cat(fileFlags));
-cl::list<std::string> inputFiles("i", cl::value_desc("[name=]IN.npy"),
-                                 cl::desc("An input; repeat for each"),
-                                 cl::sub(verify), cl::sub(run),
-                                 cl::cat(fileFlags));
-cl::list<std::string> outputFiles("o", cl::value_desc("[name=]OUT.npy"),
-                                  cl::desc("An output; repeat for each"),
-                                  cl::sub(run), cl::cat(fileFlags));
-Choice<GuardSide>
-    guard("guard", cl::desc("Where each buffer touches a guard page"),
-          cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
-                     clEnumValN(GuardSide::Start, "start", "at its start"),
-                     clEnumValN(GuardSide::Both, "both", "each in turn")),
-          cl::sub(run), cl::cat(fileFlags));
+  cl::OptionCategory modelFlags{"Choosing the graph"};
+  cl::opt<std::string> modelPath{cl::Positional, cl::Required, cl::sub(all),
+                                 cl::desc("MODEL.{tflite,onnx,mlir}"),
+                                 cl::cat(modelFlags)};
+  cl::opt<std::string> entry{"entry", cl::value_desc("name"), cl::sub(all),
+                             cl::desc("The signature or function to take"),
+                             cl::cat(modelFlags)};
+  cl::list<std::string> shapes{
+      "shape", cl::value_desc("name=1x224x224x3"),
+      cl::desc("Pin an input's open dimensions; a ? stays open"), cl::sub(all),
+      cl::cat(modelFlags)};
+  cl::list<std::string> constants{"constant",
+                                  cl::value_desc("name=1,2|file.npy"),
+                                  cl::desc("Pin an input to a constant"),
+                                  cl::sub(all), cl::cat(modelFlags)};
+  cl::list<std::string> cutInputs{"inputs", cl::value_desc("name,..."),
+                                  cl::desc("Begin the graph at these tensors"),
+                                  cl::sub(all), cl::cat(modelFlags)};
+  cl::list<std::string> cutOutputs{"outputs", cl::value_desc("name,..."),
+                                   cl::desc("End the graph at these tensors"),
+                                   cl::sub(all), cl::cat(modelFlags)};
+  Choice<MatchedRuntime> match{
+      "match", cl::desc("Whose arithmetic TFLite ops follow"),
+      cl::values(clEnumValN(MatchedRuntime::TFLite219, "tflite-2.19",
+                            "TensorFlow Lite 2.19 (default)"),
+                 clEnumValN(MatchedRuntime::LiteRT2, "litert-2", "LiteRT 2")),
+      cl::sub(all), cl::cat(modelFlags)};
 
-cl::OptionCategory verifyFlags("Comparing");
-cl::list<std::string>
-    expectedFiles("expect", cl::value_desc("[name=]OUT.npy"),
-                  cl::desc("A saved output; repeat for each (default: the "
-                           "reference interpreter's)"),
-                  cl::sub(verify), cl::cat(verifyFlags));
-cl::opt<double> tolerance(
-    "tolerance", cl::value_desc("t"),
-    cl::desc("Floats may be off by t * (1 + |expected|) (default: 1e-4)"),
-    cl::init(Tolerance().relative), cl::sub(verify), cl::cat(verifyFlags));
-cl::opt<unsigned> steps("steps", cl::value_desc("n"),
-                        cl::desc("Integers may be off by n (default: 0)"),
-                        cl::sub(verify), cl::cat(verifyFlags));
-cl::opt<std::string> selfTest(
-    "self-test", cl::value_desc("TEST.c"),
-    cl::desc("Write a C program that does this on the board, and times it"),
-    cl::sub(verify), cl::cat(verifyFlags));
+  cl::OptionCategory codeFlags{"Choosing the code"};
+  cl::opt<std::string> target{
+      "target",
+      cl::value_desc("triple"),
+      cl::desc("aarch64-linux-gnu (default), aarch64-linux-android, "
+               "aarch64-none-elf, arm64-apple-macos, host; to run, also "
+               "reference"),
+      cl::init(Target::defaultName.str()),
+      cl::sub(all),
+      cl::cat(codeFlags)};
+  cl::opt<std::string> cpu{
+      "cpu", cl::value_desc("name"),
+      cl::desc("A core such as cortex-a55 (default: baseline Armv8-A)"),
+      cl::sub(all), cl::cat(codeFlags)};
+  Choice<Numerics> numerics{
+      "numerics", cl::desc("How exact the results are"),
+      cl::values(clEnumValN(Numerics::Exact, "exact", "bit for bit (default)"),
+                 clEnumValN(Numerics::Fast, "fast",
+                            "each quantized op within one step")),
+      cl::sub(all), cl::cat(codeFlags)};
+  cl::opt<bool> noFusion{"no-fusion", cl::desc("Give each op its own kernels"),
+                         cl::sub(all), cl::cat(codeFlags)};
+  cl::opt<std::string> name{
+      "name",
+      cl::value_desc("identifier"),
+      cl::desc("What symbols begin with (default: the output's stem)"),
+      cl::sub(compile),
+      cl::sub(verify),
+      cl::cat(codeFlags)};
 
-cl::OptionCategory benchFlags("The report");
-cl::opt<std::string>
-    core("core", cl::value_desc("name"),
-         cl::desc("The core to model (default: --cpu, or else cortex-a53)"),
-         cl::sub(bench), cl::cat(benchFlags));
-cl::opt<double> gigahertz("ghz", cl::desc("The core's clock (default: 2)"),
-                          cl::sub(bench), cl::cat(benchFlags));
-cl::opt<bool> json("json", cl::desc("Print JSON in place of the table"),
-                   cl::sub(bench), cl::cat(benchFlags));
-cl::opt<std::string> html("html", cl::value_desc("OUT.html"),
-                          cl::desc("Also write a page with charts"),
-                          cl::sub(bench), cl::cat(benchFlags));
+  cl::OptionCategory callFlags{"What the checked call can do"};
+  cl::opt<bool> threads{
+      "threads", cl::desc("Share large kernels among the caller's threads"),
+      cl::sub(all), cl::cat(callFlags)};
+  cl::opt<bool> profile{"profile",
+                        cl::desc("Tell the caller's profiler of each kernel"),
+                        cl::sub(all), cl::cat(callFlags)};
+  cl::opt<bool> inPlace{
+      "in-place", cl::desc("Let outputs overwrite inputs, where they can"),
+      cl::sub(all), cl::cat(callFlags)};
+  cl::opt<bool> strided{
+      "strided", cl::desc("Take padded rows and views without copying them"),
+      cl::sub(all), cl::cat(callFlags)};
+  cl::list<std::string> stridedAxes{
+      "strided-axes", cl::value_desc("name=count"),
+      cl::desc("Follow the strides of so many first axes of a tensor"),
+      cl::sub(all), cl::cat(callFlags)};
+
+  cl::OptionCategory fileFlags{"Files"};
+  cl::opt<std::string> output{
+      "o", cl::value_desc("OUT.o"),
+      cl::desc("The object, or with .a a static library; "
+               "OUT.h is written beside it"),
+      cl::sub(compile), cl::cat(fileFlags)};
+  Choice<Stage> emit{
+      "emit", cl::desc("Write a stage's text instead, to -o or the screen"),
+      cl::values(clEnumValN(Stage::LW, "lw", "the graph as it was read"),
+                 clEnumValN(Stage::Linalg, "linalg", "linalg on tensors"),
+                 clEnumValN(Stage::Kernels, "kernels", "planned kernels"),
+                 clEnumValN(Stage::Vector, "vector", "loops over vectors"),
+                 clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
+                 clEnumValN(Stage::Assembly, "asm", "assembly")),
+      cl::sub(compile), cl::cat(fileFlags)};
+  cl::list<std::string> inputFiles{"i",
+                                   cl::value_desc("[name=]IN.npy"),
+                                   cl::desc("An input; repeat for each"),
+                                   cl::sub(verify),
+                                   cl::sub(run),
+                                   cl::cat(fileFlags)};
+  cl::list<std::string> outputFiles{"o", cl::value_desc("[name=]OUT.npy"),
+                                    cl::desc("An output; repeat for each"),
+                                    cl::sub(run), cl::cat(fileFlags)};
+  Choice<GuardSide> guard{
+      "guard", cl::desc("Where each buffer touches a guard page"),
+      cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
+                 clEnumValN(GuardSide::Start, "start", "at its start"),
+                 clEnumValN(GuardSide::Both, "both", "each in turn")),
+      cl::sub(run), cl::cat(fileFlags)};
+
+  cl::OptionCategory verifyFlags{"Comparing"};
+  cl::list<std::string> expectedFiles{
+      "expect", cl::value_desc("[name=]OUT.npy"),
+      cl::desc("A saved output; repeat for each (default: the "
+               "reference interpreter's)"),
+      cl::sub(verify), cl::cat(verifyFlags)};
+  cl::opt<double> tolerance{
+      "tolerance",
+      cl::value_desc("t"),
+      cl::desc("Floats may be off by t * (1 + |expected|) (default: 1e-4)"),
+      cl::init(Tolerance().relative),
+      cl::sub(verify),
+      cl::cat(verifyFlags)};
+  cl::opt<unsigned> steps{"steps", cl::value_desc("n"),
+                          cl::desc("Integers may be off by n (default: 0)"),
+                          cl::sub(verify), cl::cat(verifyFlags)};
+  cl::opt<std::string> selfTest{
+      "self-test", cl::value_desc("TEST.c"),
+      cl::desc("Write a C program that does this on the board, and times it"),
+      cl::sub(verify), cl::cat(verifyFlags)};
+
+  cl::OptionCategory benchFlags{"The report"};
+  cl::opt<std::string> core{
+      "core", cl::value_desc("name"),
+      cl::desc("The core to model (default: --cpu, or else cortex-a53)"),
+      cl::sub(bench), cl::cat(benchFlags)};
+  cl::opt<double> gigahertz{"ghz", cl::desc("The core's clock (default: 2)"),
+                            cl::sub(bench), cl::cat(benchFlags)};
+  cl::opt<bool> json{"json", cl::desc("Print JSON in place of the table"),
+                     cl::sub(bench), cl::cat(benchFlags)};
+  cl::opt<std::string> html{"html", cl::value_desc("OUT.html"),
+                            cl::desc("Also write a page with charts"),
+                            cl::sub(bench), cl::cat(benchFlags)};
+};
 
 } // namespace
 
-static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
+mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
   bool fast = numerics == Numerics::Fast;
   Command command = {
       context,
@@ -215,8 +233,9 @@ static mlir::LogicalResult dispatch(mlir::MLIRContext &context) {
 }
 
 /// Must not allocate.
-static void exitOutOfMemory(void *, const char *, bool) {
-  llvm::errs() << modelPath << ": error: out of memory\n";
+static void exitOutOfMemory(void *flags, const char *, bool) {
+  llvm::errs() << static_cast<CommandLine *>(flags)->modelPath
+               << ": error: out of memory\n";
   llvm::sys::RunInterruptHandlers();
   _exit(1);
 }
@@ -225,11 +244,12 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   llvm::setBugReportMsg("This is a bug in Lanewise. Please report it, with the "
                         "model and what follows.\n");
-  llvm::install_bad_alloc_error_handler(exitOutOfMemory);
+  static CommandLine flags;
+  llvm::install_bad_alloc_error_handler(exitOutOfMemory, &flags);
   // A limit on file sizes should fail the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
 
-  cl::HideUnrelatedOptions(modelFlags);
+  cl::HideUnrelatedOptions(flags.modelFlags);
   cl::SetVersionPrinter([](llvm::raw_ostream &out) {
     out << "lanewise " LANEWISE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
@@ -243,11 +263,11 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   registerDialects(registry);
   mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
-  DiagnosticPrinter printer(context, modelPath,
-                            check ? DiagnosticPrinter::Errors::All
-                                  : DiagnosticPrinter::Errors::First,
+  DiagnosticPrinter printer(context, flags.modelPath,
+                            flags.check ? DiagnosticPrinter::Errors::All
+                                        : DiagnosticPrinter::Errors::First,
                             llvm::errs());
-  if (mlir::succeeded(dispatch(context)))
+  if (mlir::succeeded(flags.dispatch(context)))
     return 0;
   if (!printer.hasSeenError())
     mlir::emitError(mlir::UnknownLoc::get(&context),
