@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -256,6 +257,38 @@ static void freezeConversion(arith::FPToSIOp op) {
   op.getResult().replaceAllUsesExcept(frozen, frozen);
 }
 
+/// Whether LLVM might find that a lane of a float vector is zero.
+static bool mayHaveKnownZero(Value value, int depth = 10) {
+  if (DenseFPElementsAttr lanes; matchPattern(value, m_Constant(&lanes)))
+    return llvm::any_of(lanes, std::mem_fn(&APFloat::isZero));
+  if (matchPattern(value, m_Constant()))
+    return matchPattern(value, m_Zero()) ||
+           matchPattern(value, m_AnyZeroFloat());
+  Operation *op = value.getDefiningOp();
+  if (!op || !isMemoryEffectFree(op))
+    return false;
+  auto holds = [&](Value operand) {
+    return depth == 0 || mayHaveKnownZero(operand, depth - 1);
+  };
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(op)
+             ? llvm::all_of(op->getOperands(), holds)
+             : llvm::any_of(op->getOperands(), holds);
+}
+
+/// LLVM 22 takes a lane of 0/0 for zero, and drops a select that would clear
+/// it.
+static void hideZerosOfDivisor(arith::DivFOp op) {
+  if (!isa<VectorType>(op.getType()) || !mayHaveKnownZero(op.getRhs()) ||
+      !mayHaveKnownZero(op.getLhs()))
+    return;
+  OpBuilder builder(op);
+  op.getRhsMutable().assign(LLVM::CallIntrinsicOp::create(
+                                builder, op.getLoc(), op.getType(),
+                                builder.getStringAttr("llvm.arithmetic.fence"),
+                                op.getRhs())
+                                .getResult(0));
+}
+
 namespace {
 struct ExpandScalarOps
     : lanewise::impl::ExpandScalarOpsPassBase<ExpandScalarOps> {
@@ -271,6 +304,7 @@ struct ExpandScalarOps
     });
     applyRewrites(getOperation(), std::move(patterns));
     getOperation()->walk(freezeConversion);
+    getOperation()->walk(hideZerosOfDivisor);
   }
 };
 
