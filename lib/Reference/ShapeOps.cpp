@@ -268,7 +268,7 @@ static void evaluate(lw::ResizeOp op, Operands inputs, Tensor &out) {
     if (x.isFloat())
       out.setReal(position, value);
     else
-      out.setSaturated(position, toInteger(value + 0.5F));
+      out.setWrapped(position, toInteger(value + 0.5F));
   });
 }
 

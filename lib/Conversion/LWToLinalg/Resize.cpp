@@ -112,7 +112,8 @@ static Scalar blendInFloat(const Corners &corners, Scalar down, Scalar right,
                                 sum.getValue());
   if (isFloat(type))
     return sum.toFloat(getStorageType(type));
-  return saturate(roundToInteger(sum + 0.5, Rounding::TowardZero).value, type);
+  return saturate(roundToInteger(sum + 0.5, Rounding::TowardZero).value,
+                  sum.getBuilder().getIntegerType(8, /*isSigned=*/false));
 }
 
 static Value lowerResize(Builder &builder, ResizeOp op, ValueRange operands) {
