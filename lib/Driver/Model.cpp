@@ -99,7 +99,10 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   auto importPinned = [&](const ImportOptions &pinned) {
     return import(*buffer, *location.getContext(), pinned);
   };
-  Model model = {importWithOpenShapes(importPinned, options), {}, location};
+  Model model = {
+      importWithOpenShapes(importPinned, *location.getContext(), options),
+      {},
+      location};
   if (!model.module)
     return failure();
   func::FuncOp entry = model.getEntry();

@@ -119,8 +119,9 @@ bool Generalizer::join(Operation *op, Operation *other) {
   return true;
 }
 
-/// Sizes at which one open dimension differs from all the others.
-static std::vector<ImportOptions> varyAlone(const ImportOptions &options) {
+/// Sizes at which one open dimension differs from all the others, and size 1.
+static std::vector<ImportOptions>
+listSpecialSizes(const ImportOptions &options) {
   std::vector<ImportOptions> trials;
   for (const auto &[name, shape] : options.shapes)
     for (auto [axis, extent] : llvm::enumerate(shape))
@@ -129,19 +130,21 @@ static std::vector<ImportOptions> varyAlone(const ImportOptions &options) {
             .shapes[name][axis] = smallTrial;
   if (trials.size() == 1)
     trials.clear();
+  trials.push_back(withTrialSize(options, 1));
   return trials;
 }
 
 /// Joins in the imports that show what the first two cannot: a bound beyond
-/// both sizes, as in `x[:4096]`, or one open dimension that is used for
-/// another, as in `x[:len(y)]`. A model need not accept these sizes.
+/// both sizes, as in `x[:4096]`, one open dimension that is used for another,
+/// as in `x[:len(y)]`, or a squeeze of whatever is 1. A model need not accept
+/// these sizes.
 static bool joinFurtherTrials(ModuleOp module, Importer import,
                               const ImportOptions &options) {
   auto importQuietly = [&](const ImportOptions &trial) {
     ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) {});
     return import(trial);
   };
-  for (const ImportOptions &trial : varyAlone(options))
+  for (const ImportOptions &trial : listSpecialSizes(options))
     if (OwningOpRef<ModuleOp> other = importQuietly(trial);
         other && !Generalizer().join(module, *other))
       return false;
@@ -152,15 +155,27 @@ static bool joinFurtherTrials(ModuleOp module, Importer import,
   return true;
 }
 
+/// Says in each error where a size that the user never gave comes from.
+static OwningOpRef<ModuleOp> importAt(int64_t size, Importer import,
+                                      const ImportOptions &options,
+                                      MLIRContext &context) {
+  ScopedDiagnosticHandler explain(&context, [&](Diagnostic &diagnostic) {
+    diagnostic << " (with " << size << " for each ?, which must suit any size)";
+    return failure();
+  });
+  return import(withTrialSize(options, size));
+}
+
 OwningOpRef<ModuleOp> importWithOpenShapes(Importer import,
+                                           MLIRContext &context,
                                            const ImportOptions &options) {
   if (llvm::none_of(llvm::make_second_range(options.shapes),
                     ShapedType::isDynamicShape))
     return import(options);
-  OwningOpRef<ModuleOp> module = import(withTrialSize(options, smallTrial));
+  OwningOpRef<ModuleOp> module = importAt(smallTrial, import, options, context);
   if (!module)
     return nullptr;
-  OwningOpRef<ModuleOp> other = import(withTrialSize(options, largeTrial));
+  OwningOpRef<ModuleOp> other = importAt(largeTrial, import, options, context);
   if (!other || !Generalizer().join(*module, *other) ||
       !joinFurtherTrials(*module, import, options) || failed(verify(*module)))
     return nullptr;

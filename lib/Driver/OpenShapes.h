@@ -14,7 +14,8 @@ using Importer = llvm::function_ref<mlir::OwningOpRef<mlir::ModuleOp>(
 /// shapes as numbers, so this imports it at several sizes, and leaves open what
 /// differs. It gives null, after an error, if more than shapes differ.
 mlir::OwningOpRef<mlir::ModuleOp>
-importWithOpenShapes(Importer import, const ImportOptions &options);
+importWithOpenShapes(Importer import, mlir::MLIRContext &context,
+                     const ImportOptions &options);
 
 } // namespace lanewise
 

@@ -180,8 +180,14 @@ void OffloadLinalg::runOnOperation() {
   features = target->createMachine()->getTargetFeatureString();
   symbols.emplace(module);
   nextNumber = 0;
-  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
-    offloadWithin(function);
+  for (Operation *op :
+       llvm::to_vector(llvm::make_pointer_range(module.getOps()))) {
+    if (isa<func::FuncOp>(op))
+      offloadWithin(op);
+    else if (llvm::any_of(op->getRegions(),
+                          [](Region &region) { return !region.empty(); }))
+      leave(op, "it is no func.func");
+  }
 }
 
 std::unique_ptr<Pass>

@@ -80,7 +80,10 @@ static void write_shape(writer *out, const lanewise_tensor *tensor) {
   for (int32_t i = 0; i < tensor->rank && i < LANEWISE_MAX_RANK; ++i) {
     if (i)
       write_char(out, ',');
-    write_integer(out, tensor->shape[i]);
+    if (tensor->shape[i] == LANEWISE_OPEN_DIMENSION)
+      write_char(out, '?');
+    else
+      write_integer(out, tensor->shape[i]);
   }
   write_char(out, ']');
 }

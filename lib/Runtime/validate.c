@@ -25,6 +25,13 @@ static bool have_same_shape(const lanewise_tensor *a,
   return true;
 }
 
+static bool has_open_dimension(const lanewise_tensor *tensor) {
+  for (int32_t i = 0; i < tensor->rank; ++i)
+    if (tensor->shape[i] == LANEWISE_OPEN_DIMENSION)
+      return true;
+  return false;
+}
+
 static bool has_quantization(const lanewise_quantization *got,
                              const lanewise_tensor *expected) {
   const lanewise_quantization *want = &expected->quantization;
@@ -60,11 +67,23 @@ static lanewise_status check_tensor(const lanewise_call *c, size_t index) {
   const char *role = get_role(c, index), *name = get_name(c, index);
   lanewise_tensor want;
   lanewise_status status =
-      lanewise_port_describe(c->model, get_port(c, index), c->inputs, &want);
+      lanewise_port_describe(c->model, get_port(c, index), NULL, &want);
+  /* A shape that cannot be right must not decide the open dimensions. */
+  bool plausible =
+      !status && got->rank == want.rank && !has_open_dimension(got);
+  if (plausible && has_open_dimension(&want))
+    status =
+        lanewise_port_describe(c->model, get_port(c, index), c->inputs, &want);
+
   if (!status && got->type != want.type)
     return lanewise_report(
         c->context, LANEWISE_WRONG_TYPE, "%s '%s' has type %s, not %s", role,
         name, lanewise_type_name(got->type), lanewise_type_name(want.type));
+  if (!status && !plausible && have_same_shape(got, &want))
+    return lanewise_report(
+        c->context, LANEWISE_WRONG_SHAPE,
+        "%s '%s' still has the open shape %S; call lanewise_tensor_set_shape",
+        role, name, got);
   if (!status && !have_same_shape(got, &want))
     return lanewise_report(c->context, LANEWISE_WRONG_SHAPE,
                            "%s '%s' has shape %S, not %S", role, name, got,

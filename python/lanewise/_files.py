@@ -15,8 +15,13 @@ def write_files(files: Mapping[Path, bytes]) -> None:
             place = Path(os.path.realpath(path))
             if place.exists() and not place.is_file():
                 raise OSError(f"{path} is not a regular file")
+            if not place.parent.is_dir():
+                raise FileNotFoundError(f"the folder of {path} does not exist")
             folder = tempfile.TemporaryDirectory(prefix=".lanewise-", dir=place.parent)
             staged[place] = Path(folders.enter_context(folder), place.name)
-            staged[place].write_bytes(contents)
+            with staged[place].open("wb") as file:
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
         for place, temporary in staged.items():
             temporary.replace(place)

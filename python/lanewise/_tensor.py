@@ -6,7 +6,7 @@ import inspect
 import itertools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -153,6 +153,13 @@ class Tensor:
         part = apply("slice", [self], starts=starts, sizes=sizes, strides=strides)
         return part if shape == sizes else part.reshape(shape)
 
+    def __iter__(self) -> Iterator[Tensor]:
+        if not self.shape or self.shape[0] is None:
+            raise TypeError(
+                f"a tensor of shape {self.shape} has no fixed first axis to iterate over"
+            )
+        return (self[index] for index in range(self.shape[0]))
+
     def reshape(self, *shape: int | Sequence[int | None] | None) -> Tensor:
         """One size may be -1, for what is left: an open size if this tensor has one."""
         sizes = [size for item in shape for size in np.ravel(np.array(item, object))]
@@ -248,25 +255,43 @@ def constant(values: ArrayLike, dtype: ElementLike | None = None) -> Tensor:
     return Tensor(array.shape, element, op, _locate_caller())
 
 
-def as_tensor(value: Operand, like: Element | None = None, own_scale: bool = False) -> Tensor:
+def as_tensor(value: Operand, like: Element | None = None) -> Tensor:
     """Makes a constant of numbers, which are real values also beside a quantized tensor."""
     if isinstance(value, Tensor):
         return value
-    if not isinstance(like, Quantized):
-        return constant(value, like)
-    real = np.asarray(value, np.float32)
-    largest = np.abs(real).max(initial=0)
-    if own_scale and largest:
-        limits = np.iinfo(like.storage)
-        middle = (limits.min + limits.max + 1) // 2
-        like = Quantized(like.storage, largest / (limits.max - middle), middle)
-    return constant(real, like)
+    return constant(np.asarray(value, np.float32) if isinstance(like, Quantized) else value, like)
 
 
-def as_tensors(values: Sequence[Operand], own_scale: bool = False) -> list[Tensor]:
+def as_tensors(values: Sequence[Operand]) -> list[Tensor]:
     """Numbers take the type of the first tensor among `values`."""
     like = next((value.dtype for value in values if isinstance(value, Tensor)), None)
-    return [as_tensor(value, like, own_scale) for value in values]
+    return [as_tensor(value, like) for value in values]
+
+
+def _find_lone_quantized(x: Operand, y: Operand) -> Quantized | None:
+    """The type of a quantized tensor that stands beside numbers."""
+    types = [value.dtype for value in (x, y) if isinstance(value, Tensor)]
+    return types[0] if len(types) == 1 and isinstance(types[0], Quantized) else None
+
+
+def _with_own_scale(value: Operand, like: Quantized, additive: bool) -> Tensor:
+    """Quantizes numbers so that the largest just fits, unless that loses the others."""
+    if isinstance(value, Tensor):
+        return value
+    real = np.asarray(value, np.float32)
+    largest = np.abs(real).max(initial=0)
+    if not largest:
+        return constant(real, like)
+    limits = np.iinfo(like.storage)
+    middle = (limits.min + limits.max + 1) // 2
+    own = Quantized(like.storage, largest / (limits.max - middle), middle)
+    allowed = np.maximum(np.abs(real) / 100, np.min(like.scale) / 2 if additive else 0)
+    if (np.abs(own.dequantize(own.quantize(real)) - real) > allowed).any():
+        raise ValueError(
+            f"one {like.storage} scale cannot hold these values closely; make them a constant of "
+            "the type that you want, or dequantize the tensor"
+        )
+    return constant(real, own)
 
 
 def check_keyword(word: str) -> str:
@@ -312,7 +337,11 @@ def apply(
 def binary(
     name: str, x: Operand, y: Operand, dtype: ElementLike | None = None, **attributes: Attribute
 ) -> Tensor:
-    operands = as_tensors([x, y], own_scale=name not in ("min", "max"))
+    if (like := _find_lone_quantized(x, y)) and name not in ("min", "max"):
+        additive = name in ("add", "sub", "squared_difference")
+        operands = [_with_own_scale(value, like, additive) for value in (x, y)]
+    else:
+        operands = as_tensors([x, y])
     first = x if isinstance(x, Tensor) else operands[1]
     integers = [t.dtype for t in operands if isinstance(t.dtype, np.dtype) and t.dtype.kind in "iu"]
     if dtype is None:
@@ -322,7 +351,11 @@ def binary(
 
 def compare(predicate: str, x: Operand, y: Operand) -> Tensor:
     """`predicate` is `eq`, `ne`, `lt`, `le`, `gt` or `ge`."""
-    return apply(f"compare {check_keyword(predicate)}", as_tensors([x, y], own_scale=True), bool)
+    if _find_lone_quantized(x, y):
+        x, y = (
+            apply("dequantize", [v], np.float32) if isinstance(v, Tensor) else v for v in (x, y)
+        )
+    return apply(f"compare {check_keyword(predicate)}", as_tensors([x, y]), bool)
 
 
 def contract(

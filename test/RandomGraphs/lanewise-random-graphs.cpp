@@ -214,7 +214,8 @@ int main(int argc, char **argv) {
   while (done < total && !(stop && failures)) {
     failures += !(replayed.empty() ? search.runSeed(first + done)
                                    : search.replay(replayed[done]));
-    if (++done % 100 == 0 && done < total)
+    ++done;
+    if (done % 100 == 0 && done < total)
       llvm::outs() << done << " graphs so far, " << failures << " failed\n";
   }
   llvm::outs() << done << " graphs, " << failures << " failed\n";

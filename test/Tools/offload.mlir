@@ -59,6 +59,10 @@ func.func @only_a_view(%x: tensor<2x2xf32>) -> tensor<4xf32> {
   return %flat : tensor<4xf32>
 }
 
+// expected-remark @+1 {{left 'builtin.module': it is no func.func}}
+module @inner {
+}
+
 // CHECK: llvm.func internal @lanewise_1_kernel_0({{.*}}+dotprod
 // CHECK:   llvm.aarch64.neon
 // CHECK: func private @lanewise_1({{.*}} attributes {no_inline}

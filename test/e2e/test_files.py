@@ -7,12 +7,13 @@ import re
 import resource
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import onnx_models
 import pytest
-from harness import BUILD, LLVM, ROOT, call, lanewise, refuse, succeed
+from harness import BUILD, LANEWISE, LLVM, ROOT, call, lanewise, refuse, succeed
 
 DEMO = ROOT / "examples/demo/model.mlir"
 COMPILE = ["compile", DEMO, "-o", "out.o"]
@@ -205,3 +206,11 @@ def test_names_in_reports_and_pages(named_model):
     page = Path("p.html").read_text()
     assert "<script" not in page
     assert all(name in html.unescape(page) for name in NAMES[1:])
+
+
+def test_a_report_that_cannot_be_written():
+    command = [LANEWISE, "check", ROOT / "examples/demo/model.mlir"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert "error: cannot write the report: No space left on device" in done.stderr

@@ -43,6 +43,12 @@ def test_onnx_batch_stays_open(batch, tmp_path):
         ("n = Shape <end = 1> (x) f = Cast <to = 1> (n) y = Div (x, f)", "in more than its shape"),
         ("y = Slice (x, one, end, zero)", "in more than its shape"),
         ("y = Slice (x, zero, bound, zero)", "in more than its shape"),
+        ("y = Squeeze (x)", "in more than its shape"),
+        (
+            "n = Shape <end = 1> (x) e = Equal (n, one) f = Cast <to = 1> (e) y = Add (x, f)",
+            "in more than its shape",
+        ),
+        ("y = Reshape (x, one)", "(with 2 for each ?, which must suit any size)"),
         ("y = Concat <axis = 0> (x, x)", "'lw.concat' op"),
     ],
 )

@@ -224,3 +224,19 @@ X, BYTES = lw.input("x", (None, 3)), lw.input("x", 3, "int8")
 def test_refuses(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+def test_numbers_beside_a_quantized_tensor_are_not_lost():
+    z = lw.input("z", 3, lw.Quantized("int8", 0.1))
+    ten = np.full(3, 100, np.int8)
+    compared = lw.compile(lw.Graph(z, [z > np.array([9.9, 11, 1000]), z < math.inf]))(ten)
+    assert [part.tolist() for part in compared] == [[True, False, False], [True] * 3]
+    assert lw.compile(lw.Graph(z, z - np.array([0.3, 1, 5])))(ten).tolist() == [97, 90, 50]
+    with pytest.raises(ValueError, match="one int8 scale cannot hold these values closely"):
+        z + np.array([0.3, 0.3, 100])
+
+
+def test_iterating():
+    assert [row.shape for row in lw.input("a", (2, 3))] == [(3,), (3,)]
+    with pytest.raises(TypeError, match="no fixed first axis"):
+        list(lw.input("a", (None, 3)))

@@ -22,7 +22,7 @@ static cl::list<std::string> paths(cl::Positional, cl::OneOrMore,
                                    cl::desc("FILE..."));
 static cl::opt<unsigned>
     mutants("mutants",
-          cl::desc("How many to run; with none, each file is run as it is"));
+            cl::desc("How many to run; with none, each file is run as it is"));
 static cl::opt<uint64_t> seed("mutant-seed", cl::desc("Chooses other mutants"));
 static cl::opt<std::string> lastPath(
     "last", cl::init("mutant"),

@@ -267,8 +267,10 @@ TEST_F(Call, WrongShape) {
   inputs[1].shape[0] = -20;
   expectRefusal(LANEWISE_WRONG_SHAPE, "input 'z' has shape [-20,2], not [3,2]");
   inputs[0].rank = 0;
-  expectRefusal(LANEWISE_WRONG_SHAPE,
-                "input 'x': a tensor has the wrong shape");
+  expectRefusal(LANEWISE_WRONG_SHAPE, "input 'x' has shape [], not [?,2]");
+  lanewise_model_describe_input(model, 0, &inputs[0]);
+  expectRefusal(LANEWISE_WRONG_SHAPE, "input 'x' still has the open shape "
+                                      "[?,2]; call lanewise_tensor_set_shape");
 }
 
 TEST_F(Call, WrongQuantization) {

@@ -267,8 +267,15 @@ int main(int argc, char **argv) {
                             flags.check ? DiagnosticPrinter::Errors::All
                                         : DiagnosticPrinter::Errors::First,
                             llvm::errs());
-  if (mlir::succeeded(flags.dispatch(context)))
+  bool done = mlir::succeeded(flags.dispatch(context));
+  llvm::outs().flush();
+  if (std::error_code error = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    mlir::emitError(mlir::UnknownLoc::get(&context),
+                    "cannot write the report: " + error.message());
+  } else if (done) {
     return 0;
+  }
   if (!printer.hasSeenError())
     mlir::emitError(mlir::UnknownLoc::get(&context),
                     "the compiler failed without a reason; this is a bug");

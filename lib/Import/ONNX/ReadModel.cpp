@@ -155,7 +155,7 @@ size_t Scope::measureCopy(const pb::NodeProto &node) const {
   for (const auto *names : {&node.input(), &node.output()})
     for (const std::string &name : *names) {
       auto bound = operands.find(name);
-      bytes += sizeof(name) + name.size() +
+      bytes += sizeof(std::string) + name.size() +
                (bound == operands.end() ? prefix : bound->second).size();
     }
   for (const pb::AttributeProto &attribute : node.attribute()) {
