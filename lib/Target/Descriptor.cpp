@@ -33,9 +33,9 @@ public:
       ports.push_back(makePort(port, shape));
     for (auto [port, shape] : zip_equal(outputs, interface.entry.outputShapes))
       ports.push_back(makePort(port, shape));
-    std::vector<lanewise_port_layout> layouts;
-    for (int64_t axes : interface.entry.stridedAxes)
-      layouts.push_back({.strided_axes = int32_t(axes)});
+    std::vector<lanewise_port_layout> layouts(ports.size());
+    for (auto [layout, axes] : zip(layouts, interface.entry.stridedAxes))
+      layout.strided_axes = int32_t(axes);
     for (auto [layout, aliases] :
          zip(drop_begin(layouts, inputs.size()), interface.entry.aliases)) {
       layout.alias_count = aliases.size();

@@ -12,6 +12,10 @@ using namespace llvm;
 
 namespace lanewise {
 
+static size_t countPorts(const ModelInterface &interface) {
+  return interface.signature.inputs.size() + interface.signature.outputs.size();
+}
+
 static Function *startFunction(IRBuilder<> &builder, Module &module,
                                const Twine &name, ArrayRef<Type *> parameters,
                                Function::LinkageTypes linkage) {
@@ -43,7 +47,7 @@ void exportRun(Function &entry, const ModelInterface &interface) {
   entry.setLinkage(Function::InternalLinkage);
 
   IRBuilder<> builder(entry.getContext());
-  size_t firstSize = info.stridedAxes.size() + 1;
+  size_t firstSize = countPorts(interface) + 1;
   Function *run = startFunction(
       builder, *entry.getParent(), interface.getRunSymbol(),
       entry.getFunctionType()->params().take_front(firstSize + info.numSizes),
@@ -92,7 +96,7 @@ Function *createCheckedEntry(Function &entry, const ModelInterface &interface) {
   auto passOfContext = [&](uint64_t offset) { pass(pointer, 2, offset); };
 
   const EntryInfo &info = interface.entry;
-  for (size_t port = 0; port < info.stridedAxes.size(); ++port)
+  for (size_t port = 0; port < countPorts(interface); ++port)
     passOfTensor(pointer, port, offsetof(lanewise_tensor, data));
   passOfContext(offsetof(lanewise_context, workspace));
   for (auto [input, axis] : interface.getSizeSources())

@@ -233,13 +233,14 @@ extern "C" {{
 )",
                  name, quoteForComment(target.getTriple().str()),
                  target.getCodegenOptions().cpu);
+  SmallVector<int64_t> stridedAxes = interface.entry.stridedAxes;
+  stridedAxes.resize(inputs.size() + outputs.size());
   for (auto [i, port] : enumerate(interface.signature.inputs))
     writePort("INPUT" + Twine(i), inputs[i], port,
-              interface.entry.inputShapes[i], interface.entry.stridedAxes[i]);
+              interface.entry.inputShapes[i], stridedAxes[i]);
   for (auto [i, port] : enumerate(interface.signature.outputs))
     writePort("OUTPUT" + Twine(i), outputs[i], port,
-              interface.entry.outputShapes[i],
-              interface.entry.stridedAxes[inputs.size() + i]);
+              interface.entry.outputShapes[i], stridedAxes[inputs.size() + i]);
   writeAliases();
   out << "/* The most stack that a call uses, apart from memcpy's and "
          "memset's. */\n"
