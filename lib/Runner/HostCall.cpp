@@ -74,6 +74,9 @@ Error callOnHost(const CompiledModel &model, const CallArena &arena) {
   pid_t child = fork();
   if (child == 0) {
     sys::unregisterHandlers();
+    // An earlier handler, such as a sanitizer's, would hide a guard page's
+    // fault.
+    std::signal(SIGSEGV, SIG_DFL);
     // Two threads at least, so that a small machine tries the shared code too.
     if (model.interface.entry.threads)
       context.parallel = lanewise_pool_parallel(lanewise_pool_create(
