@@ -8,12 +8,13 @@
 #ifndef LANEWISE_LIMITS_H
 #define LANEWISE_LIMITS_H
 
-#include "lanewise/Dialect/LW/Types.h"
-
 #include <cstdint>
 
 namespace lanewise::lw {
 
+/// A tensor's. These keep all size arithmetic far from overflow.
+constexpr int64_t kMaxRank = 16;
+constexpr int64_t kMaxElements = int64_t{1} << 40;
 /// Ops in a file, and in its graph once calls are inlined.
 constexpr int64_t kMaxOps = 100'000;
 /// Inputs of a model, and likewise its outputs.

@@ -7,6 +7,7 @@
 #ifndef LANEWISE_DIALECT_LW_TYPES_H
 #define LANEWISE_DIALECT_LW_TYPES_H
 
+#include "lanewise/Limits.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Diagnostics.h"
@@ -17,10 +18,6 @@
 namespace lanewise::lw {
 
 using Shape = llvm::SmallVector<int64_t>;
-
-/// Limits that keep all size arithmetic far from overflow.
-constexpr int64_t kMaxRank = 16;
-constexpr int64_t kMaxElements = int64_t{1} << 40;
 
 /// Checks that `type` is a ranked tensor within the limits, of a supported
 /// element type with valid scales and zero points. The queries below assume so.
