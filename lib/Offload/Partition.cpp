@@ -3,6 +3,7 @@
 #include "Partition.h"
 
 #include "lanewise/Codegen/EntryInfo.h"
+#include "lanewise/runtime.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -14,8 +15,6 @@
 
 using namespace mlir;
 using namespace lanewise;
-
-static constexpr int64_t workspaceAlignment = 64;
 
 bool lanewise::isCheapToCopy(Operation *op) {
   if (auto fill = dyn_cast<linalg::FillOp>(op))
@@ -191,7 +190,7 @@ void Partition::replaceByCall(ModuleOp compiled, StringRef name,
   operands.push_back(memref::AllocOp::create(
       builder, MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()),
       ValueRange(evaluate(info.workspace)),
-      builder.getI64IntegerAttr(workspaceAlignment)));
+      builder.getI64IntegerAttr(LANEWISE_WORKSPACE_ALIGNMENT)));
   operands.append(sizes);
 
   func::FuncOp adapter = buildAdapter(name, ValueRange(operands),

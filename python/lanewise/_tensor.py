@@ -262,9 +262,13 @@ def as_tensor(value: Operand, like: Element | None = None) -> Tensor:
     return constant(np.asarray(value, np.float32) if isinstance(like, Quantized) else value, like)
 
 
+def _find_first_type(values: Sequence[Operand]) -> Element | None:
+    return next((value.dtype for value in values if isinstance(value, Tensor)), None)
+
+
 def as_tensors(values: Sequence[Operand]) -> list[Tensor]:
     """Numbers take the type of the first tensor among `values`."""
-    like = next((value.dtype for value in values if isinstance(value, Tensor)), None)
+    like = _find_first_type(values)
     return [as_tensor(value, like) for value in values]
 
 
@@ -367,7 +371,7 @@ def contract(
     **attributes: Attribute,
 ) -> Tensor:
     values = [x, weights] if bias is None else [x, weights, bias]
-    like = next((value.dtype for value in values if isinstance(value, Tensor)), None)
+    like = _find_first_type(values)
     # Among integers and quantized types, each operand has a type of its own.
     floats = isinstance(like, np.dtype) and like.kind == "f"
     operands = [as_tensor(value, like if floats else None) for value in values]

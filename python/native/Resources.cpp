@@ -27,8 +27,6 @@ Pool::~Pool() {
 
 const lanewise_parallel *Pool::getParallel() {
   if (threads != 1 && owner != getpid()) {
-    // New threads inherit the mode.
-    DefaultFloatMode mode;
     pool = lanewise_pool_create(threads);
     if (!pool)
       throw std::runtime_error("cannot start the model's threads");

@@ -99,10 +99,14 @@ SmallVector<Access> lanewise::getAccesses(Operation *nest) {
   return accesses;
 }
 
-BufferUses::BufferUses(Value root) {
+BufferUses::BufferUses(Value root, size_t maxUses) {
   SmallVector<Value> aliases{root};
   while (!aliases.empty()) {
     for (Operation *user : aliases.pop_back_val().getUsers()) {
+      if (maxUses-- == 0) {
+        complete = false;
+        return;
+      }
       if (auto load = dyn_cast<lwk::LoadOp>(user))
         loads.push_back(load);
       else if (auto store = dyn_cast<lwk::StoreOp>(user))

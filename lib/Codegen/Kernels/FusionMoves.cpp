@@ -11,17 +11,11 @@ using namespace mlir;
 using namespace lanewise;
 
 std::optional<BufferUses> lanewise::findFewUses(Value root) {
-  constexpr int64_t maxUses = 1024;
-  int64_t count = 0;
-  for (SmallVector<Value> aliases{root}; !aliases.empty();) {
-    for (Operation *user : aliases.pop_back_val().getUsers()) {
-      if (++count > maxUses)
-        return std::nullopt;
-      if (auto view = dyn_cast<lwk::ViewOp>(user))
-        aliases.push_back(view);
-    }
-  }
-  return BufferUses(root);
+  constexpr size_t maxUses = 1024;
+  BufferUses uses(root, maxUses);
+  if (!uses.complete)
+    return std::nullopt;
+  return uses;
 }
 
 bool lanewise::isWritten(Value root) {

@@ -51,22 +51,22 @@ static unsigned chooseDim(ArrayRef<int64_t> extents) {
 }
 
 static void share(lwk::NestOp nest) {
-  OpBuilder builder(nest);
-  Location loc = nest.getLoc();
-  unsigned dim = chooseDim(nest.getStaticExtents());
-  SmallVector<OpFoldResult> others = nest.getExtents();
-  Value extent = getValueOrCreateConstantIndexOp(builder, loc, others[dim]);
-  others.erase(others.begin() + dim);
-
   // Points, rather than work, are multiplied up, so that nothing overflows.
-  auto number = [&](OpFoldResult size) {
-    return getValueOrCreateConstantIndexOp(builder, loc, size);
-  };
   int64_t taskPoints =
       llvm::divideCeilSigned(taskWork, countWork(*nest.getBody()));
   if (!llvm::is_contained(nest.getStaticExtents(), ShapedType::kDynamic) &&
       llvm::product_of(nest.getStaticExtents()) < 2 * taskPoints)
     return;
+
+  OpBuilder builder(nest);
+  Location loc = nest.getLoc();
+  auto number = [&](OpFoldResult size) {
+    return getValueOrCreateConstantIndexOp(builder, loc, size);
+  };
+  unsigned dim = chooseDim(nest.getStaticExtents());
+  SmallVector<OpFoldResult> others = nest.getExtents();
+  Value extent = number(others[dim]);
+  others.erase(others.begin() + dim);
   Value slice = builder.createOrFold<arith::MaxUIOp>(
       loc, number(Factors(others).build(builder, loc)),
       number(builder.getIndexAttr(1)));

@@ -65,11 +65,13 @@ llvm::SmallVector<Access> getAccesses(mlir::Operation *nest);
 
 /// Everything that uses a root buffer, through any view.
 struct BufferUses {
-  explicit BufferUses(mlir::Value root);
+  /// Stops, incomplete, at more than `maxUses`.
+  explicit BufferUses(mlir::Value root, size_t maxUses = SIZE_MAX);
 
   llvm::SmallVector<lwk::LoadOp> loads;
   llvm::SmallVector<lwk::StoreOp> stores;
   bool returned = false;
+  bool complete = true;
 };
 
 /// Null if the nest has none.
