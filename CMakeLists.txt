@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(Lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_ASSERTIONS "Keep assertions, MLIR's too, in every build type" OFF)
 option(LANEWISE_SANITIZE "Instrument for ASan, UBSan and libFuzzer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
