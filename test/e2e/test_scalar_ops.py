@@ -175,3 +175,15 @@ def test_fma_rounds_once(g, build, tmp_path):
     )
     apply(g, "math.fma %a, %b, %c : f32", [a, b, c], "f32", c.data)
     g.check(tmp_path, build)
+
+
+def test_fma_of_halves_rounds_once(g, build, tmp_path):
+    """The same in f16, where the part is too small for f32."""
+    tiny = np.arange(1, 4) * 2.0**-10
+    a, b = g.input("f16", 1 + tiny), g.input("f16", 2.0**-11 * (1 - tiny))
+    c = g.input("f16", np.full(3, 1 + 2.0**-10))
+    twice = (a.data.astype("f4") * b.data + c.data).astype("f2")
+    once = (a.data.astype("f8") * b.data + c.data).astype("f2")
+    assert (once != twice).all()
+    apply(g, "math.fma %a, %b, %c : f16", [a, b, c], "f16", once)
+    g.check(tmp_path, build)

@@ -2,6 +2,7 @@
 
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -33,6 +34,8 @@ struct PromoteHalf : OpTraitRewritePattern<OpTrait::Elementwise> {
         isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp, arith::SelectOp>(
             op))
       return rewriter.notifyMatchFailure(op, "does not compute on floats");
+    if (isa<math::FmaOp>(op))
+      return rewriter.notifyMatchFailure(op, "would round twice");
     Type type = op->getResult(0).getType();
     if (!isHalf(type) && !isHalf(op->getOperand(0).getType()))
       return rewriter.notifyMatchFailure(op, "is not on f16");
@@ -126,12 +129,19 @@ static Value expandRoundAway(LaneBuilder &b, math::RoundOp op) {
   return withSignOf(b, rounded, op.getOperand());
 }
 
-/// The product is exact in f64. Rounding the sum to odd there keeps the second
-/// rounding from seeing a false tie.
-static Value expandFma(LaneBuilder &b, math::FmaOp op) {
-  if (getLaneWidth(op.getType()) != 32)
-    return {};
-  auto widen = [&](Value x) { return b.resizeFloat(x, b.getF64Type()); };
+//===----------------------------------------------------------------------===//
+// Fused multiply-adds
+//===----------------------------------------------------------------------===//
+
+/// Upstream lowers `vector.fma` to `llvm.fmuladd`, which LLVM may split.
+static Value insistOnFusing(LaneBuilder &b, vector::FMAOp op) {
+  return math::FmaOp::create(b, op.getLhs(), op.getRhs(), op.getAcc());
+}
+
+/// The product is exact in `wide`. Rounding the sum to odd there keeps the
+/// second rounding from seeing a false tie.
+static Value emulateFma(LaneBuilder &b, math::FmaOp op, Type wide) {
+  auto widen = [&](Value x) { return b.resizeFloat(x, wide); };
   Value factor = widen(op.getA());
   Value product = b.mul(factor, widen(op.getB())), addend = widen(op.getC());
   Value sum = b.add(product, addend);
@@ -141,15 +151,28 @@ static Value expandFma(LaneBuilder &b, math::FmaOp op) {
 
   Value bits = b.bits(sum);
   Value towardZero = b.add(bits, b.signMask(b.bitXor(bits, b.bits(error))));
-  Value odd = b.bitcast(b.bitOr(towardZero, 1), b.getF64Type());
+  Value odd = b.bitcast(b.bitOr(towardZero, 1), wide);
   Value inexact = b.greater(magnitude(b, error), 0.0);
-  return b.resizeFloat(b.select(inexact, odd, sum), b.getF32Type());
+  return b.resizeFloat(b.select(inexact, odd, sum),
+                       getElementTypeOrSelf(op.getType()));
+}
+
+static Value expandHalfFma(LaneBuilder &b, math::FmaOp op) {
+  return isHalf(op.getType()) ? emulateFma(b, op, b.getF32Type()) : Value();
+}
+
+static Value expandFloatFma(LaneBuilder &b, math::FmaOp op) {
+  return getLaneWidth(op.getType()) == 32 ? emulateFma(b, op, b.getF64Type())
+                                          : Value();
 }
 
 void lanewise::populateFloatEmulation(RewritePatternSet &patterns,
                                       const CodegenOptions &options) {
-  if (!options.neon || !options.halfFloat)
+  addRewrite(patterns, insistOnFusing);
+  if (!options.neon || !options.halfFloat) {
     patterns.add<PromoteHalf>(patterns.getContext(), /*benefit=*/2);
+    addRewrite(patterns, expandHalfFma);
+  }
   if (options.neon)
     return;
   addRewrite(patterns, expandHalfToFloat);
@@ -160,5 +183,5 @@ void lanewise::populateFloatEmulation(RewritePatternSet &patterns,
   addRewrite(patterns, expandTrunc);
   addRewrite(patterns, expandRoundAway);
   if (!options.hostFMA)
-    addRewrite(patterns, expandFma);
+    addRewrite(patterns, expandFloatFma);
 }

@@ -47,10 +47,14 @@ private:
 
 } // namespace
 
+/// Whether `term` is a product that joins its sum with one rounding. All
+/// targets must agree, and only in f32 can each of them do that at a fair
+/// price.
 static bool isContractible(Value term) {
   auto product = term.getDefiningOp<arith::MulFOp>();
-  return product && arith::bitEnumContainsAll(product.getFastmath(),
-                                              arith::FastMathFlags::contract);
+  return product && term.getType().isF32() &&
+         arith::bitEnumContainsAll(product.getFastmath(),
+                                   arith::FastMathFlags::contract);
 }
 
 Value ReductionEmitter::getIdentity(Type type) {
@@ -111,7 +115,7 @@ Value ReductionEmitter::accumulate(Value accumulator, Value term,
   Value rhs = body.emitVector(op->getOperand(dot ? 2 : 1), group);
   accumulator = code.broadcast(accumulator, getNumLanes(lhs));
   return dot ? code.make<lwk::Dot4Op>(accumulator, lhs, rhs)
-             : code.make<LLVM::FMulAddOp>(lhs, rhs, accumulator);
+             : code.make<vector::FMAOp>(lhs, rhs, accumulator);
 }
 
 /// The reduction's dimensions, starting with the one along which the tile's

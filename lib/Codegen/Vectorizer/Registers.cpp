@@ -36,7 +36,7 @@ int64_t lanewise::countRegisters(Value value) {
 }
 
 static bool isMultiply(Operation *op) {
-  return isa<arith::MulFOp, LLVM::FMulAddOp, lwk::Dot4Op>(op) ||
+  return isa<arith::MulFOp, vector::FMAOp, lwk::Dot4Op>(op) ||
          (isa<arith::MulIOp>(op) &&
           getByteWidth(op->getResult(0).getType()) > 1);
 }
