@@ -80,7 +80,8 @@ void lanewise_compiler_destroy(lanewise_compiler *compiler);
 /** Sets a flag of `lanewise compile`, named without its dashes: "cpu" to
  *  "cortex-a55", say. A switch takes "true" or "false". A flag that may repeat
  *  gains a value; any other is replaced. The strings are copied. With the
- *  switch "archive", an artifact's object is a static library that holds it. */
+ *  switch "archive", an artifact's object is a static library that holds it,
+ *  and with "shared" a shared library, which needs a linker on the PATH. */
 lanewise_compiler_status
 lanewise_compiler_set_option(lanewise_compiler *compiler, const char *name,
                              const char *value);

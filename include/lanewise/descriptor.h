@@ -11,6 +11,10 @@
 
 #include "lanewise/runtime.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /** Bytes from the start of the lanewise_model. */
 typedef int32_t lanewise_offset;
 
@@ -61,12 +65,19 @@ enum lanewise_model_flag {
   LANEWISE_MODEL_COMPUTES_FLOATS = 1 << 0
 };
 
-/** What the code needs beyond Armv8.0-A. */
+/** What the code needs beyond Armv8.0-A, or beyond the first x86-64. */
 enum lanewise_cpu_feature {
   LANEWISE_CPU_RDM = 1 << 0,
   LANEWISE_CPU_DOTPROD = 1 << 1,
-  LANEWISE_CPU_FP16 = 1 << 2
+  LANEWISE_CPU_FP16 = 1 << 2,
+  /** The levels of the x86-64 psABI. */
+  LANEWISE_CPU_X86_64_V2 = 1 << 28,
+  LANEWISE_CPU_X86_64_V3 = 1 << 29,
+  LANEWISE_CPU_X86_64_V4 = 1 << 30
 };
+
+/** The lanewise_cpu_feature bits of the CPU that runs this. */
+uint32_t lanewise_get_cpu_features(void);
 
 /** Runs the model on handles that were validated, with a whole context. */
 typedef void lanewise_entry(const lanewise_tensor *inputs,
@@ -94,5 +105,9 @@ struct lanewise_model {
   /** lanewise_port_layout[input_count + output_count] */
   lanewise_offset layouts;
 };
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif /* LANEWISE_DESCRIPTOR_H */

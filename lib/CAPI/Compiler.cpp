@@ -7,10 +7,9 @@
 #include "lanewise/Driver/Arguments.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/MLIRLimits.h"
+#include "lanewise/Driver/Packaging.h"
 #include "lanewise/Driver/Registration.h"
 #include "lanewise/Runner/Linker.h"
-#include "lanewise/Target/Archive.h"
-#include "lanewise/Target/Header.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -27,7 +26,7 @@ struct lanewise_compiler {
   ModelArguments model;
   CodeArguments code;
   std::optional<Stage> emit;
-  bool archive = false;
+  bool archive = false, shared = false;
 };
 
 struct lanewise_artifact {
@@ -176,6 +175,7 @@ static llvm::Error setOption(lanewise_compiler &compiler, StringRef name,
                        .Case("in-place", &code.call.inPlace)
                        .Case("strided", &code.call.strided)
                        .Case("archive", &compiler.archive)
+                       .Case("shared", &compiler.shared)
                        .Default(nullptr))
     return choose(*flag, value, {{"true", true}, {"false", false}});
   if (name == "match")
@@ -298,15 +298,16 @@ static LogicalResult compile(const lanewise_compiler &compiler, StringRef file,
   FailureOr<CompiledModel> compiled = compilation.emitObject();
   if (failed(compiled))
     return failure();
-  artifact.header = generateHeader(compiled->interface, options->target,
-                                   compiled->object.stackBytes);
-  if (compiler.archive) {
-    artifact.object = diagnose(
-        makeArchive(options->name, compiled->object.bytes), model->file);
-    return success(artifact.object.has_value());
-  }
-  artifact.object = std::move(compiled->object.bytes);
-  if (options->target.isHost())
+  Container container = compiler.shared    ? Container::SharedLibrary
+                        : compiler.archive ? Container::StaticLibrary
+                                           : Container::Object;
+  FailureOr<Package> package =
+      diagnose(makePackage(*compiled, options->target, container), model->file);
+  if (failed(package))
+    return failure();
+  artifact.header = std::move(package->header);
+  artifact.object = std::move(package->binary);
+  if (options->target.isHost() && container == Container::Object)
     artifact.descriptorSymbol = compiled->interface.getDescriptorSymbol();
   return success();
 }

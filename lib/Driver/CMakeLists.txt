@@ -19,6 +19,7 @@ add_lanewise_library(LanewiseDriver
   Model.cpp
   Npy.cpp
   OpenShapes.cpp
+  Packaging.cpp
   Progress.cpp
   SelfTest.cpp
   SourceIndex.cpp

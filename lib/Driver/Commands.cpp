@@ -5,8 +5,8 @@
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
 #include "lanewise/Driver/Npy.h"
+#include "lanewise/Driver/Packaging.h"
 #include "lanewise/Driver/Progress.h"
-#include "lanewise/Target/Archive.h"
 #include "lanewise/Target/Header.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -23,6 +23,22 @@ static FailureOr<CompiledModel> compileWithProgress(const Model &model,
   return Compilation(model, options).emitObject();
 }
 
+/// Gives "m.so" for "m.so.1.2", and any other path as it is.
+static StringRef dropLibraryVersion(StringRef path) {
+  StringRef rest = path.rtrim("0123456789.");
+  return rest.ends_with(".so") && path.substr(rest.size()).starts_with(".")
+             ? rest
+             : path;
+}
+
+static Container chooseContainer(StringRef path) {
+  if (path.ends_with(".a"))
+    return Container::StaticLibrary;
+  if (dropLibraryVersion(path).ends_with(".so") || path.ends_with(".dylib"))
+    return Container::SharedLibrary;
+  return Container::Object;
+}
+
 LogicalResult Command::compile(StringRef output,
                                std::optional<Stage> emit) const {
   Location file = getPathLocation(model.path, context);
@@ -32,7 +48,8 @@ LogicalResult Command::compile(StringRef output,
     output = "-";
   CodeArguments named = code;
   if (named.name.empty() && !isStream(output))
-    named.name = makeIdentifier(llvm::sys::path::stem(output));
+    named.name =
+        makeIdentifier(llvm::sys::path::stem(dropLibraryVersion(output)));
   FailureOr<CompileOptions> options = getCompileOptions(named, file);
   if (failed(options))
     return failure();
@@ -49,20 +66,17 @@ LogicalResult Command::compile(StringRef output,
   FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
   if (failed(compiled))
     return failure();
+  FailureOr<Package> package = diagnose(
+      makePackage(*compiled, options->target, chooseContainer(output)), file);
+  if (failed(package))
+    return failure();
   std::vector<OutputFile> files;
   if (!isStream(output)) {
-    SmallString<256> header = output;
+    SmallString<256> header = dropLibraryVersion(output);
     llvm::sys::path::replace_extension(header, "h");
-    files.push_back({std::string(header),
-                     generateHeader(compiled->interface, options->target,
-                                    compiled->object.stackBytes)});
+    files.push_back({std::string(header), std::move(package->header)});
   }
-  FailureOr<std::string> bytes = std::move(compiled->object.bytes);
-  if (output.ends_with(".a"))
-    bytes = diagnose(makeArchive(options->name, *bytes), file);
-  if (failed(bytes))
-    return failure();
-  files.push_back({output.str(), std::move(*bytes)});
+  files.push_back({output.str(), std::move(package->binary)});
   return writeFiles(files, model.path, context);
 }
 

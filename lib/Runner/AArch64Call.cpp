@@ -1,18 +1,20 @@
 //===- AArch64Call.cpp - Calls a model from a program made for it ---------===//
 
+#include "ModelProcess.h"
 #include "lanewise/Runner/CallArena.h"
 #include "lanewise/Runner/Linker.h"
 #include "lanewise/Target/MachineCode.h"
 #include "lanewise/Target/Target.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/TargetParser/Host.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -152,18 +154,23 @@ static Expected<std::string> buildProgram(const CompiledModel &model,
   return linkAArch64Program({model.object.bytes, start});
 }
 
-/// The words that go before the program's path: none on AArch64.
+/// The words that go before the program's path: none where it runs natively.
 static Expected<std::vector<std::string>>
 getLauncher(const Target &target, const RunOptions &options) {
-  if (Triple(sys::getProcessTriple()).isAArch64() &&
-      options.emulatorArguments.empty())
+  bool isAArch64 = options.machine.triple.isAArch64();
+  uint32_t lacking = target.getRequiredFeatures() & ~options.machine.extensions;
+  if (isAArch64 && !lacking && options.emulatorArguments.empty())
     return std::vector<std::string>();
   ErrorOr<std::string> qemu = sys::findProgramByName("qemu-aarch64");
   if (!qemu)
     qemu = sys::findProgramByName("qemu-aarch64-static");
   if (!qemu)
-    return createStringError("qemu-aarch64 is not on the PATH; install QEMU "
-                             "(Debian's qemu-user), or use --target host");
+    return createStringError(
+        (isAArch64 && lacking
+             ? "this CPU lacks " + describeExtensions(lacking) + ", and "
+             : "") +
+        "qemu-aarch64 is not on the PATH; install QEMU (Debian's qemu-user), "
+        "or use --target host");
   // The plainest core that will do, so that a stray instruction traps.
   std::vector<std::string> words = {
       *qemu, "-cpu",
@@ -172,56 +179,61 @@ getLauncher(const Target &target, const RunOptions &options) {
   return words;
 }
 
-/// Creates a file that lasts as long as `remover`.
-static Expected<std::string> writeTemporary(StringRef bytes,
-                                            FileRemover &remover) {
-  SmallString<128> path;
-  int file;
-  std::error_code error =
-      sys::fs::createTemporaryFile("lanewise", "", file, path);
-  if (!error) {
-    remover.setFile(path);
-    raw_fd_ostream out(file, /*shouldClose=*/true);
+namespace {
+
+/// A file without a name, which nothing has to remove. Children inherit it.
+class MemoryFile {
+public:
+  explicit MemoryFile(StringRef bytes) {
+    if (descriptor < 0) {
+      error = errnoAsErrorCode();
+      return;
+    }
+    raw_fd_ostream out(descriptor, /*shouldClose=*/false, /*unbuffered=*/true);
     out << bytes;
-    out.close();
-    error = out.has_error() ? out.error()
-                            : sys::fs::setPermissions(path, sys::fs::owner_all);
+    error = out.error();
     out.clear_error();
   }
-  if (error)
-    return createStringError("cannot write a temporary file: " +
-                             error.message());
-  return std::string(path);
-}
+  MemoryFile(const MemoryFile &) = delete;
+  ~MemoryFile() { close(descriptor); }
+
+  std::string getPath() const { return "/proc/self/fd/" + itostr(descriptor); }
+
+  const int descriptor = memfd_create("lanewise", 0);
+  std::error_code error;
+};
+
+} // namespace
 
 Error callOnAArch64(const CompiledModel &model, const Target &target,
                     const CallArena &arena, const RunOptions &options) {
   std::vector<std::string> command;
   if (Error error = getLauncher(target, options).moveInto(command))
     return error;
-  std::string program, log;
-  FileRemover programRemover, logRemover;
-  if (Error error = buildProgram(model, target, arena).moveInto(program))
-    return error;
-  if (Error error = writeTemporary(program, programRemover)
-                        .moveInto(command.emplace_back()))
-    return error;
-  if (Error error = writeTemporary("", logRemover).moveInto(log))
-    return error;
+  Expected<std::string> bytes = buildProgram(model, target, arena);
+  if (!bytes)
+    return bytes.takeError();
+  MemoryFile program(*bytes), log("");
+  if (std::error_code error = program.error ? program.error : log.error)
+    return createStringError("cannot write a temporary file: " +
+                             error.message());
+  command.push_back(program.getPath());
+  auto words = map_to_vector(command, [](auto &word) { return word.data(); });
+  words.push_back(nullptr);
 
-  std::string failure;
-  int status = sys::ExecuteAndWait(
-      command[0], to_vector_of<StringRef>(command), /*Env=*/std::nullopt,
-      {std::nullopt, std::nullopt, StringRef(log)}, /*SecondsToWait=*/0,
-      /*MemoryLimit=*/0, &failure);
-  if (status == 0)
-    return Error::success();
-  if (status == -2)
-    return createStringError("the compiled model crashed: " + failure);
-  if (auto said = MemoryBuffer::getFile(log); said && failure.empty())
-    failure = (*said)->getBuffer().split('\n').first;
-  return createStringError(command[0] + " failed with status " + Twine(status) +
-                           (failure.empty() ? "" : ": ") + failure);
+  Expected<int> status = runModelProcess([&] {
+    dup2(log.descriptor, STDERR_FILENO);
+    execv(words[0], words.data());
+    perror("cannot start it");
+    return 126;
+  });
+  if (!status || *status == 0)
+    return status.takeError();
+  auto said = MemoryBuffer::getFile(log.getPath());
+  StringRef cause = said ? (*said)->getBuffer().split('\n').first : "";
+  return createStringError(command[0] + " failed with status " +
+                           Twine(*status) + (cause.empty() ? "" : ": ") +
+                           cause);
 }
 
 } // namespace lanewise

@@ -3,5 +3,6 @@ add_lanewise_library(LanewiseRunner
   CallArena.cpp
   HostCall.cpp
   Linker.cpp
+  ModelProcess.cpp
   LINK LanewiseReference LanewiseRuntime LanewiseTarget
   )

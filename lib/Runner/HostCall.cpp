@@ -1,17 +1,12 @@
 //===- HostCall.cpp - Calls a model that was compiled for the host --------===//
 
+#include "ModelProcess.h"
 #include "lanewise/Runner/CallArena.h"
 #include "lanewise/Runner/Linker.h"
 #include "lanewise/hosted.h"
 
-#include "llvm/Support/Errno.h"
-#include "llvm/Support/Signals.h"
-
-#include <csignal>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <thread>
-#include <unistd.h>
 
 using namespace llvm;
 
@@ -55,6 +50,11 @@ Error callOnHost(const CompiledModel &model, const CallArena &arena) {
   const auto *descriptor = static_cast<const lanewise_model *>(
       (*object)->lookup(model.interface.getDescriptorSymbol()));
 
+  if (uint32_t lacking =
+          descriptor->cpu_features & ~lanewise_get_cpu_features())
+    return createStringError("this CPU lacks " + describeExtensions(lacking) +
+                             ", which the code needs; leave --cpu out");
+
   std::vector<lanewise_tensor> handles;
   if (lanewise_status status = makeHandles(descriptor, arena, handles))
     return createStringError(lanewise_status_message(status));
@@ -71,26 +71,16 @@ Error callOnHost(const CompiledModel &model, const CallArena &arena) {
   if (call(lanewise_validate))
     return createStringError(Twine(context.message));
 
-  pid_t child = fork();
-  if (child == 0) {
-    sys::unregisterHandlers();
-    // An earlier handler, such as a sanitizer's, would hide a guard page's
-    // fault.
-    std::signal(SIGSEGV, SIG_DFL);
+  Expected<int> status = runModelProcess([&] {
     // Two threads at least, so that a small machine tries the shared code too.
     if (model.interface.entry.threads)
       context.parallel = lanewise_pool_parallel(lanewise_pool_create(
           std::max(std::thread::hardware_concurrency(), 2U)));
-    _exit(!protect(arena) || call(lanewise_invoke));
-  }
-  int status = 0;
-  if (child < 0 || sys::RetryAfterSignal(-1, waitpid, child, &status, 0) < 0)
-    return createStringError("cannot start a process: " +
-                             errnoAsErrorCode().message());
-  if (WIFSIGNALED(status))
-    return createStringError("the compiled model crashed: " +
-                             Twine(strsignal(WTERMSIG(status))));
-  if (WEXITSTATUS(status))
+    return !protect(arena) || call(lanewise_invoke);
+  });
+  if (!status)
+    return status.takeError();
+  if (*status)
     return createStringError("cannot set up the guard pages");
   return Error::success();
 }

@@ -7,6 +7,7 @@ add_library(LanewiseRuntime STATIC
   machine.c
   message.c
   model.c
+  original.c
   overlap.c
   tensor.c
   validate.c

@@ -136,8 +136,9 @@ lanewise_invoke(const lanewise_model *model, const lanewise_tensor *inputs,
   if (LANEWISE_CONTEXT_HAS(context, profiler))
     whole.profiler = context->profiler;
 
+  uintptr_t origin = (uintptr_t)lanewise_model_original(model);
   lanewise_entry *entry =
-      (lanewise_entry *)((uintptr_t)model + (uintptr_t)(intptr_t)model->entry);
+      (lanewise_entry *)(origin + (uintptr_t)(intptr_t)model->entry);
   const lanewise_call call = {model, inputs, outputs, context};
   if (whole.workspace && copies_any(&call))
     run_on_copies(&call, entry, &whole);

@@ -46,6 +46,10 @@ static inline const void *lanewise_model_at(const lanewise_model *model,
   return (const char *)model + offset;
 }
 
+/** `model`, or if that is a copy that the loader made, the descriptor in the
+ *  shared library. Only the latter leads to the code. */
+const lanewise_model *lanewise_model_original(const lanewise_model *model);
+
 /** Whether `model` is a descriptor that this runtime can read. */
 lanewise_status lanewise_model_check(const lanewise_model *model);
 
@@ -84,9 +88,6 @@ bool lanewise_call_must_copy(const lanewise_call *call, size_t index);
 /** Whether the caller's context has `field`, which an early version lacked. */
 #define LANEWISE_CONTEXT_HAS(context, field)                                   \
   ((context) && (context)->context_bytes > offsetof(lanewise_context, field))
-
-/** lanewise_cpu_feature bits. */
-uint32_t lanewise_get_cpu_features(void);
 
 /** The bits of this thread's control register that change float results; 0 is
  *  IEEE 754's default. */

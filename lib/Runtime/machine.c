@@ -25,9 +25,60 @@ uint32_t lanewise_get_cpu_features(void) {
          ((processor >> 20 & 15) == 1 ? LANEWISE_CPU_FP16 : 0);
 }
 
+#elif defined(__aarch64__)
+/* Every Mac has these three. */
+uint32_t lanewise_get_cpu_features(void) {
+  return LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16;
+}
+
+#elif defined(__x86_64__)
+#include <cpuid.h>
+#include <stdatomic.h>
+
+typedef struct cpuid_leaf {
+  unsigned eax, ebx, ecx, edx;
+} cpuid_leaf;
+
+/** All zeros if the CPU has no such leaf. */
+static cpuid_leaf read_leaf(unsigned number) {
+  cpuid_leaf leaf = {0};
+  __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+  return leaf;
+}
+
+static bool has_all(unsigned bits, unsigned wanted) {
+  return (bits & wanted) == wanted;
+}
+
+static uint32_t ask_cpu(void) {
+  /* The registers that the system saves, as bits of XCR0. */
+  enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xE6 };
+  unsigned basic = read_leaf(1).ecx, extended = read_leaf(7).ebx, saved = 0;
+  if (basic & bit_OSXSAVE)
+    __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  bool v2 = has_all(basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 |
+                               bit_POPCNT);
+  bool v3 = v2 && has_all(saved, SAVES_YMM) &&
+            has_all(basic, bit_AVX | bit_F16C | bit_FMA | bit_MOVBE) &&
+            has_all(extended, bit_AVX2 | bit_BMI | bit_BMI2) &&
+            has_all(read_leaf(0x80000001).ecx, bit_LZCNT);
+  bool v4 = v3 && has_all(saved, SAVES_ZMM) &&
+            has_all(extended, bit_AVX512F | bit_AVX512BW | bit_AVX512CD |
+                                  bit_AVX512DQ | bit_AVX512VL);
+  return (v2 ? LANEWISE_CPU_X86_64_V2 : 0) | (v3 ? LANEWISE_CPU_X86_64_V3 : 0) |
+         (v4 ? LANEWISE_CPU_X86_64_V4 : 0);
+}
+
+uint32_t lanewise_get_cpu_features(void) {
+  /* In a virtual machine, each CPUID takes longer than a small model. */
+  static _Atomic uint32_t known = UINT32_MAX;
+  if (known == UINT32_MAX)
+    known = ask_cpu();
+  return known;
+}
+
 #else
-/* Every Mac has them all, and code for other hosts needs none. */
-uint32_t lanewise_get_cpu_features(void) { return UINT32_MAX; }
+uint32_t lanewise_get_cpu_features(void) { return 0; }
 #endif
 
 #if defined(__aarch64__)

@@ -9,10 +9,12 @@ add_lanewise_library(LanewiseTarget
   Archive.cpp
   Descriptor.cpp
   EntryPoints.cpp
+  Extensions.cpp
   Header.cpp
   ModelInterface.cpp
   ObjectFile.cpp
+  SharedLibrary.cpp
   Signature.cpp
   Target.cpp
-  LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseLWDialect
+  LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseLWDialect LanewiseRuntime
   )

@@ -34,8 +34,8 @@ public:
     for (auto [port, shape] : zip_equal(outputs, interface.entry.outputShapes))
       ports.push_back(makePort(port, shape));
     std::vector<lanewise_port_layout> layouts(ports.size());
-    for (auto [layout, axes] : zip(layouts, interface.entry.stridedAxes))
-      layout.strided_axes = int32_t(axes);
+    for (auto [port, layout] : enumerate(layouts))
+      layout.strided_axes = int32_t(interface.getStridedAxes(port));
     for (auto [layout, aliases] :
          zip(drop_begin(layouts, inputs.size()), interface.entry.aliases)) {
       layout.alias_count = aliases.size();

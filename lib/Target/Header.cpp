@@ -69,6 +69,7 @@ private:
   std::string format(const SizeProduct &product) const;
   void writePort(const Twine &prefix, StringRef parameter, const Port &port,
                  ArrayRef<SizeProduct> shape, int64_t stridedAxes);
+  void writeExtensions(uint32_t extensions);
   void writeAliases();
   void writeWorkspace();
   void writeRun();
@@ -156,6 +157,13 @@ void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
   out << "\n";
 }
 
+void HeaderWriter::writeExtensions(uint32_t extensions) {
+  out << "/* The CPU needs "
+      << (extensions ? describeExtensions(extensions) : "no extension")
+      << ". */\n#define " << name << "_CPU_FEATURES 0x" << utohexstr(extensions)
+      << "\n\n";
+}
+
 void HeaderWriter::writeAliases() {
   if (all_of(interface.entry.aliases, [](auto &list) { return list.empty(); }))
     out << "/* No output may alias an input; --in-place allows those that can. "
@@ -233,14 +241,14 @@ extern "C" {{
 )",
                  name, quoteForComment(target.getTriple().str()),
                  target.getCodegenOptions().cpu);
-  SmallVector<int64_t> stridedAxes = interface.entry.stridedAxes;
-  stridedAxes.resize(inputs.size() + outputs.size());
+  writeExtensions(target.getRequiredFeatures());
   for (auto [i, port] : enumerate(interface.signature.inputs))
     writePort("INPUT" + Twine(i), inputs[i], port,
-              interface.entry.inputShapes[i], stridedAxes[i]);
+              interface.entry.inputShapes[i], interface.getStridedAxes(i));
   for (auto [i, port] : enumerate(interface.signature.outputs))
     writePort("OUTPUT" + Twine(i), outputs[i], port,
-              interface.entry.outputShapes[i], stridedAxes[inputs.size() + i]);
+              interface.entry.outputShapes[i],
+              interface.getStridedAxes(inputs.size() + i));
   writeAliases();
   out << "/* The most stack that a call uses, apart from memcpy's and "
          "memset's. */\n"

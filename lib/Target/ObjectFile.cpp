@@ -95,6 +95,11 @@ static Error checkUndefinedSymbols(const object::ObjectFile &file) {
   return Error::success();
 }
 
+static bool isUnwindTable(const object::SectionRef &section) {
+  return is_contained({".eh_frame", "__eh_frame", "__compact_unwind"},
+                      cantFail(section.getName()));
+}
+
 Expected<ObjectFile> emitObject(Module &module, const Target &target) {
   if (any_of(module.globals(), [](auto &g) { return !g.isConstant(); }))
     return createStringError("the object would have writable data");
@@ -111,7 +116,7 @@ Expected<ObjectFile> emitObject(Module &module, const Target &target) {
   for (const object::SectionRef &section : file->sections()) {
     if (section.isText())
       object->codeBytes += section.getSize();
-    else if (section.isData())
+    else if (section.isData() && !isUnwindTable(section))
       object->constantBytes += section.getSize();
   }
   return object;

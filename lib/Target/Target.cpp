@@ -5,13 +5,13 @@
 #include "Scheduler.h"
 #include "lanewise/descriptor.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/SubtargetFeature.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 using namespace llvm;
 
@@ -65,6 +65,12 @@ static Expected<Triple> parseTriple(StringRef name) {
   return triple;
 }
 
+static std::unique_ptr<MCSubtargetInfo>
+describeCPU(const Triple &triple, StringRef cpu, StringRef features = "") {
+  return std::unique_ptr<MCSubtargetInfo>(
+      getBackEnd(triple).createMCSubtargetInfo(triple, cpu, features));
+}
+
 static Error refuseCPU(StringRef cpu, const Triple &triple,
                        const MCSubtargetInfo &subtarget) {
   StringRef nearest = baselineCPU;
@@ -78,54 +84,67 @@ static Error refuseCPU(StringRef cpu, const Triple &triple,
                            nearest + "'");
 }
 
-Error Target::selectCPU(StringRef cpu) {
-  auto describe = [&](StringRef name) {
-    return std::unique_ptr<MCSubtargetInfo>(
-        getBackEnd(triple).createMCSubtargetInfo(triple, name, ""));
-  };
-  bool native = host && cpu.empty();
-  options.cpu = native        ? sys::getHostCPUName()
-                : cpu.empty() ? StringRef(baselineCPU)
-                              : cpu;
-  if (auto baseline = describe(""); !baseline->isCPUStringValid(options.cpu))
-    return refuseCPU(cpu, triple, *baseline);
-  std::unique_ptr<MCSubtargetInfo> core = describe(options.cpu);
-  options.inOrder = !core->getSchedModel().isOutOfOrder();
-  options.neon = triple.isAArch64();
+/// The core that has no instruction beyond its architecture's baseline. Other
+/// hosts than these have no extensions to declare, and keep their own core.
+StringRef Target::getPlainCPU() const {
+  if (triple.isAArch64())
+    return baselineCPU;
+  return triple.isX86_64() ? StringRef("x86-64") : options.cpu;
+}
 
-  SubtargetFeatures list;
+void Target::selectFeatures() {
+  SmallVector<std::string> list;
+  if (options.neon)
+    list.emplace_back("+neon");
+  for (StringRef feature : getTargetFeatures(requiredFeatures))
+    list.emplace_back(feature);
   if (options.neon) {
-    auto take = [&](StringRef feature, lanewise_cpu_feature bit) {
-      if (!core->checkFeatures(feature))
-        return false;
-      list.AddFeature(feature);
-      requiredFeatures |= bit;
-      return true;
-    };
-    list.AddFeature("+neon");
-    take("+rdm", LANEWISE_CPU_RDM);
-    options.dotProduct = take("+dotprod", LANEWISE_CPU_DOTPROD);
-    options.halfFloat = take("+fullfp16", LANEWISE_CPU_FP16);
+    std::string declared = join(list, ",");
+    auto plain = describeCPU(triple, baselineCPU, declared);
+    MCSubtargetInfo tuned = *plain;
+    tuned.setDefaultFeatures(baselineCPU, AArch64::resolveCPUAlias(options.cpu),
+                             declared);
+    append_range(list, getFeaturesToRemove(tuned, *plain));
     // Whatever needs no more than Armv8.0 may come to run on a Cortex-A53.
     if (!requiredFeatures && !triple.isMacOSX())
-      list.AddFeature("+fix-cortex-a53-835769");
-  } else if (native) {
-    for (const auto &feature : sys::getHostCPUFeatures())
-      list.AddFeature(feature.first(), feature.second);
-    options.hostFMA = triple.isX86() && sys::getHostCPUFeatures().lookup("fma");
+      list.emplace_back("+fix-cortex-a53-835769");
   }
-  features = list.getString();
+  features = join(list, ",");
+}
+
+Error Target::selectCPU(StringRef cpu, const HostMachine &machine) {
+  bool native = cpu == nativeCPU || (host && cpu.empty());
+  if (native && machine.triple.getArch() != triple.getArch())
+    return createStringError(
+        "the CPU 'native' is this machine's, which is " +
+        machine.triple.getArchName() +
+        "; name a core such as cortex-a55, or use the target 'host'");
+  options.cpu = native        ? StringRef(machine.cpu)
+                : cpu.empty() ? StringRef(baselineCPU)
+                              : cpu;
+  if (auto baseline = describeCPU(triple, "");
+      !baseline->isCPUStringValid(options.cpu))
+    return refuseCPU(options.cpu, triple, *baseline);
+  std::unique_ptr<MCSubtargetInfo> core = describeCPU(triple, options.cpu);
+  requiredFeatures = native ? machine.extensions : getExtensions(*core);
+  options.inOrder = !core->getSchedModel().isOutOfOrder();
+  options.neon = triple.isAArch64();
+  options.dotProduct = requiredFeatures & LANEWISE_CPU_DOTPROD;
+  options.halfFloat = requiredFeatures & LANEWISE_CPU_FP16;
+  options.hostFMA = requiredFeatures & LANEWISE_CPU_X86_64_V3;
+  selectFeatures();
   return Error::success();
 }
 
-Expected<Target> Target::get(StringRef name, StringRef cpu) {
+Expected<Target> Target::get(StringRef name, StringRef cpu,
+                             const HostMachine &machine) {
   Target target;
   target.host = name == hostName;
   if (target.host)
-    target.triple = Triple(sys::getProcessTriple());
+    target.triple = machine.triple;
   else if (Error error = parseTriple(name).moveInto(target.triple))
     return error;
-  if (Error error = target.selectCPU(cpu))
+  if (Error error = target.selectCPU(cpu, machine))
     return error;
   return target;
 }
@@ -134,7 +153,7 @@ std::unique_ptr<TargetMachine> Target::createMachine() const {
   TargetOptions machineOptions;
   machineOptions.AllowFPOpFusion = FPOpFusion::Strict;
   return std::unique_ptr<TargetMachine>(getBackEnd(triple).createTargetMachine(
-      triple, options.cpu, features, machineOptions, Reloc::PIC_,
+      triple, getPlainCPU(), features, machineOptions, Reloc::PIC_,
       CodeModel::Small, CodeGenOptLevel::Default));
 }
 
@@ -154,6 +173,7 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
   if (protectBranches) {
     module.addModuleFlag(Module::Min, "branch-target-enforcement", 2);
     module.addModuleFlag(Module::Min, "sign-return-address", 2);
+    module.addModuleFlag(Module::Min, "guarded-control-stack", 2);
   }
 
   bool narrowLoads = hasNarrowLoads(options.cpu);
@@ -163,9 +183,10 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
       continue;
     function.setDoesNotThrow();
     function.setDSOLocal(true);
-    // An AArch64 core lends its schedule, but no instruction beyond `features`.
-    function.addFnAttr("target-cpu",
-                       options.neon ? StringRef(baselineCPU) : options.cpu);
+    // Debuggers and profilers stop at any instruction.
+    function.setUWTableKind(UWTableKind::Async);
+    // A core lends its schedule, but no instruction beyond `features`.
+    function.addFnAttr("target-cpu", getPlainCPU());
     function.addFnAttr("tune-cpu", options.cpu);
     function.addFnAttr("target-features", features + tuning);
     if (narrowLoads)
@@ -176,6 +197,7 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
       function.addFnAttr("branch-target-enforcement");
       function.addFnAttr("sign-return-address", "non-leaf");
       function.addFnAttr("sign-return-address-key", "a_key");
+      function.addFnAttr("guarded-control-stack");
     }
   }
 }

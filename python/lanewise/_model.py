@@ -109,7 +109,7 @@ class Model(_native.Executable):
         """Writes the object and the header that `lanewise compile` would, and gives their paths.
 
         Symbols begin with `name`, by default the stem of `path` made an identifier. A path
-        that ends in `.a` gets a static library.
+        that ends in `.a` gets a static library, and one that ends in `.so` a shared one.
         """
         path = Path(path)
         header = path.with_suffix(".h")
@@ -120,8 +120,10 @@ class Model(_native.Executable):
             raise ValueError(f"{source} is the model")
         if name is None:
             name = re.sub(rb"\W|^(?=\d)", b"_", os.fsencode(path.stem)).decode()
-        archive = _switch(path.suffix == ".a")
-        artifact = self._source.compile(target=target, cpu=cpu, name=name, archive=archive)
+        archive, shared = _switch(path.suffix == ".a"), _switch(path.suffix in (".so", ".dylib"))
+        artifact = self._source.compile(
+            target=target, cpu=cpu, name=name, archive=archive, shared=shared
+        )
         write_files({header: artifact.header, path: artifact.object})
         return path, header
 

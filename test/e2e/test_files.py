@@ -1,13 +1,16 @@
 """Outputs are replaced together and repeatably, whatever the paths, the text and the names."""
 
+import contextlib
 import html
 import json
 import os
 import re
 import resource
+import select
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -214,3 +217,45 @@ def test_a_report_that_cannot_be_written():
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1
     assert "error: cannot write the report: No space left on device" in done.stderr
+
+
+def find_children(parent: int) -> list[int]:
+    children = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{parent}\n" in status.read_text():
+                children.append(int(status.parent.name))
+    return children
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return value
+
+
+@pytest.mark.parametrize("target", ["aarch64-linux-gnu", "host"])
+@pytest.mark.parametrize("cause", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
+def test_killed_run_leaves_nothing_behind(folder, target, cause):
+    square = "tensor<4096x4096xf32>"
+    Path("slow.mlir").write_text(f"""func.func @main(%x: tensor<4096xf32>) -> {square} {{
+      %a = lw.broadcast %x : (tensor<4096xf32>) -> {square}
+      %y = lw.matmul %a, %a : ({square}, {square}) -> {square}
+      return %y : {square}
+    }}""")
+    np.save("x.npy", np.ones(4096, np.float32))
+    before = contents()
+    command = [LANEWISE, "run", "slow.mlir", "-i", "x.npy", "-o", "y.npy", "--target", target]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(folder)}) as run:
+        child = os.pidfd_open(wait_for(lambda: find_children(run.pid))[0])
+        time.sleep(0.1)
+        run.send_signal(cause)
+    # The model alone would take many seconds more.
+    has_ended = bool(select.select([child], [], [], 2)[0])
+    if not has_ended:
+        signal.pidfd_send_signal(child, signal.SIGKILL)
+    os.close(child)
+    assert has_ended
+    assert contents() == before

@@ -1,12 +1,14 @@
 """Objects and headers keep the contract, as linkers and C compilers judge it."""
 
+import platform
 import re
 import resource
 import subprocess
 
 import pytest
+from checked_call import Platform
 from graph import Graph, Quant
-from harness import LLVM, ROOT, call, succeed
+from harness import LLVM, ROOT, SANITIZED, call, succeed
 
 DEMO = ROOT / "examples/demo/model.mlir"
 ELF_TARGETS = ["aarch64-linux-gnu", "aarch64-linux-android24", "aarch64-none-elf"]
@@ -40,7 +42,7 @@ def test_symbols(triple):
 @pytest.mark.parametrize("triple", ELF_TARGETS)
 def test_elf_linkers(triple):
     succeed("compile", DEMO, "-o", "m.o", "--target", triple)
-    assert "aarch64 feature: BTI, PAC" in call(LLVM / "llvm-readelf", "-n", "m.o")
+    assert "aarch64 feature: BTI, PAC, GCS" in call(LLVM / "llvm-readelf", "-n", "m.o")
     assert ".note.GNU-stack" in call(LLVM / "llvm-readelf", "-S", "m.o")
     flags = ["-shared", "-z", "text", "-z", "force-bti", "--fatal-warnings"]
     for linker in (LLVM / "ld.lld", "aarch64-linux-gnu-ld"):
@@ -242,3 +244,56 @@ def test_workspace_grows_with_open_dimensions():
     succeed("compile", inputs / "open_workspace.mlir", "-o", "outer.o", "--no-fusion")
     build_program(inputs / "open_workspace.c", "outer.o", *RUNTIME)
     call("qemu-aarch64", "./program")
+
+
+@pytest.mark.parametrize(
+    ("cpu", "needs", "bits"),
+    [
+        ("cortex-a72", "no extension", "0x0"),
+        ("oryon-1", "FEAT_RDM, FEAT_DotProd, FEAT_FP16", "0x7"),
+    ],
+)
+def test_header_lists_the_extensions(folder, cpu, needs, bits):
+    succeed("compile", DEMO, "-o", "m.o", "--cpu", cpu)
+    listed = f"/* The CPU needs {needs}. */\n#define m_CPU_FEATURES {bits}\n"
+    assert listed in (folder / "m.h").read_text()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or SANITIZED, reason="emulates older x86 CPUs")
+@pytest.mark.parametrize(
+    ("cpu", "able", "unable"),
+    [
+        ("nehalem", "Nehalem", "core2duo"),
+        ("haswell", "Haswell", "IvyBridge"),
+        ("znver4", "", "max"),
+    ],
+)
+def test_checked_call_of_a_host_object(folder, cpu, able, unable):
+    inputs = ROOT / "test/e2e/Inputs"
+    succeed("compile", inputs / "checked_call.mlir", "-o", "scale.o", "--target=host", "--cpu", cpu)
+    Platform.host().link(folder, inputs / "checked_call.c", "scale.o")
+    assert not able or call("qemu-x86_64", "-cpu", able, "./program") == "0 \n"
+    assert call("qemu-x86_64", "-cpu", unable, "./program").startswith("15 ")
+
+
+def test_macos_claims_only_the_features_that_it_has():
+    flags = [f"--target={MAC}", "-ffreestanding", "-O1", "-S", "-emit-llvm", RUNTIME[0], "-o-"]
+    code = call(LLVM / "clang", *flags, ROOT / "lib/Runtime/machine.c")
+    assert re.search(r"@lanewise_get_cpu_features\(\).*\n +ret i32 7\n", code)
+
+
+@pytest.mark.parametrize("triple", [*ELF_TARGETS, MAC, "host"])
+def test_every_function_has_unwind_tables(triple):
+    succeed("compile", DEMO, "-o", "m.o", "--target", triple, "--no-fusion", "--threads")
+    functions = re.findall(r" [tT] (?!ltmp)", call(LLVM / "llvm-nm", "m.o"))
+    if triple == MAC:
+        entries = call(LLVM / "llvm-objdump", "--unwind-info", "m.o").count("Entry at offset")
+    else:
+        entries = call(LLVM / "llvm-dwarfdump", "--eh-frame", "m.o").count(" FDE ")
+    assert entries == len(functions) > 3
+
+
+def test_a_backtrace_passes_through_the_model(folder, aarch64):
+    succeed("compile", DEMO, "-o", "blend.o", "--profile")
+    aarch64.link(folder, "-funwind-tables", ROOT / "test/e2e/Inputs/backtrace.c", "blend.o")
+    assert aarch64.start(folder) == "reached main\n"

@@ -10,6 +10,7 @@ function(add_lanewise_unittest name)
 endfunction()
 
 add_lanewise_unittest(QuantTest QuantTest.cpp LINK LanewiseQuant)
+add_lanewise_unittest(TargetTest TargetTest.cpp LINK LanewiseTarget)
 add_lanewise_unittest(RunnerTest RunnerTest.cpp LINK LanewiseRunner)
 add_lanewise_unittest(RuntimeTest DLPackTest.cpp HostedTest.cpp RuntimeTest.cpp LINK LanewiseRuntime)
 add_lanewise_unittest(InterpreterTest InterpreterTest.cpp LINK LanewiseReference)

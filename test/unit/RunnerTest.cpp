@@ -31,7 +31,7 @@ protected:
       return llvm::createStringError(problem.getMessage());
     ModelInterface interface = {
         "m", {{{"x", type}}, {{"y", type}}}, {0, {{{5}}}, {{{5}}}, {{64}}}};
-    addDescriptor(*module->getFunction("m_run"), interface, 0);
+    addDescriptor(*module->getFunction("m_run"), interface, extensions);
     target.configure(*module, *target.createMachine());
     llvm::Expected<ObjectFile> object = emitObject(*module, target);
     if (!object)
@@ -65,6 +65,8 @@ protected:
   mlir::RankedTensorType type =
       mlir::RankedTensorType::get({5}, mlir::IntegerType::get(&context, 8));
   Target target = llvm::cantFail(Target::get(GetParam(), ""));
+  /// What the descriptor says that the code needs.
+  uint32_t extensions = 0;
 };
 
 TEST_P(RunnerTest, SuppliesTheLibraryFunctions) {
@@ -135,6 +137,16 @@ TEST_P(RunnerTest, RefusesWritableData) {
 INSTANTIATE_TEST_SUITE_P(Targets, RunnerTest,
                          testing::Values("host", "aarch64-linux-gnu"));
 
+using HostRunnerTest = RunnerTest;
+
+TEST_P(HostRunnerTest, ChecksTheCPUFirst) {
+  // No CPU has the extensions of both architectures.
+  extensions = LANEWISE_CPU_DOTPROD | LANEWISE_CPU_X86_64_V2;
+  EXPECT_THAT(run(compile("")), HasSubstr("this CPU lacks "));
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, HostRunnerTest, testing::Values("host"));
+
 using AArch64RunnerTest = RunnerTest;
 
 TEST_P(AArch64RunnerTest, HoldsTheCodeToItsStackBound) {
@@ -157,6 +169,24 @@ TEST_P(AArch64RunnerTest, RefusesOtherLibraryFunctions) {
                           "%r = frem float %v, 3.0\n"
                           "store float %r, ptr %out")),
               HasSubstr("would need the library function 'fmodf'"));
+}
+
+TEST_P(AArch64RunnerTest, NeverRunsNativelyOnACPUThatLacksAnExtension) {
+  target = llvm::cantFail(Target::get(GetParam(), "cortex-a55"));
+  CompiledModel model = llvm::cantFail(compile(""));
+  RunOptions onBoard = {.machine = {target.getTriple(), "", LANEWISE_CPU_RDM}};
+  auto getError = [&] {
+    TensorValue input = {type, {'h', 'e', 'l', 'l', 'o'}};
+    return llvm::toString(
+        runCompiled(model, target, input, onBoard).takeError());
+  };
+  EXPECT_EQ(getError(), "");
+
+  std::string path = getenv("PATH");
+  setenv("PATH", "/nonexistent", /*replace=*/1);
+  EXPECT_THAT(getError(), HasSubstr("this CPU lacks FEAT_DotProd, FEAT_FP16, "
+                                    "and qemu-aarch64 is not on the PATH"));
+  setenv("PATH", path.c_str(), /*replace=*/1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, AArch64RunnerTest,

@@ -96,7 +96,8 @@ struct CommandLine {
       cl::cat(codeFlags)};
   cl::opt<std::string> cpu{
       "cpu", cl::value_desc("name"),
-      cl::desc("A core such as cortex-a55 (default: baseline Armv8-A)"),
+      cl::desc(
+          "A core such as cortex-a55, or native (default: baseline Armv8-A)"),
       cl::sub(all), cl::cat(codeFlags)};
   Choice<Numerics> numerics{
       "numerics", cl::desc("How exact the results are"),
@@ -135,7 +136,7 @@ struct CommandLine {
   cl::OptionCategory fileFlags{"Files"};
   cl::opt<std::string> output{
       "o", cl::value_desc("OUT.o"),
-      cl::desc("The object, or with .a a static library; "
+      cl::desc("The object, or with .a or .so a library; "
                "OUT.h is written beside it"),
       cl::sub(compile), cl::cat(fileFlags)};
   Choice<Stage> emit{

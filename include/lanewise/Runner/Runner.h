@@ -9,6 +9,7 @@
 #define LANEWISE_RUNNER_RUNNER_H
 
 #include "lanewise/Reference/Interpreter.h"
+#include "lanewise/Target/Extensions.h"
 #include "lanewise/Target/ObjectFile.h"
 
 namespace lanewise {
@@ -22,6 +23,8 @@ struct RunOptions {
   GuardSide guard = GuardSide::End;
   /// If there are any, QEMU is used even on an AArch64 machine.
   std::vector<std::string> emulatorArguments;
+  /// AArch64 code goes to QEMU unless this machine has all its extensions.
+  HostMachine machine = HostMachine::detect();
 };
 
 /// Runs a model that was compiled for `target`, the host or AArch64 Linux.

@@ -19,6 +19,12 @@ struct ModelInterface {
   std::string getRunSymbol() const { return name + "_run"; }
   std::string getDescriptorSymbol() const { return name + "_descriptor"; }
 
+  /// How many first axes of a port may have any stride. The inputs are numbered
+  /// first, and then the outputs.
+  int64_t getStridedAxes(size_t port) const {
+    return port < entry.stridedAxes.size() ? entry.stridedAxes[port] : 0;
+  }
+
   /// For each run-time size, the first dimension of an input that has it.
   std::vector<lanewise_input_dimension> getSizeSources() const;
 

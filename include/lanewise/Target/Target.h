@@ -4,6 +4,7 @@
 #define LANEWISE_TARGET_TARGET_H
 
 #include "lanewise/Codegen/Options.h"
+#include "lanewise/Target/Extensions.h"
 
 #include "llvm/Support/Error.h"
 #include "llvm/TargetParser/Triple.h"
@@ -21,10 +22,14 @@ class Target {
 public:
   static constexpr llvm::StringLiteral defaultName = "aarch64-linux-gnu";
   static constexpr llvm::StringLiteral hostName = "host";
+  static constexpr llvm::StringLiteral nativeCPU = "native";
 
   /// `name` is "host" or an AArch64 triple for Linux, Android, bare metal or
-  /// macOS. An empty `cpu` means baseline Armv8-A, or the host's own.
-  static llvm::Expected<Target> get(llvm::StringRef name, llvm::StringRef cpu);
+  /// macOS. An empty `cpu` means baseline Armv8-A, or the host's own, which
+  /// "native" names too.
+  static llvm::Expected<Target>
+  get(llvm::StringRef name, llvm::StringRef cpu,
+      const HostMachine &machine = HostMachine::detect());
 
   const llvm::Triple &getTriple() const { return triple; }
   bool isHost() const { return host; }
@@ -32,8 +37,8 @@ public:
   /// The machine's side of the options; the numerics keep their defaults.
   const CodegenOptions &getCodegenOptions() const { return options; }
 
-  /// The `lanewise_cpu_feature` bits: all that the code may use beyond Armv8.0,
-  /// whatever else the core has.
+  /// The `lanewise_cpu_feature` bits: all that the code may use beyond its
+  /// architecture's baseline, whatever else the core has.
   uint32_t getRequiredFeatures() const { return requiredFeatures; }
 
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
@@ -45,7 +50,9 @@ public:
 
 private:
   Target() = default;
-  llvm::Error selectCPU(llvm::StringRef cpu);
+  llvm::Error selectCPU(llvm::StringRef cpu, const HostMachine &machine);
+  void selectFeatures();
+  llvm::StringRef getPlainCPU() const;
 
   llvm::Triple triple;
   bool host = false;
