@@ -48,7 +48,7 @@ static LogicalResult selectTensors(const SourceGraph &graph, StringRef flag,
                                    Location file) {
   if (!names.empty())
     tensors.clear();
-  for (const std::string &name : splitNames(graph, names)) {
+  for (const std::string &name : names) {
     std::optional<unsigned> tensor = findTensor(graph, name);
     if (!tensor)
       return emitError(file)
@@ -64,9 +64,10 @@ static LogicalResult selectTensors(const SourceGraph &graph, StringRef flag,
 FailureOr<GraphCut> cutGraph(const SourceGraph &graph,
                              const ImportOptions &options, Location file) {
   GraphCut cut{graph.inputs, graph.outputs};
-  if (failed(
-          selectTensors(graph, "--inputs", options.inputs, cut.inputs, file)) ||
-      failed(selectTensors(graph, "--outputs", options.outputs, cut.outputs,
+  cut.outputNames = splitNames(graph, options.outputs);
+  if (failed(selectTensors(graph, "--inputs", splitNames(graph, options.inputs),
+                           cut.inputs, file)) ||
+      failed(selectTensors(graph, "--outputs", cut.outputNames, cut.outputs,
                            file)))
     return failure();
 

@@ -45,6 +45,8 @@ struct GraphCut {
   std::vector<unsigned> nodes;
   /// Those of `inputs` whose values reach a node's `shapeInputs`.
   llvm::SmallVector<unsigned> shapeInputs;
+  /// What `--outputs` calls each of `outputs`; empty without that flag.
+  llvm::SmallVector<std::string> outputNames;
 };
 
 /// Applies `options.inputs` and `options.outputs`. Unknown names are errors.

@@ -294,7 +294,7 @@ LogicalResult Importer::addOutputs() {
   for (auto [index, tensor] : llvm::enumerate(cut.outputs)) {
     Result value = getValue(tensor);
     StringRef name = options.outputs.empty() ? file.outputNames[index]
-                                             : options.outputs[index];
+                                             : cut.outputNames[index];
     if (failed(value))
       return failure();
     function.addOutput(name, *value);
