@@ -15,7 +15,7 @@ BUILDS = [
     pytest.param(["host"], id="host"),
     pytest.param([AARCH64], id="aarch64"),
     pytest.param([AARCH64, "--cpu", "cortex-a55"], id="a55", marks=pytest.mark.long),
-    pytest.param([AARCH64, "--cpu", "neoverse-n1"], id="n1", marks=pytest.mark.long),
+    pytest.param([AARCH64, "--cpu", "neoverse-n1"], id="n1"),
     pytest.param([AARCH64, "--no-fusion"], id="unfused", marks=pytest.mark.long),
 ]
 

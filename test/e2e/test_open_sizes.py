@@ -1,5 +1,7 @@
 """Models with `?` sizes: from any format, at any size, and still in vectors."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import difference, refuse, run_model, succeed
@@ -98,7 +100,9 @@ def test_open_sizes_stay_in_vectors(name, tmp_path):
       %y = {text.format(", ".join(names))} : ({", ".join(types)}) -> tensor<{result}>
       return %y : tensor<{result}>
     }}""")
-    plans = succeed("compile", tmp_path / "m.mlir", "--emit", "kernels")
-    assert "lanes = 1 " not in plans
+    code = succeed("compile", tmp_path / "m.mlir", "--emit", "vector")
+    # Scalar code stores no vector, and half-empty registers hold fewer than 128 bits.
+    stored = re.findall(r"(?:store|st[234]\b).*vector<(\d+)x[fi](\d+)>", code)
+    assert max((int(lanes) * int(bits) for lanes, bits in stored), default=0) >= 128
     assembly = succeed("compile", tmp_path / "m.mlir", "--emit", "asm")
     assert any(store in assembly for store in ("stp\tq", "str\tq", "st3\t{ v"))
