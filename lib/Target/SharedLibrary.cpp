@@ -63,13 +63,10 @@ Error LinkJob::link(StringRef output, ArrayRef<std::string> arguments) const {
 static Expected<std::string> findLinker(const Triple &triple) {
   SmallVector<std::string> names;
   if (triple.isAArch64()) {
-    names = {"ld.lld", "ld.lld-" + utostr(LLVM_VERSION_MAJOR)};
-    // GNU ld cannot make the empty library that Android needs below.
-    if (!triple.isAndroid()) {
-      names.emplace_back("aarch64-linux-gnu-ld");
-      if (Triple(sys::getProcessTriple()).isAArch64())
-        names.emplace_back("ld");
-    }
+    names = {"ld.lld-" + utostr(LLVM_VERSION_MAJOR), "ld.lld",
+             "aarch64-linux-gnu-ld"};
+    if (Triple(sys::getProcessTriple()).isAArch64())
+      names.emplace_back("ld");
   } else {
     // This code may call the C compiler's libraries, which only that can find.
     names = {"cc", "gcc", "clang"};
@@ -92,12 +89,13 @@ static Expected<std::string> link(const LinkJob &job, StringRef object,
   else
     append_values(arguments, "-Wl,--as-needed", "-lm");
   if (triple.isAndroid()) {
-    // Android looks for memcpy only in the libraries that this one names. An
-    // empty library of that name makes the linker name it.
-    if (Error error = job.write("empty.ld", "/* */"))
+    // Android looks for memcpy only in the libraries that this one names. A
+    // library of that name which exports nothing makes the linker name it.
+    if (Error error = job.write("hide.map", "{ local: *; };"))
       return error;
-    if (Error error = job.link("libc.so", {"-m", "aarch64linux", "-soname",
-                                           "libc.so", job.getPath("empty.ld")}))
+    if (Error error =
+            job.link("libc.so", {job.getPath("model.o"), "-soname", "libc.so",
+                                 "--version-script", job.getPath("hide.map")}))
       return error;
     arguments.push_back(job.getPath("libc.so"));
   }

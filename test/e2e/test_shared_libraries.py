@@ -51,8 +51,10 @@ def test_program_runs_with_the_library(folder, linker):
     assert [path.name for path in folder.glob("*.h")] == ["blend.h"]
 
 
-def test_android_library_names_the_c_library():
-    succeed("compile", DEMO, "-o", "m.so", "--target=aarch64-linux-android")
+@pytest.mark.parametrize("linker", LINKERS, ids=["lld", "gnu"])
+def test_android_library_names_the_c_library(folder, linker):
+    target = "--target=aarch64-linux-android"
+    succeed("compile", DEMO, "-o", "m.so", target, env=with_only(folder, linker))
     assert "Shared library: [libc.so]" in call(LLVM / "llvm-readelf", "-d", "m.so")
 
 
