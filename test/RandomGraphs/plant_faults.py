@@ -38,7 +38,7 @@ class Fault:
 FAULTS = {
     "rounding": Fault(
         "a rescaling rounds negative ties up",
-        "lib/Codegen/Arithmetic/ExpandScalarOps.cpp",
+        "lib/Codegen/Arithmetic/ScalarExpansions.cpp",
         "if (!negativeTiesMatter)",
         "if (true)",
     ),

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pytest
 import upstream
+from cases import contraction
 from graph import Graph
-from harness import difference, run_model
+from harness import difference, run_model, succeed
 from test_cases import CASES
 from test_quantized_ops import FAMILIES, QUICK, Model, contractions
 from test_vector_loops import GROUPS
@@ -86,6 +87,23 @@ def test_offloaded_to_neon(tmp_path):
     expect_the_reference(graph, tmp_path)
     module = check(graph, "lanewise-offload{cpu=cortex-a76}", upstream.run_on_aarch64)
     assert "llvm.aarch64.neon" in module and "linalg." not in module
+
+
+@pytest.mark.parametrize("types", ["f32", "i8"])
+@pytest.mark.parametrize("cpu", ["generic", "cortex-a76"])
+def test_the_vector_stage_is_taken_over(types, cpu, tmp_path):
+    """The plugin only expands constants, views and fixed-point ops."""
+    graph = Graph()
+    layer = contraction.Layer((1, 9, 12, 8), (8, 3, 3, 8), [1, 1], [1, 1], [1, 1, 1, 1])
+    contraction.add_layer(graph, "conv", layer, types, "channels_last", with_bias=False)
+    module = succeed("compile", graph.write(tmp_path), "--cpu", cpu, "--emit", "vector")
+    assert "llvm." not in module and "vector.load" in module and "vector.store" in module
+    assert ("vector.fma" in module) == (types == "f32")
+    module = upstream.optimize(module, "lw-expand-to-upstream", plugin=True)
+    x, (want, tolerance) = graph.inputs[0].data, graph.outputs[0]
+    ports = [[(array, upstream.storage_type(array))] for array in (x, want.data)]
+    [got] = upstream.run(module, *ports)
+    assert difference(got, want.data, tolerance) is None
 
 
 def test_offloads_around_other_dialects():

@@ -86,15 +86,28 @@ def PlanKernelsPass : Pass<"lw-plan-kernels", "::mlir::func::FuncOp"> {
     the best as `lwk.plan`. A nest that has a plan keeps it.
   }];
   let dependentDialects = [
-    "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
 }
 
 def VectorizeKernelsPass : Pass<"lw-vectorize-kernels", "::mlir::func::FuncOp"> {
   let summary = "Carries out each nest's plan as loops over vectors";
   let dependentDialects = [
-    "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+def FormPointersPass : Pass<"lw-form-pointers", "::mlir::func::FuncOp"> {
+  let summary = "Turns the accesses of flat memrefs into pointer code";
+  let description = [{
+    Each addition in an index becomes one step from a pointer, so the pointers
+    are those that the vectorizer chose.
+  }];
+  let dependentDialects = [
+    "::lanewise::lwk::KernelDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
 def StepPointersPass : Pass<"lw-step-pointers", "::mlir::func::FuncOp"> {

@@ -12,14 +12,18 @@ add_lanewise_library(LanewiseArithmetic
   ByteFunctions.cpp
   Cone.cpp
   ExpandScalarOps.cpp
+  ExpandToUpstream.cpp
   FloatEmulation.cpp
   Floats.cpp
   LaneBuilder.cpp
+  LLVMWorkarounds.cpp
   Narrowing.cpp
   Products.cpp
   Ranges.cpp
   Reductions.cpp
+  ScalarExpansions.cpp
   SelectArithmetic.cpp
+  Tables.cpp
   Tail.cpp
   Transcendentals.cpp
   LINK LanewiseArithmeticSearch LanewiseCodegenOptions LanewiseKernelDialect

@@ -50,6 +50,7 @@ void lanewise::buildVectorPipeline(OpPassManager &pm) {
 }
 
 void lanewise::buildLLVMPipeline(OpPassManager &pm) {
+  pm.addNestedPass<func::FuncOp>(createFormPointersPass());
   pm.addPass(createSelectNeonPass());
   pm.addPass(createExpandScalarOpsPass());
   OpPassManager &kernels = pm.nest<func::FuncOp>();

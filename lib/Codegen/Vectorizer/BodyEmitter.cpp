@@ -160,10 +160,8 @@ Value BodyEmitter::emitIndex(lwk::IndexOp index, Type type,
                              const Group &group) {
   LinearForm form(index.getMap().getResult(0), index.getMap().getNumDims());
   Value moving = cursor.getMovingPart(code, form);
-  if (type.isIndex())
+  if (!type.isIndex())
     moving = code.make<arith::IndexCastOp>(type, moving);
-  else if (type != moving.getType())
-    moving = code.make<arith::TruncIOp>(type, moving);
 
   SmallVector<Attribute> fixed;
   unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();

@@ -1,8 +1,10 @@
 add_lanewise_library(LanewiseVectorizer
+  Address.cpp
   BodyEmitter.cpp
   CodeBuilder.cpp
   Cost.cpp
   Cursor.cpp
+  FormPointers.cpp
   Loader.cpp
   Loops.cpp
   NestEmitter.cpp

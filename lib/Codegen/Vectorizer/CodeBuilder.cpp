@@ -3,10 +3,12 @@
 #include "CodeBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -62,6 +64,10 @@ Value CodeBuilder::insert(Operation *op) {
       return folded;
     }
   }
+  return share(op);
+}
+
+Value CodeBuilder::share(Operation *op) {
   if (auto [twin, isNew] = known.insert(op); !isNew) {
     op->erase();
     return (*twin)->getResult(0);
@@ -96,14 +102,14 @@ Value CodeBuilder::constant(TypedAttr value) {
 Value CodeBuilder::number(int64_t value) {
   Value &cached = numbers[value];
   if (!cached)
-    cached = constant(detached.getI64IntegerAttr(value));
+    cached = constant(detached.getIndexAttr(value));
   return cached;
 }
 
 Value CodeBuilder::number(OpFoldResult size) {
   if (std::optional<int64_t> fixed = getConstantIntValue(size))
     return number(*fixed);
-  return make<arith::IndexCastOp>(detached.getI64Type(), cast<Value>(size));
+  return cast<Value>(size);
 }
 
 Value CodeBuilder::broadcast(Value value, int64_t lanes) {
@@ -113,20 +119,91 @@ Value CodeBuilder::broadcast(Value value, int64_t lanes) {
                                    value);
 }
 
-Value CodeBuilder::advance(Value pointer, Value bytes) {
-  if (matchPattern(bytes, m_Zero()))
-    return pointer;
-  return make<LLVM::GEPOp>(pointer.getType(), detached.getI8Type(), pointer,
-                           ValueRange(bytes));
+Value CodeBuilder::getIndex(Address address) {
+  return address.index ? address.index : number(0);
 }
 
-Value CodeBuilder::load(Type type, Value pointer, int64_t alignment) {
-  return make<LLVM::LoadOp>(type, pointer, unsigned(alignment));
+Address CodeBuilder::advance(Address address, Value elements) {
+  if (matchPattern(elements, m_Zero()))
+    return address;
+  if (!address.index)
+    return {address.buffer, elements};
+  // Folding would swap the operands, or add up constants, and lose a pointer.
+  return {address.buffer,
+          share(arith::AddIOp::create(detached, loc, address.index, elements))};
 }
 
-void CodeBuilder::store(Value value, Value pointer, int64_t alignment) {
-  scopes.back()->push_back(
-      LLVM::StoreOp::create(detached, loc, value, pointer, alignment));
+Address CodeBuilder::select(Value condition, Address ifTrue, Address ifFalse) {
+  auto anyLength = MemRefType::get(ShapedType::kDynamic,
+                                   getElementTypeOrSelf(ifTrue.buffer));
+  for (Value *buffer : {&ifTrue.buffer, &ifFalse.buffer})
+    if (buffer->getType() != anyLength)
+      *buffer = make<memref::CastOp>(anyLength, *buffer);
+  Address chosen{
+      make<arith::SelectOp>(condition, ifTrue.buffer, ifFalse.buffer), nullptr};
+  if (ifTrue.index || ifFalse.index) {
+    Value index = getIndex(ifTrue);
+    chosen.index = make<arith::SelectOp>(condition, index, getIndex(ifFalse));
+  }
+  return chosen;
+}
+
+Address CodeBuilder::constantBuffer(ElementsAttr contents) {
+  auto type =
+      MemRefType::get(contents.getNumElements(), contents.getElementType());
+  return {make<bufferization::ToBufferOp>(type, constant(contents),
+                                          /*read_only=*/true),
+          nullptr};
+}
+
+/// A vector of `element` with as many bits as `type`.
+static VectorType withSameBits(Type type, Type element) {
+  auto vector = dyn_cast<VectorType>(type);
+  int64_t bits = (vector ? vector.getNumElements() : 1) *
+                 getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  return VectorType::get(bits / element.getIntOrFloatBitWidth(), element);
+}
+
+Value CodeBuilder::load(Type type, Address address) {
+  Type element = getElementTypeOrSelf(address.buffer);
+  Value index = getIndex(address);
+  if (type == element)
+    return share(memref::LoadOp::create(detached, loc, address.buffer, index));
+  Value loaded = share(vector::LoadOp::create(
+      detached, loc, withSameBits(type, element), address.buffer, index));
+  if (loaded.getType() == type)
+    return loaded;
+  Value &cast = castLoads[{loaded, type}];
+  if (!cast) {
+    Block *block = loaded.getParentBlock();
+    cast = append<vector::BitCastOp>(
+        block, withSameBits(type, getElementTypeOrSelf(type)), loaded);
+    if (!isa<VectorType>(type))
+      cast = append<vector::ExtractOp>(block, cast, 0);
+  }
+  return cast;
+}
+
+void CodeBuilder::store(Value value, Address address) {
+  Type type = value.getType(), element = getElementTypeOrSelf(address.buffer);
+  Value index = getIndex(address);
+  Block *block = scopes.back();
+  if (type == element) {
+    append<memref::StoreOp>(block, value, address.buffer, index);
+    return;
+  }
+  if (!isa<VectorType>(type)) {
+    value = append<vector::BroadcastOp>(block, VectorType::get(1, type), value);
+    value =
+        append<vector::BitCastOp>(block, withSameBits(type, element), value);
+  }
+  append<vector::StoreOp>(block, value, address.buffer, index);
+}
+
+void CodeBuilder::prefetch(Address address, bool isWrite, unsigned locality) {
+  Value index = getIndex(address);
+  append<memref::PrefetchOp>(scopes.back(), address.buffer, index, isWrite,
+                             locality, /*isDataCache=*/true);
 }
 
 SmallVector<Value> CodeBuilder::loop(Value begin, Value end, int64_t step,

@@ -3,6 +3,7 @@
 #ifndef LANEWISE_CODEGEN_VECTORIZER_CODEBUILDER_H
 #define LANEWISE_CODEGEN_VECTORIZER_CODEBUILDER_H
 
+#include "Address.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OperationSupport.h"
 
@@ -27,14 +28,23 @@ public:
   bool hasNamed(llvm::StringRef name, mlir::Value lhs, mlir::Value rhs);
 
   mlir::Value constant(mlir::TypedAttr value);
-  /// An i64.
+  /// An index.
   mlir::Value number(int64_t value);
   mlir::Value number(mlir::OpFoldResult size);
   /// Leaves a vector as it is.
   mlir::Value broadcast(mlir::Value value, int64_t lanes);
-  mlir::Value advance(mlir::Value pointer, mlir::Value bytes);
-  mlir::Value load(mlir::Type type, mlir::Value pointer, int64_t alignment);
-  void store(mlir::Value value, mlir::Value pointer, int64_t alignment);
+
+  Address advance(Address address, mlir::Value elements);
+  Address select(mlir::Value condition, Address ifTrue, Address ifFalse);
+  /// The start of a read-only buffer.
+  Address constantBuffer(mlir::ElementsAttr contents);
+  /// The type need not be made of the buffer's elements, only of their bytes.
+  mlir::Value load(mlir::Type type, Address address);
+  /// Takes the buffer's elements, or an integer that holds several.
+  void store(mlir::Value value, Address address);
+  /// `locality` runs from 0, for data that is used once, to 3. The address may
+  /// lie outside its buffer.
+  void prefetch(Address address, bool isWrite, unsigned locality);
 
   using LoopBody = llvm::function_ref<llvm::SmallVector<mlir::Value>(
       mlir::Value index, mlir::ValueRange carried)>;
@@ -60,6 +70,16 @@ private:
   mlir::Operation *createNamed(llvm::StringRef name, mlir::Value lhs,
                                mlir::Value rhs);
   mlir::Value fold(mlir::Operation *op);
+  /// `insert` without the folding.
+  mlir::Value share(mlir::Operation *op);
+  /// Adds an op, neither folded nor shared, to the end of `block`.
+  template <typename Op, typename... Args>
+  Op append(mlir::Block *block, Args &&...args) {
+    Op op = Op::create(detached, loc, std::forward<Args>(args)...);
+    block->push_back(op);
+    return op;
+  }
+  mlir::Value getIndex(Address address);
 
   mlir::OpBuilder detached;
   mlir::Location loc;
@@ -67,6 +87,8 @@ private:
   llvm::SmallVector<mlir::Block *> scopes;
   llvm::DenseSet<mlir::Operation *, SameOp> known;
   llvm::DenseMap<int64_t, mlir::Value> numbers;
+  /// What each load has been read as.
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::Value> castLoads;
   llvm::DenseMap<mlir::Operation *, double> tripsOfLoops;
 };
 

@@ -7,7 +7,7 @@
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -45,9 +45,33 @@ struct Estimate {
   double cycles = 0, instructions = 0;
 };
 
+/// The pointers that the code's addresses will become. Buffers share indices,
+/// but not pointers.
+class PointerCensus {
+public:
+  struct Count {
+    /// Those that take an instruction, and of them those that the loop steps.
+    int64_t computed = 0, stepped = 0;
+  };
+
+  explicit PointerCensus(Block &block);
+
+  Count getCount(Block &block) const { return counts.lookup(&block); }
+  /// Whether `op` is a part of an address, and so counted with the pointers.
+  bool covers(Operation *op) const { return covered.contains(op); }
+
+private:
+  void add(Address address);
+
+  DenseSet<std::pair<Value, Value>> seen;
+  DenseSet<Operation *> covered;
+  DenseMap<Block *, Count> counts;
+};
+
 class Estimator {
 public:
-  Estimator(VectorCode &code, const Core &core) : code(code), core(core) {}
+  Estimator(VectorCode &code, const Core &core)
+      : code(code), core(core), pointers(code.block) {}
 
   /// `excess` is how many more registers it needs than there are.
   Estimate estimate(Block &block, int64_t excess = -numVectorRegisters);
@@ -56,9 +80,50 @@ private:
   VectorCode &code;
   const Core &core;
   PressureMeter meter;
+  PointerCensus pointers;
 };
 
 } // namespace
+
+PointerCensus::PointerCensus(Block &block) {
+  block.walk([&](Operation *op) {
+    if (std::optional<Address> address = Address::of(op))
+      add(*address);
+  });
+}
+
+void PointerCensus::add(Address address) {
+  if (!seen.insert(address.getKey()).second)
+    return;
+  Block *block = findInnermostBlock({address.buffer, address.index});
+  if (std::optional<ChosenAddress> choice = matchChoice(address)) {
+    covered.insert(address.buffer.getDefiningOp());
+    if (address.index)
+      covered.insert(address.index.getDefiningOp());
+    ++counts[block].computed;
+    add(choice->ifTrue);
+    add(choice->ifFalse);
+  } else if (std::optional<OffsetAddress> sum = matchOffset(address)) {
+    if (address.index != sum->offset)
+      covered.insert(address.index.getDefiningOp());
+    Value factor = sum->offset;
+    if (auto product = factor.getDefiningOp<arith::MulIOp>();
+        product && isa<BlockArgument>(product.getLhs())) {
+      covered.insert(product);
+      factor = product.getLhs();
+    }
+    counts[block].computed += !matchPattern(sum->offset, m_Constant());
+    counts[block].stepped +=
+        block->getNumArguments() > 0 && factor == block->getArgument(0);
+    add(sum->base);
+  }
+}
+
+static bool isLoaded(Value vector) {
+  if (auto cast = vector.getDefiningOp<vector::BitCastOp>())
+    vector = cast.getSource();
+  return vector.getDefiningOp<vector::LoadOp>();
+}
 
 /// Whether the shuffle is a zip, an unzip or an extraction: the lanes of each
 /// parity advance evenly. Others need a table.
@@ -80,15 +145,10 @@ static double countShuffle(vector::ShuffleOp shuffle) {
     return 1;
   auto registers = double(countRegisters(shuffle));
   // Part of a structured load or store.
-  if (registers > 1 || (shuffle.getV1().getDefiningOp<LLVM::LoadOp>() &&
-                        countRegisters(shuffle.getV1()) > 1))
+  if (registers > 1 ||
+      (isLoaded(shuffle.getV1()) && countRegisters(shuffle.getV1()) > 1))
     return registers;
   return isRegular(mask) ? 1 : 2;
-}
-
-static bool isAddressOfLoopStep(Operation *op) {
-  return llvm::all_of(op->getUsers(), llvm::IsaPred<LLVM::GEPOp>) &&
-         isa<arith::MulIOp>(op) && isa<BlockArgument>(op->getOperand(0));
 }
 
 static bool isFullWidth(Value value) {
@@ -99,18 +159,18 @@ static bool isFullWidth(Value value) {
 static Work countWork(Operation *op, const Core &core) {
   Work work;
   if (op->hasTrait<OpTrait::ConstantLike>() || isa<scf::YieldOp>(op) ||
-      isAbsorbed(op) || isAddressOfLoopStep(op))
+      isAbsorbed(op))
     return work;
   int64_t registers = 0;
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
     registers = std::max(registers, countRegisters(value));
 
-  if (auto offset = dyn_cast<LLVM::GEPOp>(op))
-    work.scalar = !offset.getDynamicIndices().empty();
-  else if (isa<LLVM::LoadOp>(op))
+  if (isa<memref::PrefetchOp>(op))
+    work.loads = core.narrowLoad;
+  else if (isa<vector::LoadOp, memref::LoadOp>(op))
     work.loads =
         isFullWidth(op->getResult(0)) ? double(registers) : core.narrowLoad;
-  else if (isa<LLVM::StoreOp>(op))
+  else if (isa<vector::StoreOp, memref::StoreOp>(op))
     work.stores = double(std::max<int64_t>(registers, 1));
   else if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
     work.vector = countShuffle(shuffle);
@@ -133,18 +193,10 @@ static Work countWork(Operation *op, const Core &core) {
   return work;
 }
 
-/// Whether `address` moves by a fixed amount with the loop's index.
-static bool isStepped(LLVM::GEPOp address, Value index) {
-  return llvm::any_of(address.getDynamicIndices(), [&](Value bytes) {
-    auto product = bytes.getDefiningOp<arith::MulIOp>();
-    return bytes == index ||
-           (product && llvm::is_contained(product->getOperands(), index));
-  });
-}
-
 Estimate Estimator::estimate(Block &block, int64_t excess) {
   Estimate result;
   Work work;
+  work.scalar = double(pointers.getCount(block).computed);
   // The longest chain to each value: from anywhere, and from a carried value.
   DenseMap<Value, std::pair<double, double>> chains;
   for (BlockArgument carried :
@@ -167,7 +219,7 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
         work.vector += double(countRegisters(carried));
       continue;
     }
-    Work own = countWork(&op, core);
+    Work own = pointers.covers(&op) ? Work() : countWork(&op, core);
     work = {work.vector + own.vector, work.loads + own.loads,
             work.stores + own.stores, work.scalar + own.scalar};
     double any = 0, carried = 0;
@@ -186,12 +238,8 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
   if (block.getNumArguments() > 0) {
     work.scalar += 2;
     // Each pointer that the loop steps needs a register, or else the stack.
-    int64_t pointers =
-        llvm::count_if(block.getOps<LLVM::GEPOp>(), [&](LLVM::GEPOp address) {
-          return isStepped(address, block.getArgument(0));
-        });
-    auto homeless =
-        double(std::max<int64_t>(pointers - numPointerRegisters, 0));
+    auto homeless = double(std::max<int64_t>(
+        pointers.getCount(block).stepped - numPointerRegisters, 0));
     work.loads += homeless;
     work.stores += homeless;
   }

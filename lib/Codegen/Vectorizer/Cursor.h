@@ -33,7 +33,7 @@ struct Cursor {
     int64_t last;
   };
 
-  /// What the open loops add to `form`, as an i64.
+  /// What the open loops add to `form`.
   mlir::Value getMovingPart(CodeBuilder &code, const LinearForm &form) const;
   IndexRange getMovingRange(const LinearForm &form) const;
   /// The values of `form` over all of the box and all of the open loops.

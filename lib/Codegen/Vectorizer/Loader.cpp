@@ -3,7 +3,6 @@
 #include "Memory.h"
 
 #include "Plan.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -24,8 +23,7 @@ Value Loader::loadScalar(TypedAttr fill, Place place) {
     return code.constant(fill);
   Type type = place.stream->key.type;
   return code.load(
-      type, place.stream->getAddress(code, place.element, getByteWidth(type)),
-      place.stream->alignment);
+      type, place.stream->getAddress(code, place.element, getByteWidth(type)));
 }
 
 /// A vector of `count` elements or, if they are less than half a register, of
@@ -34,13 +32,13 @@ Value Loader::loadRun(Place first, int64_t count) {
   Stream &stream = *first.stream;
   Type type = stream.key.type;
   int64_t bytes = count * getByteWidth(type), half = registerBytes / 2;
-  Value pointer =
+  Address address =
       stream.getAddress(code, first.element, std::min(bytes, registerBytes));
   if (bytes >= half)
-    return code.load(VectorType::get(count, type), pointer, stream.alignment);
+    return code.load(VectorType::get(count, type), address);
   Type word = code.getBuilder().getIntegerType(8 * bytes);
   SmallVector<Element> words(half / bytes);
-  words.front().source = code.load(word, pointer, stream.alignment);
+  words.front().source = code.load(word, address);
   return code.make<vector::BitCastOp>(
       VectorType::get(half / getByteWidth(type), type),
       assemble(code, word, words));
@@ -153,5 +151,5 @@ Value Loader::loadVector(Type type, TypedAttr fill, ArrayRef<Place> places,
   }
   Value vector = concatenate(code, parts);
   // Poison in an idle lane would make a division undefined for all lanes.
-  return hasIdleLanes ? code.make<LLVM::FreezeOp>(vector) : vector;
+  return hasIdleLanes ? code.make<lwk::FreezeOp>(vector) : vector;
 }

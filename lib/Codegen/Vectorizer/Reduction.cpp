@@ -5,9 +5,9 @@
 #include "Loops.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -297,7 +297,7 @@ Value ReductionEmitter::joinPartials(ArrayRef<Value> accumulators,
   }
   Value all = concatenate(code, registers);
   return getNumLanes(all) < lanes
-             ? code.make<LLVM::FreezeOp>(sliceLanes(code, all, 0, lanes))
+             ? code.make<lwk::FreezeOp>(sliceLanes(code, all, 0, lanes))
              : sliceLanes(code, all, 0, lanes);
 }
 

@@ -7,7 +7,6 @@
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -31,8 +30,11 @@ int64_t lanewise::countRegisters(Value value) {
   }
   if (value.getDefiningOp<vector::BroadcastOp>())
     return 1;
-  return llvm::divideCeilSigned(type.getNumElements() * getByteWidth(type),
-                                registerBytes);
+  int64_t bytes = type.getNumElements() * getByteWidth(type);
+  // A few bytes are loaded as one integer.
+  if (bytes < registerBytes / 2 && value.getDefiningOp<vector::LoadOp>())
+    return 0;
+  return llvm::divideCeilSigned(bytes, registerBytes);
 }
 
 static bool isMultiply(Operation *op) {
@@ -42,8 +44,13 @@ static bool isMultiply(Operation *op) {
 }
 
 bool lanewise::isAbsorbed(Operation *op) {
-  if (isa<vector::BitCastOp, arith::BitcastOp, LLVM::FreezeOp>(op))
+  if (isa<vector::BitCastOp, arith::BitcastOp, lwk::FreezeOp>(op))
     return true;
+  // A scalar is a vector of one lane on its way from or to memory.
+  if (isa<vector::ExtractOp>(op))
+    return getNumLanes(op->getOperand(0)) == 1;
+  if (isa<vector::BroadcastOp>(op))
+    return getNumLanes(op->getResult(0)) == 1;
   // Additions and multiplications have forms that widen their operands.
   if (isa<arith::ExtSIOp, arith::ExtUIOp>(op))
     return getByteWidth(op->getResult(0).getType()) ==
@@ -163,7 +170,7 @@ void lanewise::reloadWhatWouldSpill(Block &block, PressureMeter &meter) {
         reading.registers - numVectorRegisters + numScratchRegisters;
     DenseSet<Value> reloaded;
     for (Value value : reading.invariants) {
-      if (excess > 0 && value.getDefiningOp<LLVM::LoadOp>() &&
+      if (excess > 0 && value.getDefiningOp<vector::LoadOp>() &&
           llvm::none_of(loop.getOps<scf::ForOp>(), [&](scf::ForOp inner) {
             return meter.measure(inner).invariants.contains(value);
           })) {

@@ -30,7 +30,11 @@ static Value matchStride(scf::ForOp loop, LLVM::GEPOp address,
       address.getDynamicIndices().size() != 1 ||
       !loop.isDefinedOutsideOfLoop(address.getBase()))
     return nullptr;
-  Value bytes = address.getDynamicIndices().front();
+  auto cast =
+      address.getDynamicIndices().front().getDefiningOp<arith::IndexCastOp>();
+  if (!cast)
+    return nullptr;
+  Value bytes = cast.getIn();
   if (bytes == loop.getInductionVar())
     return arith::ConstantOp::create(builder, loop.getLoc(),
                                      builder.getOneAttr(bytes.getType()));
@@ -76,6 +80,8 @@ static void rewriteLoop(scf::ForOp loop) {
 
   Block *body = loop.getBody();
   auto advance = [&](Value pointer, Value bytes) -> Value {
+    bytes = builder.createOrFold<arith::IndexCastOp>(loc, builder.getI64Type(),
+                                                     bytes);
     return LLVM::GEPOp::create(builder, loc, pointer.getType(),
                                builder.getI8Type(), pointer, ValueRange(bytes));
   };
@@ -96,9 +102,10 @@ static void rewriteLoop(scf::ForOp loop) {
     address.erase();
   }
   Value index = body->getArgument(0);
-  bool needsIndex = llvm::any_of(index.getUsers(), [](Operation *user) {
-    return !isOpTriviallyDead(user);
-  });
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
+    if (isa<arith::IndexCastOp, arith::MulIOp>(op) && op.use_empty())
+      op.erase();
+  bool needsIndex = !index.use_empty();
   if (!needsIndex)
     initial.front() = length;
 

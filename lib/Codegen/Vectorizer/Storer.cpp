@@ -3,7 +3,6 @@
 #include "Memory.h"
 
 #include "Plan.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -23,15 +22,9 @@ void Storer::storeRun(Value vector, Place first, int64_t count) {
         0);
   } else {
     vector = sliceLanes(code, vector, 0, count);
-    // LLVM would make a zip and its store an st2 of half registers.
-    if (bytes == registerBytes && vector.getDefiningOp<vector::ShuffleOp>())
-      vector = code.make<vector::BitCastOp>(
-          VectorType::get(2, code.getBuilder().getI64Type()), vector);
   }
-  code.store(vector,
-             first.stream->getAddress(code, first.element,
-                                      std::min(bytes, registerBytes)),
-             first.stream->alignment);
+  code.store(vector, first.stream->getAddress(code, first.element,
+                                              std::min(bytes, registerBytes)));
 }
 
 void Storer::add(Value vector, ArrayRef<Place> places) {
@@ -135,7 +128,7 @@ void Storer::flush() {
     // LLVM 22 crashes on a shuffle of two table look-ups that has undefined
     // lanes.
     if (getByteWidth(whole.getType()) == 1)
-      whole = code.make<LLVM::FreezeOp>(whole);
+      whole = code.make<lwk::FreezeOp>(whole);
     for (auto [lane, place] : llvm::enumerate(piece.places))
       rest[place.stream].try_emplace(place.element, whole, int64_t(lane));
   }

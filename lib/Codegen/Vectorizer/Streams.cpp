@@ -4,7 +4,7 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -18,12 +18,18 @@ static constexpr int64_t widestAccess = 64;
 /// pairing the accesses saves.
 static constexpr size_t maxPairedAnchors = 3;
 
-Value Stream::buildPointer(CodeBuilder &code, int64_t offset) const {
+Address Stream::advance(CodeBuilder &code, Address address,
+                        int64_t bytes) const {
+  return code.advance(address,
+                      code.number(bytes / getByteWidth(key.buffer.getType())));
+}
+
+Address Stream::buildAnchor(CodeBuilder &code, int64_t offset) const {
   ArrayRef<Term> terms = key.terms;
-  Value pointer = key.base;
+  Address address{key.buffer, nullptr};
   auto addTerm = [&](Value stride) {
-    pointer = code.advance(
-        pointer, code.make<arith::MulIOp>(terms.front().index, stride));
+    address = code.advance(
+        address, code.make<arith::MulIOp>(terms.front().index, stride));
     terms = terms.drop_front();
   };
   // What the innermost loop adds comes last, so that it steps this pointer.
@@ -32,68 +38,94 @@ Value Stream::buildPointer(CodeBuilder &code, int64_t offset) const {
                                    : code.getDepth(terms.back().index);
   while (!terms.empty() && code.getDepth(terms.front().index) < depth)
     addTerm(terms.front().stride);
-  pointer = code.advance(pointer, code.number(offset));
+  address = advance(code, address, offset);
   if (!key.condition) {
     while (!terms.empty())
       addTerm(terms.front().stride);
-    return pointer;
+    return address;
   }
 
-  // In the padding, the pointer rests on a run of fill values.
+  // In the padding, the address rests on a run of fill values.
   int64_t bytes = fillReach + (fillReach == pairReach ? widestAccess : 0);
   Type fillType = key.fill.getType();
-  Value filler =
-      code.make<lwk::DataOp>(cast<ElementsAttr>(DenseElementsAttr::get(
-          RankedTensorType::get(bytes / getByteWidth(fillType), fillType),
-          Attribute(key.fill))));
-  pointer = code.make<arith::SelectOp>(
-      key.condition, pointer,
-      code.make<lwk::AddressOp>(pointer.getType(), filler));
+  Address filler = code.constantBuffer(DenseElementsAttr::get(
+      RankedTensorType::get(bytes / getByteWidth(fillType), fillType),
+      Attribute(key.fill)));
+  address = code.select(key.condition, address, filler);
   while (!terms.empty())
     addTerm(code.make<arith::SelectOp>(key.condition, terms.front().stride,
                                        code.number(0)));
-  return pointer;
+  return address;
 }
 
-Value Stream::getAddress(CodeBuilder &code, int64_t element, int64_t bytes) {
+Address Stream::getAddress(CodeBuilder &code, int64_t element, int64_t bytes) {
   int64_t width = getByteWidth(key.type);
   int64_t offset = element * width + key.phase;
   if (anchors.empty()) {
     int64_t first = *used.begin() * width + key.phase;
     int64_t span = (*used.rbegin() - *used.begin() + 1) * width;
     fillReach = std::min<int64_t>(llvm::alignTo(span, widestAccess), pairReach);
-    anchors.emplace_back(first, buildPointer(code, first));
+    anchors.emplace_back(first, buildAnchor(code, first));
   }
   bool far = !key.condition && anchors.size() >= maxPairedAnchors;
   for (int64_t reach : {pairReach, far ? scaledReach * bytes : 0}) {
-    for (auto [start, pointer] : llvm::reverse(anchors)) {
+    for (auto [start, anchor] : llvm::reverse(anchors)) {
       int64_t distance = offset - start;
       if (key.condition && (distance < 0 || distance >= fillReach))
         continue;
       bool unscaled = distance < unscaledReach && distance >= -unscaledReach;
       if (unscaled ||
           (distance > 0 && distance < reach && distance % bytes == 0))
-        return code.advance(pointer, code.number(distance));
+        return advance(code, anchor, distance);
     }
   }
-  return anchors.emplace_back(offset, buildPointer(code, offset)).second;
+  return anchors.emplace_back(offset, buildAnchor(code, offset)).second;
 }
 
-Stream *StreamTable::findOrAdd(const Stream::Key &key, int64_t alignment) {
+Stream *StreamTable::findOrAdd(const Stream::Key &key) {
   for (Stream &stream : llvm::reverse(streams))
     if (stream.key == key)
       return &stream;
-  return &streams.emplace_back(key, alignment);
+  return &streams.emplace_back(key);
 }
 
 Value StreamTable::getStride(
     const Layout &layout,
     function_ref<int64_t(const LinearForm &)> coefficient) {
   Value sum = code.number(coefficient(layout.offset));
-  for (const auto &[row, bytes] : layout.rows)
+  for (const auto &[row, stride] : layout.rows)
     sum = code.make<arith::AddIOp>(
-        code.make<arith::MulIOp>(bytes, code.number(coefficient(row))), sum);
+        code.make<arith::MulIOp>(stride, code.number(coefficient(row))), sum);
   return sum;
+}
+
+/// The root of the access's buffer as a memref of one dimension.
+Value StreamTable::flatten(Access access, ArrayRef<OpFoldResult> sizes,
+                           ArrayRef<Value> strides) {
+  Value root = access.getRoot();
+  auto type = cast<MemRefType>(root.getType());
+  bool dense = getOuterStrides(access.getBuffer()).empty();
+  if (dense && type.getRank() == 1)
+    return root;
+  Builder &builder = code.getBuilder();
+  OpFoldResult length;
+  if (dense && type.hasStaticShape()) {
+    length = builder.getIndexAttr(type.getNumElements());
+  } else {
+    Value reach = code.number(1);
+    for (auto [size, stride] : llvm::zip(sizes, strides)) {
+      Value last = code.make<arith::SubIOp>(code.number(size), code.number(1));
+      reach = code.make<arith::AddIOp>(code.make<arith::MulIOp>(last, stride),
+                                       reach);
+    }
+    length = getAsOpFoldResult(reach);
+  }
+  OpFoldResult offset = builder.getIndexAttr(0), step = builder.getIndexAttr(1);
+  return code.make<memref::ReinterpretCastOp>(
+      MemRefType::get(
+          getConstantIntValue(length).value_or(ShapedType::kDynamic),
+          type.getElementType()),
+      root, offset, ArrayRef(length), ArrayRef(step));
 }
 
 const StreamTable::Layout &StreamTable::getLayout(Access access) {
@@ -107,15 +139,15 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
                      getGuardForms(access.getOperation(), numDims));
   layout->offset = LinearForm(numDims, numSymbols);
   SmallVector<OpFoldResult> sizes = getBufferSizes(access.getBuffer());
-  Value stride = code.number(access.getElementBytes());
+  SmallVector<Value> strides(sizes.size());
+  Value stride = code.number(1);
   ValueRange outerStrides = getOuterStrides(access.getBuffer());
   for (size_t dim = sizes.size(); dim-- > 0;) {
     if (dim < outerStrides.size())
-      stride =
-          code.make<arith::MulIOp>(code.number(OpFoldResult(outerStrides[dim])),
-                                   code.number(access.getElementBytes()));
-    if (std::optional<int64_t> bytes = getConstantIntValue(stride))
-      layout->offset.add(map.getResult(dim), *bytes);
+      stride = code.number(OpFoldResult(outerStrides[dim]));
+    strides[dim] = stride;
+    if (std::optional<int64_t> elements = getConstantIntValue(stride))
+      layout->offset.add(map.getResult(dim), *elements);
     else
       layout->rows.emplace_back(
           LinearForm(map.getResult(dim), numDims, numSymbols), stride);
@@ -123,8 +155,7 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
       stride = code.make<arith::MulIOp>(stride, code.number(sizes[dim]));
   }
 
-  layout->key.base = code.make<lwk::AddressOp>(
-      LLVM::LLVMPointerType::get(map.getContext()), access.getRoot());
+  layout->key.buffer = flatten(access, sizes, strides);
   for (const Cursor::OpenLoop &loop : cursor.loops)
     if (Value step = getStride(*layout,
                                [&](const LinearForm &form) {
@@ -159,21 +190,21 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
       });
       key.terms.insert(deeper, {index, stride});
     };
-    for (const auto &[row, bytes] : layout.rows)
+    for (const auto &[row, stride] : layout.rows)
       if (int64_t index = row.at(point))
-        addTerm(code.number(index), bytes);
+        addTerm(code.number(index), stride);
     for (unsigned symbol = 0; symbol < layout.offset.symbols.size(); ++symbol)
       addTerm(code.number(evaluateIndex(load.getIndices()[symbol], point)),
               getStride(layout, [&](const LinearForm &form) {
                 return form.symbols[symbol];
               }));
-    return findOrAdd(key, access.getElementBytes());
+    return findOrAdd(key);
   };
 
   SmallVector<Place> places;
   int64_t lastPhase = -1;
   for (auto [i, point] : llvm::enumerate(points)) {
-    int64_t bytes = layout.offset.at(point);
+    int64_t bytes = layout.offset.at(point) * access.getElementBytes();
     int64_t element = llvm::divideFloorSigned(bytes, width),
             phase = bytes - element * width;
     // Most lanes stay in the stream of the lane before.

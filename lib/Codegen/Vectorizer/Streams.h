@@ -13,13 +13,14 @@ namespace lanewise {
 /// Elements of a buffer at constant distances from each other.
 class Stream {
 public:
-  /// A part of the address: an index times a number of bytes.
+  /// A part of the address: an index times a number of the buffer's elements.
   struct Term {
     mlir::Value index, stride;
     bool operator==(const Term &) const = default;
   };
   struct Key {
-    mlir::Value base;
+    /// A flat memref.
+    mlir::Value buffer;
     llvm::SmallVector<Term> terms;
     mlir::Type type;
     /// Bytes from the terms' sum to element 0, fewer than an element has.
@@ -30,11 +31,10 @@ public:
     bool operator==(const Key &) const = default;
   };
 
-  Stream(Key key, int64_t alignment)
-      : key(std::move(key)), alignment(alignment) {}
+  explicit Stream(Key key) : key(std::move(key)) {}
 
-  /// The pointer for an access of `bytes` bytes at an element.
-  mlir::Value getAddress(CodeBuilder &code, int64_t element, int64_t bytes);
+  /// The address for an access of `bytes` bytes at an element.
+  Address getAddress(CodeBuilder &code, int64_t element, int64_t bytes);
 
   /// Whether the elements lie between two that are in use. Only then are they
   /// sure to be part of the tensor.
@@ -43,14 +43,14 @@ public:
   }
 
   const Key key;
-  const int64_t alignment;
   std::set<int64_t> used;
 
 private:
-  mlir::Value buildPointer(CodeBuilder &code, int64_t offset) const;
+  Address advance(CodeBuilder &code, Address address, int64_t bytes) const;
+  Address buildAnchor(CodeBuilder &code, int64_t offset) const;
 
   /// Byte offsets with pointers of their own, for the immediates to start from.
-  llvm::SmallVector<std::pair<int64_t, mlir::Value>> anchors;
+  llvm::SmallVector<std::pair<int64_t, Address>> anchors;
   /// How far beyond an anchor the run of fill values can be read.
   int64_t fillReach = 0;
 };
@@ -81,7 +81,7 @@ private:
   /// What all the points of an access have in common.
   struct Layout {
     Stream::Key key;
-    /// In bytes, of the dimensions whose strides are constant.
+    /// In elements, of the dimensions whose strides are constant.
     LinearForm offset{0, 0};
     /// The other dimensions' indices, with the strides that the code computes.
     llvm::SmallVector<std::pair<LinearForm, mlir::Value>, 0> rows;
@@ -89,10 +89,12 @@ private:
   };
 
   const Layout &getLayout(Access access);
+  mlir::Value flatten(Access access, llvm::ArrayRef<mlir::OpFoldResult> sizes,
+                      llvm::ArrayRef<mlir::Value> strides);
   mlir::Value
   getStride(const Layout &layout,
             llvm::function_ref<int64_t(const LinearForm &)> coefficient);
-  Stream *findOrAdd(const Stream::Key &key, int64_t alignment);
+  Stream *findOrAdd(const Stream::Key &key);
 
   CodeBuilder &code;
   const Cursor &cursor;

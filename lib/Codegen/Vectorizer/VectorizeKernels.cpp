@@ -2,7 +2,8 @@
 
 #include "NestEmitter.h"
 #include "lanewise/Codegen/Passes.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -39,6 +40,9 @@ struct VectorizeKernelsPass
                 })->step));
       nest.erase();
     }
+    for (auto view : llvm::make_early_inc_range(kernel.getOps<lwk::ViewOp>()))
+      if (view->use_empty())
+        view.erase();
   }
 };
 } // namespace

@@ -31,8 +31,22 @@ func.func @other_ops_stay(%x: f32, %n: i32) -> i8 {
 
 // -----
 
+// CHECK-LABEL: func @buffers(
+//       CHECK:   bufferization.to_buffer %{{.+}} read_only : tensor<2xi8> to memref<2xi8>
+//       CHECK:   memref.reinterpret_cast %arg0 to offset: [0], sizes: [2, %arg1, 3], strides: [%{{.+}}, 3, 1]
+//       CHECK:   llvm.freeze %arg2
+func.func @buffers(%flat: memref<?xi8>, %rows: index, %x: vector<4xi8>)
+    -> (memref<2xi8>, memref<2x?x3xi8>, vector<4xi8>) {
+  %data = lwk.data dense<[1, 2]> : tensor<2xi8> -> memref<2xi8>
+  %view = lwk.view %flat[%rows] : memref<?xi8> to memref<2x?x3xi8>
+  %frozen = lwk.freeze %x : vector<4xi8>
+  return %data, %view, %frozen : memref<2xi8>, memref<2x?x3xi8>, vector<4xi8>
+}
+
+// -----
+
 func.func @kernel() {
-  // expected-error @+1 {{belongs to a stage after linalg}}
+  // expected-error @+1 {{has no form in upstream's dialects}}
   lwk.nest [4] {
   }
   return

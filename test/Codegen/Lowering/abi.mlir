@@ -1,4 +1,4 @@
-// RUN: lanewise-opt %s --lw-to-linalg --lw-linalg-to-vector --lw-lower-abi | FileCheck %s
+// RUN: lanewise-opt %s --lw-to-linalg --lw-linalg-to-vector --lw-form-pointers --lw-lower-abi | FileCheck %s
 // RUN: not lanewise-opt %s --lw-lower-abi 2>&1 | FileCheck %s --check-prefix=EARLY
 
 // EARLY: error: needs one public function, made of kernel calls

@@ -1,16 +1,17 @@
 // RUN: lanewise-opt %s --lw-step-pointers --cse | FileCheck %s
 
 // CHECK-LABEL: func @counts_down_and_steps_its_pointer(
-//       CHECK:   scf.while (%[[LEFT:.+]] = %c64_i64, %[[POINTER:.+]] = %{{.+}})
+//       CHECK:   scf.while (%[[LEFT:.+]] = %c64, %[[POINTER:.+]] = %{{.+}})
 //  CHECK-NEXT:     llvm.store %arg1, %[[POINTER]]
-//  CHECK-NEXT:     arith.subi %[[LEFT]], %c4_i64
-//  CHECK-NEXT:     llvm.getelementptr %[[POINTER]][%c16_i64]
+//  CHECK-NEXT:     arith.subi %[[LEFT]], %c4
+//       CHECK:     llvm.getelementptr %[[POINTER]][%c16_i64]
 func.func @counts_down_and_steps_its_pointer(%base: !llvm.ptr, %value: vector<4xf32>) {
-  %zero = arith.constant 0 : i64
-  %four = arith.constant 4 : i64
-  %end = arith.constant 64 : i64
-  scf.for %i = %zero to %end step %four : i64 {
-    %bytes = arith.muli %i, %four : i64
+  %zero = arith.constant 0 : index
+  %four = arith.constant 4 : index
+  %end = arith.constant 64 : index
+  scf.for %i = %zero to %end step %four {
+    %offset = arith.muli %i, %four : index
+    %bytes = arith.index_cast %offset : index to i64
     %address = llvm.getelementptr %base[%bytes] : (!llvm.ptr, i64) -> !llvm.ptr, i8
     llvm.store %value, %address : vector<4xf32>, !llvm.ptr
   }
@@ -21,11 +22,12 @@ func.func @counts_down_and_steps_its_pointer(%base: !llvm.ptr, %value: vector<4x
 //       CHECK:   scf.if
 //       CHECK:     scf.while
 //       CHECK:       arith.cmpi ne, %{{.+}}, %arg1
-func.func @an_open_loop_may_not_run(%place: !llvm.ptr, %end: i64) {
-  %zero = arith.constant 0 : i64
-  %one = arith.constant 1 : i64
-  scf.for %i = %zero to %end step %one : i64 {
-    llvm.store %i, %place : i64, !llvm.ptr
+func.func @an_open_loop_may_not_run(%place: !llvm.ptr, %end: index) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  scf.for %i = %zero to %end step %one {
+    %count = arith.index_cast %i : index to i64
+    llvm.store %count, %place : i64, !llvm.ptr
   }
   return
 }

@@ -1,14 +1,15 @@
-// RUN: lanewise-opt %s --lw-vectorize-kernels --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: lanewise-opt %s --lw-vectorize-kernels --split-input-file --verify-diagnostics \
+// RUN:   | FileCheck %s --implicit-check-not=llvm.
 
 #each = affine_map<(i) -> (i)>
 // CHECK-LABEL: func @the_tail_overlaps(
 //       CHECK:   scf.for
-//       CHECK:     llvm.load {{.+}} -> vector<16xi8>
-//       CHECK:     llvm.store
+//       CHECK:     vector.load {{.+}} : memref<43xi8>, vector<16xi8>
+//       CHECK:     vector.store
 //       CHECK:   }
-//       CHECK:   llvm.getelementptr %{{.+}}[27]
-//       CHECK:   llvm.store {{.+}} : vector<16xi8>
-//   CHECK-NOT:   llvm.store
+//       CHECK:   vector.load %arg0[%c27]
+//       CHECK:   vector.store {{.+}}[%c27] : memref<43xi8>, vector<16xi8>
+//   CHECK-NOT:   vector.store
 func.func @the_tail_overlaps(%a: memref<43xi8>, %b: memref<43xi8>) {
   lwk.nest [43] attributes {lwk.plan = {loops = [{dim = 0, step = 16}], across = array<i64: 0>, lanes = 16}} {
     %x = lwk.load %a at #each : memref<43xi8> -> i8
@@ -62,15 +63,34 @@ func.func @the_interior_shares_work_and_has_no_guards(%a: memref<160xi8>, %b: me
 
 #each = affine_map<(i) -> (i)>
 // CHECK-LABEL: func @a_range_runs_whole_tiles_and_then_single_points(
-//       CHECK:   %[[BEGIN:.+]] = arith.index_cast %arg2
-//       CHECK:   scf.for %{{.+}} = %[[BEGIN]] to %[[REST:.+]] step %c4
-//       CHECK:     llvm.store {{.+}} : vector<4xf32>
+//       CHECK:   scf.for %{{.+}} = %arg2 to %[[REST:.+]] step %c4
+//       CHECK:     vector.store {{.+}}, vector<4xf32>
 //       CHECK:   scf.for %{{.+}} = %[[REST]] to %{{.+}} step %c1
-//       CHECK:     llvm.store {{.+}} : f32
+//       CHECK:     memref.store
 func.func @a_range_runs_whole_tiles_and_then_single_points(%a: memref<99xf32>, %b: memref<99xf32>, %begin: index, %end: index) {
   lwk.nest [99] range %begin, %end attributes {lwk.plan = {loops = [{dim = 0, step = 4}], across = array<i64: 0>, lanes = 4}} {
     %x = lwk.load %a at #each : memref<99xf32> -> f32
     lwk.store %x, %b at #each : memref<99xf32>
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @a_tested_border_selects_the_buffer_and_the_index(
+//       CHECK:   %[[FLAT:.+]] = memref.reinterpret_cast %arg0 to offset: [0], sizes: [40], strides: [1]
+//       CHECK:   %[[FILL:.+]] = bufferization.to_buffer %{{.+}} read_only
+//   CHECK-DAG:   %[[DATA:.+]] = memref.cast %[[FLAT]]
+//   CHECK-DAG:   %[[PADDING:.+]] = memref.cast %[[FILL]]
+//       CHECK:   scf.for
+//       CHECK:     %[[BUFFER:.+]] = arith.select %[[INSIDE:.+]], %[[DATA]], %[[PADDING]]
+//       CHECK:     %[[INDEX:.+]] = arith.select %[[INSIDE]], %{{.+}}, %c0
+//       CHECK:     vector.load %[[BUFFER]][%[[INDEX]]]
+func.func @a_tested_border_selects_the_buffer_and_the_index(%a: memref<10x4xf32>, %b: memref<11x4xf32>) {
+  lwk.nest [11, 4] attributes {lwk.plan = {loops = [{dim = 0, step = 1}, {dim = 1, step = 4}], across = array<i64: 1>, lanes = 4}} {
+    %x = lwk.load %a at affine_map<(w, c) -> (w - 1, c)>
+        within affine_set<(w, c) : (w - 1 >= 0)> else 1.0 : f32 : memref<10x4xf32> -> f32
+    lwk.store %x, %b at affine_map<(w, c) -> (w, c)> : memref<11x4xf32>
   }
   return
 }

@@ -13,6 +13,9 @@ namespace lanewise {
 /// instructions.
 void populateWholeOpExpansions(mlir::RewritePatternSet &patterns);
 
+/// Every elementwise op of `lwk` but the look-up, in upstream's dialects.
+void populateScalarExpansions(mlir::RewritePatternSet &patterns);
+
 /// A `double` rescale but for its last step, `lwk.shift_round` by the negative
 /// part of the exponent.
 mlir::Value buildRescaleProduct(LaneBuilder &b, lwk::RescaleOp op,
@@ -25,6 +28,9 @@ void expandTranscendentals(mlir::Operation *root);
 void populateFloatEmulation(mlir::RewritePatternSet &patterns,
                             const CodegenOptions &options);
 
+/// Keeps LLVM from miscompiling conversions of NaN and divisions of zeros.
+void workAroundLLVM(mlir::Operation *root);
+
 /// Gives look-up tables their place in a module's read-only data.
 class TablePool {
 public:
@@ -35,6 +41,11 @@ private:
   mlir::SymbolTable symbols;
   llvm::DenseMap<mlir::Attribute, mlir::StringAttr> names;
 };
+
+/// `load` reads the table at a scalar index that lies inside it.
+mlir::Value expandLookup(LaneBuilder &b, lwk::LookupOp op,
+                         llvm::function_ref<mlir::Value(mlir::Value)> load);
+mlir::Value lookUpInMemory(LaneBuilder &b, lwk::LookupOp op, TablePool &pool);
 
 } // namespace lanewise
 

@@ -7,9 +7,9 @@
 
 namespace lanewise {
 
-/// `lw-expand-to-upstream`: writes the scalar ops of `lwk` in `arith`, `math`
-/// and `tensor`, and drops the attributes of `lw` and `lwk`. No other op
-/// changes.
+/// `lw-expand-to-upstream`: writes the scalar ops, constants and views of `lwk`
+/// in upstream's dialects, and drops the attributes of `lw` and `lwk`. No other
+/// op changes.
 std::unique_ptr<mlir::Pass> createExpandToUpstreamPass();
 
 } // namespace lanewise

@@ -207,6 +207,14 @@ def Kernel_ShareOp : Kernel_Op<"share", [Pure]> {
   let assemblyFormat = "$extent `by` $grain attr-dict";
 }
 
+def Kernel_FreezeOp : Kernel_Op<"freeze", [
+    Pure, Elementwise, SameOperandsAndResultType]> {
+  let summary = "Gives the poison lanes of a vector arbitrary values";
+  let arguments = (ins AnyVectorOfNonZeroRank:$input);
+  let results = (outs AnyVectorOfNonZeroRank:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+}
+
 def Kernel_AddressOp : Kernel_Op<"address", [Pure]> {
   let summary = "The pointer to a buffer's first element";
   let arguments = (ins AnyMemRef:$buffer);
