@@ -2,44 +2,70 @@
 
 #include "lanewise/Codegen/Options.h"
 
+#include "lanewise/Codegen/Machine.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Operation.h"
 
 using namespace mlir;
 using namespace lanewise;
 
-static constexpr std::pair<StringLiteral, bool CodegenOptions::*> switches[] = {
+using Flag = std::pair<StringLiteral, bool CodegenOptions::*>;
+
+static constexpr Flag flags[] = {{"fast", &CodegenOptions::fast},
+                                 {"fusion", &CodegenOptions::fusion},
+                                 {"threads", &CodegenOptions::threads},
+                                 {"profile", &CodegenOptions::profile},
+                                 {"in_place", &CodegenOptions::inPlace}};
+
+/// A module without `lwk.machine` may have these, and `cpu`, among its options.
+static constexpr Flag features[] = {
     {"neon", &CodegenOptions::neon},
     {"in_order", &CodegenOptions::inOrder},
     {"dot_product", &CodegenOptions::dotProduct},
     {"half_float", &CodegenOptions::halfFloat},
-    {"fast", &CodegenOptions::fast},
-    {"fusion", &CodegenOptions::fusion},
-    {"threads", &CodegenOptions::threads},
-    {"profile", &CodegenOptions::profile},
-    {"in_place", &CodegenOptions::inPlace},
     {"host_fma", &CodegenOptions::hostFMA}};
+
+template <typename Attr>
+static Attr findEnclosing(Operation *op, StringRef name) {
+  for (; op; op = op->getParentOp())
+    if (auto attr = op->getAttrOfType<Attr>(name))
+      return attr;
+  return nullptr;
+}
 
 CodegenOptions CodegenOptions::lookup(Operation *op) {
   CodegenOptions options;
-  DictionaryAttr fields;
-  for (; op && !fields; op = op->getParentOp())
-    fields = op->getAttrOfType<DictionaryAttr>(attrName);
-  if (!fields)
-    return options;
-  if (auto cpu = fields.getAs<StringAttr>("cpu"))
-    options.cpu = cpu.str();
-  for (auto [name, member] : switches)
-    if (auto value = fields.getAs<BoolAttr>(name))
-      options.*member = value.getValue();
+  if (auto fields = findEnclosing<DictionaryAttr>(op, attrName)) {
+    if (auto cpu = fields.getAs<StringAttr>("cpu"))
+      options.cpu = cpu.str();
+    for (auto [name, member] : llvm::concat<const Flag>(flags, features))
+      if (auto value = fields.getAs<BoolAttr>(name))
+        options.*member = value.getValue();
+  }
+  if (auto machine =
+          findEnclosing<lwk::MachineAttr>(op, lwk::machineAttrName)) {
+    options.cpu = machine.getCpu();
+    options.neon = machine.getNeon();
+    options.inOrder = machine.getInOrder();
+    options.dotProduct = machine.getDotProduct();
+    options.halfFloat = machine.getHalfFloat();
+    options.hostFMA = machine.getHostFma();
+  }
   return options;
+}
+
+lwk::MachineAttr CodegenOptions::describeMachine(MLIRContext *context) const {
+  context->getOrLoadDialect<lwk::KernelDialect>();
+  return fillInCosts(lwk::MachineAttr::get(
+      context, cpu, neon, inOrder, neon && dotProduct, neon && halfFloat,
+      hostFMA, /*issue=*/nullptr, /*memory=*/nullptr));
 }
 
 void CodegenOptions::attachTo(Operation *module) const {
   Builder builder(module);
   NamedAttrList fields;
-  fields.set("cpu", builder.getStringAttr(cpu));
-  for (auto [name, member] : switches)
+  for (auto [name, member] : flags)
     fields.set(name, builder.getBoolAttr(this->*member));
   module->setAttr(attrName, fields.getDictionary(module->getContext()));
+  module->setAttr(lwk::machineAttrName, describeMachine(module->getContext()));
 }

@@ -41,9 +41,35 @@ struct StepReporter : PassInstrumentation {
 Compilation::Compilation(const Model &model, const CompileOptions &options)
     : model(model), options(options), module(model.module.get().clone()) {}
 
-/// Names each kernel call after the ops of `source` that it was made from.
-static void nameEvents(func::FuncOp source, ModuleOp kernels) {
-  SourceIndex index(source);
+/// Names each kernel like `model_3_conv_add`, so that a debugger or a profiler
+/// tells it from those of other models and ops.
+static void nameKernels(const SourceIndex &index, StringRef model,
+                        ModuleOp kernels) {
+  constexpr size_t maxOps = 4;
+  DenseMap<StringAttr, StringAttr> names;
+  for (auto kernel : kernels.getOps<func::FuncOp>()) {
+    if (kernel.isPublic() || kernel.isExternal())
+      continue;
+    llvm::SetVector<StringRef> ops;
+    std::vector<SourceOp> sources = index.lookup(kernel.getLoc());
+    for (const SourceOp &source : sources)
+      ops.insert_range(source.ops);
+    StringAttr old = kernel.getNameAttr();
+    kernel.setName(
+        (model + "_" + Twine(names.size()) + "_" +
+         (ops.empty() ? "copy"
+                      : llvm::join(ops.getArrayRef().take_front(maxOps), "_")))
+            .str());
+    names[old] = kernel.getNameAttr();
+  }
+  kernels.walk([&](func::CallOp call) {
+    if (StringAttr name = names.lookup(call.getCalleeAttr().getAttr()))
+      call.setCallee(name);
+  });
+}
+
+/// Names each kernel call after the ops that it was made from.
+static void nameEvents(const SourceIndex &index, ModuleOp kernels) {
   kernels.walk([&](func::CallOp call) {
     auto names = llvm::map_to_vector(
         index.lookup(call.getLoc()), [](const SourceOp &op) {
@@ -90,8 +116,10 @@ LogicalResult Compilation::lowerTo(Stage stage) {
     if (failed(markStridedPorts(entry, model, options.call)) ||
         failed(runPasses(Stage::Kernels)))
       return failure();
+    SourceIndex index(model.getEntry());
+    nameKernels(index, options.name, *module);
     if (options.call.profile)
-      nameEvents(model.getEntry(), *module);
+      nameEvents(index, *module);
   }
   return runPasses(stage);
 }
@@ -106,6 +134,8 @@ LogicalResult Compilation::runPasses(Stage stage) {
   codegen.profile = options.call.profile;
   codegen.inPlace = options.call.inPlace;
   codegen.attachTo(*module);
+  if (options.machine)
+    module.get()->setAttr(lwk::machineAttrName, options.machine);
 
   PassManager passes(module->getContext(), ModuleOp::getOperationName());
   if (options.onStep)

@@ -39,6 +39,10 @@ void lanewise::registerDialects(DialectRegistry &registry) {
                   ub::UBDialect, vector::VectorDialect>();
   registry.insert<lwk::KernelDialect>();
   registry.insert<lw::LWDialect>();
+  // A dialect verifies its attributes only once it is loaded.
+  registry.addExtension(+[](MLIRContext *context, func::FuncDialect *) {
+    context->loadDialect<lwk::KernelDialect>();
+  });
   func::registerInlinerExtension(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }

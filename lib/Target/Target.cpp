@@ -3,6 +3,7 @@
 #include "lanewise/Target/Target.h"
 
 #include "Scheduler.h"
+#include "lanewise/Codegen/Machine.h"
 #include "lanewise/descriptor.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -157,12 +158,6 @@ std::unique_ptr<TargetMachine> Target::createMachine() const {
       CodeModel::Small, CodeGenOptLevel::Default));
 }
 
-/// Whether the core loads 8 bytes a cycle and issues in order. Such a core does
-/// other work between two loads, but not within a pair.
-static bool hasNarrowLoads(StringRef cpu) {
-  return is_contained({"cortex-a35", "cortex-a53", "cortex-a55"}, cpu);
-}
-
 void Target::configure(Module &module, const TargetMachine &machine) const {
   module.setTargetTriple(triple);
   module.setDataLayout(machine.createDataLayout());
@@ -187,7 +182,7 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
     function.setUWTableKind(UWTableKind::Async);
     // A core lends its schedule, but no instruction beyond `features`.
     function.addFnAttr("target-cpu", getPlainCPU());
-    function.addFnAttr("tune-cpu", options.cpu);
+    function.addFnAttr("tune-cpu", getSchedulingModel(options.cpu));
     function.addFnAttr("target-features", features + tuning);
     if (narrowLoads)
       function.addFnAttr(narrowLoadsFunctionAttr);

@@ -2,12 +2,14 @@
 
 #include "Check.h"
 
+#include "lanewise/Codegen/Machine.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/LW/Types.h"
 #include "lanewise/Driver/Compiler.h"
 #include "lanewise/Driver/Verify.h"
 #include "lanewise/Runner/Runner.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
@@ -56,9 +58,9 @@ static int64_t findPeakLiveness(ModuleOp kernels) {
   for (auto [step, op] : llvm::enumerate(body))
     op.walk([&](Operation *inner) { order[inner] = int(step); });
   std::vector<int64_t> alive(body.getOperations().size());
-  for (auto alloc : body.getOps<memref::AllocOp>()) {
+  body.walk([&](memref::AllocOp alloc) {
     if (!alloc->hasAttr(workspaceOffsetAttrName))
-      continue;
+      return;
     std::pair<int, int> steps = {INT_MAX, -1};
     findLifetime(alloc, order, steps);
     MemRefType type = alloc.getType();
@@ -66,8 +68,44 @@ static int64_t findPeakLiveness(ModuleOp kernels) {
       alive[step] += llvm::alignTo(type.getNumElements() *
                                        type.getElementTypeBitWidth() / 8,
                                    LANEWISE_WORKSPACE_ALIGNMENT);
-  }
+  });
   return *llvm::max_element(alive);
+}
+
+static std::string listMechanisms(ModuleOp kernels) {
+  bool has[std::size(mechanisms)] = {};
+  auto &[strips, carriedRows, blocks, prefetches] = has;
+  kernels.walk([&](Operation *op) {
+    strips |= isa<scf::ForOp>(op);
+    carriedRows |= isa<scf::IfOp>(op);
+    if (auto plan = op->getAttrOfType<lwk::PlanAttr>(lwk::planAttrName)) {
+      blocks |= plan.getLoops().size() > cast<lwk::NestOp>(op).getRank();
+      prefetches |= !plan.getPrefetches().empty();
+    }
+  });
+  std::string list;
+  for (auto [name, isUsed] : llvm::zip(mechanisms, has))
+    list += isUsed ? name.str() + "\n" : "";
+  return list;
+}
+
+/// Calls cost nothing on it either, so that strips may be a single row.
+static lwk::MachineAttr shrinkCaches(lwk::MachineAttr own) {
+  MLIRContext *context = own.getContext();
+  lwk::LevelAttr levels[] = {lwk::LevelAttr::get(context, 512, 2, 0, 0, 0),
+                             lwk::LevelAttr::get(context, 2048, 4, 30, 40, 40),
+                             lwk::LevelAttr::get(context, 0, 0, 300, 200, 200)};
+  lwk::IssueAttr issue = own.getIssue();
+  return lwk::MachineAttr::get(
+      context, own.getCpu(), own.getNeon(), own.getInOrder(),
+      own.getDotProduct(), own.getHalfFloat(), own.getHostFma(),
+      lwk::IssueAttr::get(context, issue.getVector(), issue.getLoad(),
+                          issue.getHalfLoad(), issue.getStore(),
+                          issue.getScalar(), issue.getTable(),
+                          issue.getLatency(), issue.getExposure(),
+                          issue.getDrain(), /*call=*/0),
+      lwk::MemoryAttr::get(context, levels, /*misses=*/1, /*window=*/1,
+                           /*streams=*/1, /*long_strides=*/false));
 }
 
 using Judge = function_ref<Verdict(ArrayRef<TensorValue>)>;
@@ -97,6 +135,9 @@ static Verdict compileAndRun(const Case &graph,
   CompileOptions options = {
       llvm::cantFail(Target::get(configuration.target, configuration.cpu))};
   options.fusion = configuration.fusion;
+  if (configuration.tinyCaches)
+    options.machine = shrinkCaches(
+        options.target.getCodegenOptions().describeMachine(&context));
   auto has = [&](CallFlags flags) {
     return configuration.call == flags || configuration.call == CallFlags::All;
   };
@@ -111,6 +152,7 @@ static Verdict compileAndRun(const Case &graph,
   if (failed(compilation.lowerTo(Stage::Kernels)))
     return {Verdict::Refused, errors};
   int64_t peak = findPeakLiveness(compilation.getModule());
+  std::string used = listMechanisms(compilation.getModule());
   FailureOr<CompiledModel> compiled = compilation.emitObject();
   if (failed(compiled))
     return {Verdict::Refused, errors};
@@ -129,7 +171,7 @@ static Verdict compileAndRun(const Case &graph,
             llvm::formatv("the workspace has {0} bytes, but at most {1} are "
                           "alive at once",
                           bytes, peak)};
-  return {};
+  return {Verdict::Passed, used};
 }
 
 //===----------------------------------------------------------------------===//

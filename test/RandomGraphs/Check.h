@@ -15,6 +15,9 @@ struct Configuration {
   llvm::StringLiteral name, target, cpu;
   bool fusion;
   CallFlags call = CallFlags::None;
+  /// Whether the core is said to have caches of a few lines, so that even small
+  /// tensors run in strips and blocks.
+  bool tinyCaches = false;
 };
 
 llvm::ArrayRef<Configuration> getConfigurations();
@@ -30,8 +33,12 @@ struct Verdict {
     Differs
   };
   Kind kind = Passed;
+  /// If the case passed, those of `mechanisms` that its code has.
   std::string message;
 };
+
+inline constexpr llvm::StringLiteral mechanisms[] = {"strips", "carried rows",
+                                                     "blocks", "prefetches"};
 
 Verdict check(const Case &graph, const Configuration &configuration,
               const Bounds &bounds);

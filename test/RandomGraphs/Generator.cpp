@@ -24,6 +24,7 @@ private:
   /// Proposes an op that reads the given value. Null means that it was invalid.
   using Recipe = std::function<Value(Value)>;
   std::vector<Recipe> listRecipes();
+  Extents drawImages();
 
   Value pointwise(RegisteredOperationName name, Value x);
   Type drawPointwiseResult(OperationName name, Value x);
@@ -403,11 +404,12 @@ Value Generator::normalize(StringRef name, StringRef parameter, Value x) {
 /// Adds weights of the given extents, perhaps a bias, and the op.
 Value Generator::contract(StringRef name, Value x, const Extents &weights,
                           unsigned channelAxis, int64_t terms) {
-  constexpr int64_t maxProducts = 200;
+  // The interpreter takes about a second for so many.
+  constexpr int64_t maxProducts = 20'000'000;
   int64_t channels = weights[channelAxis].size;
   if (countElements(weights) > 8 * budget ||
       contents[x].type.getNumElements() * countElements(weights) >
-          maxProducts * budget * budget)
+          maxProducts * std::max<int64_t>(getExtents(x).back().size, 1))
     return {};
   Type element = getElements(x), bias = element, result = element;
   if (lw::isQuantized(element)) {
@@ -523,7 +525,24 @@ std::vector<Generator::Recipe> Generator::listRecipes() {
   add(7, &Generator::convolve, "lw.conv");
   add(3, &Generator::convolve, "lw.conv_transpose");
   add(4, &Generator::matMul);
+  if (isNetwork) {
+    add(70, &Generator::pool);
+    add(50, &Generator::convolve, "lw.conv");
+    add(20, &Generator::normalize, "lw.softmax", "beta");
+    add(10, &Generator::concat);
+    add(10, &Generator::matMul);
+    add(25, &Generator::pointwise,
+        *RegisteredOperationName::lookup("lw.add", builder.getContext()));
+  }
   return recipes;
+}
+
+/// Some images, each much higher than it is wide.
+Extents Generator::drawImages() {
+  int64_t batch = draw.among({1, 1, 1, 2, 3}), channels = draw.between(1, 20);
+  int64_t pixels = budget / batch / channels;
+  int64_t width = draw.between(1, int64_t(std::sqrt(double(pixels))));
+  return {{batch}, {pixels / width}, {width}, {channels}};
 }
 
 Case Generator::run() && {
@@ -531,8 +550,12 @@ Case Generator::run() && {
   std::vector<Recipe> recipes = listRecipes();
   int64_t rank =
       draw.among({0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 6});
-  Extents extents = drawExtents(rank, budget);
-  values.insert(addLeaf(extents, draw.anyType(), 0.02));
+  if (isNetwork)
+    values.insert(addLeaf(
+        drawImages(),
+        draw.chance(0.5) ? draw.floatType() : draw.quantizedType(8), 0));
+  else
+    values.insert(addLeaf(drawExtents(rank, budget), draw.anyType(), 0.02));
 
   size_t count = draw.between(1, draw.chance(0.15) ? 30 : 8);
   SmallVector<Value> made;

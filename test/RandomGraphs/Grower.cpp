@@ -37,9 +37,11 @@ static bool isFlat(const TensorValue &value) {
 Grower::Grower(uint64_t seed, MLIRContext &context)
     : draw(seed, context), graph(Case::createEmpty(context)),
       builder(graph.getEntry().front().getTerminator()),
-      budget(draw.chance(0.03) ? 20000
-                               : draw.among({60, 300, 300, 1500, 4000})),
-      allowsOpen(draw.chance(0.15)) {}
+      isNetwork(draw.chance(0.25)),
+      budget(draw.chance(isNetwork ? 0.15 : 0.03) ? (isNetwork ? 60000 : 20000)
+             : isNetwork ? draw.among({1500, 4000, 8000})
+                         : draw.among({60, 300, 300, 1500, 4000})),
+      allowsOpen(!isNetwork && draw.chance(0.15)) {}
 
 Extents Grower::drawExtents(int64_t rank, int64_t elements) {
   lw::Shape sizes;

@@ -77,6 +77,9 @@ protected:
   llvm::DenseMap<mlir::Value, TensorValue> contents;
   /// What later ops may read: the ops' results, and what those read.
   llvm::SetVector<mlir::Value> values;
+  /// Whether the graph is a network on images: a chain of windows and their
+  /// kin, with rows enough for strips.
+  bool isNetwork;
   /// About how many elements a tensor has.
   int64_t budget;
   bool allowsOpen;

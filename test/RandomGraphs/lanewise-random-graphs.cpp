@@ -40,6 +40,11 @@ cl::opt<CallFlags> call(
                clEnumValN(CallFlags::InPlace, "in-place", "--in-place"),
                clEnumValN(CallFlags::All, "all", "those, and --profile")),
     cl::cat(flags));
+cl::opt<bool> tinyCaches(
+    "tiny-caches",
+    cl::desc(
+        "Compile for caches of a few lines (default: three seeds in five)"),
+    cl::cat(flags));
 cl::opt<std::string>
     folder("save", cl::value_desc("folder"),
            cl::desc("Shrink each failing case, and write it here"),
@@ -61,6 +66,9 @@ public:
 
   /// Does in this process what each child would otherwise have to do first.
   void warmUp();
+
+  /// How many seeds' code had each of `mechanisms`.
+  std::array<uint64_t, std::size(mechanisms)> coverage = {};
 
 private:
   void save(uint64_t seed, const Configuration &configuration,
@@ -93,12 +101,21 @@ static CallFlags selectCallFlags(uint64_t seed) {
   return CallFlags(turn);
 }
 
+static bool selectTinyCaches(uint64_t seed) {
+  if (tinyCaches.getNumOccurrences())
+    return tinyCaches;
+  // Five is prime to the other periods, so that all choices meet.
+  return seed % 5 < 3;
+}
+
 /// The flags that choose `configuration`.
 static std::string getFlags(const Configuration &configuration) {
   std::string text = "--configuration=" + configuration.name.str();
   if (configuration.call != CallFlags::None)
     text += " --call=" +
             call.getParser().getOption(unsigned(configuration.call)).str();
+  if (configuration.tinyCaches)
+    text += " --tiny-caches";
   return text;
 }
 
@@ -156,11 +173,15 @@ bool Search::runSeed(uint64_t seed) {
   for (Configuration configuration :
        selectConfigurations(all[seed % all.size()])) {
     configuration.call = selectCallFlags(seed);
+    configuration.tinyCaches = selectTinyCaches(seed);
     Verdict verdict = isolate([&] {
       return check(generateCase(seed, context), configuration, bounds);
     });
-    if (report("seed " + Twine(seed), configuration, verdict))
+    if (report("seed " + Twine(seed), configuration, verdict)) {
+      for (auto [name, seeds] : llvm::zip(mechanisms, coverage))
+        seeds += StringRef(verdict.message).contains(name);
       continue;
+    }
     // The interpreter runs while a case is made, and may itself be what
     // crashed.
     auto generate = [&] { return generateCase(seed, context), Verdict(); };
@@ -179,6 +200,7 @@ bool Search::replay(StringRef path) {
   for (Configuration configuration :
        selectConfigurations(getConfigurations())) {
     configuration.call = call;
+    configuration.tinyCaches = tinyCaches;
     passed &=
         report(path, configuration,
                isolate([&] { return check(*graph, configuration, bounds); }));
@@ -218,6 +240,9 @@ int main(int argc, char **argv) {
     if (done % 100 == 0 && done < total)
       llvm::outs() << done << " graphs so far, " << failures << " failed\n";
   }
+  if (replayed.empty())
+    for (auto [name, seeds] : llvm::zip(mechanisms, search.coverage))
+      llvm::outs() << seeds << " with " << name << "\n";
   llvm::outs() << done << " graphs, " << failures << " failed\n";
   return failures != 0;
 }

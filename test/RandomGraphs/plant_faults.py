@@ -50,21 +50,27 @@ FAULTS = {
     ),
     "workspace": Fault(
         "a buffer's place is given away during its last use",
-        "lib/Codegen/Kernels/PlanWorkspace.cpp",
+        "lib/Codegen/Schedule/PlanWorkspace.cpp",
         "step <= tenant.last; ++step) {",
         "step < tenant.last; ++step) {",
     ),
     "fusion": Fault(
         "a producer merges into a reader, past another that needs it sooner",
         "lib/Codegen/Kernels/FusionMoves.cpp",
-        "&& isReadBetween(earlier, later)",
-        "&& false",
+        "if (!canCross(earlier, earlier, later))",
+        "if (false)",
     ),
     "border": Fault(
         "a border of one element loses its guard",
         "lib/Codegen/Kernels/Access.cpp",
         "if (range.low < 0)",
         "if (range.low < -1)",
+    ),
+    "strip": Fault(
+        "the last element at a strip's border is not carried to the next",
+        "lib/Codegen/Schedule/StripLoop.cpp",
+        "copier.getIndexAttr(link.carry)",
+        "copier.getIndexAttr(std::max<int64_t>(link.carry - 1, 1))",
     ),
 }
 

@@ -15,7 +15,7 @@
 
 // DEFAULT: Fast code for aarch64-linux-gnu (generic), modelled on cortex-a53 at 2 GHz
 // CORE: (generic), modelled on neoverse-v2
-// STAGE: func.func private @kernel_1
+// STAGE: func.func private @{{.+}}_1_pool_add
 // STAGE: lwk.nest {{.*}}lwk.plan
 
 func.func @main(%x: tensor<1x16x16x16xf32>, %bias: tensor<16xf32>) -> tensor<1x8x8x16xf32> {

@@ -61,7 +61,7 @@ def test_stack_bound_covers_the_task(tmp_path):
     bodies = dict(re.findall(r"^(\w+):(.*?)\.Lfunc_end", assembly, re.MULTILINE | re.DOTALL))
     frames = [
         sum(map(int, re.findall(r"(?:sub\tsp, sp, #|\[sp, #-)(\d+)", bodies[name])))
-        for name in ("m_entry", "m_kernels", "kernel_0_task", "kernel_0")
+        for name in ("m_entry", "m_kernels", "m_0_add_task", "m_0_add")
     ]
     stated = int(re.findall(r"STACK_BYTES (\d+)", (tmp_path / "m.h").read_text())[0])
     assert frames[2] > 0 and stated >= sum(frames)

@@ -8,10 +8,14 @@
 #include <string>
 
 namespace mlir {
+class MLIRContext;
 class Operation;
 } // namespace mlir
 
 namespace lanewise {
+namespace lwk {
+class MachineAttr;
+} // namespace lwk
 
 /// The machine and the numerics that code is generated for. The default is
 /// exact code for baseline Armv8-A.
@@ -35,8 +39,11 @@ struct CodegenOptions {
   /// Whether a host without NEON has fused multiply-adds of its own.
   bool hostFMA = false;
 
-  /// Passes read the options from this dictionary on the enclosing module, so
-  /// each runs alone on what an earlier one printed.
+  /// The CPU and its features, with that core's costs.
+  lwk::MachineAttr describeMachine(mlir::MLIRContext *context) const;
+
+  /// Passes read the options from this dictionary and from `lwk.machine` on the
+  /// enclosing ops, so each runs alone on what an earlier one printed.
   static constexpr llvm::StringLiteral attrName = "lwk.options";
   static CodegenOptions lookup(mlir::Operation *op);
   void attachTo(mlir::Operation *module) const;

@@ -31,8 +31,12 @@ inline constexpr llvm::StringLiteral mayAliasAttrName = "lwk.may_alias";
 /// reads.
 inline constexpr llvm::StringLiteral inPlaceAttrName = "lwk.in_place";
 
-/// On a kernel with a range: it is fastest on multiples of this length.
+/// On a kernel with ranges: the last is fastest in multiples of this length.
 inline constexpr llvm::StringLiteral rangeStepAttrName = "lwk.range_step";
+
+/// On an `lwk.window`, and then on the kernel's argument: the bytes that all
+/// the nests of its strip touch.
+inline constexpr llvm::StringLiteral workingSetAttrName = "lwk.working_set";
 
 /// On a kernel call: its name for a profiler, if not the kernel's.
 inline constexpr llvm::StringLiteral eventAttrName = "lwk.event";

@@ -66,6 +66,19 @@ def PackContractionsPass : Pass<"lw-pack-contractions", "::mlir::func::FuncOp"> 
   }];
 }
 
+def RunInStripsPass : Pass<"lw-run-in-strips", "::mlir::func::FuncOp"> {
+  let summary = "Runs chains of nests depth first, through rolling buffers";
+  let description = [{
+    Where the cost model finds that it pays, nests that follow each other move
+    into a loop, and each runs a strip of its outermost dimension at a time. A
+    buffer between them shrinks to the part that a strip touches. It runs after
+    `lw-collapse-loops`, and not if fusion is off.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
 def PlanWorkspacePass : Pass<"lw-plan-workspace", "::mlir::func::FuncOp"> {
   let summary = "Places intermediate buffers in one workspace";
   let description = [{

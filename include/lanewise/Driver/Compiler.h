@@ -3,6 +3,7 @@
 #ifndef LANEWISE_DRIVER_COMPILER_H
 #define LANEWISE_DRIVER_COMPILER_H
 
+#include "lanewise/Dialect/Kernel/KernelAttrs.h"
 #include "lanewise/Driver/Model.h"
 #include "lanewise/Driver/Pipeline.h"
 #include "lanewise/Target/ObjectFile.h"
@@ -33,6 +34,9 @@ struct CompileOptions {
   /// If set, is told of each step as it begins.
   std::function<void(llvm::StringRef)> onStep;
   CallOptions call;
+  /// If set, takes the place of the CPU's own description, as for a chip with
+  /// other caches. It must not claim a feature that `target` lacks.
+  lwk::MachineAttr machine;
 };
 
 /// A copy of a model on its way down. All failures come with an error.

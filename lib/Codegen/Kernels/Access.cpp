@@ -4,8 +4,11 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -99,22 +102,55 @@ SmallVector<Access> lanewise::getAccesses(Operation *nest) {
   return accesses;
 }
 
+SmallVector<lwk::NestOp> lanewise::getNests(Operation *root) {
+  SmallVector<lwk::NestOp> nests;
+  root->walk<WalkOrder::PreOrder>([&](lwk::NestOp nest) {
+    nests.push_back(nest);
+    return WalkResult::skip();
+  });
+  return nests;
+}
+
+bool lanewise::isUnconstrained(lwk::NestOp nest) {
+  return nest.getRange().empty() && !nest.getSequentialDim();
+}
+
+/// Whether `op` may give a buffer that it takes another name.
+static bool passesBuffersOn(Operation *op) {
+  return op->hasTrait<OpTrait::IsTerminator>() || op->getNumRegions() > 0 ||
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>) ||
+         (isPure(op) && !isa<memref::DimOp>(op));
+}
+
 BufferUses::BufferUses(Value root, size_t maxUses) {
+  Operation *source = root.getDefiningOp();
+  returned = !source;
+  complete =
+      source
+          ? isa<memref::AllocOp, lwk::DataOp, bufferization::ToBufferOp>(source)
+          : isa<FunctionOpInterface>(root.getParentBlock()->getParentOp());
   SmallVector<Value> aliases{root};
   while (!aliases.empty()) {
-    for (Operation *user : aliases.pop_back_val().getUsers()) {
+    Value alias = aliases.pop_back_val();
+    bool isShifted = lwk::getRootBuffer(alias) != root;
+    for (Operation *user : alias.getUsers()) {
       if (maxUses-- == 0) {
         complete = false;
         return;
       }
-      if (auto load = dyn_cast<lwk::LoadOp>(user))
+      if (auto load = dyn_cast<lwk::LoadOp>(user); load && !isShifted)
         loads.push_back(load);
-      else if (auto store = dyn_cast<lwk::StoreOp>(user))
+      else if (auto store = dyn_cast<lwk::StoreOp>(user); store && !isShifted)
         stores.push_back(store);
-      else if (auto view = dyn_cast<lwk::ViewOp>(user))
-        aliases.push_back(view);
-      else
+      else if (auto view = dyn_cast<ViewLikeOpInterface>(user))
+        aliases.push_back(view.getViewDest());
+      else if (isa<bufferization::ToTensorOp>(user))
         returned = true;
+      else if (passesBuffersOn(user))
+        complete = false;
+      else if (!isPure(user))
+        others.push_back(
+            {user, mightHaveEffect<MemoryEffects::Write>(user, alias)});
     }
   }
 }

@@ -18,12 +18,17 @@ using namespace lanewise;
 /// of `output` that has its place.
 static bool mayReplace(const PortBuffer &output, Access store,
                        const PortBuffer &input) {
-  return input.root && haveEqualSizes(input.shape, output.shape) &&
-         getElementTypeOrSelf(input.root) ==
-             getElementTypeOrSelf(output.root) &&
-         readsWhatItOverwrites(store, input.root) &&
-         llvm::none_of(BufferUses(input.root).loads, [&](lwk::LoadOp load) {
-           return store.getNest()->isBeforeInBlock(Access(load).getNest());
+  if (!input.root || !haveEqualSizes(input.shape, output.shape) ||
+      getElementTypeOrSelf(input.root) != getElementTypeOrSelf(output.root) ||
+      !readsWhatItOverwrites(store, input.root))
+    return false;
+  lwk::NestOp nest = store.getNest();
+  BufferUses uses(input.root);
+  return uses.complete && uses.others.empty() &&
+         isa<func::FuncOp>(nest->getParentOp()) &&
+         llvm::none_of(uses.loads, [&](lwk::LoadOp load) {
+           return nest->isBeforeInBlock(
+               nest->getBlock()->findAncestorOpInBlock(*load));
          });
 }
 
@@ -41,10 +46,10 @@ struct AllowInPlacePass
          llvm::enumerate(ArrayRef(ports).drop_front(inputs.size()))) {
       if (!output.root)
         continue;
-      SmallVector<lwk::StoreOp> stores = BufferUses(output.root).stores;
-      if (stores.size() != 1)
+      BufferUses uses(output.root);
+      if (!uses.complete || !uses.others.empty() || uses.stores.size() != 1)
         continue;
-      Access store(stores.front());
+      Access store(uses.stores.front());
       SmallVector<int64_t> aliases;
       for (auto [number, input] : llvm::enumerate(inputs))
         if (mayReplace(output, store, input))

@@ -89,6 +89,8 @@ StridedPort::findSteps(Access access) const {
 LogicalResult StridedPort::separateRows(Access access) const {
   if (findSteps(access))
     return success();
+  if (!isUnconstrained(access.getNest()))
+    return failure();
   OpBuilder builder(access.getNest());
   SmallVector<OpFoldResult> sizes(ArrayRef(port.shape).take_front(axes));
   sizes.push_back(Factors(ArrayRef(port.shape).drop_front(axes))
@@ -105,8 +107,9 @@ void StridedPort::copyThroughWorkspace() {
   Operation *first = block.getTerminator();
   if (isInput)
     for (Access access : getAccesses())
-      if (access.getNest()->isBeforeInBlock(first))
-        first = access.getNest();
+      if (Operation *reader = block.findAncestorOpInBlock(*access.getNest());
+          reader->isBeforeInBlock(first))
+        first = reader;
 
   OpBuilder builder(first);
   SmallVector<OpFoldResult> sizes = port.shape;
@@ -171,8 +174,16 @@ struct ApplyStridesPass
           return getStridedAxes(function, number) > 0;
         }))
       return;
-    for (auto [number, port] : llvm::enumerate(getPortBuffers(function)))
+    for (auto [number, port] : llvm::enumerate(getPortBuffers(function))) {
+      if (port.root && getStridedAxes(function, number) > 0) {
+        if (BufferUses uses(port.root);
+            !uses.complete || !uses.others.empty()) {
+          function.emitError("only nests can reach strided tensor ") << number;
+          return signalPassFailure();
+        }
+      }
       StridedPort(function, number, port).apply();
+    }
   }
 };
 } // namespace

@@ -1,18 +1,21 @@
-add_lanewise_library(LanewiseKernels
+add_lanewise_library(LanewiseAccess
   Access.cpp
+  Dependence.cpp
+  Sizes.cpp
+  LINK LanewiseKernelDialect
+  )
+
+# Programs may link this library alone for the passes of the schedule.
+add_lanewise_library(LanewiseKernels
   AllowInPlace.cpp
   ApplyStrides.cpp
   CollapseLoops.cpp
   FormKernels.cpp
   FuseKernels.cpp
   FusionMoves.cpp
-  OutlineKernels.cpp
   PackContractions.cpp
-  PlanWorkspace.cpp
   Ports.cpp
-  ShareKernels.cpp
-  Sizes.cpp
   StructuredOps.cpp
   TensorTable.cpp
-  LINK LanewiseCodegenOptions LanewiseKernelDialect
+  LINK LanewiseCost LanewiseSchedule
   )

@@ -112,6 +112,8 @@ static void collapse(lwk::NestOp nest) {
     joinBufferDims(access, [&](unsigned dim) {
       return !access.getType().isDynamicDim(dim);
     });
+  if (!isUnconstrained(nest))
+    return;
   sortLoops(nest);
 
   lwk::ReduceOp reduce = getReduction(nest);
@@ -156,7 +158,7 @@ namespace {
 struct CollapseLoopsPass
     : lanewise::impl::CollapseLoopsPassBase<CollapseLoopsPass> {
   void runOnOperation() override {
-    for (lwk::NestOp nest : getOperation().getOps<lwk::NestOp>())
+    for (lwk::NestOp nest : getNests(getOperation()))
       collapse(nest);
   }
 };

@@ -1,10 +1,10 @@
 //===- FuseKernels.cpp - Deciding which nests to join ---------------------===//
 
 #include "FusionMoves.h"
+#include "lanewise/Codegen/Cost/CostModel.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 namespace lanewise {
@@ -15,21 +15,19 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// Beyond these, a kernel runs out of registers, and fusion would not be
-/// linear.
-static constexpr int64_t maxWork = 256, maxAccesses = 32;
-/// What a value costs on its way through memory: a store and a load.
-static constexpr double roundTripWork = 2;
-/// So many broadcast elements are computed once and stay in registers.
+/// Beyond so many instructions and accesses at a point, a kernel runs out of
+/// registers, and fusion would not take linear time.
+static constexpr double maxWork = 256;
+static constexpr size_t maxAccesses = 32;
+/// Work that joins a reduction's epilogue runs on its few lanes.
+static constexpr double maxEpilogueWork = 32;
+/// A broadcast of so few elements is computed once, and stays in registers.
 static constexpr int64_t maxResidentElements = 64;
-/// The planner may not find room for them, so this bounds what is at stake.
-static constexpr int64_t maxResidentWork = 4;
+/// If the registers are all taken, it is computed at every point after all. So
+/// it must be this cheap.
+static constexpr double maxResidentWork = 4;
 /// Writers of shorter runs than this share cache lines, and so a loop.
-static constexpr int64_t minSeparateRunBytes = 256;
-
-static SmallVector<lwk::NestOp> getNests(func::FuncOp function) {
-  return llvm::to_vector(function.getOps<lwk::NestOp>());
-}
+static constexpr int64_t minSeparateRunBytes = 4 * cacheLineBytes;
 
 /// A reader that sees only padding, or folds away, leaves its producers unused.
 static void pruneAll(func::FuncOp function) {
@@ -38,22 +36,25 @@ static void pruneAll(func::FuncOp function) {
     pruneNest(nest);
 }
 
-/// The ops that compute something at each point.
-static int64_t countWork(lwk::NestOp nest) {
-  // A function of the math dialect is a polynomial or a long instruction.
-  constexpr int64_t mathWork = 8;
-  int64_t work = 0;
-  nest.getRegion().walk([&](Operation *op) {
-    bool padding = isa<arith::SelectOp>(op) &&
-                   op->getOperand(0).getDefiningOp<lwk::InsideOp>();
-    if (isa<math::MathDialect>(op->getDialect()))
-      work += mathWork;
-    else if (!padding &&
-             !isa<lwk::LoadOp, lwk::StoreOp, lwk::InsideOp, arith::ConstantOp>(
-                 op))
-      ++work;
-  });
+/// The instructions that compute something at each point, whatever the widths.
+static double countWork(lwk::NestOp nest) {
+  double work = 0;
+  nest.getRegion().walk(
+      [&](Operation *op) { work += countWorkPerRegister(op).vector; });
   return work;
+}
+
+/// How often the body of `producer` can run once more for the price of storing
+/// its result and loading it again.
+static double countAffordableRepeats(lwk::NestOp producer, Access store,
+                                     const CostModel &model) {
+  auto width = double(store.getElementBytes());
+  // The reader follows the writer through the buffer, or through a strip of it.
+  double distance =
+      std::min(2 * countPoints(producer.getStaticExtents()) * width,
+               model.getOuterCacheBytes() / 2);
+  return model.getRoundTripCycles(width, distance) /
+         model.getArithmeticCycles(producer);
 }
 
 static bool fitTogether(lwk::NestOp a, lwk::NestOp b) {
@@ -88,15 +89,8 @@ static bool transposes(lwk::NestOp nest) {
          });
 }
 
-static double countPoints(ArrayRef<int64_t> extents) {
-  double points = 1;
-  for (int64_t extent : extents)
-    points *= double(ShapedType::isDynamic(extent) ? openExtentGuess : extent);
-  return points;
-}
-
 /// How often `load` runs, once what is invariant has left the inner loops.
-static double countReads(lwk::LoadOp load, int64_t work) {
+static double countReads(lwk::LoadOp load, double work) {
   SmallVector<int64_t> domain = lwk::getDomain(load);
   LinearForm offset = Access(load).getOffset();
   unsigned rank = Access(load).getNest().getRank();
@@ -147,7 +141,7 @@ static bool takesAnyOperands(lwk::NestOp nest) {
 }
 
 /// Recomputes what `producer` stores in all of its readers, or in none.
-static bool recomputeInReaders(lwk::NestOp producer) {
+static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
   if (getReduction(producer) ||
       !llvm::hasSingleElement(producer.getOps<lwk::StoreOp>()))
     return false;
@@ -156,8 +150,10 @@ static bool recomputeInReaders(lwk::NestOp producer) {
   if (!store.getMap().isPermutation())
     return false;
   BufferUses uses(Access(store).getRoot());
-  int64_t work = countWork(producer);
-  if (uses.stores.size() != 1 || (uses.returned && work > 0))
+  double work = countWork(producer);
+  if (!uses.complete || uses.stores.size() != 1 ||
+      ((uses.returned || !uses.others.empty()) && work > 0) ||
+      llvm::any_of(uses.others, std::mem_fn(&BufferUses::Other::writes)))
     return false;
 
   // Restating one load may split a nest that holds another, so this comes
@@ -165,12 +161,14 @@ static bool recomputeInReaders(lwk::NestOp producer) {
   double reads = 0;
   for (lwk::LoadOp load : uses.loads) {
     if ((load.getGuardAttr() && !takesAnyOperands(producer)) ||
+        !canRecomputeIn(producer, Access(load).getNest()) ||
         !findProducingPoint(store, load))
       return false;
     reads += countReads(load, work);
   }
   double repeats = reads / countPoints(producer.getStaticExtents()) - 1;
-  if (double(work) * repeats > roundTripWork ||
+  if ((work > 0 &&
+       repeats > countAffordableRepeats(producer, Access(store), model)) ||
       ((transposes(producer) || gathers(producer)) && repeats > 0))
     return false;
   llvm::SetVector<lwk::NestOp> readers;
@@ -195,24 +193,27 @@ static bool recomputeInReaders(lwk::NestOp producer) {
 
 /// Merges one of the nests that write what `nest` reads into it. Returns
 /// whether there may be more to merge.
-static bool mergeProducer(lwk::NestOp nest) {
+static bool mergeProducer(lwk::NestOp nest, const CostModel &model) {
+  if (!isUnconstrained(nest))
+    return false;
   for (lwk::LoadOp load : nest.getOps<lwk::LoadOp>()) {
     Value root = Access(load).getRoot();
     std::optional<BufferUses> uses =
-        isWritten(root) ? findFewUses(root) : std::nullopt;
+        isWritable(root) ? findFewUses(root) : std::nullopt;
     if (!uses || uses->stores.size() != 1)
       continue;
-    lwk::NestOp producer = Access(uses->stores.front()).getNest();
+    Access store(uses->stores.front());
+    lwk::NestOp producer = store.getNest();
     // Merged with one of several readers, a cheap value would still be stored.
     if (uses->loads.size() > 1 &&
-        double(countWork(producer)) <= roundTripWork &&
-        recomputeInReaders(producer))
+        (countWork(producer) == 0 ||
+         countAffordableRepeats(producer, store, model) >= 1) &&
+        recomputeInReaders(producer, model))
       return true;
     if (!fitTogether(producer, nest) ||
         (getReduction(producer) && (gathers(nest) || transposes(nest))))
       continue;
-    // Work that joins a reduction's epilogue would run on its few lanes.
-    if (getReduction(nest) && countWork(producer) > maxWork / 8)
+    if (getReduction(nest) && countWork(producer) > maxEpilogueWork)
       continue;
     std::optional<PointMap> point =
         findProducingPoint(uses->stores.front(), load);
@@ -253,8 +254,7 @@ static void mergeSiblings(func::FuncOp function) {
     };
     for (Value root : getShared(nest)) {
       lwk::NestOp sibling = latest.lookup(root);
-      if (!sibling || !sibling->isBeforeInBlock(nest) ||
-          !fitTogether(sibling, nest))
+      if (!sibling || !fitTogether(sibling, nest))
         continue;
       SmallVector<Value> roots = getShared(sibling);
       if (failed(mergeNests(sibling, nest,
@@ -267,7 +267,8 @@ static void mergeSiblings(func::FuncOp function) {
     }
     for (Value root : getShared(nest))
       if (lwk::NestOp &entry = latest[root];
-          !entry || entry->isBeforeInBlock(nest))
+          !entry || entry->getBlock() != nest->getBlock() ||
+          entry->isBeforeInBlock(nest))
         entry = nest;
   }
 }
@@ -276,10 +277,11 @@ namespace {
 struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
+    CostModel model(function);
     pruneAll(function);
     for (lwk::NestOp nest : getNests(function))
       if (countWork(nest) == 0)
-        recomputeInReaders(nest);
+        recomputeInReaders(nest, model);
     pruneAll(function);
     if (!CodegenOptions::lookup(function).fusion)
       return;
@@ -287,12 +289,12 @@ struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
     // Epilogues join their reductions first: the accumulators are the widest
     // values, and so the last that should pass through memory.
     for (lwk::NestOp nest : getNests(function))
-      while (mergeProducer(nest))
+      while (mergeProducer(nest, model))
         continue;
     auto nests = getNests(function);
     for (lwk::NestOp nest : llvm::reverse(nests))
       if (countWork(nest) > 0)
-        recomputeInReaders(nest);
+        recomputeInReaders(nest, model);
     mergeSiblings(function);
     pruneAll(function);
   }

@@ -4,23 +4,11 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace lanewise;
-
-std::optional<BufferUses> lanewise::findFewUses(Value root) {
-  constexpr size_t maxUses = 1024;
-  BufferUses uses(root, maxUses);
-  if (!uses.complete)
-    return std::nullopt;
-  return uses;
-}
-
-bool lanewise::isWritten(Value root) {
-  return root.getDefiningOp<memref::AllocOp>() != nullptr;
-}
 
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
                                                      lwk::LoadOp load) {
@@ -31,6 +19,28 @@ std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
   for (auto [i, index] : llvm::enumerate(load.getMap().getResults()))
     point[store.getMap().getDimPosition(i)] = index;
   return point;
+}
+
+static bool canJoin(lwk::NestOp earlier, lwk::NestOp later) {
+  return earlier->getBlock() == later->getBlock() &&
+         earlier->isBeforeInBlock(later) && isUnconstrained(earlier) &&
+         isUnconstrained(later);
+}
+
+/// Whether `access` must keep its order with a store of `nest`.
+static bool conflictsWithStores(Access access, lwk::NestOp nest) {
+  return llvm::any_of(nest.getOps<lwk::StoreOp>(), [&](lwk::StoreOp store) {
+    return conflict(access, Access(store));
+  });
+}
+
+bool lanewise::canRecomputeIn(lwk::NestOp producer, lwk::NestOp reader) {
+  return canJoin(producer, reader) &&
+         llvm::none_of(producer.getOps<lwk::LoadOp>(), [&](lwk::LoadOp load) {
+           return conflictsBetween(Access(load), producer, reader) ||
+                  conflictsWithStores(Access(load), producer) ||
+                  conflictsWithStores(Access(load), reader);
+         });
 }
 
 void lanewise::recomputeAt(lwk::StoreOp store, lwk::LoadOp load,
@@ -82,25 +92,21 @@ static bool runsAtTheSamePoints(lwk::NestOp earlier, lwk::NestOp later,
                                                   point, later.getExtents()));
 }
 
-/// Whether a nest between the two may read what `earlier` writes.
-static bool isReadBetween(lwk::NestOp earlier, lwk::NestOp later) {
-  return llvm::any_of(earlier.getOps<lwk::StoreOp>(), [&](lwk::StoreOp store) {
-    std::optional<BufferUses> uses = findFewUses(Access(store).getRoot());
-    return !uses || llvm::any_of(uses->loads, [&](lwk::LoadOp load) {
-      return Access(load).getNest()->isBeforeInBlock(later);
-    });
+/// Whether `nest`, which is `earlier` or `later`, can move up to the other.
+static bool canCross(lwk::NestOp nest, lwk::NestOp earlier, lwk::NestOp later) {
+  return llvm::none_of(getAccesses(nest), [&](Access access) {
+    return conflictsBetween(access, earlier, later);
   });
 }
 
-/// Whether a nest between the two may write what `later` reads.
-static bool isWrittenBetween(lwk::NestOp earlier, lwk::NestOp later) {
-  return llvm::any_of(getAccesses(later), [&](Access access) {
-    if (access.isStore() || !isWritten(access.getRoot()))
-      return false;
-    std::optional<BufferUses> uses = findFewUses(access.getRoot());
-    return !uses || llvm::any_of(uses->stores, [&](lwk::StoreOp store) {
-      return earlier->isBeforeInBlock(store->getParentOp());
-    });
+/// Whether all values that `later` uses are there at `earlier`.
+static bool hasOperandsAt(lwk::NestOp later, lwk::NestOp earlier) {
+  llvm::SetVector<Value> used(later->operand_begin(), later->operand_end());
+  getUsedValuesDefinedAbove(later.getRegion(), used);
+  return llvm::none_of(used, [&](Value value) {
+    Operation *source = value.getDefiningOp();
+    return source && source->getBlock() == earlier->getBlock() &&
+           earlier->isBeforeInBlock(source);
   });
 }
 
@@ -108,8 +114,12 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
                                    const PointMap &point) {
   MLIRContext *context = later.getContext();
   AffineMap pointMap = AffineMap::get(later.getRank(), 0, point, context);
-  if ((getReduction(earlier) && getReduction(later)) ||
-      !runsAtTheSamePoints(earlier, later, pointMap))
+  if (!canJoin(earlier, later) ||
+      (getReduction(earlier) && getReduction(later)) ||
+      !runsAtTheSamePoints(earlier, later, pointMap) ||
+      llvm::any_of(getAccesses(earlier), [&](Access access) {
+        return conflictsWithStores(access, later);
+      }))
     return failure();
 
   // Whatever passes from one to the other must stay within a point.
@@ -117,9 +127,11 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
   for (lwk::StoreOp store : earlier.getOps<lwk::StoreOp>()) {
     for (Access read : getAccesses(later)) {
       auto load = dyn_cast<lwk::LoadOp>(read.getOperation());
-      if (!load || read.getRoot() != Access(store).getRoot())
+      if (!load || lwk::getStorage(read.getBuffer()) !=
+                       lwk::getStorage(store.getBuffer()))
         continue;
-      if (load->getParentOp() != later || load.getGuardAttr() ||
+      if (read.getRoot() != Access(store).getRoot() ||
+          load->getParentOp() != later || load.getGuardAttr() ||
           !load.getIndices().empty() ||
           !haveEqualSizes(getBufferSizes(load.getBuffer()),
                           getBufferSizes(store.getBuffer())) ||
@@ -128,8 +140,8 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
       forwarded.emplace_back(load, store);
     }
   }
-  if (earlier->getNextNode() != later && isReadBetween(earlier, later)) {
-    if (isWrittenBetween(earlier, later))
+  if (!canCross(earlier, earlier, later)) {
+    if (!canCross(later, earlier, later) || !hasOperandsAt(later, earlier))
       return failure();
     // `moveAfter` would have the whole block numbered again.
     later->remove();
@@ -152,12 +164,14 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
 bool lanewise::pruneNest(lwk::NestOp nest) {
   for (lwk::StoreOp store : llvm::to_vector(nest.getOps<lwk::StoreOp>()))
     if (std::optional<BufferUses> uses = findFewUses(Access(store).getRoot());
-        uses && uses->loads.empty() && !uses->returned)
+        uses && uses->loads.empty() && uses->others.empty() && !uses->returned)
       store.erase();
   if (nest.getOps<lwk::StoreOp>().empty()) {
     nest.erase();
     return false;
   }
-  simplifyBody(nest);
+  // Simplifying moves the stores past the loads.
+  if (!nest.getSequentialDim())
+    simplifyBody(nest);
   return true;
 }

@@ -7,25 +7,22 @@
 #ifndef LANEWISE_CODEGEN_KERNELS_FUSIONMOVES_H
 #define LANEWISE_CODEGEN_KERNELS_FUSIONMOVES_H
 
-#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Dependence.h"
 
 namespace lanewise {
 
 /// A point of one nest in terms of the dimensions of another.
 using PointMap = llvm::SmallVector<mlir::AffineExpr>;
 
-/// Nothing if the uses are so many that listing them again for each would take
-/// quadratic time. Any nest may then read and write the buffer.
-std::optional<BufferUses> findFewUses(mlir::Value root);
-
-/// Otherwise it is an input or a constant.
-bool isWritten(mlir::Value root);
-
 /// The point at which `store` writes what `load` reads, if that is linear.
 /// Where they see the buffer under different shapes, the load is first
 /// restated, which may split dimensions of its nest.
 std::optional<PointMap> findProducingPoint(lwk::StoreOp store,
                                            lwk::LoadOp load);
+
+/// Whether `reader`, a later nest, would find all that `producer` loads
+/// unchanged.
+bool canRecomputeIn(lwk::NestOp producer, lwk::NestOp reader);
 
 /// Replaces `load` by the computation of what `store` writes at `point`.
 void recomputeAt(lwk::StoreOp store, lwk::LoadOp load, const PointMap &point);

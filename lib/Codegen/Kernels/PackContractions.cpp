@@ -453,8 +453,9 @@ namespace {
 struct PackContractionsPass
     : lanewise::impl::PackContractionsPassBase<PackContractionsPass> {
   void runOnOperation() override {
-    for (lwk::NestOp nest : getOperation().getOps<lwk::NestOp>())
-      if (lwk::ReduceOp reduce = getReduction(nest))
+    for (lwk::NestOp nest : getNests(getOperation()))
+      if (lwk::ReduceOp reduce = getReduction(nest);
+          reduce && isUnconstrained(nest))
         pack(reduce);
   }
 };

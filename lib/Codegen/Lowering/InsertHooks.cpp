@@ -44,7 +44,8 @@ private:
   ImplicitLocOpBuilder builder;
   Type pointerType;
   Value parallel, profiler;
-  /// Where the arguments of a kernel wait for the threads, a word for each.
+  /// Where a kernel's arguments and then the grain wait for the threads, a word
+  /// for each.
   Value slots;
   DenseMap<Operation *, LLVM::LLVMFuncOp> tasks;
   DenseMap<StringAttr, LLVM::GlobalOp> texts;
@@ -54,7 +55,6 @@ private:
 
 static constexpr size_t slotBytes = 8;
 
-/// Some may be in a loop, as when they are timed.
 static SmallVector<func::CallOp> getCalls(func::FuncOp entry) {
   SmallVector<func::CallOp> calls;
   entry.walk([&](func::CallOp call) { calls.push_back(call); });
@@ -78,7 +78,7 @@ HookInserter::HookInserter(func::FuncOp entry)
   unsigned numSlots = 0;
   for (func::CallOp call : getCalls(entry))
     if (getShare(call))
-      numSlots = std::max(numSlots, call.getNumOperands());
+      numSlots = std::max(numSlots, call.getNumOperands() + 1);
   if (numSlots)
     slots = LLVM::AllocaOp::create(
         builder, pointerType, builder.getI64Type(),
@@ -150,8 +150,7 @@ void HookInserter::addEvents(func::CallOp call) {
   addEvent(offsetof(lanewise_profiler, end));
 }
 
-/// The `lanewise_task` that runs `kernel`. In its slots, the grain stands for
-/// the range's beginning and the extent for its end.
+/// The `lanewise_task` that runs `kernel`. Its slots hold the whole range.
 LLVM::LLVMFuncOp HookInserter::getTask(func::FuncOp kernel, unsigned beginIndex,
                                        unsigned endIndex) {
   LLVM::LLVMFuncOp &task = tasks[kernel];
@@ -171,20 +170,22 @@ LLVM::LLVMFuncOp HookInserter::getTask(func::FuncOp kernel, unsigned beginIndex,
   SmallVector<Value> operands;
   for (auto [i, type] : llvm::enumerate(kernel.getArgumentTypes()))
     operands.push_back(load(type, task.getArgument(0), i * slotBytes));
-  Value grain = operands[beginIndex], extent = operands[endIndex];
-  auto scale = [&](Value index) -> Value {
-    return arith::MulIOp::create(
-        builder, arith::IndexCastOp::create(builder, grain.getType(), index),
-        grain);
+  Value first = operands[beginIndex], limit = operands[endIndex];
+  Value grain =
+      load(first.getType(), task.getArgument(0), operands.size() * slotBytes);
+  auto getStart = [&](Value part) -> Value {
+    Value index = arith::IndexCastOp::create(builder, grain.getType(), part);
+    return arith::AddIOp::create(builder, first,
+                                 arith::MulIOp::create(builder, index, grain));
   };
-  operands[beginIndex] = scale(task.getArgument(1));
+  operands[beginIndex] = getStart(task.getArgument(1));
   // The last part also takes what is less than a grain.
-  Value end = scale(task.getArgument(2));
-  Value rest = arith::SubIOp::create(builder, extent, end);
+  Value end = getStart(task.getArgument(2));
+  Value rest = arith::SubIOp::create(builder, limit, end);
   operands[endIndex] = arith::SelectOp::create(
       builder,
       arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, rest, grain),
-      extent, end);
+      limit, end);
   func::CallOp::create(builder, kernel, operands);
   LLVM::ReturnOp::create(builder, ValueRange());
   return task;
@@ -206,19 +207,23 @@ void HookInserter::runInParallel(func::CallOp call, lwk::ShareOp share) {
       builder.createOrFold<arith::AddIOp>(share.getGrain(), number(step - 1));
   grain = builder.createOrFold<arith::DivUIOp>(grain, number(step));
   grain = builder.createOrFold<arith::MulIOp>(grain, number(step));
-  Value parts = builder.createOrFold<arith::DivUIOp>(share.getExtent(), grain);
+  Value parts = builder.createOrFold<arith::DivUIOp>(
+      builder.createOrFold<arith::SubIOp>(share.getLimit(), share.getFirst()),
+      grain);
   Value several = builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ugt,
                                                       parts, number(1));
-  call->setOperand(beginIndex, number(0));
-  call->setOperand(endIndex, share.getExtent());
+  call->setOperand(beginIndex, share.getFirst());
+  call->setOperand(endIndex, share.getLimit());
   auto choice = scf::IfOp::create(
       builder, builder.createOrFold<arith::AndIOp>(isSet(parallel), several),
       /*withElseRegion=*/true);
   call->moveBefore(choice.elseYield());
 
   builder.setInsertionPoint(choice.thenYield());
-  for (auto [i, operand] : llvm::enumerate(call.getOperands())) {
-    Value word = lower(i == beginIndex ? grain : operand);
+  SmallVector<Value> words(call.getOperands());
+  words.push_back(grain);
+  for (auto [i, operand] : llvm::enumerate(words)) {
+    Value word = lower(operand);
     LLVM::StoreOp::create(builder, word, getField(slots, i * slotBytes));
   }
   Value task =
@@ -241,11 +246,12 @@ static bool takesRange(Operation *user, lwk::ShareOp share) {
 static bool isLowered(func::FuncOp entry) {
   if (!entry.getBody().hasOneBlock() || entry.getNumResults() != 0)
     return false;
-  for (auto share : entry.getOps<lwk::ShareOp>())
-    for (Operation *user : share->getUsers())
-      if (!takesRange(user, share))
-        return false;
-  return true;
+  WalkResult shares = entry.walk([](lwk::ShareOp share) -> WalkResult {
+    return success(llvm::all_of(share->getUsers(), [&](Operation *user) {
+      return takesRange(user, share);
+    }));
+  });
+  return !shares.wasInterrupted();
 }
 
 namespace {
@@ -270,8 +276,7 @@ struct InsertHooksPass : lanewise::impl::InsertHooksPassBase<InsertHooksPass> {
       if (lwk::ShareOp share = getShare(call))
         inserter.runInParallel(call, share);
     }
-    for (auto share : llvm::make_early_inc_range(entry.getOps<lwk::ShareOp>()))
-      share.erase();
+    entry.walk([](lwk::ShareOp share) { share.erase(); });
   }
 };
 } // namespace

@@ -32,6 +32,7 @@ public:
 
   void lowerEntry(func::FuncOp entry);
   void lowerKernel(func::FuncOp kernel);
+  void lowerDeclaration(func::FuncOp function);
 
 private:
   SizeProduct describe(const Factors &factors) const;
@@ -102,6 +103,13 @@ Value ABILowering::getPointer(Value buffer) {
     return advance(getPointer(part.getSource()),
                    builder.getIndexAttr(int64_t(part.getOffset()) *
                                         getByteWidth(part.getType())));
+  if (auto window = root.getDefiningOp<lwk::WindowOp>())
+    return advance(
+        getPointer(window.getSource()),
+        builder.createOrFold<arith::MulIOp>(
+            root.getLoc(), window.getOrigin(),
+            arith::ConstantIndexOp::create(builder, root.getLoc(),
+                                           -getByteWidth(root.getType()))));
   if (auto alloc = root.getDefiningOp<memref::AllocOp>())
     if (Attribute offset = alloc->getAttr(workspaceOffsetAttrName))
       return advance(pointers.at(root), offset);
@@ -139,6 +147,7 @@ void ABILowering::lowerKernel(func::FuncOp kernel) {
   replaceBuffers(kernel);
   for (BlockArgument argument : buffers) {
     argument.setType(pointerType);
+    kernel.removeArgAttr(argument.getArgNumber(), workingSetAttrName);
     if (!kernel->hasAttr(inPlaceAttrName))
       kernel.setArgAttr(argument.getArgNumber(),
                         LLVM::LLVMDialect::getNoAliasAttrName(),
@@ -149,6 +158,14 @@ void ABILowering::lowerKernel(func::FuncOp kernel) {
   kernel->setAttr(
       "llvm.linkage",
       LLVM::LinkageAttr::get(builder.getContext(), LLVM::Linkage::Internal));
+}
+
+/// A function from elsewhere takes a pointer for each buffer, as a kernel does.
+void ABILowering::lowerDeclaration(func::FuncOp function) {
+  auto types = llvm::map_to_vector(function.getArgumentTypes(), [&](Type type) {
+    return isa<MemRefType>(type) ? pointerType : type;
+  });
+  function.setType(builder.getFunctionType(types, function.getResultTypes()));
 }
 
 SizeProduct ABILowering::describe(const Factors &factors) const {
@@ -172,19 +189,19 @@ ABILowering::describeShape(ArrayRef<OpFoldResult> shape) const {
 void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
   int64_t fixedBytes = 0;
   SmallVector<memref::AllocOp> unplaced;
-  for (auto alloc : entry.getOps<memref::AllocOp>()) {
+  entry.walk([&](memref::AllocOp alloc) {
     if (pointers.contains(alloc) || alloc->use_empty())
-      continue;
+      return;
     auto offset = alloc->getAttrOfType<IntegerAttr>(workspaceOffsetAttrName);
     if (!offset) {
       unplaced.push_back(alloc);
-      continue;
+      return;
     }
     pointers[alloc] = workspace;
     fixedBytes = std::max(fixedBytes,
                           offset.getInt() + alloc.getType().getNumElements() *
                                                 getByteWidth(alloc.getType()));
-  }
+  });
   if (!unplaced.empty())
     fixedBytes =
         int64_t(llvm::alignTo(fixedBytes, LANEWISE_WORKSPACE_ALIGNMENT));
@@ -215,12 +232,11 @@ void ABILowering::addStrides(func::FuncOp entry) {
     for (int64_t axis = 0; axis < info.stridedAxes.back(); ++axis)
       entry.front().addArgument(builder.getIndexType(), entry.getLoc());
   }
-  for (auto stride :
-       llvm::make_early_inc_range(entry.getOps<lwk::StrideOp>())) {
+  entry.walk([&](lwk::StrideOp stride) {
     stride.replaceAllUsesWith(entry.front().getArgument(
         firstArguments[stride.getTensor()] + stride.getAxis()));
     stride.erase();
-  }
+  });
 }
 
 void ABILowering::lowerEntry(func::FuncOp entry) {
@@ -277,12 +293,14 @@ void ABILowering::lowerEntry(func::FuncOp entry) {
 
 /// Whether `entry` is as the earlier passes leave it: calls on buffers.
 static bool isOutlined(func::FuncOp entry) {
-  if (!entry.getBody().hasOneBlock() || !entry.getOps<lwk::NestOp>().empty())
+  WalkResult strides = entry.walk([&](lwk::StrideOp stride) -> WalkResult {
+    return success(
+        stride.getTensor() < entry.getNumArguments() + entry.getNumResults() &&
+        stride.getAxis() < getStridedAxes(entry, stride.getTensor()));
+  });
+  if (!entry.getBody().hasOneBlock() || !getNests(entry).empty() ||
+      strides.wasInterrupted())
     return false;
-  for (auto stride : entry.getOps<lwk::StrideOp>())
-    if (stride.getTensor() >= entry.getNumArguments() + entry.getNumResults() ||
-        stride.getAxis() >= getStridedAxes(entry, stride.getTensor()))
-      return false;
   SmallVector<Value> openSizes;
   for (BlockArgument input : entry.getArguments())
     if (!getArgumentShape(input, openSizes, [&](int64_t) { return input; }) ||
@@ -305,7 +323,10 @@ void LowerABIPass::runOnOperation() {
   }
   ABILowering lowering(getOperation());
   lowering.lowerEntry(entries.front());
-  for (func::FuncOp kernel : kernels)
-    if (!kernel.isPublic() && !kernel.isExternal())
+  for (func::FuncOp kernel : kernels) {
+    if (kernel.isExternal())
+      lowering.lowerDeclaration(kernel);
+    else if (!kernel.isPublic())
       lowering.lowerKernel(kernel);
+  }
 }

@@ -37,6 +37,7 @@ void lanewise::buildKernelPipeline(OpPassManager &pm) {
   // Equal views become one, and unused buffers get no place in the workspace.
   graph.addPass(createCSEPass());
   graph.addPass(createCanonicalizerPass());
+  graph.addPass(createRunInStripsPass());
   graph.addPass(createPlanWorkspacePass());
   graph.addPass(createShareKernelsPass());
   // Outlining comes before the search for plans, so that twins are planned

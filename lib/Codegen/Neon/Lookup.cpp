@@ -3,6 +3,7 @@
 #include "Lookup.h"
 
 #include "Registers.h"
+#include "lanewise/Codegen/Machine.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -14,7 +15,6 @@ using namespace lanewise::neon;
 static constexpr int64_t largestTable = 1024;
 /// How many entries a byte can index, and one instruction can.
 static constexpr int64_t pageSize = 256, groupSize = 64;
-static constexpr int64_t registerBytes = registerBits / 8;
 /// The tables that a loop keeps in registers leave room for its other values.
 static constexpr int64_t residentBytes = 24 * registerBytes;
 

@@ -21,9 +21,7 @@ public:
   void emitLevel(unsigned level, const Cursor &cursor);
 
 private:
-  bool isRanged(uint64_t dim) {
-    return !nest.getRange().empty() && dim == nest.getRangeDim();
-  }
+  bool isRanged(unsigned dim) { return !nest.getRangeOf(dim).empty(); }
   IndexRange findInterior(unsigned dim, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
   void emitTile(Cursor cursor);
@@ -101,9 +99,10 @@ void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
       steps.push_back(plan.lanes);
     if (steps.back() > 1)
       steps.push_back(1);
-    Value begin = ranged ? code.number(nest.getRange()[0]) : code.number(0);
+    Value begin =
+        ranged ? code.number(nest.getRangeOf(dim)[0]) : code.number(0);
     Value end =
-        code.number(ranged ? nest.getRange()[1] : nest.getExtents()[dim]);
+        code.number(ranged ? nest.getRangeOf(dim)[1] : nest.getExtents()[dim]);
     return emitOpenSteps(code, cursor, dim, begin, end, steps, inner);
   }
 

@@ -3,29 +3,15 @@
 #ifndef LANEWISE_CODEGEN_VECTORIZER_PLAN_H
 #define LANEWISE_CODEGEN_VECTORIZER_PLAN_H
 
+#include "lanewise/Codegen/Machine.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
-
-#include <compare>
 
 namespace lanewise {
 
-inline constexpr int64_t registerBytes = 16;
+using lwk::Borders;
 
-/// What a loop does about the points whose windows reach into padding.
-enum class Borders : uint8_t {
-  /// One loop, which tests the guards as it runs.
-  Tested,
-  /// The border points run before and after a loop that is free of guards.
-  Peeled,
-  /// Likewise, but the first border is rounded up to whole steps.
-  PeeledTiles,
-  /// Like `Tested`, but the last step moves back to be a whole one, and repeats
-  /// some points. A nest that works in place cannot do that.
-  Overlapped,
-};
-
-/// The loops cut the points into tiles. A tile is straight-line code, whose
-/// points are dealt out to the lanes of vectors.
+/// `#lwk.plan` in a form that is cheap to change. KernelAttrs.td explains the
+/// fields.
 struct Plan {
   struct Loop {
     unsigned dim = 0;
@@ -33,27 +19,26 @@ struct Plan {
     Borders borders = Borders::Tested;
     bool operator==(const Loop &) const = default;
   };
+  struct Prefetch {
+    unsigned access = 0;
+    int64_t ahead = 0;
+    bool operator==(const Prefetch &) const = default;
+  };
 
-  /// Outermost first. Each dimension of the nest has a loop; a second one runs
-  /// within a step of the first.
   llvm::SmallVector<Loop> loops;
-  /// The dimensions that lanes run across, the fastest last.
   llvm::SmallVector<int64_t> across;
   int64_t lanes = 1;
-  /// The step of each dimension of the reduction.
   llvm::SmallVector<int64_t> reductionSteps;
-  /// If not zero, the reduction's lanes run across its own last dimension
-  /// instead, and hold so many partial results for each point.
   int64_t partials = 0;
+  llvm::SmallVector<Prefetch, 0> prefetches;
 
   bool operator==(const Plan &) const = default;
 
   /// The points along `dim` in a whole tile.
   int64_t getTile(unsigned dim) const;
 
-  static constexpr llvm::StringLiteral attrName = "lwk.plan";
-  void attachTo(lwk::NestOp nest) const;
-  /// Reports a plan that is missing or does not fit the nest.
+  void attachTo(lwk::NestOp nest, double cycles) const;
+  /// Reports a plan that is missing.
   static mlir::FailureOr<Plan> read(lwk::NestOp nest);
 };
 

@@ -86,7 +86,7 @@ static constexpr int64_t maxVectors = 40, maxTaps = 64, maxOps = 2400;
 /// The search for one nest ends after so many ops.
 static constexpr size_t maxSearchOps = 24000;
 /// What a loop may sweep between two visits to the same cache line.
-static constexpr int64_t blockBytes = 16384, cacheLineBytes = 64;
+static constexpr int64_t blockBytes = 16384;
 /// The partial sums of floats, whose number must not depend on the rest of the
 /// kernel.
 static constexpr int64_t floatPartials = 16;
@@ -464,8 +464,8 @@ namespace {
 struct PlanKernelsPass : lanewise::impl::PlanKernelsPassBase<PlanKernelsPass> {
   void runOnOperation() override {
     getOperation().walk([](lwk::NestOp nest) {
-      if (!nest->hasAttr(Plan::attrName))
-        Planner(nest).search().attachTo(nest);
+      if (!nest->hasAttr(lwk::planAttrName))
+        Planner(nest).search().attachTo(nest, 0);
     });
   }
 };

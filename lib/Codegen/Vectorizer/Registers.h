@@ -3,13 +3,12 @@
 #ifndef LANEWISE_CODEGEN_VECTORIZER_REGISTERS_H
 #define LANEWISE_CODEGEN_VECTORIZER_REGISTERS_H
 
+#include "lanewise/Codegen/Machine.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <unordered_map>
 
 namespace lanewise {
-
-inline constexpr int64_t numVectorRegisters = 32;
 
 /// Zero for a scalar.
 int64_t countRegisters(mlir::Value value);

@@ -1,6 +1,7 @@
 //===- VectorizeKernels.cpp - Carrying out each nest's plan ---------------===//
 
 #include "NestEmitter.h"
+#include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -21,7 +22,7 @@ struct VectorizeKernelsPass
     : lanewise::impl::VectorizeKernelsPassBase<VectorizeKernelsPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    for (lwk::NestOp nest : llvm::to_vector(kernel.getOps<lwk::NestOp>())) {
+    for (lwk::NestOp nest : getNests(kernel)) {
       FailureOr<Plan> plan = Plan::read(nest);
       if (failed(plan))
         return signalPassFailure();
@@ -36,7 +37,7 @@ struct VectorizeKernelsPass
             rangeStepAttrName,
             Builder(nest).getI64IntegerAttr(
                 llvm::find_if(plan->loops, [&](const Plan::Loop &loop) {
-                  return loop.dim == nest.getRangeDim();
+                  return loop.dim == nest.getRangeDims().back();
                 })->step));
       nest.erase();
     }

@@ -6,7 +6,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Interfaces/ViewLikeInterface.h"
 
 using namespace mlir;
 using namespace lanewise::lwk;
@@ -18,6 +17,7 @@ using namespace lanewise::lwk;
 #include "lanewise/Dialect/Kernel/KernelOps.cpp.inc"
 
 void KernelDialect::initialize() {
+  registerAttributes();
   registerKernelOps();
   registerScalarOps();
 }
@@ -38,6 +38,12 @@ Operation *KernelDialect::materializeConstant(OpBuilder &builder,
 Value lanewise::lwk::getRootBuffer(Value buffer) {
   while (auto view = buffer.getDefiningOp<ViewOp>())
     buffer = view.getSource();
+  return buffer;
+}
+
+Value lanewise::lwk::getStorage(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+    buffer = view.getViewSource();
   return buffer;
 }
 
@@ -134,7 +140,8 @@ static LogicalResult verifyAccess(Operation *op, AffineMap map, Value buffer,
 void NestOp::build(OpBuilder &builder, OperationState &state,
                    ArrayRef<OpFoldResult> extents) {
   auto [fixed, dynamic] = decomposeMixedValues(extents);
-  build(builder, state, dynamic, fixed, ValueRange());
+  build(builder, state, dynamic, fixed, ValueRange(), ArrayRef<int64_t>(),
+        ArrayRef<int64_t>(), IntegerAttr());
   state.regions.front()->emplaceBlock();
 }
 
@@ -148,16 +155,76 @@ void NestOp::setExtents(ArrayRef<OpFoldResult> extents) {
   getDynamicExtentsMutable().assign(dynamic);
 }
 
+ValueRange NestOp::getRangeOf(unsigned dim) {
+  ArrayRef<int64_t> dims = getRangeDims();
+  const int64_t *found = llvm::find(dims, dim);
+  if (found == dims.end())
+    return {};
+  return getRange().slice(2 * (found - dims.begin()), 2);
+}
+
+void NestOp::setRangeOf(unsigned dim, Value begin, Value end,
+                        int64_t usualLength) {
+  SmallVector<int64_t> dims(getRangeDims()), lengths(getUsualLengths());
+  if (size_t old = llvm::find(dims, dim) - dims.begin(); old < dims.size()) {
+    dims.erase(dims.begin() + old);
+    lengths.erase(lengths.begin() + old);
+    getRangeMutable().erase(2 * old, 2);
+  }
+  dims.push_back(dim);
+  lengths.push_back(usualLength);
+  getRangeMutable().append({begin, end});
+  setRangeDims(dims);
+  setUsualLengths(lengths);
+}
+
+SmallVector<int64_t> NestOp::getUsualExtents() {
+  SmallVector<int64_t> extents(getStaticExtents());
+  for (auto [dim, length] : llvm::zip(getRangeDims(), getUsualLengths()))
+    extents[dim] = length;
+  return extents;
+}
+
 LogicalResult NestOp::verify() {
   if (llvm::any_of(getStaticExtents(), [](int64_t extent) {
         return extent < 1 && ShapedType::isStatic(extent);
       }))
     return emitOpError("extents must be positive");
-  if (!getRange().empty() &&
-      (getRange().size() != 2 || getRangeDim() >= getRank()))
-    return emitOpError("range must be the begin and end of a dimension");
+  llvm::SmallDenseSet<int64_t> ranged;
+  if (getRange().size() != 2 * getRangeDims().size() ||
+      getUsualLengths().size() != getRangeDims().size() ||
+      llvm::any_of(getUsualLengths(), [](int64_t n) { return n < 1; }) ||
+      llvm::any_of(getRangeDims(), [&](int64_t dim) {
+        return uint64_t(dim) >= getRank() || !ranged.insert(dim).second;
+      }))
+    return emitOpError("range must have a beginning, an end and a usual length "
+                       "for each of some dimensions");
+  if (getSequentialDim() >= uint64_t(getRank()))
+    return emitOpError("has no dimension ") << *getSequentialDim();
   if (llvm::hasNItemsOrMore(getOps<ReduceOp>(), 2))
     return emitOpError("may hold only one reduction");
+  return success();
+}
+
+LogicalResult NestOp::verifyRegions() {
+  if (getSequentialDim())
+    return success();
+  auto readsOwnElement = [&](LoadOp load, StoreOp store) {
+    return load->getParentOp() == *this && load.getMap() == store.getMap() &&
+           load.getBuffer().getType() == store.getBuffer().getType();
+  };
+  for (StoreOp store : getOps<StoreOp>()) {
+    Value written = getRootBuffer(store.getBuffer());
+    WalkResult found = walk([&](LoadOp load) -> WalkResult {
+      if (getRootBuffer(load.getBuffer()) != written ||
+          readsOwnElement(load, store))
+        return success();
+      return load.emitOpError("may read what another point writes, which "
+                              "needs a sequential nest");
+    });
+    if (found.wasInterrupted())
+      return failure();
+  }
   return success();
 }
 

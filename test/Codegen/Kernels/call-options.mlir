@@ -40,8 +40,8 @@ func.func @uneven(%x: tensor<6x10xi8> {lwk.strided = 1}) -> tensor<4x15xi8> {
 module attributes {lwk.options = {threads = true}} {
 // CHECK-LABEL: @shared
 //       CHECK: lwk.nest [1000] {
-//       CHECK: %[[BEGIN:.*]], %[[END:.*]] = lwk.share %c300{{.*}} by %c110
-//       CHECK: lwk.nest [2, 300, 300] range %[[BEGIN]], %[[END]] along 1
+//       CHECK: %[[BEGIN:.*]], %[[END:.*]] = lwk.share %c0{{.*}} to %c300{{.*}} by %c14
+//       CHECK: lwk.nest [2, 300, 300] range %[[BEGIN]], %[[END]] along [1] about [150]
 func.func @shared(%small: tensor<1000xf32>, %large: tensor<2x300x300xf32>) -> (tensor<1000xf32>, tensor<2x300x300xf32>) {
   %copy = linalg.copy ins(%small : tensor<1000xf32>) outs(%small : tensor<1000xf32>) -> tensor<1000xf32>
   %turned = linalg.transpose ins(%large : tensor<2x300x300xf32>) outs(%large : tensor<2x300x300xf32>) permutation = [0, 2, 1]

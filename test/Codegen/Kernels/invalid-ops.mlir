@@ -10,8 +10,8 @@ func.func @f() {
 // -----
 
 func.func @f(%n: index) {
-  // expected-error @+1 {{range must be the begin and end of a dimension}}
-  lwk.nest [4] range %n {
+  // expected-error @+1 {{range must have a beginning, an end and a usual length for each of some dimensions}}
+  lwk.nest [4] range %n along [0] about [2] {
   }
   return
 }

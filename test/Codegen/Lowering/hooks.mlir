@@ -16,8 +16,9 @@ module attributes {lwk.options = {threads = true, profile = true}} {
 //       CHECK: llvm.func internal @kernel_task
 //       CHECK:   call @kernel
 func.func @main(%x: !llvm.ptr, %n: index) {
+  %first = arith.constant 0 : index
   %grain = arith.constant 100 : index
-  %begin, %end = lwk.share %n by %grain
+  %begin, %end = lwk.share %first to %n by %grain
   call @kernel(%x, %begin, %end) {lwk.event = "add"} : (!llvm.ptr, index, index) -> ()
   return
 }

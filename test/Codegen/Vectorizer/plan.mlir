@@ -2,7 +2,7 @@
 
 !t = tensor<1000x3xf32>
 // CHECK-LABEL: func @lanes_run_over_pixels_and_channels(
-//       CHECK:   across = array<i64: 0, 1>, lanes = 4
+//       CHECK:   across = [0, 1], lanes = 4
 func.func @lanes_run_over_pixels_and_channels(%a: !t, %b: tensor<3xf32>) -> !t {
   %sum = lw.add %a, %b : (!t, tensor<3xf32>) -> !t
   return %sum : !t

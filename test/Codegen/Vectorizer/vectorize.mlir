@@ -11,7 +11,7 @@
 //       CHECK:   vector.store {{.+}}[%c27] : memref<43xi8>, vector<16xi8>
 //   CHECK-NOT:   vector.store
 func.func @the_tail_overlaps(%a: memref<43xi8>, %b: memref<43xi8>) {
-  lwk.nest [43] attributes {lwk.plan = {loops = [{dim = 0, step = 16}], across = array<i64: 0>, lanes = 16}} {
+  lwk.nest [43] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 16>], across = [0], lanes = 16>} {
     %x = lwk.load %a at #each : memref<43xi8> -> i8
     lwk.store %x, %b at #each : memref<43xi8>
   }
@@ -26,8 +26,8 @@ func.func @the_tail_overlaps(%a: memref<43xi8>, %b: memref<43xi8>) {
 //   CHECK-NOT:     arith.negf
 // CHECK-COUNT-3:   arith.addf {{.+}} : vector<4xf32>
 func.func @a_broadcast_and_its_arithmetic_are_hoisted(%a: memref<120xf32>, %b: memref<3xf32>, %c: memref<120xf32>) {
-  lwk.nest [40, 3] attributes {lwk.plan = {loops = [{dim = 0, step = 4}, {dim = 1, step = 3}],
-                                           across = array<i64: 0, 1>, lanes = 4}} {
+  lwk.nest [40, 3] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 4>, <dim = 1, step = 3>],
+                                           across = [0, 1], lanes = 4>} {
     %x = lwk.load %a at affine_map<(i, j) -> (3 * i + j)> : memref<120xf32> -> f32
     %y = lwk.load %b at affine_map<(i, j) -> (j)> : memref<3xf32> -> f32
     %minus = arith.negf %y : f32
@@ -47,8 +47,8 @@ func.func @a_broadcast_and_its_arithmetic_are_hoisted(%a: memref<120xf32>, %b: m
 //   CHECK-NOT:     arith.maxsi
 //       CHECK:   }
 func.func @the_interior_shares_work_and_has_no_guards(%a: memref<160xi8>, %b: memref<160xi8>) {
-  lwk.nest [10, 16] attributes {lwk.plan = {loops = [{dim = 0, step = 2, borders = "peeled"}, {dim = 1, step = 16}],
-                                            across = array<i64: 1>, lanes = 16, reduction_steps = array<i64: 3>}} {
+  lwk.nest [10, 16] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 2, borders = peeled>, <dim = 1, step = 16>],
+                                            across = [1], lanes = 16, reduction_steps = [3]>} {
     %max = lwk.reduce max over [3] : i8 {
       %x = lwk.load %a at affine_map<(w, c, k) -> (16 * (w + k - 1) + c)>
           within affine_set<(w, c, k) : (w + k - 1 >= 0, 10 - w - k >= 0)> else -128 : i8 : memref<160xi8> -> i8
@@ -68,7 +68,7 @@ func.func @the_interior_shares_work_and_has_no_guards(%a: memref<160xi8>, %b: me
 //       CHECK:   scf.for %{{.+}} = %[[REST]] to %{{.+}} step %c1
 //       CHECK:     memref.store
 func.func @a_range_runs_whole_tiles_and_then_single_points(%a: memref<99xf32>, %b: memref<99xf32>, %begin: index, %end: index) {
-  lwk.nest [99] range %begin, %end attributes {lwk.plan = {loops = [{dim = 0, step = 4}], across = array<i64: 0>, lanes = 4}} {
+  lwk.nest [99] range %begin, %end along [0] about [50] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 4>], across = [0], lanes = 4>} {
     %x = lwk.load %a at #each : memref<99xf32> -> f32
     lwk.store %x, %b at #each : memref<99xf32>
   }
@@ -100,15 +100,6 @@ func.func @a_tested_border_selects_the_buffer_and_the_index(%a: memref<10x4xf32>
 func.func @no_plan() {
   // expected-error @+1 {{has no plan}}
   lwk.nest [4] {
-  }
-  return
-}
-
-// -----
-
-func.func @no_loop_for_a_dimension() {
-  // expected-error @+1 {{has a plan that does not fit its dimensions}}
-  lwk.nest [4] attributes {lwk.plan = {loops = [], lanes = 4}} {
   }
   return
 }

@@ -48,6 +48,11 @@ public:
     return llvm::cast<mlir::MemRefType>(getBuffer().getType());
   }
   int64_t getElementBytes() const;
+  /// Whether the buffer is dense and of constant shape, so that `getOffset` is
+  /// exact.
+  bool isFlat() const {
+    return getType().hasStaticShape() && getType().getLayout().isIdentity();
+  }
   mlir::AffineMap getMap() const;
   void redirect(mlir::Value buffer, mlir::AffineMap map) const;
 
@@ -63,14 +68,30 @@ int64_t getByteWidth(mlir::Type type);
 
 llvm::SmallVector<Access> getAccesses(mlir::Operation *nest);
 
+/// In order, and also those in loops and branches.
+llvm::SmallVector<lwk::NestOp> getNests(mlir::Operation *root);
+
+/// Whether all points of the nest run, in any order. Only then may its
+/// dimensions be split, joined or swapped.
+bool isUnconstrained(lwk::NestOp nest);
+
 /// Everything that uses a root buffer, through any view.
 struct BufferUses {
+  /// An op that touches the buffer, but not by the root's own indices.
+  struct Other {
+    mlir::Operation *op;
+    bool writes;
+  };
+
   /// Stops, incomplete, at more than `maxUses`.
   explicit BufferUses(mlir::Value root, size_t maxUses = SIZE_MAX);
 
   llvm::SmallVector<lwk::LoadOp> loads;
   llvm::SmallVector<lwk::StoreOp> stores;
+  llvm::SmallVector<Other, 0> others;
+  /// Whether the function's caller sees the contents.
   bool returned = false;
+  /// False also if the buffer has aliases that cannot be followed.
   bool complete = true;
 };
 

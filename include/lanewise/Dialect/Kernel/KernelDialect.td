@@ -15,8 +15,11 @@ def Kernel_Dialect : Dialect {
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{
   private:
+    void registerAttributes();
     void registerKernelOps();
     void registerScalarOps();
   }];

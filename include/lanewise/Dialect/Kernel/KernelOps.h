@@ -10,6 +10,7 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 #include <vector>
 
@@ -22,6 +23,10 @@ namespace lanewise::lwk {
 
 /// The buffer that `buffer` is a view of, or itself.
 mlir::Value getRootBuffer(mlir::Value buffer);
+
+/// The allocation, argument or constant that holds the elements of `buffer`.
+/// Unlike the root, it is found through parts and windows too.
+mlir::Value getStorage(mlir::Value buffer);
 
 /// The value that a reduction starts from.
 mlir::TypedAttr getIdentity(Combiner combiner, mlir::Type type);

@@ -9,6 +9,7 @@ include "mlir/IR/BuiltinAttributes.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
 
 def Kernel_Combiner : I32EnumAttr<"Combiner", "how a reduction joins values", [
     I32EnumAttrCase<"Add", 0, "add">,
@@ -27,11 +28,17 @@ def Kernel_NestOp : Kernel_Op<"nest", [
     NoRegionArguments]> {
   let summary = "Runs a scalar body at every point of an iteration space";
   let description = [{
-    The points are independent, and may run in any order or at once. The maps
-    and sets in the body take the point's coordinates as their dimensions.
-    Scalar constants may be defined inside or outside of the body. With `range`,
-    only the points from its first value up to its second run, counted along
-    `rangeDim`, so that threads can share a nest.
+    The maps and sets in the body take the point's coordinates as their
+    dimensions. Scalar constants may be defined inside or outside of the body.
+
+    The points are independent, and may run in any order or at once: no two
+    write one element, and none reads what another writes. `sequential` gives
+    that liberty up for one dimension. The points along it run in order, and
+    each sees what those before it wrote.
+
+    With `range`, only a part of the points runs, such as a strip or a thread's
+    share. It has a beginning and an end for each dimension listed in `along`.
+    `about` says how long each range usually is, for estimates of cost.
 
     ```mlir
     lwk.nest [14, 32] {
@@ -48,19 +55,30 @@ def Kernel_NestOp : Kernel_Op<"nest", [
   let arguments = (ins Variadic<Index>:$dynamicExtents,
                        DenseI64ArrayAttr:$staticExtents,
                        Variadic<Index>:$range,
-                       DefaultValuedAttr<I64Attr, "0">:$rangeDim);
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$rangeDims,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$usualLengths,
+                       OptionalAttr<I64Attr>:$sequentialDim);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     custom<DynamicIndexList>($dynamicExtents, $staticExtents)
-    (`range` $range^)? (`along` $rangeDim^)? attr-dict-with-keyword $region
+    (`range` $range^ `along` $rangeDims `about` $usualLengths)?
+    (`sequential` $sequentialDim^)? attr-dict-with-keyword $region
   }];
   let builders = [OpBuilder<(ins "::llvm::ArrayRef<::mlir::OpFoldResult>":$extents)>];
   let extraClassDeclaration = [{
     unsigned getRank() { return getStaticExtents().size(); }
     ::llvm::SmallVector<::mlir::OpFoldResult> getExtents();
     void setExtents(::llvm::ArrayRef<::mlir::OpFoldResult> extents);
+    /// The beginning and the end along `dim`, or nothing if all of it runs.
+    ::mlir::ValueRange getRangeOf(unsigned dim);
+    /// Takes the place of any earlier range along `dim`, and is listed last.
+    void setRangeOf(unsigned dim, ::mlir::Value begin, ::mlir::Value end,
+                    int64_t usualLength);
+    /// The static extents, with the usual length of each range in its place.
+    ::llvm::SmallVector<int64_t> getUsualExtents();
   }];
   let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 def Kernel_ReduceOp : Kernel_Op<"reduce", [
@@ -116,7 +134,7 @@ def Kernel_StoreOp : Kernel_Op<"store", [
                    "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
   let summary = "Writes the element that a map gives for the current point";
   let description = [{
-    The map is linear, and no element of a buffer is written twice.
+    The map is linear.
   }];
   let arguments = (ins AnyType:$value, Arg<AnyMemRef, "", [MemWrite]>:$buffer,
                        AffineMapAttr:$map);
@@ -162,7 +180,14 @@ def Kernel_DataOp : Kernel_Op<"data", [Pure]> {
   }];
 }
 
-def Kernel_ViewOp : Kernel_Op<"view", [AttrSizedOperandSegments, Pure]> {
+class Kernel_ViewLikeOp<string mnemonic, list<Trait> traits = []>
+    : Kernel_Op<mnemonic, traits # [Pure, ViewLikeOpInterface]> {
+  let extraClassDeclaration = [{
+    ::mlir::Value getViewSource() { return getSource(); }
+  }];
+}
+
+def Kernel_ViewOp : Kernel_ViewLikeOp<"view", [AttrSizedOperandSegments]> {
   let summary = "A buffer under another shape";
   let description = [{
     The first dimensions have `strides`, in elements. The others are dense.
@@ -176,12 +201,25 @@ def Kernel_ViewOp : Kernel_Op<"view", [AttrSizedOperandSegments, Pure]> {
   }];
 }
 
-def Kernel_PartOp : Kernel_Op<"part", [Pure]> {
+def Kernel_PartOp : Kernel_ViewLikeOp<"part"> {
   let summary = "Consecutive elements of a dense buffer, to hand to a kernel";
   let arguments = (ins AnyMemRef:$source, I64Attr:$offset);
   let results = (outs AnyStaticShapeMemRef:$result);
   let assemblyFormat = [{
     $source `from` $offset attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Kernel_WindowOp : Kernel_ViewLikeOp<"window"> {
+  let summary = "A long buffer, of which a short one holds the part in use";
+  let description = [{
+    Element `i` of the result is element `i - origin` of `source`. The result's
+    other elements exist nowhere, and must not be touched.
+  }];
+  let arguments = (ins AnyStaticShapeMemRef:$source, Index:$origin);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = [{
+    $source `at` $origin attr-dict `:` type($source) `to` type($result)
   }];
 }
 
@@ -200,11 +238,12 @@ def Kernel_ShareOp : Kernel_Op<"share", [Pure]> {
   let summary = "The range of a dimension that one thread runs";
   let description = [{
     A kernel call that takes the results runs once for each of some ranges that
-    together cover `extent`. Each is at least `grain` long, or the whole.
+    together run from `first` up to `limit`. Each is at least `grain` long, or
+    the whole.
   }];
-  let arguments = (ins Index:$extent, Index:$grain);
+  let arguments = (ins Index:$first, Index:$limit, Index:$grain);
   let results = (outs Index:$begin, Index:$end);
-  let assemblyFormat = "$extent `by` $grain attr-dict";
+  let assemblyFormat = "$first `to` $limit `by` $grain attr-dict";
 }
 
 def Kernel_FreezeOp : Kernel_Op<"freeze", [

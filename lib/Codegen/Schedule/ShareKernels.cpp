@@ -1,11 +1,14 @@
 //===- ShareKernels.cpp - Choosing what threads share ---------------------===//
 
+#include "lanewise/Codegen/Cost/CostModel.h"
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+
+#include <cmath>
 
 namespace lanewise {
 #define GEN_PASS_DEF_SHAREKERNELSPASS
@@ -15,29 +18,8 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// The least work that pays for waking a thread: some 32,000 vector
-/// instructions.
-static constexpr int64_t taskWork = int64_t(1) << 19;
 /// A dimension this long can be dealt out evenly enough.
 static constexpr int64_t ampleExtent = 8;
-
-/// The bytes of all the values that one point computes or stores. More than a
-/// task's need not be told apart.
-static int64_t countWork(Block &body) {
-  uint64_t work = 0;
-  for (Operation &op : body) {
-    if (auto reduce = dyn_cast<lwk::ReduceOp>(op))
-      work = llvm::SaturatingMultiplyAdd<uint64_t>(
-          countWork(*reduce.getBody()), llvm::product_of(reduce.getExtents()),
-          work);
-    else if (isa<lwk::StoreOp>(op))
-      work += Access(&op).getElementBytes();
-    else if (op.getNumResults() && !op.hasTrait<OpTrait::ConstantLike>())
-      work += getByteWidth(op.getResult(0).getType());
-    work = std::min<uint64_t>(work, taskWork);
-  }
-  return int64_t(work);
-}
 
 /// The outermost of the best, so that each thread has a run of memory. An open
 /// batch may well be 1, and the last dimension is for the lanes.
@@ -50,12 +32,17 @@ static unsigned chooseDim(ArrayRef<int64_t> extents) {
          extents.begin();
 }
 
-static void share(lwk::NestOp nest) {
+static void share(lwk::NestOp nest, const CostModel &model) {
+  SmallVector<int64_t> extents = nest.getUsualExtents(), choices = extents;
+  if (std::optional<uint64_t> dim = nest.getSequentialDim())
+    choices[*dim] = 1;
+  unsigned dim = chooseDim(choices);
   // Points, rather than work, are multiplied up, so that nothing overflows.
-  int64_t taskPoints =
-      llvm::divideCeilSigned(taskWork, countWork(*nest.getBody()));
-  if (!llvm::is_contained(nest.getStaticExtents(), ShapedType::kDynamic) &&
-      llvm::product_of(nest.getStaticExtents()) < 2 * taskPoints)
+  auto taskPoints = int64_t(
+      std::ceil(CostModel::taskCycles * countPoints(nest.getStaticExtents()) /
+                model.estimateNest(nest)));
+  if (choices[dim] == 1 || (!ShapedType::isDynamicShape(extents) &&
+                            llvm::product_of(extents) < 2 * taskPoints))
     return;
 
   OpBuilder builder(nest);
@@ -63,9 +50,12 @@ static void share(lwk::NestOp nest) {
   auto number = [&](OpFoldResult size) {
     return getValueOrCreateConstantIndexOp(builder, loc, size);
   };
-  unsigned dim = chooseDim(nest.getStaticExtents());
   SmallVector<OpFoldResult> others = nest.getExtents();
-  Value extent = number(others[dim]);
+  ValueRange range = nest.getRangeOf(dim);
+  Value first = range.empty() ? number(builder.getIndexAttr(0)) : range[0];
+  Value limit = range.empty() ? number(others[dim]) : range[1];
+  for (int64_t ranged : nest.getRangeDims())
+    others[ranged] = builder.getIndexAttr(extents[ranged]);
   others.erase(others.begin() + dim);
   Value slice = builder.createOrFold<arith::MaxUIOp>(
       loc, number(Factors(others).build(builder, loc)),
@@ -75,9 +65,18 @@ static void share(lwk::NestOp nest) {
       builder.createOrFold<arith::DivUIOp>(
           loc, number(builder.getIndexAttr(taskPoints - 1)), slice),
       number(builder.getIndexAttr(1)));
-  nest.getRangeMutable().assign(
-      lwk::ShareOp::create(builder, loc, extent, grain).getResults());
-  nest.setRangeDim(dim);
+  auto own = lwk::ShareOp::create(builder, loc, first, limit, grain);
+  // The plan should suit one thread, which has all of the range, and several.
+  int64_t usual =
+      ShapedType::isDynamic(extents[dim]) ? openExtentGuess : extents[dim];
+  nest.setRangeOf(dim, own.getBegin(), own.getEnd(),
+                  llvm::divideCeilSigned(usual, 2));
+}
+
+static bool isShared(lwk::NestOp nest) {
+  return llvm::any_of(nest.getRange(), [](Value end) {
+    return end.getDefiningOp<lwk::ShareOp>() != nullptr;
+  });
 }
 
 namespace {
@@ -86,10 +85,11 @@ struct ShareKernelsPass
   void runOnOperation() override {
     if (!CodegenOptions::lookup(getOperation()).threads)
       return;
-    for (lwk::NestOp nest : getOperation().getOps<lwk::NestOp>())
-      if (nest.getRank() > 0 && nest.getRange().empty() &&
+    CostModel model(getOperation());
+    for (lwk::NestOp nest : getNests(getOperation()))
+      if (nest.getRank() > 0 && !isShared(nest) &&
           !nest.getOps<lwk::StoreOp>().empty())
-        share(nest);
+        share(nest, model);
   }
 };
 } // namespace

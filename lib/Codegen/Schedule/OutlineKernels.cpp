@@ -96,6 +96,10 @@ static func::FuncOp buildKernel(lwk::NestOp nest,
   builder.clone(*nest, inside);
   func::ReturnOp::create(builder, nest.getLoc());
   kernel.setType(builder.getFunctionType(body->getArgumentTypes(), {}));
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (auto window = operand.getDefiningOp<lwk::WindowOp>())
+      if (Attribute bytes = window->getAttr(workingSetAttrName))
+        kernel.setArgAttr(index, workingSetAttrName, bytes);
   return kernel;
 }
 
@@ -115,9 +119,7 @@ namespace {
 struct OutlineKernelsPass
     : lanewise::impl::OutlineKernelsPassBase<OutlineKernelsPass> {
   void runOnOperation() override {
-    SmallVector<lwk::NestOp> nests;
-    getOperation().walk([&](lwk::NestOp nest) { nests.push_back(nest); });
-
+    SmallVector<lwk::NestOp> nests = getNests(getOperation());
     passPieces(nests);
 
     SymbolTable symbols(getOperation());

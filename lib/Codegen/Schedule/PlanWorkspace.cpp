@@ -1,6 +1,6 @@
 //===- PlanWorkspace.cpp - Placing intermediate buffers -------------------===//
 
-#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Dependence.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -19,7 +19,7 @@ using namespace lanewise;
 
 namespace {
 
-/// An intermediate buffer, alive from one nest to another.
+/// An intermediate buffer, alive from one step to another.
 struct Tenant {
   memref::AllocOp alloc;
   int64_t bytes = 0, offset = 0;
@@ -29,6 +29,8 @@ struct Tenant {
   /// Orders the allocations. The block would count anew after each move.
   size_t position = number;
   size_t stores = 0;
+  /// Whether only nests touch it, by its own indices.
+  bool isPlain = true;
 };
 
 /// The free parts of a workspace that has no end.
@@ -83,17 +85,25 @@ struct PlanWorkspacePass
 /// A cache line, and the alignment of the workspace itself.
 static constexpr int64_t alignment = 64;
 
-static void reuseInPlace(ArrayRef<lwk::NestOp> nests,
+static void reuseInPlace(ArrayRef<Operation *> steps,
                          llvm::MapVector<Value, Tenant> &tenants) {
-  for (auto [step, nest] : llvm::enumerate(nests)) {
+  for (auto [step, op] : llvm::enumerate(steps)) {
+    auto nest = dyn_cast<lwk::NestOp>(op);
+    if (!nest)
+      continue;
+    // A buffer from outside a loop is alive in the next turn too.
+    auto isLocal = [&](Value root) {
+      return root.getParentBlock() == nest->getBlock();
+    };
     for (Access store : getAccesses(nest)) {
       Value result = store.getRoot();
-      if (!store.isStore() || !tenants.contains(result) ||
-          tenants[result].stores != 1)
+      if (!store.isStore() || !tenants.contains(result) || !isLocal(result) ||
+          tenants[result].stores != 1 || tenants[result].first != step)
         continue;
       for (Access load : getAccesses(nest)) {
         auto *input = tenants.find(load.getRoot());
-        if (input == tenants.end() || input->second.last != step ||
+        if (input == tenants.end() || !isLocal(input->first) ||
+            !input->second.isPlain || input->second.last != step ||
             input->second.first == step ||
             !readsWhatItOverwrites(store, input->first))
           continue;
@@ -221,33 +231,34 @@ static bool isCrowded(ArrayRef<Tenant> tenants) {
 }
 
 void PlanWorkspacePass::runOnOperation() {
-  auto nests = llvm::to_vector(getOperation().getOps<lwk::NestOp>());
+  Liveness liveness(getOperation());
+  size_t numSteps = liveness.getSteps().size();
   llvm::MapVector<Value, Tenant> byRoot;
-  for (auto alloc : getOperation().getOps<memref::AllocOp>())
-    if (MemRefType type = alloc.getType();
-        type.hasStaticShape() && !BufferUses(alloc).returned)
-      byRoot[alloc] = {alloc, type.getNumElements() * getByteWidth(type),
-                       0,     unsigned(nests.size()),
-                       0,     byRoot.size()};
-  for (auto [step, nest] : llvm::enumerate(nests)) {
-    for (Access access : getAccesses(nest)) {
-      if (auto *found = byRoot.find(access.getRoot()); found != byRoot.end()) {
-        found->second.first = std::min<unsigned>(found->second.first, step);
-        found->second.last = step;
-        found->second.stores += access.isStore();
-      }
-    }
-  }
-  reuseInPlace(nests, byRoot);
+  getOperation().walk([&](memref::AllocOp alloc) {
+    MemRefType type = alloc.getType();
+    BufferUses uses(alloc);
+    std::optional<Liveness::Span> span = liveness.getSpan(alloc);
+    if (!type.hasStaticShape() || uses.returned || !span || numSteps == 0)
+      return;
+    Tenant tenant{.alloc = alloc,
+                  .bytes = type.getNumElements() * getByteWidth(type),
+                  .first = span->first,
+                  .last = span->last,
+                  .number = byRoot.size(),
+                  .stores = uses.stores.size(),
+                  .isPlain = uses.complete && uses.others.empty()};
+    byRoot[alloc] = tenant;
+  });
+  reuseInPlace(liveness.getSteps(), byRoot);
 
   SmallVector<Tenant> tenants;
   for (const Tenant &tenant : llvm::make_second_range(byRoot))
-    if (tenant.bytes > 0 && tenant.first <= tenant.last)
+    if (tenant.bytes > 0)
       tenants.push_back(tenant);
   if (isCrowded(tenants))
-    placeInOneSweep(tenants, nests.size());
+    placeInOneSweep(tenants, numSteps);
   else
-    place(tenants, nests.size());
+    place(tenants, numSteps);
   Builder builder(&getContext());
   for (Tenant &tenant : tenants)
     tenant.alloc->setAttr(workspaceOffsetAttrName,

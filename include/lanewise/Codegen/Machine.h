@@ -1,0 +1,29 @@
+//===- Machine.h - What is known about each core ----------------*- C++ -*-===//
+
+#ifndef LANEWISE_CODEGEN_MACHINE_H
+#define LANEWISE_CODEGEN_MACHINE_H
+
+#include "lanewise/Dialect/Kernel/KernelAttrs.h"
+
+namespace lanewise {
+
+/// What all AArch64 cores share.
+inline constexpr int64_t registerBytes = 16, numVectorRegisters = 32,
+                         cacheLineBytes = 64;
+
+/// The machine that code in `op` is for, with its `issue` and `memory`.
+lwk::MachineAttr getMachine(mlir::Operation *op);
+
+/// `machine`, with the costs of its core where it states none.
+lwk::MachineAttr fillInCosts(lwk::MachineAttr machine);
+
+/// LLVM's name of the core whose pipeline model suits `cpu` best.
+llvm::StringRef getSchedulingModel(llvm::StringRef cpu);
+
+/// Whether the core loads 8 bytes a cycle and issues in order. Such a core does
+/// other work between two loads, but not within a pair.
+bool hasNarrowLoads(llvm::StringRef cpu);
+
+} // namespace lanewise
+
+#endif // LANEWISE_CODEGEN_MACHINE_H

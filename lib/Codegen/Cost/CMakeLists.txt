@@ -1,0 +1,4 @@
+add_lanewise_library(LanewiseCost
+  CostModel.cpp
+  LINK LanewiseAccess LanewiseCodegenOptions
+  )

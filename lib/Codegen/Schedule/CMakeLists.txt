@@ -1,0 +1,9 @@
+add_lanewise_library(LanewiseSchedule
+  Chain.cpp
+  OutlineKernels.cpp
+  PlanWorkspace.cpp
+  RunInStrips.cpp
+  ShareKernels.cpp
+  StripLoop.cpp
+  LINK LanewiseCost
+  )
