@@ -130,8 +130,9 @@ public:
 private:
   FailureOr<std::vector<TensorValue>> getExpected();
   LogicalResult writeSelfTest(ArrayRef<TensorValue> expected);
+  bool fitsMatch(MatchedRuntime match, ArrayRef<TensorValue> saved);
   void blameSavedOutput(InFlightDiagnostic &error, const TensorValue &got,
-                        size_t index);
+                        ArrayRef<TensorValue> saved, size_t index);
   void blameFirstTensor(InFlightDiagnostic &error);
 
   const Command &command;
@@ -179,8 +180,26 @@ LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
       command.model.path, command.context);
 }
 
+/// Whether the saved outputs are what the model gives under `match`.
+bool Verifier::fitsMatch(MatchedRuntime match, ArrayRef<TensorValue> saved) {
+  ScopedDiagnosticHandler quiet(&command.context,
+                                [](Diagnostic &) { return success(); });
+  ModelArguments changed = command.model;
+  changed.match = match;
+  FailureOr<ModelWithInputs> other =
+      loadModelWithInputs(changed, arguments.inputFiles, command.context);
+  if (failed(other))
+    return false;
+  auto outputs = interpret(other->model.getEntry(), other->inputs);
+  return succeeded(outputs) &&
+         llvm::equal(*outputs, saved, [&](const auto &got, const auto &want) {
+           return !findDifference(got, want, arguments.tolerance);
+         });
+}
+
 void Verifier::blameSavedOutput(InFlightDiagnostic &error,
-                                const TensorValue &got, size_t index) {
+                                const TensorValue &got,
+                                ArrayRef<TensorValue> saved, size_t index) {
   if (findForeignOp(model))
     return;
   auto reference = interpret(model.getEntry(), inputs);
@@ -188,6 +207,15 @@ void Verifier::blameSavedOutput(InFlightDiagnostic &error,
     return;
   if (findDifference(got, (*reference)[index], arguments.tolerance))
     return blameFirstTensor(error);
+  bool isOlder = command.model.match == MatchedRuntime::TFLite219;
+  if (fitsMatch(isOlder ? MatchedRuntime::LiteRT2 : MatchedRuntime::TFLite219,
+                saved)) {
+    error.attachNote() << "the saved outputs are those of "
+                       << (isOlder ? "LiteRT 2" : "TensorFlow Lite 2.19")
+                       << ": the model gives them with --match "
+                       << (isOlder ? "litert-2" : "tflite-2.19");
+    return;
+  }
   error.attachNote()
       << "the compiled model agrees with the reference interpreter. If the "
          "saved output is LiteRT's: its default kernels and XNNPACK round "
@@ -259,7 +287,7 @@ LogicalResult Verifier::run(raw_ostream &out) {
                                << "output '" << port.name << "' differs from "
                                << oracle << ": " << *difference;
     if (saved)
-      blameSavedOutput(error, got, index);
+      blameSavedOutput(error, got, *expected, index);
     else
       blameFirstTensor(error);
     return error;

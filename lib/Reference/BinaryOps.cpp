@@ -129,9 +129,8 @@ static void evaluate(lw::DivOp, Binary args) {
 
 static void evaluate(lw::FloorDivOp, Binary args) {
   if (args.out.isFloat())
-    return args.mapFloats([&](float x, float y) {
-      return std::floor(args.out.roundToElement(x / y));
-    });
+    return args.mapFloats(
+        [](double x, double y) { return float(std::floor(x / y)); });
   args.mapStored([](Exact x, Exact y) {
     return y == 0 ? 0 : x / y - (x % y != 0 && (x < 0) != (y < 0));
   });

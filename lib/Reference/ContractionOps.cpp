@@ -36,7 +36,6 @@ Exact Contraction::rescale(int64_t sum, int64_t channel) const {
   double ratioFromF32 = double(x.scale() * weightScale) / out.scale();
   bool isWide =
       x.bits() > 8 || weights.bits() > 8 || (bias && bias->bits() > 32);
-  int64_t wrapped = isWide ? sum : int32_t(sum);
   switch (scaling) {
   case lw::Scaling::FixedPoint:
     return Multiplier::of(ratio)(int32_t(sum));
@@ -47,10 +46,10 @@ Exact Contraction::rescale(int64_t sum, int64_t channel) const {
   case lw::Scaling::FixedPointWideF32:
     return Multiplier::of(ratioFromF32).applyWide(sum);
   case lw::Scaling::Float64:
-    return toInteger(std::round(double(wrapped) * ratio));
+    return toInteger(std::round(double(isWide ? sum : int32_t(sum)) * ratio));
   case lw::Scaling::Float32:
-    return toInteger(std::nearbyint(float(wrapped) *
-                                    (x.scale() * weightScale / out.scale())));
+    return toInteger(
+        std::nearbyint(float(sum) * (x.scale() * weightScale / out.scale())));
   }
   llvm_unreachable("every scaling is handled");
 }

@@ -78,13 +78,6 @@ std::optional<int64_t> getTensorBytes(ArrayRef<int64_t> shape,
   return llvm::is_contained(shape, 0) ? 0 : bytes;
 }
 
-std::string formatShape(ArrayRef<int64_t> shape) {
-  auto extents = llvm::map_range(shape, [](int64_t extent) {
-    return ShapedType::isDynamic(extent) ? "?" : std::to_string(extent);
-  });
-  return "[" + llvm::join(extents, ", ") + "]";
-}
-
 std::string formatFloat(float value) {
   std::array<char, 32> text;
   return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};

@@ -1,9 +1,14 @@
 """Builds ONNX models from their text form, and runs them in ONNX Runtime."""
 
+import os
+import re
 from pathlib import Path
 
 import numpy as np
 import onnx
+from harness import ROOT
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 TYPE_NAMES = {"float32": "float", "float64": "double"}
@@ -43,10 +48,19 @@ def save(model: onnx.ModelProto, folder: Path) -> Path:
     return path
 
 
-def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+def supported_ops() -> set[str]:
+    manual = (ROOT / "docs" / "support.md").read_text()
+    return set(re.findall(r"^\| `(\w+)`", manual.split("## ONNX")[1].split("\n## ")[0], re.M))
+
+
+def open_onnxruntime(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     """Runs each node as it stands, since fusing QDQ groups changes their rounding."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+    return open_onnxruntime(model).run(None, inputs)

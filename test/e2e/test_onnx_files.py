@@ -103,6 +103,65 @@ def test_bad_external_data(entries, message, tmp_path):
     assert message in refusal(with_external_data(folder, **entries))
 
 
+def hugging_face_cache(root, blobs="blobs"):
+    """A snapshot in which the model and its data are links into one folder."""
+    snapshot = root / "snapshots" / "main" / "onnx"
+    snapshot.mkdir(parents=True)
+    (root / blobs).mkdir()
+    with_external_data(snapshot, location="model.onnx_data").rename(root / blobs / "1f")
+    (root / blobs / "2e").write_bytes(X.tobytes())
+    (snapshot / "model.onnx").symlink_to(f"../../../{blobs}/1f")
+    (snapshot / "model.onnx_data").symlink_to(f"../../../{blobs}/2e")
+    return snapshot / "model.onnx"
+
+
+def test_external_data_in_hugging_faces_cache(tmp_path):
+    path = hugging_face_cache(tmp_path)
+    assert difference(run(path), X + X) is None
+    succeed("check", path.name, cwd=path.parent)
+
+
+@pytest.mark.parametrize("place", ["2e", "other/blobs/2e", "blobs/below/2e"])
+def test_links_of_a_cache_may_not_lead_elsewhere(place, tmp_path):
+    path = hugging_face_cache(tmp_path)
+    (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / place).write_bytes(X.tobytes())
+    path.with_name("model.onnx_data").unlink()
+    path.with_name("model.onnx_data").symlink_to(tmp_path / place)
+    assert "lies outside the model's folder" in refusal(path)
+
+
+def test_links_into_a_folder_that_is_no_cache_are_refused(tmp_path):
+    assert "lies outside the model's folder" in refusal(hugging_face_cache(tmp_path, "private"))
+
+
+def test_a_model_outside_the_cache_may_not_read_its_blobs(tmp_path):
+    path = hugging_face_cache(tmp_path)
+    path.resolve().rename(path)
+    assert "lies outside the model's folder" in refusal(path)
+
+
+@pytest.mark.parametrize("versions", [(11, 13), (13, 11)])
+@pytest.mark.parametrize("domain", ["", "ai.onnx"])
+@pytest.mark.parametrize("nodes", ["y = Softmax (x)", "y = local.F (x)"])
+def test_the_highest_import_of_an_opset_binds(versions, domain, nodes, tmp_path):
+    inputs, function = {"x": X[None]}, f"{FUNCTION} F (a) => (b) {{ b = Softmax (a) }}"
+    model = build(nodes, inputs, functions=function)
+    for owner in (model, model.functions[0]):
+        owner.opset_import[0].version = versions[0]
+        owner.opset_import.add(domain=domain, version=versions[1])
+    [want] = run_onnxruntime(build("y = Softmax (x)", inputs, opset=13), inputs)
+    assert difference(run(save(model, tmp_path), inputs=[X[None]]), want, 1e-6) is None
+
+
+@pytest.mark.parametrize("names", [["y", "", ""], ["", "y", ""], ["", "", "y"]])
+@pytest.mark.parametrize("how", ["<axis = 1> (x)", "<axis = 1, num_outputs = 3> (x)"])
+def test_unnamed_outputs_of_a_split_count(names, how, tmp_path):
+    model = build(f"y = Split {how}", {"x": X})
+    model.graph.node[0].output[:] = names
+    assert difference(run(save(model, tmp_path)), X[:, [names.index("y")]]) is None
+
+
 def test_open_dimensions_are_pinned_by_a_flag_or_the_input(tmp_path):
     path = save(build("y = Neg (x)", "float[batch, 3] x"), tmp_path)
     done = lanewise("compile", path, "-o", tmp_path / "m.o")
@@ -153,7 +212,7 @@ def test_a_cut_after_an_unknown_op_needs_a_declared_type(tmp_path):
 INPUTS = "float[1, 4, 6, 6] x, float[2, 3] m, int8[4] q, int32[2, 2] n"
 CONSTANTS = {
     "zero": [0], "one": [1], "pair": [5, -1], "huge": [2**62, 4], "long": [2**25], "real": 0.5,
-    "reals": [1.0, 2.0], "negative": -1.0, "twice": [1.0, 1, 2, 2], "z": np.int8(0),
+    "reals": [1.0, 2.0], "endless": np.inf, "twice": [1.0, 1, 2, 2], "z": np.int8(0),
     "wide": np.ones(1), "w": np.ones((4, 4, 1, 1), np.float32), "yes": True, "count": 2**25,
     "start": 0, "step": 1, "four": [1.0, 1, 1, 1], "stretch": [1.0, 1, 1, 2**24],
 }  # fmt: skip
@@ -183,7 +242,7 @@ CONSTANTS = {
         ("y = Elu <alpha = [1.0, 2.0]> (x)", "Elu needs one float as 'alpha'"),
         ("y = Concat (x, x)", "Concat needs one integer as 'axis'"),
         ("y = Softmax <axis = 4> (x)", "axis 4 is outside a tensor of rank 4"),
-        ("y = ReduceSum <axes = [1, -3]> (x)", "names axis 1 twice"),
+        ("y = Unsqueeze <axes = [1, -5]> (x)", "names axis 1 twice"),
         ("y = Constant ()", "Constant has no value"),
         ("y = Constant <value = 1> ()", "'value' must hold a tensor"),
         ("y = Range (start, step, start)", "Range has no end"),
@@ -221,12 +280,16 @@ CONSTANTS = {
         ("y = ConvTranspose <group = 3> (x, w)", "'group' does not divide"),
         ("y = ConvTranspose <output_padding = [1]> (x, w)", "a valid 'output_padding'"),
         ("y = Gemm (x, x)", "Gemm takes matrices"),
+        ("y = Gemm <transB = 1> (m, m, m)", "do not broadcast"),
+        ("r = Slice (m, zero, one) y = Gemm <transB = 1> (r, r, m)", "to the product's shape"),
+        ("y = GlobalLpPool <p = 0> (x)", "a 'p' of 1 or more"),
+        ("a = Pow (x, wide) y = Add (a, wide)", "initializer 'wide' has element type double"),
         ("y = Gemm <alpha = 2.0> (n, n)", "integers take no 'alpha'"),
         ("y = MatMulInteger (n, n)", "8-bit integers only"),
         ("y, a = BatchNormalization (x, four, four, four, four)", "the outputs of training"),
         ("y = GroupNormalization <num_groups = 3> (x, four, four)", "must divide the channels"),
         ("y = LRN <size = 0> (x)", "a positive 'size'"),
-        ("y = QuantizeLinear (x, negative)", "is not positive and finite"),
+        ("y = QLinearMatMul (q, endless, z, q, real, z, real, z)", "scale INF is not finite"),
         ("y = QuantizeLinear (x, reals)", "one for each index of axis 1"),
         ("y = QuantizeLinear (x, step)", "it needs float scales"),
         ("y = QuantizeLinear (x, real, real)", "divides floats, and makes integers"),

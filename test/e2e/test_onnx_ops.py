@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from harness import difference, run_model, succeed
+from onnx.reference import ReferenceEvaluator
 from onnx_models import build, run_onnxruntime, save
 
 rng = np.random.default_rng(4)
@@ -219,6 +220,81 @@ CASES = {
         y2 = ConvInteger <pads = [1, 1, 1, 1]> (q, w, zero, one)""",
         IMAGE, m=integers(u8, 9, 5), columns=integers(u8, 5), w=integers(u8, 3, 4, 3, 3), one=u8(1),
     ),
+    "resize_aligns_corners_of_whole_sizes": case(
+        19,
+        resizes("s", [*NEAREST, 'mode = "linear"', 'mode = "cubic"'], ["align_corners"]),
+        IMAGE, 1e-5, s=[1.0, 1, 1.5, 0.7],
+    ),
+    "inputs_that_are_not_read": case(
+        13,
+        """y0 = Resize (x, doubles, s)
+        region = Constant <value = double[8] {0, 0, 0, 0, 1, 1, 1, 1}> ()
+        y1 = Resize (x, region, s)
+        y2 = Resize (x, roi, s)
+        y3 = Dropout (x, ratio)""",
+        {**IMAGE, "roi": floats(8), "ratio": np.array(0.5, np.float32)},
+        doubles=np.zeros(0), s=[1.0, 1, 2, 2],
+    ),
+    "parameters_in_doubles": case(
+        15,
+        """three = Constant <value = double {3}> ()
+        y0 = Pow (x, three)
+        y1 = Dropout (x, half, no)""",
+        IMAGE, 1e-6, half=np.array(0.5), no=False,
+    ),
+    "empty_axes_attribute": case(
+        11, "y0 = Squeeze <axes: ints = []> (x) y1 = ReduceMax <axes: ints = []> (x)",
+        {"x": floats(1, 3, 1, 2)},
+    ),
+    "lenient_attributes": case(
+        19,
+        """y0 = Squeeze (x, none)
+        y1 = Squeeze (x, twice)
+        y2 = ReduceMax (x, twice)
+        y3 = Resize <axes: ints = []> (x, , s)
+        y4 = MaxPool <kernel_shape = [2, 1], auto_pad = "SAME_UPPER", pads = [1, 0, 1, 0]> (x)
+        y5 = MaxPool <kernel_shape = [2, 1], auto_pad = ""> (x)""",
+        {"x": floats(1, 3, 4, 1)}, none=np.zeros(0, np.int64), twice=[0, -4], s=[1.0, 1, 2, 2],
+    ),
+    "crops_into_the_padding": case(
+        19, "y0 = Pad (x, front, v) y1 = Pad (x, back) y2 = Pad (x, both, v)", {"x": floats(2, 3)},
+        front=[0, -4, 1, 3], back=[5, 1, -3, 0], both=[-3, 6, 2, -5], v=1.5,
+    ),
+    "ranges_count_in_doubles": case(
+        19,
+        """y0 = Range (zero, one, hundredth)
+        y1 = Range (tenth, limit, tenth)
+        y2 = Range (tiny, one, quarter)
+        y3 = Range (one, zero, down)""",
+        {}, 1e-5, zero=0.0, one=1.0, hundredth=0.01, tenth=0.1, limit=0.4, tiny=-1e-8,
+        quarter=0.25, down=-0.02,
+    ),
+    "half_floats_overflow_only_at_the_end": case(
+        21,
+        """y0 = Gemm <transB = 1, alpha = 0.001> (x, x)
+        y1 = Gemm <beta = -3.0> (x, w, c)
+        y2 = Gemm (x, v, rows)
+        y3 = Sum (c, c, c, rows)
+        y4 = LeakyRelu <alpha = 1e-8> (rows)""",
+        {"x": np.float16([[300, 400], [250, 450]]), "c": np.float16([30000]),
+         "rows": np.float16([[-60000], [-50000]])},
+        1e-3, w=np.float16([[150], [150]]), v=np.float16([[100], [150]]),
+    ),
+    "scales_that_are_not_positive": case(
+        21,
+        """y0 = DequantizeLinear <axis = 0> (q, dead, z)
+        y1 = DequantizeLinear <axis = 0> (q, mixed, z)
+        y2 = DequantizeLinear (q, zero)
+        y3 = DequantizeLinear (q, negative)
+        y4 = QuantizeLinear (x, negative, one)
+        y5 = QuantizeLinear (x, zero, one)
+        y6 = DequantizeLinear <axis = 0> (z, mixed)
+        y7 = DequantizeLinear <block_size = 5> (q, blocks)
+        p = DequantizeLinear (q, negative)
+        y8 = ReduceMax (p)""",
+        {"q": integers(i8, 3, 5), "x": floats(19)}, z=i8([3, -4, 5]), one=i8(1), zero=0.0,
+        dead=[0.5, 0, 0.1], mixed=[-0.5, 0, 0.1], negative=-0.03, blocks=[[0.0], [-1], [2]],
+    ),
     "shape_arithmetic": case(
         21,
         """shape = Shape (x)
@@ -310,3 +386,92 @@ def test_qdq_product_with_a_float_result_sums_integers(product, target, tmp_path
     [got] = run_model(save(model, tmp_path), [inputs["x"]], 1, target)
     assert difference(got, run_onnxruntime(model, inputs)[0], 1e-5) is None
     assert re.search(r"lw\.matmul .* -> tensor<3x6xi32>", emit_lw(model, tmp_path))
+
+
+def agree(model, inputs, target, folder, tolerance=0):
+    [got] = run_model(save(model, folder), list(inputs.values()), 1, target)
+    assert difference(got, run_onnxruntime(model, inputs)[0], tolerance) is None
+
+
+PRODUCTS = {
+    "Conv": ((1, 5, 4, 6), (6, 5, 3, 3), "Conv <pads = [1, 1, 1, 1]> (input, weights, bias)"),
+    "depthwise": ((1, 6, 4, 5), (6, 1, 3, 3), "Conv <group = 6> (input, weights, bias)"),
+    "ConvTranspose": ((1, 5, 3, 4), (6, 5, 2, 2), "ConvTranspose (input, turned, bias)"),
+    "Gemm": ((7, 40), (6, 40), "Gemm <transB = 1> (input, weights, bias)"),
+}
+
+
+def layer_with(product, channels, ending):
+    """A QDQ layer in which `channels` maps a channel to its weights' scale and its stored bias."""
+    input_shape, weight_shape, node = PRODUCTS[product]
+    constants = quantized_layer(weight_shape)
+    for channel, (scale, bias) in channels.items():
+        constants["ws"][channel], constants["b"][channel] = scale, bias
+    constants["bs"] = constants["xs"] * constants["ws"]
+    turn = "turned = Transpose <perm = [1, 0, 2, 3]> (weights)" * ("turned" in node)
+    inputs = {"x": integers(u8, *input_shape)}
+    return build(f"{DEQUANTIZE_LAYER} {turn} sum = {node} {ending}", inputs, constants), inputs
+
+
+@pytest.mark.parametrize("ending", ["y = QuantizeLinear (sum, s, z)", "y = Identity (sum)"])
+@pytest.mark.parametrize("product", PRODUCTS)
+def test_dead_and_nearly_dead_channels(product, ending, target, tmp_path):
+    channels = {0: (2e-8, 2**31 - 1), 1: (0, 77), 3: (3e-8, -(2**31)), 4: (1e-8, 2**31 - 900)}
+    model, inputs = layer_with(product, channels, ending)
+    agree(model, inputs, target, tmp_path, 1e-5 * ("Identity" in ending))
+    assert re.search(r"lw\.(conv|matmul).* : \(tensor<\w+x!quant", emit_lw(model, tmp_path))
+
+
+def test_only_a_sum_that_could_overflow_is_widened(tmp_path):
+    def lower(bias):
+        model, _ = layer_with("Conv", {0: (2e-8, bias)}, "y = QuantizeLinear (sum, s, z)")
+        return succeed("compile", save(model, tmp_path), "--emit", "linalg")
+
+    assert not re.search("[if]64", lower(2**31 - 10**6))
+    assert "f64" in lower(2**31 - 1000) and "i64" not in lower(2**31 - 1000)
+
+
+@pytest.mark.parametrize("ending", ["y = QuantizeLinear (sum, s, z)", "y = Identity (sum)"])
+@pytest.mark.parametrize("weight", [127, 1])
+def test_a_product_too_deep_for_32_bits(weight, ending, target, tmp_path):
+    depth = 70_000
+    nodes = (
+        f"a = DequantizeLinear (x, xs) b = DequantizeLinear (w, xs) sum = MatMul (a, b) {ending}"
+    )
+    constants = {"xs": 2.0**-8, "w": np.full((depth, 2), [weight, -weight], i8), "z": i8(0)}
+    inputs = {"x": np.full((1, depth), 255, u8)}
+    model = build(nodes, inputs, constants | {"s": 4.0 * weight})
+    [got] = run_model(save(model, tmp_path), [inputs["x"]], 1, target)
+    real = np.float32([[1, -1]]) * np.float32(depth * 255 * weight / 2**16)
+    assert difference(got, real if "Identity" in ending else i8([[68, -68]])) is None
+    lowered = succeed("compile", tmp_path / "model.onnx", "--emit", "linalg")
+    assert ("i64" in lowered) == (weight == 127)
+
+
+@pytest.mark.parametrize("scale", [0, -3e-3])
+@pytest.mark.parametrize("op", ["QLinearConv", "QLinearMatMul"])
+def test_qlinear_scale_that_is_not_positive(op, scale, target, tmp_path):
+    is_conv = op == "QLinearConv"
+    constants = quantized_layer((6, 5, 3, 3) if is_conv else (9, 6))
+    constants["ws"][2] = scale
+    inputs = {"x": integers(u8, 2, 5, 4, 9)}
+    nodes = f"y = {op} (x, xs, xz, w, ws, wz, s, z{', b' * is_conv})"
+    agree(build(nodes, inputs, constants), inputs, target, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "shapes"),
+    [
+        ("", [(2, 3, 4), (4, 5), (5,)]),
+        ("<transA = 1, transB = 1>", [(2, 1, 4, 3), (5, 4), (2, 1, 3, 1)]),
+        ("<transA = 1, alpha = 0.5, beta = 2.0>", [(4,), (4, 5), (5,)]),
+        ("<transB = 1>", [(4,), (5, 4), ()]),
+        ("", [(2, 3, 4), (4, 5), (1, 1, 5)]),
+    ],
+)
+def test_gemm_of_any_rank(attributes, shapes, target, tmp_path):
+    """ONNX Runtime does not have opset 29 yet."""
+    x, w, c = (floats(*shape) for shape in shapes)
+    model = build(f"y = Gemm {attributes} (x, w, c)", {"x": x}, {"w": w, "c": c}, opset=29)
+    [got] = run_model(save(model, tmp_path), [x], 1, target)
+    assert difference(got, ReferenceEvaluator(model).run(None, {"x": x})[0], 1e-6) is None

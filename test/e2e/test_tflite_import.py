@@ -353,7 +353,7 @@ def test_uneven_split(refusal):
 @pytest.mark.parametrize(
     ("details", "reason"),
     [
-        *(({"scale": s}, "is not positive and finite") for s in (0, -1, np.inf, np.nan)),
+        *(({"scale": s}, "is not positive and finite") for s in (np.inf, np.nan)),
         ({"scale": 1, "zero_point": 300}, "zero point 300"),
         ({"scale": [1, 2, 3]}, "3 scales"),
         ({"scale": [1, 2], "axis": 1}, "axis"),
@@ -364,6 +364,12 @@ def test_bad_quantization(details, reason, refusal):
     g.op("DEQUANTIZE", [g.input("int8", [2], name="x", **details)], [g.tensor()])
     message = refusal(g)
     assert "tensor 'x'" in message and reason in message
+
+
+def test_only_dequantize_takes_a_negative_scale(refusal):
+    g = Graph()
+    g.op("ABS", [g.input("int8", [2], name="x", scale=-1)], [g.tensor("int8", scale=1)])
+    assert "tensor 'x': scale -1.000000e+00 is not positive and finite" in refusal(g)
 
 
 BLOCKWISE = schema.QuantizationParametersT(detailsType=2, details=schema.BlockwiseQuantizationT())

@@ -141,6 +141,10 @@ mlir::Type getQuantizedType(mlir::Type storage, llvm::ArrayRef<float> scales,
                             llvm::ArrayRef<int64_t> zeroPoints,
                             int64_t axis = 0);
 
+/// A type's scales are positive. This gives a negative one's magnitude, and for
+/// 0 a scale so small that every product with it is requantized to real zero.
+float getStandInScale(float scale);
+
 /// The plain integer type of a quantized type's stored values, `ui8` included.
 /// Other types are their own.
 mlir::Type getPlainType(mlir::Type element);

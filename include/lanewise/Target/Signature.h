@@ -3,6 +3,7 @@
 #ifndef LANEWISE_TARGET_SIGNATURE_H
 #define LANEWISE_TARGET_SIGNATURE_H
 
+#include "lanewise/Dialect/LW/Types.h"
 #include "lanewise/runtime.h"
 
 #include "mlir/IR/BuiltinTypes.h"
@@ -42,8 +43,7 @@ constexpr int64_t maxTensorBytes = int64_t(1) << 48;
 std::optional<int64_t> getTensorBytes(llvm::ArrayRef<int64_t> shape,
                                       unsigned elementBytes);
 
-/// "[1, ?, 3]"
-std::string formatShape(llvm::ArrayRef<int64_t> shape);
+using lw::formatShape;
 
 /// The shortest decimal that reads back as `value`.
 std::string formatFloat(float value);

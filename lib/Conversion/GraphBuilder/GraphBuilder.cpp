@@ -35,6 +35,10 @@ Type getQuantizedType(Type storage, ArrayRef<float> scales,
       getStorageMin(storage), getStorageMax(storage));
 }
 
+float getStandInScale(float scale) {
+  return scale == 0 ? std::numeric_limits<float>::min() : std::abs(scale);
+}
+
 Type getPlainType(Type element) {
   auto quantized = dyn_cast<quant::QuantizedType>(element);
   if (!quantized)

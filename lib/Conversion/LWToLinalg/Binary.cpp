@@ -275,9 +275,13 @@ static Scalar lowerDiv(DivOp op, Scalar x, Scalar y) {
 }
 
 static Scalar lowerFloorDiv(FloorDivOp op, Scalar x, Scalar y) {
-  if (x.isFloat())
-    return (x / y).apply<math::FloorOp>();
-  return divideIntegers(x, y, isUnsigned(op.getType()), /*floor=*/true);
+  if (!x.isFloat())
+    return divideIntegers(x, y, isUnsigned(op.getType()), /*floor=*/true);
+  // In their own type, a quotient just below a whole number would reach it.
+  Type f64 = x.getBuilder().getF64Type();
+  Scalar dividend = x.toF32().toFloat(f64);
+  Scalar quotient = dividend / y.toF32().toFloat(f64);
+  return quotient.apply<math::FloorOp>().toF32().toFloat(x.getType());
 }
 
 static Scalar raiseInteger(Scalar x, Scalar y, bool inUnsigned) {

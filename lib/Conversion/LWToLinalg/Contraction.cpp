@@ -2,7 +2,7 @@
 
 #include "Lowerings.h"
 
-#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/SumBounds.h"
 
 #include <numeric>
 
@@ -18,9 +18,10 @@ namespace {
 /// A sum of products and its epilogue, whatever the loops.
 class Contraction {
 public:
-  /// `operands` are the input, the weights and perhaps a bias.
+  /// `operands` are the input, the weights and perhaps a bias. The result's
+  /// channels follow the weights' `channelAxis`.
   Contraction(Builder &builder, Operation *op, ValueRange operands,
-              Scaling scaling, int64_t channels);
+              Scaling scaling, unsigned channelAxis);
 
   /// `products` reads the input and then the weights, and `channel` is the
   /// result's channel in terms of its loops.
@@ -28,9 +29,8 @@ public:
 
 private:
   unsigned getAccumulatorBits() const;
-  /// Bounds the magnitude of a quantized sum with its bias.
-  double getLargestSum() const;
   Value sumProducts(Generic &products, AffineExpr channel);
+  Scalar addBias(Scalar sum, Scalar addend) const;
   double getRatio(int64_t channel) const;
   /// Makes `epilogue` read what `scale` takes, and gives the top exponent.
   int readScaling(Generic &epilogue, AffineExpr channel);
@@ -52,15 +52,21 @@ private:
   Value bias;
   Scaling scaling;
   int64_t channels;
+  /// Known only for a quantized result.
+  SumBounds bounds;
 };
 } // namespace
 
 Contraction::Contraction(Builder &builder, Operation *op, ValueRange operands,
-                         Scaling scaling, int64_t channels)
+                         Scaling scaling, unsigned channelAxis)
     : builder(&builder), input(op->getOperand(0).getType()),
       weights(op->getOperand(1).getType()), result(op->getResult(0).getType()),
       bias(operands.size() == 3 ? operands[2] : nullptr), scaling(scaling),
-      channels(channels) {}
+      channels(getShape(operands[1])[channelAxis]) {
+  if (isQuantized(result))
+    bounds = boundSums(op->getOperand(0), op->getOperand(1),
+                       bias ? op->getOperand(2) : nullptr, channelAxis);
+}
 
 unsigned Contraction::getAccumulatorBits() const {
   if (!isQuantized(result))
@@ -70,22 +76,8 @@ unsigned Contraction::getAccumulatorBits() const {
   bool hasWideOperand = getStorageBits(input) > 8 ||
                         getStorageBits(weights) > 8 ||
                         (bias && getStorageBits(bias.getType()) == 64);
-  return isWide() || hasWideOperand ? 64 : 32;
-}
-
-double Contraction::getLargestSum() const {
-  double terms = 1.0 / double(channels), largestBias = 0;
-  for (int64_t size : cast<ShapedType>(weights).getShape())
-    terms *= ShapedType::isStatic(size) ? double(size) : 1;
-  if (auto constant = bias ? ConstantBytes::get(bias) : std::nullopt)
-    for (int64_t c : llvm::seq(channels))
-      largestBias =
-          std::max(largestBias,
-                   std::abs(double(constant->getInteger(bias.getType(), c))));
-  else if (bias)
-    largestBias = double(getStorageMax(bias.getType()));
-  return largestBias + std::ldexp(terms, int(getStorageBits(input) +
-                                             getStorageBits(weights)));
+  bool mayOverflow = scaling == Scaling::Float32 && bounds.products > INT32_MAX;
+  return isWide() || hasWideOperand || mayOverflow ? 64 : 32;
 }
 
 Value Contraction::sumProducts(Generic &products, AffineExpr channel) {
@@ -114,6 +106,20 @@ Value Contraction::sumProducts(Generic &products, AffineExpr channel) {
                              : weight - getZeroPoint(weights);
     return (value * weight).toInteger(bits);
   });
+}
+
+Scalar Contraction::addBias(Scalar sum, Scalar addend) const {
+  if (sum.isFloat())
+    return sum + addend.toF32();
+  if (scaling != Scaling::Float32 || sum.getBits() == 64 ||
+      bounds.withBias <= INT32_MAX)
+    return sum + addend.toInteger(sum.getBits());
+  // Quantizers give a nearly dead channel a bias at the end of its range. The
+  // products still fit in 32 bits. An f64 holds their sum with it exactly, and
+  // unlike an i64 has a vector instruction that rounds it to f32.
+  Type f64 = builder->getF64Type();
+  sum = sum.toFloat(f64);
+  return sum + addend.toFloat(f64);
 }
 
 double Contraction::getRatio(int64_t channel) const {
@@ -160,7 +166,7 @@ Steps Contraction::scale(Scalar sum, Point parameters, unsigned first,
   Scalar exponent = parameters[first + 1];
   if (!isWide())
     return rescale(sum, -int64_t{INT32_MIN}, factor, exponent, maxExponent);
-  if (constexpr int64_t limit = (int64_t{1} << 47) - 1; getLargestSum() > limit)
+  if (constexpr int64_t limit = (int64_t{1} << 47) - 1; bounds.withBias > limit)
     sum = clamp(sum, ~limit, limit);
   // A ratio of 2^14 or more leaves no bit to shift out.
   if (maxExponent > 14) {
@@ -185,10 +191,7 @@ Value Contraction::lower(Generic &products, AffineExpr channel) {
     epilogue.read(bias, channel);
   int maxExponent = isQuantized(result) ? readScaling(epilogue, channel) : 0;
   return epilogue.map([&](Point x) {
-    Scalar sum = x[0];
-    if (bias)
-      sum =
-          sum + (sum.isFloat() ? x[1].toF32() : x[1].toInteger(sum.getBits()));
+    Scalar sum = bias ? addBias(x[0], x[1]) : x[0];
     if (isQuantized(result))
       return store(scale(sum, x, bias ? 2 : 1, maxExponent), result);
     return sum.isFloat() ? sum.toFloat(storage)
@@ -214,7 +217,8 @@ static Value lowerMatMul(Builder &builder, MatMulOp op, ValueRange operands) {
     read(operands[1], column, depth);
   else
     read(operands[1], depth, column);
-  return Contraction(builder, op, operands, op.getScaling(), shape.back())
+  unsigned columnAxis = getRank(operands[1]) - (op.getTransposeRhs() ? 2 : 1);
+  return Contraction(builder, op, operands, op.getScaling(), columnAxis)
       .lower(products, column);
 }
 
@@ -282,7 +286,7 @@ static Value convolve(Builder &builder, OpType op, ValueRange operands,
   weight.insert(weight.begin(), channel);
   weight.insert(weight.begin() + channelAxis, member);
   products.read(paddedInput, input).read(operands[1], weight);
-  return Contraction(builder, op, operands, op.getScaling(), channels)
+  return Contraction(builder, op, operands, op.getScaling(), /*channelAxis=*/0)
       .lower(products, channel);
 }
 

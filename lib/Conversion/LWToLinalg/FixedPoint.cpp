@@ -15,13 +15,6 @@ fixed::Quantization getQuantization(Type type) {
           static_cast<int32_t>(getStorageMax(type))};
 }
 
-int64_t getMagnitude(Type type) {
-  // Inputs need not keep to a narrow range, so the whole storage counts.
-  int64_t count = int64_t{1} << getStorageBits(type);
-  int64_t offset = getZeroPoint(type) + (isUnsigned(type) ? 0 : count / 2);
-  return std::max(offset, count - 1 - offset);
-}
-
 Scalar widen(Scalar stored, Type type, unsigned bits) {
   return stored.toInteger(bits, isUnsigned(type));
 }

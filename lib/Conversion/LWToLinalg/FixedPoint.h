@@ -19,9 +19,6 @@ using fixed::Multiplier;
 
 fixed::Quantization getQuantization(mlir::Type type);
 
-/// The largest distance of a stored value from the zero point.
-int64_t getMagnitude(mlir::Type type);
-
 /// A stored integer as a signed one of `bits` bits.
 Scalar widen(Scalar stored, mlir::Type type, unsigned bits = 32);
 

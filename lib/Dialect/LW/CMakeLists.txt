@@ -17,6 +17,7 @@ add_lanewise_library(LanewiseLWDialect
   PointwiseOps.cpp
   ReductionOps.cpp
   ShapeOps.cpp
+  SumBounds.cpp
   Types.cpp
   Verification.cpp)
 

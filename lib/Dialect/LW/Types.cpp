@@ -2,6 +2,7 @@
 
 #include "lanewise/Dialect/LW/Types.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
 
@@ -167,6 +168,20 @@ int64_t getZeroPoint(Type type, int64_t channel) {
   if (auto perAxis = getElementAs<PerAxisType>(type))
     return perAxis.getZeroPoints()[channel];
   return 0;
+}
+
+int64_t getMagnitude(Type type, int64_t channel) {
+  int64_t count = int64_t{1} << getStorageBits(type);
+  int64_t offset =
+      getZeroPoint(type, channel) + (isUnsigned(type) ? 0 : count / 2);
+  return std::max(offset, count - 1 - offset);
+}
+
+std::string formatShape(ArrayRef<int64_t> shape) {
+  auto sizes = llvm::map_range(shape, [](int64_t size) {
+    return ShapedType::isDynamic(size) ? "?" : std::to_string(size);
+  });
+  return "[" + llvm::join(llvm::to_vector(sizes), ", ") + "]";
 }
 
 bool haveSameElements(Type a, Type b) {

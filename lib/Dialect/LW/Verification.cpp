@@ -8,13 +8,6 @@ using namespace mlir;
 
 namespace lanewise::lw {
 
-std::string formatShape(ArrayRef<int64_t> shape) {
-  auto sizes = llvm::map_range(shape, [](int64_t size) {
-    return ShapedType::isDynamic(size) ? "?" : std::to_string(size);
-  });
-  return "[" + llvm::join(llvm::to_vector(sizes), ", ") + "]";
-}
-
 FailureOr<unsigned> verifyAxis(Operation *op, int64_t axis, int64_t rank) {
   if (axis < -rank || axis >= rank)
     return op->emitOpError()
@@ -97,31 +90,34 @@ LogicalResult detail::verifyGraphOp(Operation *op) {
   if (failed(verifyTensorTypes(op, "operand", op->getOperandTypes())) ||
       failed(verifyTensorTypes(op, "result", op->getResultTypes())))
     return failure();
-  FailureOr<Shape> shape = cast<GraphOp>(op).inferShape();
-  if (failed(shape))
+  auto shapes = cast<GraphOp>(op).inferShapes();
+  if (failed(shapes))
     return failure();
-  if (ArrayRef<int64_t> declared = getShape(op->getResult(0));
-      declared != ArrayRef(*shape))
-    return op->emitOpError()
-           << "gives shape " << formatShape(*shape) << ", but its result has "
-           << formatShape(declared);
+  for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
+    if (getShape(result) != ArrayRef(shape))
+      return op->emitOpError()
+             << "gives shape " << formatShape(shape) << ", but its result has "
+             << formatShape(getShape(result));
   return success();
 }
 
-static LogicalResult inferResultType(Operation *op) {
-  Value result = op->getResult(0);
-  if (isa<ShapedType>(result.getType()))
+/// Completes the results that have only an element type.
+static LogicalResult inferResultTypes(Operation *op) {
+  if (llvm::all_of(op->getResultTypes(), llvm::IsaPred<ShapedType>))
     return success();
   if (failed(verifyTensorTypes(op, "operand", op->getOperandTypes())))
     return failure();
-  FailureOr<Shape> shape = cast<GraphOp>(op).inferShape();
-  if (succeeded(shape))
-    result.setType(RankedTensorType::get(*shape, result.getType()));
-  return shape;
+  auto shapes = cast<GraphOp>(op).inferShapes();
+  if (failed(shapes))
+    return failure();
+  for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
+    if (!isa<ShapedType>(result.getType()))
+      result.setType(RankedTensorType::get(shape, result.getType()));
+  return success();
 }
 
 FailureOr<Value> detail::inferAndVerify(Operation *op) {
-  if (succeeded(inferResultType(op)) && succeeded(mlir::verify(op)))
+  if (succeeded(inferResultTypes(op)) && succeeded(mlir::verify(op)))
     return Value(op->getResult(0));
   op->erase();
   return failure();

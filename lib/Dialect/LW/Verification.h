@@ -8,9 +8,6 @@
 
 namespace lanewise::lw {
 
-/// As in "[2, ?, 3]".
-std::string formatShape(llvm::ArrayRef<int64_t> shape);
-
 /// An axis that may count from the end, counted from the front.
 inline unsigned wrapAxis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;

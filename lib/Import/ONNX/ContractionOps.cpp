@@ -12,6 +12,18 @@ namespace {
 struct Operands {
   Tensor input, weights, bias;
   Type result;
+  /// If set, the result holds bare sums. They are yet to be multiplied by this,
+  /// which has one element or one for each channel, and rounded.
+  Tensor ratio = {}, zeroPoint = {};
+
+  /// The node's output, from the op's result with its channels along `axis`.
+  Tensor finish(Tensor sums, int64_t axis) const {
+    if (!ratio)
+      return sums.bitcast(lw::getPlainType(result));
+    return roundToStorage(sums.cast(ratio.element()) *
+                              ratio.alongAxis(axis, sums.rank()),
+                          zeroPoint.reshape({}), zeroPoint.element());
+  }
 
   lw::Scaling getScaling() const {
     return lw::isQuantized(result) ? lw::Scaling::Float32
@@ -39,9 +51,22 @@ Operands readQLinear(NodeBuilder &n) {
                              axis);
   };
   Tensor x = n.input(0), w = n.input(3);
-  return {x.bitcast(getType(x.element(), 1, -1)),
-          w.bitcast(getType(w.element(), 4, getAxis(w))), n.input(8),
-          getType(n.input(7).element(), 6, -1)};
+  Operands operands{x.bitcast(getType(x.element(), 1, -1)),
+                    w.bitcast(getType(w.element(), 4, getAxis(w))), n.input(8),
+                    getType(n.input(7).element(), 6, -1)};
+  // The types have only the scales' magnitudes.
+  if (!n.hasFailed() && llvm::any_of(ArrayRef<size_t>{1, 4, 6}, [&](size_t i) {
+        return *llvm::min_element(*n.input(i).getFloats()) < 0;
+      })) {
+    auto getScales = [&](size_t i) {
+      return n.input(i).cast(n.getF32Type()).reshape(n.input(i).size());
+    };
+    Tensor step = getScales(1) * getScales(4);
+    operands.ratio = step / getScales(6);
+    operands.zeroPoint = n.input(7);
+    operands.result = n.getI64Type();
+  }
+  return operands;
 }
 
 /// `x - zeroPoint`: in the type if one can say it, else in wider integers.
@@ -81,13 +106,12 @@ Shape getSpatialSizes(Tensor x) {
 template <typename Op>
 Tensor makeConvolution(NodeBuilder &n, const Operands &operands,
                        const Window &window) {
-  return n
-      .make<Op>(operands.result, operands.input, operands.weights,
-                operands.bias, getUnlessAll(n, window.strides, 1),
-                getUnlessAll(n, window.dilations, 1),
-                getUnlessAll(n, window.pads, 0), n.getInt("group", 1),
-                lw::Layout::ChannelsFirst, operands.getScaling())
-      .bitcast(lw::getPlainType(operands.result));
+  Tensor sums = n.make<Op>(
+      operands.result, operands.input, operands.weights, operands.bias,
+      getUnlessAll(n, window.strides, 1), getUnlessAll(n, window.dilations, 1),
+      getUnlessAll(n, window.pads, 0), n.getInt("group", 1),
+      lw::Layout::ChannelsFirst, operands.getScaling());
+  return operands.finish(sums, /*axis=*/1);
 }
 
 template <Operands (*read)(NodeBuilder &)>
@@ -165,29 +189,57 @@ Tensor matMul(NodeBuilder &n) {
     shape.erase(shape.end() - 2);
   if (isColumn)
     shape.pop_back();
-  return product.reshape(shape).bitcast(lw::getPlainType(operands.result));
+  return operands.finish(product, product.rank() - 1).reshape(shape);
+}
+
+/// Whether Gemm's `C` has one value for each column, to be added as it is.
+bool addsBias(NodeBuilder &n) {
+  Tensor addend = n.input(2);
+  int64_t columns = n.input(1).dim(n.getInt("transB", 0) ? 0 : 1);
+  return addend && n.getFloat("alpha", 1) == 1 && addend.size() == columns &&
+         addend.dim(-1) == columns;
+}
+
+Tensor multiplyAndAdd(NodeBuilder &n) {
+  auto [lhs, rhs, addend] = std::tuple(n.input(0), n.input(1), n.input(2));
+  float alpha = n.getFloat("alpha", 1), beta = n.getFloat("beta", 1);
+  if (addend && beta != 1)
+    addend = beta == 0 ? Tensor(n, nullptr) : addend * beta;
+  bool isBias = addend && addsBias(n), isRow = lhs.rank() == 1;
+  if (isRow)
+    lhs = lhs.reshape({1, lhs.size()});
+  else if (n.getInt("transA", 0))
+    lhs = lhs.moveAxis(lhs.rank() - 1, lhs.rank() - 2);
+
+  Tensor product = n.make<lw::MatMulOp>(
+      lhs.element(), lhs, rhs,
+      isBias ? Value(addend.reshape(addend.size())) : nullptr,
+      n.getInt("transB", 0) != 0);
+  if (isRow)
+    product = product.reshape(product.size());
+  if (alpha != 1)
+    product = product * alpha;
+  if (!addend || isBias)
+    return product;
+  Tensor sum = product + addend;
+  if (sum.shape() != product.shape())
+    return n.fail("Gemm's 'C' does not broadcast to the product's shape");
+  return sum;
 }
 
 Tensor gemm(NodeBuilder &n) {
-  auto [lhs, rhs, addend, type] = readPlain(n);
-  if (lhs.rank() != 2 || rhs.rank() != 2 || addend.rank() > 2)
-    return n.fail("Gemm takes matrices");
-  float alpha = n.getFloat("alpha", 1), beta = n.getFloat("beta", 1);
-  if (!lw::isFloat(type) && (alpha != 1 || beta != 1))
+  n.requireOneType();
+  int64_t rank = n.input(0).rank();
+  if ((n.opset() < 29 ? rank != 2 : rank < 1) || n.input(1).rank() != 2 ||
+      n.input(2).rank() > rank)
+    return n.fail("Gemm takes matrices; from opset 29 on, 'A' may have any "
+                  "rank but 0");
+  bool scales = n.getFloat("alpha", 1) != 1 || n.getFloat("beta", 1) != 1;
+  if (scales && !lw::isFloat(n.input(0).element()))
     return n.refuse("integers take no 'alpha' or 'beta'");
-  bool transposesRhs = n.getInt("transB", 0);
-  int64_t columns = rhs.dim(transposesRhs ? 0 : 1);
-  if (addend && beta != 1)
-    addend = beta == 0 ? Tensor(n, nullptr) : addend * beta;
-  bool isBias = addend && alpha == 1 && addend.size() == columns &&
-                addend.dim(-1) == columns;
-
-  Tensor product = n.make<lw::MatMulOp>(
-      type, n.getInt("transA", 0) ? lhs.transpose({1, 0}) : lhs, rhs,
-      isBias ? Value(addend.reshape(columns)) : nullptr, transposesRhs);
-  if (alpha != 1)
-    product = product * alpha;
-  return addend && !isBias ? product + addend : product;
+  // In f16, a product could overflow before it is scaled or added to.
+  bool hasSteps = scales || (n.input(2) && !addsBias(n));
+  return hasSteps ? inF32<multiplyAndAdd>(n) : multiplyAndAdd(n);
 }
 
 constexpr StringLiteral kConvAttributes =

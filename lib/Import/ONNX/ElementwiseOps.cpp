@@ -225,10 +225,7 @@ Tensor swish(NodeBuilder &n) {
 Tensor softplus(NodeBuilder &n) {
   Tensor x = n.input(0);
   Tensor small = x.apply<lw::AbsOp>().apply<lw::NegOp>().apply<lw::ExpOp>();
-  Tensor sum = small + 1, kept = sum - 1;
-  Tensor log1p =
-      exceeds(kept, 0).select(sum.apply<lw::LogOp>() * small / kept, small);
-  return x.clamp(0, std::nullopt) + log1p;
+  return x.clamp(0, std::nullopt) + logOfOnePlus(small);
 }
 
 Tensor mish(NodeBuilder &n) {
@@ -264,7 +261,7 @@ constexpr Operator kOperators[] = {
     {"Clip", clip, kNumber, "input min? max?", "", "", 11},
     {"Cos", unary<lw::CosOp>, Float, "input"},
     {"Div", chain<std::divides<>>, kNumber, "A B"},
-    {"Dropout", dropout, Float, "data ratio!? training_mode!?", "ratio seed",
+    {"Dropout", dropout, Float, "data ratio!?~ training_mode!?", "ratio seed",
      "inference only", 7},
     {"Elu", elu, Float, "X", "alpha"},
     {"Equal", compare<Predicate::Eq>, kPlain, "A B"},
@@ -279,7 +276,7 @@ constexpr Operator kOperators[] = {
     {"Identity", identity, kPlain, "input"},
     {"IsInf", isInf, Float, "X", "detect_negative detect_positive"},
     {"IsNaN", isNaN, Float, "X"},
-    {"LeakyRelu", leakyRelu, Float, "X", "alpha"},
+    {"LeakyRelu", inF32<leakyRelu>, Float, "X", "alpha"},
     {"Less", compare<Predicate::Lt>, kNumber, "A B"},
     {"LessOrEqual", compare<Predicate::Le>, kNumber, "A B"},
     {"Log", unary<lw::LogOp>, Float, "input"},
@@ -293,7 +290,7 @@ constexpr Operator kOperators[] = {
     {"Not", unary<lw::NotOp>, Bool, "X"},
     {"Or", binary<lw::OrOp>, Bool, "A B"},
     {"PRelu", binary<lw::PReluOp>, kNumber, "X slope", "", "", 7},
-    {"Pow", pow, kNumber, "X Y"},
+    {"Pow", pow, kNumber, "X Y~"},
     {"Reciprocal", unary<lw::ReciprocalOp>, Float, "X"},
     {"Relu", relu, kNumber, "X"},
     {"Round", unary<lw::RoundOp>, Float, "X"},
@@ -306,7 +303,7 @@ constexpr Operator kOperators[] = {
     {"Softsign", inF32<softsign>, Float, "input"},
     {"Sqrt", unary<lw::SqrtOp>, Float, "X"},
     {"Sub", chain<std::minus<>>, kNumber, "A B"},
-    {"Sum", chain<std::plus<>>, Float, "data*"},
+    {"Sum", inF32<chain<std::plus<>>>, Float, "data*"},
     {"Swish", inF32<swish>, Float, "X", "alpha"},
     {"Tanh", unary<lw::TanhOp>, Float, "input"},
     {"ThresholdedRelu", inF32<thresholdedRelu>, Float, "X", "alpha"},
@@ -315,6 +312,12 @@ constexpr Operator kOperators[] = {
 };
 
 } // namespace
+
+Tensor logOfOnePlus(Tensor x) {
+  // The quotient corrects for the part of `x` that the sum rounds away.
+  Tensor sum = x + 1, kept = sum - 1;
+  return exceeds(kept, 0).select(sum.apply<lw::LogOp>() * x / kept, x);
+}
 
 ArrayRef<Operator> getElementwiseOperators() { return kOperators; }
 

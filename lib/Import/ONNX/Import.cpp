@@ -104,7 +104,8 @@ private:
   LogicalResult addOutputs(ImportedFunction &function);
 
   bool isAvailable(const std::string &name) const;
-  Tensor getTensor(const std::string &name, NodeBuilder &n);
+  Tensor getTensor(const std::string &name, NodeBuilder &n,
+                   bool takesDoubles = false);
   void payForConstants(const Bookmark &start, NodeBuilder &n);
   Location locate(StringRef name) {
     return NameLoc::get(builder.getStringAttr(name), file);
@@ -248,27 +249,32 @@ void Importer::payForConstants(const Bookmark &start, NodeBuilder &n) {
       n.fail(kTooManyConstants);
 }
 
-Tensor Importer::getTensor(const std::string &name, NodeBuilder &n) {
+Tensor Importer::getTensor(const std::string &name, NodeBuilder &n,
+                           bool takesDoubles) {
   if (name.empty() || values.contains(name))
     return {n, values.lookup(name)};
   Bookmark start(*builder.getBlock());
+  StoredTensor stored = model.initializers.at(name);
   Tensor constant =
-      n.read(model.initializers.at(name), "initializer " + quoteName(name));
+      n.read(stored, "initializer " + quoteName(name), takesDoubles);
   payForConstants(start, n);
-  if (constant)
+  // Other readers must not be given rounded values.
+  if (constant && !stored.holdsDoubles())
     values[name] = constant;
   return constant;
 }
 
 void Importer::buildNode(unsigned index, const Operator &row, NodeBuilder &n) {
   const Node &node = model.nodes[index];
-  for (const std::string &name : node.inputs)
-    n.inputs.push_back(getTensor(name, n));
+  SmallVector<Operator::Input> declaredInputs = row.getInputs();
+  for (auto [i, name] : llvm::enumerate(node.inputs))
+    n.inputs.push_back(getTensor(
+        name, n, i < declaredInputs.size() && declaredInputs[i].takesDoubles));
   if (n.input(0) && !(getTypeFamily(n.input(0).element()) & row.types))
     n.refuse(llvm::formatv("it takes {0}, not {1}",
                            describeTypeFamilies(row.types),
                            n.input(0).element()));
-  for (auto [declared, input] : llvm::zip(row.getInputs(), n.inputs))
+  for (auto [declared, input] : llvm::zip(declaredInputs, n.inputs))
     if (declared.isConstant && input && !lw::ConstantBytes::get(Value(input)))
       n.refuse("its input " + quoteName(declared.name) +
                " is not known at compile time");
@@ -305,7 +311,7 @@ void Importer::importNode(unsigned index) {
       }))
     return;
   const Operator &row = *std::get<const Operator *>(found);
-  NodeBuilder n(builder, locate(node.name), node, row, model.folder);
+  NodeBuilder n(builder, locate(node.name), node, row, model.path);
   buildNode(index, row, n);
   if (n.getRefusal())
     unsupported.add(index, *n.getRefusal());
@@ -323,7 +329,7 @@ LogicalResult Importer::addOutputs(ImportedFunction &function) {
     // An output may be an initializer, which is read as by a node of no parts.
     Node node;
     Operator row{};
-    NodeBuilder n(builder, locate(name), node, row, model.folder);
+    NodeBuilder n(builder, locate(name), node, row, model.path);
     function.addOutput(name, getTensor(name, n));
     if (n.getRefusal())
       return emitError(file) << *n.getRefusal() << ", which is not supported";

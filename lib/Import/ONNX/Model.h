@@ -33,6 +33,8 @@ struct StoredTensor {
   const ::onnx::TensorProto *proto = nullptr;
   /// A `TensorProto.DataType`.
   int64_t elementType = 0;
+
+  bool holdsDoubles() const;
 };
 
 /// Graphs, types and the other kinds that no op of ours takes are `monostate`.
@@ -71,8 +73,8 @@ struct Model {
   std::vector<std::string> outputs;
   std::map<std::string, Declaration> declarations;
   std::map<std::string, StoredTensor> initializers;
-  /// Where external data must lie.
-  std::string folder;
+  /// The model's file, beside which external data must lie.
+  std::string path;
   /// In the file, and in those of its external data.
   int64_t storedBytes = 0;
   /// Own the stored tensors.
@@ -82,10 +84,11 @@ struct Model {
 mlir::FailureOr<Model> readModel(llvm::MemoryBufferRef file,
                                  mlir::Location location);
 
-/// Makes a constant of a tensor whose element type `lw` has, from the model's
-/// own file or one in `folder`.
+/// Makes a constant of a tensor, from the model's own file or one beside it.
+/// Its element type is one that `lw` has, or `double`, which is rounded to
+/// `f32`.
 llvm::Expected<lw::Tensor> readTensor(StoredTensor tensor,
-                                      llvm::StringRef folder,
+                                      llvm::StringRef modelPath,
                                       lw::GraphBuilder &builder);
 
 /// The size of the files that hold a model's external data.

@@ -91,7 +91,7 @@ float NodeBuilder::getFloat(StringRef name, float fallback) {
 StringRef NodeBuilder::getString(StringRef name, StringRef fallback) {
   // The row lists the choices, so an attribute that is there is one of them.
   const auto *text = std::get_if<std::string>(findAttribute(name));
-  return text ? StringRef(*text) : fallback;
+  return text && !text->empty() ? StringRef(*text) : fallback;
 }
 
 Tensor NodeBuilder::getTensor(StringRef name) {
@@ -114,11 +114,13 @@ Type NodeBuilder::getElementType(StringRef name, Type fallback) {
   return fallback;
 }
 
-Tensor NodeBuilder::read(StoredTensor tensor, const Twine &what) {
-  if (!onnx::getElementType(tensor.elementType, *getContext()))
+Tensor NodeBuilder::read(StoredTensor tensor, const Twine &what,
+                         bool takesDoubles) {
+  if (!onnx::getElementType(tensor.elementType, *getContext()) &&
+      !(takesDoubles && tensor.holdsDoubles()))
     return refuse(what + " has element type " +
                   getElementTypeName(tensor.elementType));
-  llvm::Expected<Tensor> constant = readTensor(tensor, folder, *this);
+  llvm::Expected<Tensor> constant = readTensor(tensor, modelPath, *this);
   if (!constant)
     return fail("cannot read " + what + ": " + toString(constant.takeError()));
   return *constant;
@@ -143,6 +145,14 @@ Shape NodeBuilder::getAxes(int64_t rank, ArrayRef<int64_t> fallback) {
     axes.push_back(axis);
   }
   return axes;
+}
+
+Shape NodeBuilder::getAxisSet(int64_t rank) {
+  Shape axes = llvm::map_to_vector(
+      getInts("axes"), [&](int64_t axis) { return resolveAxis(axis, rank); });
+  llvm::sort(axes);
+  axes.erase(llvm::unique(axes), axes.end());
+  return hasFailed() ? Shape() : axes;
 }
 
 } // namespace lanewise::onnx

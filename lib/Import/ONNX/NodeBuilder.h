@@ -17,8 +17,9 @@ using lw::Tensor;
 class NodeBuilder : public lw::GraphBuilder {
 public:
   NodeBuilder(const mlir::OpBuilder &position, mlir::Location loc,
-              const Node &node, const Operator &row, llvm::StringRef folder)
-      : GraphBuilder(position, loc), node(node), row(row), folder(folder) {}
+              const Node &node, const Operator &row, llvm::StringRef modelPath)
+      : GraphBuilder(position, loc), node(node), row(row),
+        modelPath(modelPath) {}
 
   int64_t opset() const { return node.opset; }
   size_t outputCount() const { return node.outputs.size(); }
@@ -48,9 +49,12 @@ public:
   int64_t resolveAxis(int64_t axis, int64_t rank);
   /// The parameter `axes`, resolved and distinct; empty after a failure.
   Shape getAxes(int64_t rank, llvm::ArrayRef<int64_t> fallback);
+  /// The same, sorted, for an op to which an axis may be named twice.
+  Shape getAxisSet(int64_t rank);
 
   /// `what` names the tensor in messages.
-  Tensor read(StoredTensor tensor, const llvm::Twine &what);
+  Tensor read(StoredTensor tensor, const llvm::Twine &what,
+              bool takesDoubles = false);
 
   /// Fails for a node that is valid, but not supported.
   Tensor refuse(const llvm::Twine &reason);
@@ -69,12 +73,15 @@ private:
 
   const Node &node;
   const Operator &row;
-  llvm::StringRef folder;
+  llvm::StringRef modelPath;
   std::optional<std::string> refusal;
 };
 
 /// `first`, `first + 1`, … up to just before `end`.
 Shape getAxisRange(int64_t first, int64_t end);
+
+/// `ln(1 + x)` for `x >= 0`, which does not lose a small `x`.
+Tensor logOfOnePlus(Tensor x);
 
 /// Runs a formula of several steps in `f32`, so that `f16` is rounded once.
 template <Converter convert>

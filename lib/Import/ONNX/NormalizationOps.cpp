@@ -18,9 +18,12 @@ Tensor softmax(Tensor x, int64_t axis) {
 
 Tensor logSoftmax(Tensor x, int64_t axis) {
   Tensor shifted = x - x.reduce(ReduceKind::Max, axis);
-  return shifted - shifted.apply<lw::ExpOp>()
-                       .reduce(ReduceKind::Sum, axis)
-                       .apply<lw::LogOp>();
+  // The maximum's term is 1, and would swallow small ones in a single sum.
+  Tensor zero = x.scalar(0), isMax = shifted.compare(lw::Predicate::Eq, zero);
+  Tensor ties = isMax.cast(x.element()).reduce(ReduceKind::Sum, axis) - 1;
+  Tensor lesser = isMax.select(zero, shifted.apply<lw::ExpOp>())
+                      .reduce(ReduceKind::Sum, axis);
+  return shifted - logOfOnePlus(lesser + ties);
 }
 
 Tensor hardmax(Tensor x, int64_t axis) {

@@ -33,8 +33,8 @@ static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
 
 SmallVector<Operator::Input> Operator::getInputs() const {
   return llvm::map_to_vector(splitWords(inputs), [](StringRef word) {
-    return Input{word.rtrim("!?*"), word.contains('?'), word.contains('!'),
-                 word.contains('*')};
+    return Input{word.rtrim("!?*~"), word.contains('?'), word.contains('!'),
+                 word.contains('*'), word.contains('~')};
   });
 }
 
@@ -66,6 +66,10 @@ std::string Operator::findMismatch(const Node &node) const {
       given = *text;
     else if (const auto *number = std::get_if<int64_t>(&value))
       given = std::to_string(*number);
+    // ONNX Runtime reads an empty `auto_pad` as the default.
+    if (key == "auto_pad" && std::holds_alternative<std::string>(value) &&
+        given.empty())
+      continue;
     if (!choices->second.empty() &&
         !llvm::is_contained(llvm::split(choices->second, '|'), given))
       return "attribute " + quoteName(key) + " is " + quoteName(given);

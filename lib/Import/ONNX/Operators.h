@@ -21,7 +21,7 @@ struct Operator {
   /// An input, as a word of `inputs` describes it.
   struct Input {
     llvm::StringRef name;
-    bool isOptional, isConstant, isRepeated;
+    bool isOptional, isConstant, isRepeated, takesDoubles;
   };
 
   llvm::SmallVector<Input> getInputs() const;
@@ -33,7 +33,8 @@ struct Operator {
   /// The `TypeFamily` bits of the first input.
   unsigned types;
   /// Their names, in order. A name may end in `!` if the value must be known at
-  /// compile time, then in `?` if it is optional or `*` if it repeats.
+  /// compile time, then in `?` if it is optional or `*` if it repeats. With `~`
+  /// it may be a constant of doubles, which is rounded to `f32`.
   llvm::StringRef inputs;
   /// The names of those that are understood. `mode=a|b` also limits the values.
   llvm::StringRef attributes;

@@ -13,9 +13,13 @@
 namespace lanewise::onnx {
 
 /// The type that constant `scale` and `zeroPoint` give to `storage`; along
-/// `axis` if they are several. Either may be null, for 1 and 0.
+/// `axis` if they are several. Either may be null, for 1 and 0. A scale that is
+/// not positive becomes its `lw::getStandInScale`.
 mlir::Type readQuantizedType(NodeBuilder &n, mlir::Type storage, Tensor scale,
                              Tensor zeroPoint, int64_t axis);
+
+/// Rounds `quotient` with ties to even, adds `zeroPoint` and saturates.
+Tensor roundToStorage(Tensor quotient, Tensor zeroPoint, mlir::Type storage);
 
 /// Rewrites the float ops between `lw.dequantize` and `lw.quantize` that can
 /// work on stored values: data movement, maxima and contractions. Erases the

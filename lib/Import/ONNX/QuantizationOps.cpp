@@ -10,12 +10,15 @@ static bool isValidScale(float scale) {
   return scale > 0 && std::isfinite(scale);
 }
 
+static bool isZero(float scale) { return scale == 0; }
+
 Type readQuantizedType(NodeBuilder &n, Type storage, Tensor scale,
                        Tensor zeroPoint, int64_t axis) {
   SmallVector<float> scales =
       scale ? scale.getFloats().value_or(SmallVector<float>())
             : SmallVector<float>{1};
   Shape zeroPoints = zeroPoint.getIntegers().value_or(Shape{0});
+  llvm::transform(scales, scales.begin(), lw::getStandInScale);
   if (scales.size() == 1)
     scales.resize(zeroPoints.size(), scales.front());
   if (zeroPoints.size() == 1)
@@ -30,7 +33,7 @@ Type readQuantizedType(NodeBuilder &n, Type storage, Tensor scale,
     n.fail("needs as many float scales as zero points");
   else if (const auto *wrong = llvm::find_if_not(scales, isValidScale);
            wrong != scales.end())
-    n.fail(llvm::formatv("scale {0:e} is not positive and finite", *wrong));
+    n.fail(llvm::formatv("scale {0:e} is not finite", *wrong));
   else if (scales.size() > 1 &&
            (axis < 0 || std::max(scale.rank(), zeroPoint.rank()) > 1))
     n.refuse("only weights may have several scales or zero points, one for "
@@ -38,6 +41,14 @@ Type readQuantizedType(NodeBuilder &n, Type storage, Tensor scale,
   return n.hasFailed()
              ? storage
              : lw::getQuantizedType(storage, scales, zeroPoints, axis);
+}
+
+Tensor roundToStorage(Tensor quotient, Tensor zeroPoint, Type storage) {
+  lw::GraphBuilder &builder = quotient.getBuilder();
+  Tensor rounded =
+      quotient.cast(builder.getI32Type(), lw::Rounding::TiesToEven);
+  return builder.make<lw::AddOp>(storage, rounded, zeroPoint,
+                                 lw::Overflow::Saturate);
 }
 
 namespace {
@@ -58,15 +69,34 @@ public:
       n.fail("needs one scale, or one for each index of axis " + Twine(axis));
   }
 
-  /// Blocks, and values that are not constants, take part in the arithmetic
-  /// as tensors instead.
+  /// Blocks, values that are not constants, and scales that are not positive
+  /// and finite take part in the arithmetic as tensors instead.
   bool fitInType() const {
     std::optional<SmallVector<float>> scales = scale.getFloats();
     return blockSize == 0 && scales && !scales->empty() &&
+           llvm::all_of(*scales, isValidScale) &&
            (!zeroPoint || zeroPoint.getIntegers());
   }
   Type getType(Type storage) const {
     return readQuantizedType(n, storage, scale, zeroPoint, axis);
+  }
+
+  /// The first input, with its zero point wherever the scale is 0. Any scale
+  /// then does there, so a layer with dead channels can stay in integers.
+  Tensor clearDeadChannels() {
+    Tensor x = n.input(0);
+    if (blockSize != 0 || (zeroPoint && zeroPoint.element() != x.element()) ||
+        llvm::none_of(scale.getFloats().value_or(SmallVector<float>()), isZero))
+      return x;
+    SmallVector<float> scales = *scale.getFloats();
+    Tensor isDead = n.integers(
+        scale.shape(), n.getI1Type(),
+        llvm::to_vector_of<int64_t>(llvm::map_range(scales, isZero)));
+    llvm::replace(scales, 0.0F, 1.0F);
+    scale = n.numbers(scale.shape(), scale.element(),
+                      llvm::to_vector_of<double>(scales));
+    return spread(isDead).select(zeroPoint ? spread(zeroPoint) : x.scalar(0),
+                                 x);
   }
 
   /// These broadcast against the first input.
@@ -96,15 +126,6 @@ private:
   int64_t axis = 0, blockSize;
 };
 
-/// Rounds `quotient` with ties to even, adds `zeroPoint` and saturates.
-Tensor roundToStorage(Tensor quotient, Tensor zeroPoint, Type storage) {
-  lw::GraphBuilder &builder = quotient.getBuilder();
-  Tensor rounded =
-      quotient.cast(builder.getI32Type(), lw::Rounding::TiesToEven);
-  return builder.make<lw::AddOp>(storage, rounded, zeroPoint,
-                                 lw::Overflow::Saturate);
-}
-
 Tensor quantizeLinear(NodeBuilder &n) {
   Parameters parameters(n);
   Type usual = n.input(2) ? n.input(2).element()
@@ -125,7 +146,7 @@ Tensor quantizeLinear(NodeBuilder &n) {
 
 Tensor dequantizeLinear(NodeBuilder &n) {
   Parameters parameters(n);
-  Tensor x = n.input(0);
+  Tensor x = parameters.clearDeadChannels();
   Type result = n.getElementType("output_dtype", n.input(1).element());
   if (parameters.fitInType())
     return n.make<lw::DequantizeOp>(result,

@@ -8,6 +8,8 @@
 
 #include "Quantization.h"
 
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/SumBounds.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -102,11 +104,13 @@ struct Contraction {
   SmallVector<float> getSteps() const;
   /// The stored bias, if it counts in steps of the accumulator.
   Value getIntegerBias() const;
-  Tensor rebuild(lw::GraphBuilder &builder, Type result) const;
+  /// `storedBias` may be null.
+  Tensor rebuild(lw::GraphBuilder &builder, Type result,
+                 Value storedBias) const;
 
   Operation *op;
   Value input, weights, bias;
-  int64_t resultAxis;
+  int64_t resultAxis = 1, weightsAxis = 0;
 };
 
 std::optional<Contraction> Contraction::match(Operation *op) {
@@ -114,11 +118,11 @@ std::optional<Contraction> Contraction::match(Operation *op) {
     return std::nullopt;
   Contraction found{op, getStored(op->getOperand(0)),
                     getStored(op->getOperand(1)),
-                    op->getNumOperands() > 2 ? op->getOperand(2) : nullptr, 1};
+                    op->getNumOperands() > 2 ? op->getOperand(2) : nullptr};
   if (!found.input || !found.weights)
     return std::nullopt;
   auto weights = cast<ShapedType>(found.weights.getType());
-  int64_t weightsAxis = 0;
+  int64_t &weightsAxis = found.weightsAxis;
   if (auto matmul = dyn_cast<lw::MatMulOp>(op)) {
     weightsAxis = weights.getRank() - (matmul.getTransposeRhs() ? 2 : 1);
     found.resultAxis = matmul.getType().getRank() - 1;
@@ -148,21 +152,25 @@ Value Contraction::getIntegerBias() const {
     return nullptr;
   auto type = cast<ShapedType>(stored.getType());
   SmallVector<float> steps = getSteps();
+  auto bitcast = stored.getDefiningOp<lw::BitcastOp>();
+  auto values = lw::ConstantBytes::get(bitcast ? bitcast.getInput() : stored);
   for (int64_t channel : llvm::seq(type.getNumElements())) {
     float step = steps[channel % steps.size()];
     // Quantizers differ in whether they multiply the scales in f32 or f64.
-    if (lw::getZeroPoint(type, channel) != 0 ||
-        std::abs(lw::getScale(type, channel) - step) >
-            2 * std::numeric_limits<float>::epsilon() * step)
+    bool inSteps = std::abs(lw::getScale(type, channel) - step) <=
+                   2 * std::numeric_limits<float>::epsilon() * step;
+    bool isZero = values && values->getInteger(type, channel) == 0;
+    if (lw::getZeroPoint(type, channel) != 0 || !(inSteps || isZero))
       return nullptr;
   }
   return stored;
 }
 
-Tensor Contraction::rebuild(lw::GraphBuilder &builder, Type result) const {
+Tensor Contraction::rebuild(lw::GraphBuilder &builder, Type result,
+                            Value storedBias) const {
   SmallVector<Value> operands = {input, weights};
-  if (Value stored = getIntegerBias())
-    operands.push_back(stored);
+  if (storedBias)
+    operands.push_back(storedBias);
   Tensor rebuilt = cloneOn(builder, op, operands, result);
   if (lw::isQuantized(result))
     llvm::TypeSwitch<Operation *>(Value(rebuilt).getDefiningOp())
@@ -176,7 +184,15 @@ Tensor accumulateInIntegers(lw::GraphBuilder &builder, Operation *op) {
   std::optional<Contraction> contraction = Contraction::match(op);
   if (!contraction || lw::getStorageBits(contraction->input.getType()) > 8)
     return {};
-  Tensor sums = contraction->rebuild(builder, builder.getI32Type());
+  Value storedBias = contraction->getIntegerBias();
+  lw::SumBounds bounds = lw::boundSums(contraction->input, contraction->weights,
+                                       storedBias, contraction->weightsAxis);
+  bool isWide = bounds.products > INT32_MAX;
+  // A bias that could make the sum overflow is added as a float.
+  if (!isWide && bounds.withBias > INT32_MAX)
+    storedBias = nullptr;
+  Tensor sums = contraction->rebuild(
+      builder, builder.getIntegerType(isWide ? 64 : 32), storedBias);
   auto perChannel = [&](Tensor values) {
     return values.alongAxis(contraction->resultAxis, sums.rank());
   };
@@ -184,7 +200,7 @@ Tensor accumulateInIntegers(lw::GraphBuilder &builder, Operation *op) {
   Type real = builder.getF32Type();
   Tensor result = sums.cast(real) *
                   perChannel(builder.numbers(std::ssize(steps), real, steps));
-  if (contraction->bias && !contraction->getIntegerBias())
+  if (contraction->bias && !storedBias)
     return result + perChannel({builder, contraction->bias});
   return result;
 }
@@ -203,7 +219,7 @@ Tensor quantizeInIntegers(lw::GraphBuilder &builder, Value value, Type type) {
   if (!contraction || !value.hasOneUse() ||
       (contraction->bias && !contraction->getIntegerBias()))
     return {};
-  return contraction->rebuild(builder, type);
+  return contraction->rebuild(builder, type, contraction->getIntegerBias());
 }
 
 /// Quantizing keeps order, so a clamp may follow it, with quantized bounds.

@@ -5,7 +5,6 @@
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Limits.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Path.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -59,12 +58,29 @@ std::string qualify(StringRef domain, StringRef name,
   return result;
 }
 
+/// Of several imports of one domain, the highest binds.
 template <typename Proto>
 std::optional<int64_t> getDefaultOpset(const Proto &proto) {
+  std::optional<int64_t> highest;
   for (const pb::OperatorSetIdProto &opset : proto.opset_import())
-    if (isDefaultDomain(opset.domain()))
-      return opset.version();
-  return std::nullopt;
+    if (isDefaultDomain(opset.domain()) && highest < opset.version())
+      highest = opset.version();
+  return highest;
+}
+
+/// Exporters fill in inputs that the node's mode does not read. These need no
+/// type that `lw` has, and no value at compile time.
+void dropUnreadInputs(Node &node) {
+  if (node.inputs.size() < 2)
+    return;
+  auto mode = node.attributes.find("coordinate_transformation_mode");
+  bool crops = mode != node.attributes.end() &&
+               std::holds_alternative<std::string>(mode->second) &&
+               std::get<std::string>(mode->second) == "tf_crop_and_resize";
+  bool mayTrain = node.inputs.size() > 2 && !node.inputs[2].empty();
+  if ((node.type == "Resize" && node.opset >= 11 && !crops) ||
+      (node.type == "Dropout" && !mayTrain))
+    node.inputs[1].clear();
 }
 
 AttributeValue readAttribute(const pb::AttributeProto &attribute) {
@@ -187,6 +203,7 @@ private:
   LogicalResult inlineCall(const Node &call, const Function &function,
                            const Scope &caller);
   LogicalResult sortNodes();
+  void storeDoubleConstants();
 
   std::shared_ptr<pb::ModelProto> proto;
   Location location;
@@ -251,10 +268,14 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
       node.inputs.push_back(scope.rename(input));
     for (const std::string &output : source.output())
       node.outputs.push_back(scope.rename(output));
-    while (!node.outputs.empty() && node.outputs.back().empty())
+    // How many outputs a Split has decides the size of each, named or not.
+    while (node.type != "Split" && !node.outputs.empty() &&
+           node.outputs.back().empty())
       node.outputs.pop_back();
-    node.name = source.name().empty() && !node.outputs.empty()
-                    ? node.outputs.front()
+    auto named = llvm::find_if(
+        node.outputs, [](const std::string &name) { return !name.empty(); });
+    node.name = source.name().empty() && named != node.outputs.end()
+                    ? *named
                     : scope.prefix + source.name();
     for (const pb::AttributeProto &attribute : source.attribute()) {
       if (attribute.ref_attr_name().empty())
@@ -264,6 +285,7 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
         node.attributes[attribute.name()] = given->second;
     }
 
+    dropUnreadInputs(node);
     auto function = functions.find(node.type);
     if (function == functions.end())
       model.nodes.push_back(std::move(node));
@@ -370,6 +392,20 @@ LogicalResult ModelReader::sortNodes() {
   return success();
 }
 
+/// No tensor of the graph can hold doubles, but some ops take them as
+/// parameters. As initializers, they are read by those ops.
+void ModelReader::storeDoubleConstants() {
+  llvm::erase_if(model.nodes, [&](const Node &node) {
+    auto value = node.attributes.find("value");
+    if (node.type != "Constant" || node.outputs.size() != 1 ||
+        value == node.attributes.end())
+      return false;
+    const auto *tensor = std::get_if<StoredTensor>(&value->second);
+    return tensor && tensor->holdsDoubles() &&
+           model.initializers.emplace(node.outputs.front(), *tensor).second;
+  });
+}
+
 FailureOr<Model> ModelReader::read() {
   const pb::GraphProto &graph = proto->graph();
   if (graph.output().empty())
@@ -390,6 +426,7 @@ FailureOr<Model> ModelReader::read() {
           readNodes(graph, {getDefaultOpset(*proto).value_or(kNewestOpset)})) ||
       failed(sortNodes()))
     return failure();
+  storeDoubleConstants();
   model.messages.push_back(proto);
   return std::move(model);
 }
@@ -414,7 +451,7 @@ FailureOr<Model> lanewise::onnx::readModel(llvm::MemoryBufferRef file,
   FailureOr<Model> model = ModelReader(std::move(proto), location).read();
   if (failed(model))
     return failure();
-  model->folder = llvm::sys::path::parent_path(file.getBufferIdentifier());
+  model->path = file.getBufferIdentifier();
   model->storedBytes =
       int64_t(file.getBufferSize()) + measureExternalData(*model);
   return model;

@@ -65,10 +65,27 @@ std::string lanewise::onnx::getElementTypeName(int64_t code) {
   return names[code];
 }
 
-/// Finds `location` in `folder`. Neither `..` nor a link may lead out of it.
-static Expected<std::string> resolveInside(StringRef folder,
+bool StoredTensor::holdsDoubles() const {
+  return elementType == TensorProto::DOUBLE;
+}
+
+/// Hugging Face's cache keeps all the files of a model in a folder `blobs`, and
+/// links to them under their own names.
+static bool sharesBlobFolder(StringRef modelPath, StringRef realFile) {
+  namespace path = llvm::sys::path;
+  SmallString<256> realModel;
+  StringRef folder = path::parent_path(realFile);
+  return path::filename(folder) == "blobs" &&
+         !llvm::sys::fs::real_path(modelPath, realModel) &&
+         path::parent_path(realModel) == folder;
+}
+
+/// Finds `location` in the model's folder. Neither `..` nor a link may lead out
+/// of it, unless the link leads to where the model itself really is.
+static Expected<std::string> resolveInside(StringRef modelPath,
                                            StringRef location) {
   namespace path = llvm::sys::path;
+  StringRef folder = path::parent_path(modelPath);
   auto outside = [&] {
     return createStringError("external data " + quoteName(location) +
                              " lies outside the model's folder");
@@ -92,7 +109,7 @@ static Expected<std::string> resolveInside(StringRef folder,
   if (!llvm::sys::fs::is_regular_file(file))
     return createStringError("external data " + quoteName(location) +
                              " is not a file");
-  if (!file.starts_with(root))
+  if (!file.starts_with(root) && !sharesBlobFolder(modelPath, file))
     return outside();
   return std::string(file);
 }
@@ -114,7 +131,7 @@ int64_t lanewise::onnx::measureExternalData(const Model &model) {
   int64_t bytes = 0;
   for (StringRef location : locations) {
     // What is wrong with a file is said if a tensor of it is read.
-    auto file = llvm::expectedToOptional(resolveInside(model.folder, location));
+    auto file = llvm::expectedToOptional(resolveInside(model.path, location));
     llvm::sys::fs::file_status status;
     if (file && !llvm::sys::fs::status(*file, status) &&
         seen.insert(status.getUniqueID()).second)
@@ -124,7 +141,8 @@ int64_t lanewise::onnx::measureExternalData(const Model &model) {
 }
 
 static Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readExternalData(const TensorProto &tensor, StringRef folder, uint64_t size) {
+readExternalData(const TensorProto &tensor, StringRef modelPath,
+                 uint64_t size) {
   StringRef location;
   uint64_t offset = 0, length = size;
   for (const auto &entry : tensor.external_data()) {
@@ -139,7 +157,7 @@ readExternalData(const TensorProto &tensor, StringRef folder, uint64_t size) {
   if (length != size)
     return createStringError("external data has " + Twine(length) +
                              " bytes, but the shape needs " + Twine(size));
-  Expected<std::string> file = resolveInside(folder, location);
+  Expected<std::string> file = resolveInside(modelPath, location);
   if (!file)
     return file.takeError();
 
@@ -167,6 +185,8 @@ static std::string packTypedData(const TensorProto &tensor, size_t width) {
   };
   if (tensor.data_type() == TensorProto::FLOAT)
     pack(tensor.float_data());
+  else if (tensor.data_type() == TensorProto::DOUBLE)
+    pack(tensor.double_data());
   else if (tensor.data_type() == TensorProto::INT64)
     pack(tensor.int64_data());
   else if (tensor.data_type() == TensorProto::UINT32)
@@ -177,7 +197,7 @@ static std::string packTypedData(const TensorProto &tensor, size_t width) {
 }
 
 Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
-                                                StringRef folder,
+                                                StringRef modelPath,
                                                 lw::GraphBuilder &builder) {
   const TensorProto &tensor = *stored.proto;
   if (tensor.has_segment())
@@ -186,13 +206,19 @@ Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
   if (!lw::isWithinLimits(shape))
     return createStringError("its shape is negative or too large");
   Type element = getElementType(stored.elementType, *builder.getContext());
-  size_t width = lw::getElementBytes(element);
+  size_t width =
+      stored.holdsDoubles() ? sizeof(double) : lw::getElementBytes(element);
   size_t size = width * ShapedType::getNumElements(shape);
 
   auto decode = [&](StringRef bytes) -> Expected<lw::Tensor> {
     if (bytes.size() != size)
       return createStringError("it holds " + Twine(bytes.size()) +
                                " bytes, but its shape needs " + Twine(size));
+    if (stored.holdsDoubles()) {
+      SmallVector<double> values(size / width);
+      llvm::copy(bytes, reinterpret_cast<char *>(values.data()));
+      return builder.numbers(shape, builder.getF32Type(), values);
+    }
     if (!lw::isBool(element))
       return builder.constant(shape, element, {bytes.begin(), bytes.end()});
     auto normalize = [](char byte) { return char(byte != 0); };
@@ -200,7 +226,7 @@ Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
                             llvm::map_to_vector(bytes, normalize));
   };
   if (tensor.data_location() == TensorProto::EXTERNAL) {
-    auto buffer = readExternalData(tensor, folder, size);
+    auto buffer = readExternalData(tensor, modelPath, size);
     if (!buffer)
       return buffer.takeError();
     return decode((*buffer)->getBuffer());

@@ -54,10 +54,9 @@ Tensor dropAxes(Tensor x, ArrayRef<int64_t> axes) {
 template <Reduction reduction>
 Tensor reduce(NodeBuilder &n) {
   Tensor x = n.input(0);
-  Shape axes = n.getAxes(x.rank(), {});
+  Shape axes = n.getAxisSet(x.rank());
   if (axes.empty() && !n.getInt("noop_with_empty_axes", 0))
     axes = getAxisRange(0, x.rank());
-  llvm::sort(axes);
   Tensor result = reduction(x, axes);
   return n.getInt("keepdims", 1) ? result : dropAxes(result, axes);
 }
@@ -84,8 +83,24 @@ Tensor globalPool(NodeBuilder &n) {
   return reduction(n.input(0), getAxisRange(2, n.input(0).rank()));
 }
 
+/// The `p`-norm of the elements that `sum` adds.
+Tensor lpNorm(NodeBuilder &n, function_ref<Tensor(Tensor)> sum) {
+  Tensor x = n.input(0);
+  auto p = double(n.getInt("p", 2));
+  if (p < 1)
+    return n.fail("needs a 'p' of 1 or more");
+  if (p == 2)
+    return sum(x * x).apply<lw::SqrtOp>();
+  x = x.apply<lw::AbsOp>();
+  if (p == 1)
+    return sum(x);
+  return sum(x.apply<lw::PowOp>(x.scalar(p))).apply<lw::PowOp>(x.scalar(1 / p));
+}
+
 Tensor globalLpPool(NodeBuilder &n) {
-  return n.getInt("p", 2) == 1 ? globalPool<l1>(n) : globalPool<l2>(n);
+  return lpNorm(n, [](Tensor x) {
+    return x.reduce(ReduceKind::Sum, getAxisRange(2, x.rank()));
+  });
 }
 
 Tensor pool(NodeBuilder &n, lw::PoolKind kind, Tensor x) {
@@ -106,10 +121,7 @@ Tensor averagePool(NodeBuilder &n) {
 }
 
 Tensor lpPool(NodeBuilder &n) {
-  Tensor x = n.input(0);
-  if (n.getInt("p", 2) == 1)
-    return pool(n, lw::PoolKind::Sum, x.apply<lw::AbsOp>());
-  return pool(n, lw::PoolKind::Sum, x * x).apply<lw::SqrtOp>();
+  return lpNorm(n, [&](Tensor x) { return pool(n, lw::PoolKind::Sum, x); });
 }
 
 /// The cells of each window along one axis. One in the padding is replaced by
@@ -191,12 +203,11 @@ constexpr Operator kOperators[] = {
      "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode count_include_pad "
      "dilations kernel_shape pads strides"},
     {"GlobalAveragePool", globalPool<plain<ReduceKind::Mean>>, Float, "X"},
-    {"GlobalLpPool", inF32<globalLpPool>, Float, "X", "p=1|2", "`p` is 1 or 2"},
+    {"GlobalLpPool", inF32<globalLpPool>, Float, "X", "p"},
     {"GlobalMaxPool", globalPool<plain<ReduceKind::Max>>, Float, "X"},
     {"LpPool", inF32<lpPool>, Float, "X",
      "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode dilations "
-     "kernel_shape p=1|2 pads strides",
-     "`p` is 1 or 2"},
+     "kernel_shape p pads strides"},
     {"MaxPool", maxPool, kNumber, "X",
      "auto_pad=NOTSET|SAME_UPPER|SAME_LOWER|VALID ceil_mode dilations "
      "kernel_shape pads storage_order=0|1 strides"},

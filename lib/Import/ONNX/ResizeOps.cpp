@@ -35,7 +35,7 @@ double locate(StringRef mode, const ResizedAxis &axis, double index) {
   if (mode == "tf_half_pixel_for_nn")
     return axis.unscale(index + 0.5);
   if (mode == "align_corners")
-    return axis.to > 1 ? index * last / (axis.getScaledSize() - 1) : 0;
+    return axis.to > 1 ? index * last / double(axis.to - 1) : 0;
   if (mode == "tf_crop_and_resize")
     return axis.to > 1 ? axis.start * last + index * (axis.end - axis.start) *
                                                  last / double(axis.to - 1)
@@ -160,8 +160,9 @@ void keepAspectRatio(NodeBuilder &n, MutableArrayRef<ResizedAxis> axes) {
 
 SmallVector<ResizedAxis> getResizedAxes(NodeBuilder &n, bool crops) {
   Tensor x = n.input(0);
-  Shape axes = n.getAxes(x.rank(), getAxisRange(0, x.rank())),
-        sizes = n.getInts("sizes");
+  Shape axes = n.getAxes(x.rank(), {}), sizes = n.getInts("sizes");
+  if (axes.empty())
+    axes = getAxisRange(0, x.rank());
   SmallVector<float> scales = n.getFloats("scales");
   SmallVector<float> region = crops ? n.getFloats("roi") : SmallVector<float>();
   auto isPositive = [](auto value) {
@@ -229,7 +230,7 @@ Tensor resize(NodeBuilder &n) {
 
 constexpr Operator kOperators[] = {
     {"Resize", resize, kPlain, "X scales!", "mode=nearest|linear", "", 10},
-    {"Resize", resize, kPlain, "X roi!? scales!? sizes!?",
+    {"Resize", resize, kPlain, "X roi!?~ scales!? sizes!?",
      "antialias=0 axes cubic_coeff_a exclude_outside extrapolation_value "
      "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
      "pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|"

@@ -56,12 +56,15 @@ Tensor range(NodeBuilder &n) {
       return n.getFloat(name, 1);
     return n.getInt(name);
   };
-  long double steps = (get("limit") - get("start")) / get("delta");
+  long double start = get("start"), limit = get("limit"), delta = get("delta");
+  // Runtimes count in f64, which only the largest integers do not fit.
+  long double steps = lw::isFloat(type)
+                          ? (double(limit) - double(start)) / double(delta)
+                          : (limit - start) / delta;
   if (!std::isfinite(steps))
     return n.fail("Range has no end");
-  // The count of a float range is rounded as the elements are.
-  steps = std::ceil(lw::isFloat(type) ? float(steps) : steps);
-  auto count = int64_t(std::clamp<long double>(steps, 0, lw::kMaxElements));
+  auto count =
+      int64_t(std::clamp<long double>(std::ceil(steps), 0, lw::kMaxElements));
   Type wide = type.isF16() ? n.getF32Type() : type;
   Tensor offsets =
       iota(n, count).cast(wide) * n.input(2).reshape({}).cast(wide);
@@ -117,13 +120,13 @@ Tensor flatten(NodeBuilder &n) {
 
 Tensor squeeze(NodeBuilder &n) {
   Tensor x = n.input(0);
-  Shape axes = n.getAxes(x.rank(), {}), to;
+  Shape axes = n.getAxisSet(x.rank()), to;
   for (int64_t axis : llvm::seq(x.rank())) {
     bool named = llvm::is_contained(axes, axis);
     if (named && x.dim(axis) != 1)
       return n.fail("Squeeze's axis " + Twine(axis) + " has size " +
                     Twine(x.dim(axis)));
-    if (n.has("axes") ? !named : x.dim(axis) != 1)
+    if (axes.empty() ? x.dim(axis) != 1 : !named)
       to.push_back(x.dim(axis));
   }
   return x.reshape(to);
@@ -209,6 +212,17 @@ Tensor expand(NodeBuilder &n) {
 
 Tensor tile(NodeBuilder &n) { return n.input(0).tile(n.getInts("repeats")); }
 
+/// ONNX lets a crop pass the input's far end and take from the padding there,
+/// where `lw.pad` crops only the input.
+void cropOnlyInput(int64_t size, int64_t &begin, int64_t &end) {
+  for (auto [crop, other] : {std::tie(begin, end), std::tie(end, begin)}) {
+    if (crop < -size && other > 0 && crop + other >= -size) {
+      other += crop + size;
+      crop = -size;
+    }
+  }
+}
+
 Tensor pad(NodeBuilder &n) {
   Tensor x = n.input(0);
   Shape axes = n.getAxes(x.rank(), getAxisRange(0, x.rank()));
@@ -223,6 +237,9 @@ Tensor pad(NodeBuilder &n) {
 
   lw::PadMode mode = lw::symbolizePadMode(n.getString("mode", "constant"))
                          .value_or(lw::PadMode::Constant);
+  if (mode == lw::PadMode::Constant)
+    for (int64_t axis : llvm::seq(x.rank()))
+      cropOnlyInput(x.dim(axis), pads[axis], pads[axis + x.rank()]);
   Tensor fill = n.has("value") ? x.scalar(n.getFloat("value", 0)) : n.input(2);
   bool isZero = fill.getFloats() == SmallVector<float>{0} ||
                 fill.getIntegers() == Shape{0};

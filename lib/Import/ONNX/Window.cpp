@@ -35,8 +35,13 @@ Window Window::read(NodeBuilder &n, ArrayRef<int64_t> sizes) {
   if (n.getInts("kernel_shape", sizes) != window.sizes)
     n.fail("'kernel_shape' is not the shape of the weights");
   if (n.getString("auto_pad", "NOTSET") != "NOTSET" &&
-      getUnlessAll(n, window.pads, 0))
-    n.fail("has both 'auto_pad' and 'pads'");
+      getUnlessAll(n, window.pads, 0)) {
+    // ONNX forbids this. ONNX Runtime lets `auto_pad` win in a pool, which has
+    // no weights, and refuses the rest.
+    if (n.input(1))
+      n.fail("has both 'auto_pad' and 'pads'");
+    llvm::fill(window.pads, 0);
+  }
   return n.hasFailed() ? Window() : window;
 }
 

@@ -51,14 +51,40 @@ static Result convertAddN(const Node &node) {
   return sum;
 }
 
+/// From 16 bits to 8, LiteRT ignores all scales and the inputs' zero points. It
+/// multiplies fractions of 2^15, and gives a fraction of 2^7: `R(H16(x, y),
+/// 8)`.
+static Result multiplyFractions(const Node &node) {
+  lw::GraphBuilder builder(node.builder, node.loc);
+  Type i16 = builder.getI16Type(), result = node.resultElement;
+  lw::Tensor x = lw::Tensor(builder, node.inputs[0]).bitcast(i16),
+             y = lw::Tensor(builder, node.inputs[1]).bitcast(i16);
+  lw::Tensor high = builder.make<lw::RescaleOp>(
+      i16, builder.make<lw::MulOp>(builder.getI32Type(), x, y),
+      ArrayRef<int32_t>{1}, ArrayRef<int32_t>{15});
+  Type steps = lw::getQuantizedType(lw::getPlainType(result), 256,
+                                    lw::getZeroPoint(result));
+  lw::Tensor product =
+      builder.make<lw::QuantizeOp>(steps, high.cast(builder.getF32Type()))
+          .bitcast(result);
+  if (!product)
+    return failure();
+  return Value(product);
+}
+
 /// Serves SQUARE too, which has one input.
 static Result convertMul(const Node &node) {
-  if (getTypeFamily(elementOf(node.inputs[0])) !=
-      getTypeFamily(node.resultElement))
+  Value x = node.inputs.front(), y = node.inputs.back();
+  unsigned from = getTypeFamily(elementOf(x)),
+           to = getTypeFamily(node.resultElement);
+  bool narrows = from == QInt16 && getTypeFamily(elementOf(y)) == QInt16 &&
+                 (to & Quantized8);
+  if (from != to && !narrows)
     return node.refuse() << "its result must be stored as its inputs are";
   return node.activate(
-      node.create<lw::MulOp>(node.resultElement, node.inputs.front(),
-                             node.inputs.back(), getOverflow(node)),
+      narrows
+          ? multiplyFractions(node)
+          : node.create<lw::MulOp>(node.resultElement, x, y, getOverflow(node)),
       node.getOptions<schema::ActivationOptions>().activation());
 }
 
@@ -129,7 +155,7 @@ static Result convertQuantize(const Node &node) {
 static Result convertDequantize(const Node &node) {
   return lw::isFloat(elementOf(node.inputs[0]))
              ? convertDirectly<lw::CastOp>(node)
-             : convertDirectly<lw::DequantizeOp>(node);
+             : node.dequantize(0);
 }
 
 /// Converts stored values, whatever scales the tensors have.

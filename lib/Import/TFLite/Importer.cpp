@@ -3,6 +3,7 @@
 #include "Node.h"
 #include "lanewise/Import/ImportedFunction.h"
 
+#include "lanewise/Conversion/GraphBuilder.h"
 #include "lanewise/Dialect/LW/Constants.h"
 
 using namespace mlir;
@@ -164,7 +165,14 @@ LogicalResult Importer::addInput(unsigned tensor) {
     return failure();
 
   if (!isConstant) {
-    values[tensor] = function.addInput(name, *type, loc);
+    // A port must not state a scale that the file does not.
+    Type element = type->getElementType(), port = element;
+    if (llvm::any_of(file.getScales(tensor), [](float s) { return s <= 0; }))
+      port = lw::getPlainType(element);
+    lw::GraphBuilder ports(builder, loc);
+    values[tensor] =
+        lw::Tensor(ports, function.addInput(name, type->clone(port), loc))
+            .bitcast(element);
     return success();
   }
   auto bytes = lw::ConstantBytes::get(constant->second);
@@ -213,6 +221,7 @@ LogicalResult Importer::readInputs(unsigned index, const Rule &rule,
       if (rule.last != Last::Optional || input + 1 != tensors.size())
         return node.refuse() << "input " << input << " is missing";
       node.inputs.emplace_back();
+      node.fileScales.emplace_back();
       continue;
     }
     Result value = getValue(tensor);
@@ -223,6 +232,7 @@ LogicalResult Importer::readInputs(unsigned index, const Rule &rule,
     if (failed(value))
       return failure();
     node.inputs.push_back(*value);
+    node.fileScales.emplace_back(file.getScales(tensor));
   }
   return success();
 }

@@ -77,27 +77,40 @@ static Result convertPool(const Node &node) {
 
 /// Dynamic-range weights become floats. LiteRT quantizes the other operand
 /// instead, as it runs, so the results are close but not the same.
-static Result adaptWeights(const Node &node, Result weights) {
-  if (failed(weights) || !lw::isFloat(node.resultElement) ||
-      getTypeFamily(elementOf(*weights)) != QInt8)
+static Result getWeights(const Node &node) {
+  Value weights = node.inputs[1];
+  if (!lw::isFloat(node.resultElement) ||
+      getTypeFamily(elementOf(weights)) != QInt8)
     return weights;
   if (!node.importOptions.fast)
     return node.refuse() << "dynamic-range weights cannot match LiteRT "
                             "exactly; allow them with --numerics fast";
-  return node.create<lw::DequantizeOp>(node.resultElement, *weights);
+  return node.dequantize(1);
 }
 
-/// `ratioInF32` says whether LiteRT multiplies the operands' scales in f32.
-static lw::Scaling getScaling(const Node &node, Value bias,
-                              schema::ElementType biasType, bool ratioInF32) {
+/// LiteRT looks only at how many elements a bias has. Null if there is none.
+static Result getBias(const Node &node) {
+  Value bias = node.inputs.back();
+  return bias ? node.reshape(bias, llvm::product_of(getShape(bias))) : bias;
+}
+
+/// Whether LiteRT sums in 64 bits. `biasType` is the op's option.
+static bool sumsWide(const Node &node, Value bias,
+                     schema::ElementType biasType) {
+  bool narrowBias = bias ? lw::getStorageBits(bias.getType()) == 32
+                         : biasType == schema::ElementType::INT32;
+  return getTypeFamily(node.resultElement) == QInt16 && !narrowBias;
+}
+
+/// `wasInF32` says whether TensorFlow Lite 2.19 multiplies the operands' scales
+/// in f32. LiteRT 2 never does.
+static lw::Scaling getScaling(const Node &node, bool isWide, bool wasInF32) {
   using enum lw::Scaling;
   if (!lw::isQuantized(node.resultElement))
     return FixedPoint;
-  bool narrowBias = bias ? lw::getStorageBits(bias.getType()) == 32
-                         : biasType == schema::ElementType::INT32;
-  if (getTypeFamily(node.resultElement) == QInt16 && !narrowBias)
-    return ratioInF32 ? FixedPointWideF32 : FixedPointWide;
-  return ratioInF32 ? FixedPointF32 : FixedPoint;
+  if (wasInF32 && node.importOptions.match == MatchedRuntime::TFLite219)
+    return isWide ? FixedPointWideF32 : FixedPointF32;
+  return isWide ? FixedPointWide : FixedPoint;
 }
 
 namespace {
@@ -105,7 +118,6 @@ struct Convolution {
   Value input;
   /// `[O, height, width, I/groups]`.
   Result weights;
-  Value bias;
   schema::ElementType biasType;
 };
 } // namespace
@@ -113,16 +125,16 @@ struct Convolution {
 template <typename Op>
 static Result createConvolution(const Node &node, const Convolution &conv,
                                 const Window &window, ArrayRef<int64_t> pads) {
-  Result weights = adaptWeights(node, conv.weights);
-  if (failed(weights))
+  Result weights = conv.weights, bias = getBias(node);
+  if (failed(weights) || failed(bias))
     return failure();
   int64_t groups = getShape(conv.input).back() /
                    std::max<int64_t>(getShape(*weights).back(), 1);
   return node.create<Op>(
-      node.resultElement, conv.input, *weights, conv.bias,
+      node.resultElement, conv.input, *weights, *bias,
       toAttr(node, window.strides, 1), toAttr(node, window.dilations, 1),
       toAttr(node, pads, 0), groups, lw::Layout::ChannelsLast,
-      getScaling(node, conv.bias, conv.biasType,
+      getScaling(node, sumsWide(node, *bias, conv.biasType),
                  getTypeFamily(node.resultElement) == QUInt8));
 }
 
@@ -139,7 +151,7 @@ static Result convertConv(const Node &node) {
   FailureOr<lw::Shape> pads = getPads(node, window, getShape(node.inputs[0]));
   if (failed(pads))
     return failure();
-  Convolution conv{node.inputs[0], node.inputs[1], node.inputs[2]};
+  Convolution conv{node.inputs[0], getWeights(node)};
   if constexpr (std::is_same_v<Table, schema::DepthwiseOptions>)
     conv.weights = node.transpose(conv.weights, {3, 1, 2, 0});
   else
@@ -171,8 +183,7 @@ static Result convertTransposedConv(const Node &node) {
     (*pads)[axis + 2] =
         reach + window.sizes[axis] - (*pads)[axis] - (*shape)[axis + 1];
   }
-  Convolution conv{node.inputs[2], node.inputs[1], node.inputs[3],
-                   options.bias_type()};
+  Convolution conv{node.inputs[2], getWeights(node), options.bias_type()};
   return node.activate(
       createConvolution<lw::ConvTransposeOp>(node, conv, window, *pads),
       options.activation());
@@ -182,10 +193,10 @@ static Result convertFullyConnected(const Node &node) {
   const auto &options = node.getOptions<schema::FullyConnectedOptions>();
   if (options.weights_format() != 0)
     return node.refuse() << "shuffled weights are not understood";
-  Result weights = adaptWeights(node, node.inputs[1]);
-  if (failed(weights) || failed(node.checkRank(1, 2)))
+  Result weights = getWeights(node), bias = getBias(node);
+  if (failed(weights) || failed(bias) || failed(node.checkRank(1, 2)))
     return failure();
-  Value input = node.inputs[0], bias = node.inputs[2];
+  Value input = node.inputs[0];
   int64_t width = getShape(*weights)[0], depth = getShape(*weights)[1];
   int64_t rows =
       llvm::product_of(getShape(input)) / std::max<int64_t>(depth, 1);
@@ -193,14 +204,17 @@ static Result convertFullyConnected(const Node &node) {
   if (failed(matrix))
     return failure();
 
-  lw::Scaling scaling = getScaling(node, bias, options.bias_type(),
-                                   !lw::getQuantizedAxis(elementOf(*weights)));
-  if (lw::isQuantized(node.resultElement) &&
+  // 16-bit weights have a kernel of their own, which LiteRT 2 has kept.
+  bool wideWeights = getTypeFamily(elementOf(*weights)) == QInt16;
+  lw::Scaling scaling = getScaling(
+      node, wideWeights || sumsWide(node, *bias, options.bias_type()),
+      !lw::getQuantizedAxis(elementOf(*weights)));
+  if (lw::isQuantized(node.resultElement) && !wideWeights &&
       node.importOptions.match == MatchedRuntime::LiteRT2)
     scaling = lw::Scaling::Float64;
   Result result =
       node.activate(node.create<lw::MatMulOp>(node.resultElement, *matrix,
-                                              *weights, bias, true, scaling),
+                                              *weights, *bias, true, scaling),
                     options.activation());
   if (!options.keep_rank() || getShape(input).empty())
     return result;
@@ -211,7 +225,7 @@ static Result convertFullyConnected(const Node &node) {
 
 static Result convertBatchMatMul(const Node &node) {
   const auto &options = node.getOptions<schema::MatMulOptions>();
-  Result lhs = node.inputs[0], rhs = adaptWeights(node, node.inputs[1]);
+  Result lhs = node.inputs[0], rhs = getWeights(node);
   auto order = llvm::to_vector(llvm::seq<int64_t>(getShape(*lhs).size()));
   if (options.transpose_lhs() && order.size() >= 2) {
     std::swap(order[order.size() - 2], order.back());
@@ -219,9 +233,9 @@ static Result convertBatchMatMul(const Node &node) {
   }
   if (failed(lhs) || failed(rhs))
     return failure();
-  return node.create<lw::MatMulOp>(node.resultElement, *lhs, *rhs, Value(),
-                                   options.transpose_rhs(),
-                                   getScaling(node, nullptr, {}, true));
+  return node.create<lw::MatMulOp>(
+      node.resultElement, *lhs, *rhs, Value(), options.transpose_rhs(),
+      getScaling(node, sumsWide(node, nullptr, {}), /*wasInF32=*/true));
 }
 
 std::vector<Rule> getLayerRules() {
@@ -245,7 +259,7 @@ std::vector<Rule> getLayerRules() {
      Options::TransposedConv, weights, Last::Optional},
     {FULLY_CONNECTED, convertFullyConnected, real, {Data, Data, Other}, Options::FullyConnected,
      "`--match` decides the rounding; dynamic-range weights need `--numerics fast`", Last::Optional},
-    {BATCH_MATMUL, convertBatchMatMul, real, {Data, Data}, Options::MatMul, weights},
+    {BATCH_MATMUL, convertBatchMatMul, Numeric, {Data, Data}, Options::MatMul, weights},
   };
   // clang-format on
 }

@@ -243,6 +243,9 @@ LogicalResult ModelFile::readNodes(Location loc) {
     if (getOpcode(i) == schema::Opcode::QUANTIZE ||
         getOpcode(i) == schema::Opcode::DEQUANTIZE)
       converted.insert_range(llvm::concat<unsigned>(node.inputs, node.outputs));
+    if (getOpcode(i) != schema::Opcode::DEQUANTIZE)
+      computedWith.insert_range(
+          llvm::concat<unsigned>(node.inputs, node.outputs));
     for (unsigned tensor : node.inputs)
       used.set(tensor);
     for (unsigned tensor : node.outputs) {

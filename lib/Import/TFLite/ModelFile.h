@@ -44,6 +44,9 @@ public:
   mlir::LogicalResult checkOptionsAreKnown(unsigned node, schema::Options kind,
                                            mlir::Location loc) const;
 
+  /// As the file has them. In a type, one that is not positive becomes its
+  /// `lw::getStandInScale`.
+  llvm::SmallVector<float> getScales(unsigned tensor) const;
   mlir::FailureOr<mlir::Type> getElementType(unsigned tensor,
                                              mlir::Location loc) const;
   /// With the shape that the file stores, which has no open dimension.
@@ -80,6 +83,9 @@ private:
   std::vector<llvm::StringRef> contents;
   /// The operands and results of QUANTIZE and DEQUANTIZE.
   llvm::DenseSet<unsigned> converted;
+  /// The operands and results of all ops but DEQUANTIZE, which alone heeds the
+  /// sign of a scale.
+  llvm::DenseSet<unsigned> computedWith;
 };
 
 /// A tensor type of a shape from a file, which may be anything.

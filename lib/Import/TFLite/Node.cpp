@@ -2,6 +2,7 @@
 
 #include "Node.h"
 
+#include "lanewise/Conversion/GraphBuilder.h"
 #include "lanewise/Dialect/LW/Constants.h"
 
 using namespace mlir;
@@ -80,6 +81,24 @@ Result Node::relabel(Value value, Type element) const {
       lw::isUnsigned(own) != lw::isUnsigned(element))
     return refuse() << "it cannot turn " << own << " into " << element;
   return create<lw::BitcastOp>(element, value);
+}
+
+Result Node::dequantize(unsigned input) const {
+  Result real = create<lw::DequantizeOp>(resultElement, inputs[input]);
+  ArrayRef<float> scales = fileScales[input];
+  if (failed(real) || llvm::all_of(scales, [](float s) { return s > 0; }))
+    return real;
+  // The input's type has stand-ins for the scales that are not positive.
+  auto signs = llvm::map_to_vector(scales, [](float scale) {
+    return scale == 0 ? 0.0 : std::copysign(1.0, scale);
+  });
+  lw::Shape shape(getShape(*real).size(), 1);
+  if (auto axis = lw::getQuantizedAxis(inputs[input].getType()))
+    shape[*axis] = std::ssize(signs);
+  lw::GraphBuilder constants(builder, loc);
+  return create<lw::MulOp>(
+      resultElement, *real,
+      Value(constants.numbers(shape, resultElement, signs)));
 }
 
 Result Node::clamp(Result value, std::optional<double> min,

@@ -32,6 +32,8 @@ struct Node {
   ConstantBudget &tables, &folding;
   /// Null for an optional input that is left out.
   llvm::SmallVector<mlir::Value> inputs;
+  /// For each input, the scales that the file gives it.
+  llvm::SmallVector<llvm::SmallVector<float, 1>> fileScales;
   /// A table of the rule's kind, or null.
   const void *optionsTable;
   unsigned resultIndex, resultCount;
@@ -80,6 +82,8 @@ struct Node {
                         llvm::ArrayRef<int64_t> values) const;
   /// Reads stored integers with another scale and zero point, or with none.
   Result relabel(mlir::Value value, mlir::Type element) const;
+  /// An input's real values, in the result's element type.
+  Result dequantize(unsigned input) const;
   Result clamp(Result value, std::optional<double> min,
                std::optional<double> max) const;
   Result activate(Result value, schema::Activation activation) const;

@@ -20,7 +20,11 @@ static Result convertReshape(const Node &node) {
   else if (shape == lw::Shape{0}) // How old converters wrote a scalar's shape.
     shape.clear();
   if (auto *open = llvm::find(shape, -1); open != shape.end()) {
-    *open = llvm::product_of(getShape(node.inputs[0]));
+    // If both shapes have empty axes, LiteRT matches their other axes.
+    bool skipsEmpty = llvm::is_contained(shape, 0);
+    *open = 1;
+    for (int64_t size : getShape(node.inputs[0]))
+      *open *= skipsEmpty && size == 0 ? 1 : size;
     for (const int64_t &size : shape)
       if (&size != open && size > 0)
         *open /= size;

@@ -2,6 +2,7 @@
 
 #include "ModelFile.h"
 
+#include "lanewise/Conversion/GraphBuilder.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Types.h"
 #include "llvm/ADT/StringExtras.h"
@@ -44,6 +45,10 @@ static Type getPlainType(schema::ElementType type, Builder builder) {
     return builder.getIntegerType(8, /*isSigned=*/false);
   case schema::ElementType::INT16:
     return builder.getI16Type();
+  case schema::ElementType::UINT16:
+    return builder.getIntegerType(16, /*isSigned=*/false);
+  case schema::ElementType::UINT32:
+    return builder.getIntegerType(32, /*isSigned=*/false);
   case schema::ElementType::INT32:
     return builder.getI32Type();
   case schema::ElementType::INT64:
@@ -60,15 +65,23 @@ bool ModelFile::usesScale(unsigned tensor, IntegerType type) const {
   return converted.contains(tensor);
 }
 
+SmallVector<float> ModelFile::getScales(unsigned tensor) const {
+  const schema::Quantization *parameters = getTensor(tensor).quantization();
+  if (!parameters || !parameters->scales())
+    return {};
+  return {parameters->scales()->begin(), parameters->scales()->end()};
+}
+
 FailureOr<Type> ModelFile::quantize(unsigned tensor, IntegerType type,
                                     Location loc) const {
   auto error = [&] { return emitTensorError(tensor, loc); };
   const schema::Quantization &parameters = *getTensor(tensor).quantization();
-  SmallVector<double> scales(parameters.scales()->begin(),
-                             parameters.scales()->end());
-  for (double scale : scales)
-    if (!std::isfinite(scale) || scale <= 0)
+  SmallVector<double> scales;
+  for (float scale : getScales(tensor)) {
+    if (!std::isfinite(scale) || (scale < 0 && computedWith.contains(tensor)))
       return error() << "scale " << scale << " is not positive and finite";
+    scales.push_back(lw::getStandInScale(scale));
+  }
   SmallVector<int64_t> zeroPoints = toIntegers(parameters.zero_points());
   if (zeroPoints.size() <= 1)
     zeroPoints.resize(scales.size(), zeroPoints.empty() ? 0 : zeroPoints[0]);

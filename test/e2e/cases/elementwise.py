@@ -65,7 +65,7 @@ def float_arithmetic(g: Graph, element):
         "sub": a - b,
         "mul": a * b,
         "div": a / b,
-        "floor_div": np.floor(a / b),
+        "floor_div": np.floor(np.float64(a) / b).astype(a.dtype),
         "min": np.minimum(a, b),
         "max": np.maximum(a, b),
         "squared_difference": (a - b) * (a - b),

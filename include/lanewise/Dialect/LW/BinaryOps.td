@@ -18,6 +18,7 @@ class LW_AdditiveOp<string mnemonic> : LW_BinaryOp<mnemonic, "", "0",
     "oilist(`overflow` `=` $overflow | `power_of_two` $power_of_two)">;
 
 def LW_AddOp : LW_AdditiveOp<"add"> {
+  let exactFloats = 1;
   let summary = "Adds";
   let description = [{
     - Floats: IEEE addition.
@@ -36,6 +37,7 @@ def LW_AddOp : LW_AdditiveOp<"add"> {
 }
 
 def LW_SubOp : LW_AdditiveOp<"sub"> {
+  let exactFloats = 1;
   let summary = "Subtracts";
   let description = [{
     As `lw.add`, with the difference of the two terms in place of their sum.
@@ -45,6 +47,7 @@ def LW_SubOp : LW_AdditiveOp<"sub"> {
 def LW_MulOp : LW_BinaryOp<"mul", "Float | Integer | Quantized", "Integer | Quantized",
     (ins DefaultValuedAttr<LW_Overflow, "Overflow::Saturate">:$overflow),
     "(`overflow` `=` $overflow^)?"> {
+  let exactFloats = 1;
   let summary = "Multiplies";
   let description = [{
     Floats and integers as in `lw.add`. Quantized: `sat(zₒ + S(x̄·ȳ; f32(s₁·s₂/sₒ)))`.
@@ -52,6 +55,7 @@ def LW_MulOp : LW_BinaryOp<"mul", "Float | Integer | Quantized", "Integer | Quan
 }
 
 def LW_DivOp : LW_BinaryOp<"div", "Float | Integer | Quantized8", "Quantized"> {
+  let exactFloats = 1;
   let summary = "Divides";
   let description = [{
     - Floats: IEEE division.
@@ -65,25 +69,30 @@ def LW_DivOp : LW_BinaryOp<"div", "Float | Integer | Quantized8", "Quantized"> {
 }
 
 def LW_FloorDivOp : LW_BinaryOp<"floor_div", "Float | Integer"> {
+  let exactFloats = 1;
   let summary = "Divides and rounds down";
   let description = [{
-    Floats: the floor of the IEEE quotient. Integers: the floor of the exact
+    Floats: the floor of `f64(x/y)`, rounded to the result's type. So 1 over `f32`'s 0.1,
+    which is a little more than a tenth, gives 9. Integers: the floor of the exact
     quotient, wrapped. Integer division by 0 gives 0.
   }];
 }
 
 def LW_MinOp : LW_BinaryOp<"min", "Float | Integer | Quantized"> {
+  let exactFloats = 1;
   let summary = "The smaller operand";
   let description = "Compares stored values. NaN propagates.";
 }
 
 def LW_MaxOp : LW_BinaryOp<"max", "Float | Integer | Quantized"> {
+  let exactFloats = 1;
   let summary = "The larger operand";
   let description = "Compares stored values. NaN propagates.";
 }
 
 def LW_SquaredDifferenceOp
     : LW_BinaryOp<"squared_difference", "Float | Integer | Quantized", "Quantized"> {
+  let exactFloats = 1;
   let summary = "The square of the difference";
   let description = [{
     Floats and integers: `(x − y)·(x − y)`, where integers wrap. Quantized:
@@ -102,6 +111,7 @@ def LW_PowOp : LW_BinaryOp<"pow", "Float | Integer"> {
 }
 
 def LW_PReluOp : LW_BinaryOp<"prelu", "Float | Integer | Quantized", "Quantized"> {
+  let exactFloats = 1;
   let summary = "Multiplies negative values by a tensor of slopes";
   let description = [{
     Floats and integers: `x >= 0 ? x : x·y`, where integers wrap. Quantized:
@@ -152,6 +162,7 @@ def LW_CompareOp : LW_PointwiseOp<"compare"> {
 }
 
 def LW_SelectOp : LW_PointwiseOp<"select"> {
+  let exactFloats = 1;
   let summary = "Chooses between two operands";
   let description = [{
     All three operands broadcast.

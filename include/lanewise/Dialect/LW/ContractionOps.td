@@ -66,8 +66,9 @@ def LW_MatMulOp : LW_Op<"matmul"> {
     | `float64` | `rnd(f64(acc·r))` | LiteRT 2's fully connected layers |
     | `float32` | `f32(f32(acc)·f32(s·s_w/sₒ))`, rounded with ties to even | ONNX |
 
-    For a quantized result `acc` wraps in 32 bits. It has 64 for the two wide scalings, and
-    for `float64` and `float32` if an operand has more than 8 bits or the bias has 64.
+    For a quantized result `acc` has 64 bits with `float32` and the two wide scalings, and
+    with `float64` if an operand has more than 8 bits or the bias has 64. Otherwise it wraps
+    in 32 bits, as LiteRT's does.
 
     - (C1) The operands have rank 2 or more, agree on `K`, and their leading axes
       broadcast. `K` and `N` are static.

@@ -24,6 +24,7 @@ def LW_QuantizeOp : LW_ConversionOp<"quantize",
 }
 
 def LW_DequantizeOp : LW_ConversionOp<"dequantize"> {
+  let exactFloats = 1;
   let summary = "Turns quantized values into floats";
   let description = [{
     `f32(f32(x̄)·s)`, then rounded to the result's type.
@@ -47,6 +48,7 @@ def LW_CastOp : LW_ConversionOp<"cast",
     (ins DefaultValuedAttr<LW_Overflow, "Overflow::Saturate">:$overflow,
          DefaultValuedAttr<LW_Rounding, "Rounding::TowardZero">:$rounding),
     "oilist(`overflow` `=` $overflow | `rounding` `=` $rounding)"> {
+  let exactFloats = 1;
   let summary = "Converts between plain types";
   let description = [{
     - To `i1`: `x != 0`. From `i1`: 0 or 1.
@@ -91,6 +93,7 @@ def LW_RescaleOp : LW_ConversionOp<"rescale",
 }
 
 def LW_TableOp : LW_Op<"table"> {
+  let exactFloats = 1;
   let summary = "Looks values up in a table";
   let description = [{
     An 8-bit `x` gives `table[x − lowest]`, where `lowest` is −128 if its storage is

@@ -55,8 +55,10 @@ def LW_Scaling : LW_Enum<"Scaling", "how an accumulator becomes a quantized resu
     ["fixed_point", "fixed_point_f32", "fixed_point_wide", "fixed_point_wide_f32",
      "float64", "float32"]>;
 
-class LW_Op<string mnemonic, list<Trait> traits = []>
-    : Op<LW_Dialect, mnemonic, [Pure, LW_GraphOp] # traits> {
+class LW_Op<string mnemonic, list<Trait> ownTraits = []> : Op<LW_Dialect, mnemonic> {
+  // Gives the op the trait `ExactFloats`.
+  bit exactFloats = 0;
+  let traits = [Pure, LW_GraphOp] # ownTraits # !if(exactFloats, [LW_ExactFloats], []);
   let results = (outs LW_Tensor:$result);
   let hasVerifier = 1;
   code declarations = "";

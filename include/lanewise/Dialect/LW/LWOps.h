@@ -37,6 +37,11 @@ inline unsigned getChannelAxis(Layout layout, unsigned rank) {
 template <typename ConcreteType>
 class Pointwise : public mlir::OpTrait::TraitBase<ConcreteType, Pointwise> {};
 
+/// Marks ops that define every bit of a float result.
+template <typename ConcreteType>
+class ExactFloats : public mlir::OpTrait::TraitBase<ConcreteType, ExactFloats> {
+};
+
 /// The bits of a set of element types. Quantized ones are so per tensor.
 enum ElementKind : uint8_t {
   Float = 1,

@@ -48,7 +48,10 @@ def LW_PoolOp : LW_Op<"pool"> {
            | `pads` `=` custom<List>($pads)
            | `layout` `=` $layout | `rounding` `=` $rounding | `count_padding` $count_padding)
   }]>.text;
-  let declarations = "::llvm::SmallVector<WindowAxis> getWindowAxes();";
+  let declarations = [{
+    ::llvm::SmallVector<WindowAxis> getWindowAxes();
+    bool hasExactFloats() { return getKind() == PoolKind::Max; }
+  }];
 }
 
 def LW_ReduceOp : LW_Op<"reduce"> {
@@ -74,6 +77,9 @@ def LW_ReduceOp : LW_Op<"reduce"> {
   let arguments = (ins LW_ReduceKind:$kind, LW_Tensor:$input, DenseI64ArrayAttr:$axes);
   let assemblyFormat = LW_Syntax<"$kind $input `axes` `=` $axes">.text;
   let declarations = [{
+    bool hasExactFloats() {
+      return getKind() == ReduceKind::Min || getKind() == ReduceKind::Max;
+    }
     /// The reduced axes, counted from the front, in increasing order.
     ::llvm::SmallVector<int64_t> getSortedAxes();
   }];

@@ -7,6 +7,7 @@ include "lanewise/Dialect/LW/LWBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 
 def LW_ConstantOp : LW_Op<"constant", [ConstantLike]> {
+  let exactFloats = 1;
   let summary = "A constant of any element type";
   let description = [{
     `value` holds stored values, as `dense` or `dense_resource`. If the result has
@@ -22,6 +23,7 @@ def LW_ConstantOp : LW_Op<"constant", [ConstantLike]> {
 }
 
 def LW_StackOp : LW_Op<"stack"> {
+  let exactFloats = 1;
   let summary = "Joins tensors along a new axis";
   let description = [{
     Slice `i` of the result along `axis` is `inputs[i]`. A quantized input whose
@@ -37,6 +39,7 @@ def LW_StackOp : LW_Op<"stack"> {
 }
 
 def LW_ConcatOp : LW_Op<"concat"> {
+  let exactFloats = 1;
   let summary = "Joins tensors along an axis that they have";
   let description = [{
     A quantized input whose type is not the result's is converted as in `lw.stack`,
@@ -54,6 +57,7 @@ def LW_ConcatOp : LW_Op<"concat"> {
 }
 
 def LW_ReshapeOp : LW_Op<"reshape"> {
+  let exactFloats = 1;
   let summary = "Gives the same elements the result's shape";
   let description = [{
     Also serves for flatten, squeeze and expand.
@@ -69,6 +73,7 @@ def LW_ReshapeOp : LW_Op<"reshape"> {
 }
 
 def LW_TransposeOp : LW_Op<"transpose"> {
+  let exactFloats = 1;
   let summary = "Reorders axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the input.
@@ -83,6 +88,7 @@ def LW_TransposeOp : LW_Op<"transpose"> {
 }
 
 def LW_BroadcastOp : LW_Op<"broadcast"> {
+  let exactFloats = 1;
   let summary = "Repeats a tensor to fill the result's shape";
   let description = [{
     A tiling is a broadcast between two reshapes.
@@ -96,6 +102,7 @@ def LW_BroadcastOp : LW_Op<"broadcast"> {
 }
 
 def LW_SliceOp : LW_Op<"slice"> {
+  let exactFloats = 1;
   let summary = "Takes evenly spaced elements";
   let description = [{
     Along each axis, index `i < size` of the result is index `start + i·stride` of
@@ -116,6 +123,7 @@ def LW_SliceOp : LW_Op<"slice"> {
 }
 
 def LW_PadOp : LW_Op<"pad"> {
+  let exactFloats = 1;
   let summary = "Extends or crops each axis at both ends";
   let description = [{
     `pads` lists all the beginnings, then all the ends. Negative amounts crop, before
@@ -142,6 +150,7 @@ def LW_PadOp : LW_Op<"pad"> {
 }
 
 def LW_GatherOp : LW_Op<"gather"> {
+  let exactFloats = 1;
   let summary = "Picks slices along an axis";
   let description = [{
     `result[b, p, i, q] = input[b, p, indices[b, i], q]`, where `b` stands for the first
@@ -161,6 +170,7 @@ def LW_GatherOp : LW_Op<"gather"> {
 }
 
 def LW_GatherNdOp : LW_Op<"gather_nd"> {
+  let exactFloats = 1;
   let summary = "Picks slices by tuples of indices";
   let description = [{
     `result[b, i, q] = input[b, indices[b, i, 0], …, indices[b, i, k − 1], q]`, where `b`
@@ -178,6 +188,7 @@ def LW_GatherNdOp : LW_Op<"gather_nd"> {
 }
 
 def LW_ResizeOp : LW_Op<"resize"> {
+  let exactFloats = 1;
   let summary = "Resizes images as LiteRT does";
   let description = [{
     Resizes axes 1 and 2 to the result's sizes, working on stored values. Floats

@@ -55,6 +55,12 @@ float getScale(mlir::Type type, int64_t channel = 0);
 int getScaleExponent(mlir::Type type);
 /// 0 if not quantized. `channel` counts only per axis.
 int64_t getZeroPoint(mlir::Type type, int64_t channel = 0);
+/// The largest distance of a stored value from the zero point, for up to 32
+/// bits. Inputs need not keep to a narrow range, so the whole storage counts.
+int64_t getMagnitude(mlir::Type type, int64_t channel = 0);
+
+/// As in "[2, ?, 3]".
+std::string formatShape(llvm::ArrayRef<int64_t> shape);
 
 /// Whether the element types are equal once scales are rounded to f32.
 bool haveSameElements(mlir::Type a, mlir::Type b);

@@ -18,10 +18,18 @@ class LW_FunctionOp<string mnemonic, string brief, string definition,
   let description = definition # " Quantized values go through the function's table.";
 }
 
-def LW_ReciprocalOp : LW_FunctionOp<"reciprocal", "One over the operand", "`1/x`.">;
-def LW_FloorOp : LW_FunctionOp<"floor", "Rounds down", "The largest integer not above `x`.">;
-def LW_CeilOp : LW_FunctionOp<"ceil", "Rounds up", "The smallest integer not below `x`.">;
-def LW_RoundOp : LW_FunctionOp<"round", "Rounds to nearest", "Ties go to the even integer.">;
+def LW_ReciprocalOp : LW_FunctionOp<"reciprocal", "One over the operand", "`1/x`."> {
+  let exactFloats = 1;
+}
+def LW_FloorOp : LW_FunctionOp<"floor", "Rounds down", "The largest integer not above `x`."> {
+  let exactFloats = 1;
+}
+def LW_CeilOp : LW_FunctionOp<"ceil", "Rounds up", "The smallest integer not below `x`."> {
+  let exactFloats = 1;
+}
+def LW_RoundOp : LW_FunctionOp<"round", "Rounds to nearest", "Ties go to the even integer."> {
+  let exactFloats = 1;
+}
 def LW_ExpOp : LW_FunctionOp<"exp", "The exponential", "`e^x`, a transcendental.">;
 def LW_LogOp : LW_FunctionOp<"log", "The natural logarithm",
     "`ln(x)`, a transcendental. A quantized `x <= 0` gives the lowest value.">;
@@ -41,6 +49,7 @@ def LW_GeluOp : LW_FunctionOp<"gelu", "The Gaussian error linear unit",
     (ins UnitAttr:$approximate), "(`approximate` $approximate^)?">;
 
 def LW_SqrtOp : LW_UnaryOp<"sqrt", "Float | Quantized"> {
+  let exactFloats = 1;
   let summary = "The square root";
   let description = [{
     Floats: IEEE's. Quantized: `sat(zₒ + f32(sqrt(s·x̄)/sₒ))`, rounded toward zero as
@@ -49,6 +58,7 @@ def LW_SqrtOp : LW_UnaryOp<"sqrt", "Float | Quantized"> {
 }
 
 def LW_RsqrtOp : LW_UnaryOp<"rsqrt", "Float | Quantized"> {
+  let exactFloats = 1;
   let summary = "One over the square root";
   let description = [{
     Floats: `1/sqrt(x)`, rounded after each step. A quantized `x <= 0` gives the highest
@@ -60,11 +70,13 @@ def LW_RsqrtOp : LW_UnaryOp<"rsqrt", "Float | Quantized"> {
 }
 
 def LW_AbsOp : LW_UnaryOp<"abs", "Float | Integer | Quantized"> {
+  let exactFloats = 1;
   let summary = "The absolute value";
   let description = "Integers wrap. Quantized: `sat(zₒ + S(|x̄|; f32(s/sₒ)))`.";
 }
 
 def LW_NegOp : LW_UnaryOp<"neg", "Float | Integer | Quantized"> {
+  let exactFloats = 1;
   let summary = "Negates";
   let description = "Integers wrap. Quantized: `sat(zₒ + S(−x̄; f32(s/sₒ)))`.";
 }
@@ -76,6 +88,7 @@ def LW_NotOp : LW_UnaryOp<"not", "Bool | Integer"> {
 def LW_ClampOp : LW_UnaryOp<"clamp", "",
     (ins OptionalAttr<F64Attr>:$min, OptionalAttr<F64Attr>:$max),
     "oilist(`min` `=` $min | `max` `=` $max)"> {
+  let exactFloats = 1;
   let summary = "Limits values to a range";
   let description = [{
     `min(max(x, min), max)`. The bounds are real values, and either may be absent.
@@ -100,6 +113,7 @@ def LW_ClampOp : LW_UnaryOp<"clamp", "",
 def LW_LeakyReluOp : LW_UnaryOp<"leaky_relu", "Float | Quantized",
     (ins F32Attr:$alpha, UnitAttr:$negate_last),
     "`alpha` `=` $alpha (`negate_last` $negate_last^)?"> {
+  let exactFloats = 1;
   let summary = "Multiplies negative values by a slope";
   let description = [{
     Floats: `x > 0 ? x : x·alpha`. Quantized:
@@ -110,6 +124,7 @@ def LW_LeakyReluOp : LW_UnaryOp<"leaky_relu", "Float | Quantized",
 }
 
 def LW_HardSwishOp : LW_UnaryOp<"hard_swish", "Float | Quantized"> {
+  let exactFloats = 1;
   let summary = "A piecewise polynomial swish";
   let description = [{
     Floats: `(x·min(6, max(0, x + 3)))/6`. From 8 bits to 8 bits with

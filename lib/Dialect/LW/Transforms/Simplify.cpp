@@ -14,19 +14,10 @@ namespace lanewise::lw {
 #define GEN_PASS_DEF_SIMPLIFYPASS
 #include "lanewise/Dialect/LW/Passes.h.inc"
 
-/// Whether the interpreter and compiled code agree on every bit of `op`. Float
-/// sums and transcendentals only meet a bound.
+/// Whether the interpreter and compiled code agree on every bit of `op`.
 static bool isExact(Operation *op) {
-  if (!isFloat(op->getResult(0).getType()))
-    return true;
-  if (auto pool = dyn_cast<PoolOp>(op))
-    return pool.getKind() == PoolKind::Max;
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    return reduce.getKind() == ReduceKind::Min ||
-           reduce.getKind() == ReduceKind::Max;
-  return !isa<ConvOp, ConvTransposeOp, MatMulOp, SoftmaxOp, L2NormalizeOp,
-              PowOp, ExpOp, LogOp, ErfOp, SinOp, CosOp, SigmoidOp, TanhOp,
-              EluOp, GeluOp>(op);
+  return llvm::none_of(op->getResultTypes(), isFloat) ||
+         cast<GraphOp>(op).hasExactFloats();
 }
 
 /// A splat stores one element, however many it has.

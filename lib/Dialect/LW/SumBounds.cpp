@@ -1,0 +1,72 @@
+//===- SumBounds.cpp - How large a contraction's sums can be --------------===//
+
+#include "lanewise/Dialect/LW/SumBounds.h"
+
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/Values.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+/// A splat may stand for more weights than there is time to read.
+constexpr int64_t kMaxWeightsRead = int64_t{1} << 28;
+
+static std::optional<ConstantBytes> findStoredValues(Value value) {
+  if (auto bitcast = value.getDefiningOp<BitcastOp>())
+    value = bitcast.getInput();
+  return ConstantBytes::get(value);
+}
+
+/// For each channel, a bound on the sum of the magnitudes of its weights. Their
+/// values are read only if the type's bound is above `sufficient`.
+static SmallVector<double> sumMagnitudes(Value weights, unsigned channelAxis,
+                                         double sufficient) {
+  RankedTensorType type = getTensorType(weights);
+  int64_t channels = type.getDimSize(channelAxis);
+  // A convolution sums over all other axes, a matrix product over one.
+  ArrayRef<int64_t> shape = type.getShape();
+  ArrayRef<int64_t> summed = channelAxis == 0 ? shape : shape.take_back(2);
+  int64_t terms = llvm::product_of(summed) / std::max<int64_t>(channels, 1);
+  SmallVector<double> sums;
+  for (int64_t channel : llvm::seq(channels))
+    sums.push_back(double(terms) * double(getMagnitude(type, channel)));
+
+  std::optional<ConstantBytes> stored = findStoredValues(weights);
+  if (!stored || summed.size() != shape.size() ||
+      llvm::all_of(sums, [&](double sum) { return sum <= sufficient; }) ||
+      type.getNumElements() > kMaxWeightsRead)
+    return sums;
+  llvm::fill(sums, 0);
+  int64_t run = llvm::product_of(shape.drop_front(channelAxis + 1));
+  for (int64_t i : llvm::seq(type.getNumElements())) {
+    int64_t channel = i / run % channels;
+    sums[channel] += double(
+        std::abs(stored->getInteger(type, i) - getZeroPoint(type, channel)));
+  }
+  return sums;
+}
+
+SumBounds boundSums(Value input, Value weights, Value bias,
+                    unsigned channelAxis) {
+  std::optional<ConstantBytes> biases =
+      bias ? findStoredValues(bias) : std::nullopt;
+  auto getBias = [&](int64_t channel) {
+    if (!bias)
+      return 0.0;
+    return std::abs(double(biases ? biases->getInteger(bias.getType(), channel)
+                                  : getStorageMin(bias.getType())));
+  };
+  auto magnitude = double(getMagnitude(input.getType()));
+  SumBounds bounds;
+  for (auto [channel, sum] : llvm::enumerate(
+           sumMagnitudes(weights, channelAxis, INT32_MAX / magnitude))) {
+    bounds.products = std::max(bounds.products, sum * magnitude);
+    bounds.withBias =
+        std::max(bounds.withBias, sum * magnitude + getBias(int64_t(channel)));
+  }
+  return bounds;
+}
+
+} // namespace lanewise::lw
