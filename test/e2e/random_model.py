@@ -4,20 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from random_search import Draws, Unsuitable, require
 from tflite_builder import ABSENT, Graph, run_litert
 
 # Kinds of element: NumPy's names, and these for quantized ones.
 STORAGE = {"q8": "int8", "qu8": "uint8", "q16": "int16"}
 FLOAT_TOLERANCE = 1e-4
-
-
-class Unsuitable(Exception):
-    """The op does not fit the operand that was drawn, so another is drawn."""
-
-
-def require(condition) -> None:
-    if not condition:
-        raise Unsuitable
 
 
 @dataclass(frozen=True)
@@ -85,37 +77,15 @@ class Recipe:
         return value.kind in self.kinds and value.rank in self.ranks and exact_enough
 
 
-class RandomModel:
+class RandomModel(Draws):
     def __init__(self, seed):
-        self.rng = np.random.default_rng(seed)
+        super().__init__(seed)
         self.graph = Graph()
         self.inputs: list[Value] = []
         self.results: list[Value] = []
         self.op_names: list[str] = []
 
     # Draws
-
-    def chance(self, probability: float = 0.5) -> bool:
-        return bool(self.rng.random() < probability)
-
-    def between(self, low: int, high: int) -> int:
-        return int(self.rng.integers(low, high + 1))
-
-    def choice(self, items):
-        return items[self.between(0, len(items) - 1)]
-
-    def factor(self, low: float, high: float) -> float:
-        return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
-
-    def axis(self, rank: int) -> int:
-        return self.between(-rank, rank - 1)
-
-    def shape(self, rank: int) -> list[int]:
-        """Small, but often with an axis that is longer than a vector."""
-        shape = [self.between(1, 5) for _ in range(rank)]
-        if rank and self.chance(0.7):
-            shape[-1 if self.chance(0.7) else self.axis(rank)] = self.between(6, 40)
-        return shape
 
     def element(self, kind: str, reach: float = 4.0) -> Element:
         if kind not in STORAGE:

@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from random_model import Element, RandomModel, Recipe, Value, require
+from random_model import Element, RandomModel, Recipe, Value
+from random_search import require
 from tflite_builder import options
 
 RECIPES: list[Recipe] = []

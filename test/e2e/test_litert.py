@@ -3,17 +3,14 @@
 As a script it runs any number of them: `test_litert.py --count 5000 --target host`.
 """
 
-import argparse
-import contextlib
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
-from harness import TARGETS, difference, run_model
+from harness import difference, run_model
 from random_model import RandomModel
 from random_ops import RECIPES
+from random_search import search
 
 
 def make_model(seed: int) -> RandomModel:
@@ -71,27 +68,5 @@ def test_rare_model(target, seed, tmp_path):
     assert compare(seed, target, tmp_path) is None
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=ROUND)
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--target", choices=TARGETS, default="aarch64-linux-gnu")
-    parser.add_argument("--keep", type=Path, help="a folder for the models that differ")
-    arguments = parser.parse_args()
-
-    faults = compared = 0
-    with contextlib.suppress(KeyboardInterrupt):
-        for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
-            with tempfile.TemporaryDirectory() as folder:
-                if fault := compare(seed, arguments.target, Path(folder)):
-                    faults += 1
-                    print(fault, flush=True)
-                    if arguments.keep:
-                        shutil.copytree(folder, arguments.keep / str(seed), dirs_exist_ok=True)
-            compared += 1
-    print(f"{faults} of {compared} models differ on {arguments.target}")
-    return 1 if faults or compared < arguments.count else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(search(compare, __doc__, ROUND))

@@ -1,136 +1,105 @@
-"""Seeded chains of ONNX ops with random shapes and attributes, against ONNX Runtime."""
+"""Compares random ONNX graphs, float and QDQ, with ONNX Runtime.
 
-import random
+As a script it runs any number of them: `test_onnx_random.py --count 2000 --target host`.
+"""
+
+import sys
+from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
-from harness import difference, run_model
-from onnx_models import build, run_onnxruntime, save
+from harness import run_model
+from onnx_models import save, supported_ops
+from random_onnx_model import RandomGraph, Value
+from random_onnx_ops import RECIPES
+from random_search import search
+
+# Networks are made of these, so they are drawn more often than the rest.
+COMMON = "Conv ConvTranspose Gemm MatMul MaxPool AveragePool Resize Add Concat Pad Transpose"
+LAYERS = [recipe for recipe in RECIPES if recipe.name in COMMON.split()]
+CONV = next(recipe for recipe in RECIPES if recipe.name == "Conv")
+ROUND = 2 * len(RECIPES)
 
 
-class Chain:
-    """A graph that grows by one op at a time, each on the last one's result."""
-
-    def __init__(self, seed):
-        self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
-        shape = [self.random.choice(sizes) for sizes in ([1, 2], [1, 3, 4, 8, 18], [5, 8], [6, 17])]
-        self.inputs = {"t0": self.floats(*shape)}
-        self.nodes, self.constants, self.shapes = [], {}, [shape]
-
-    @property
-    def shape(self):
-        return self.shapes[-1]
-
-    def floats(self, *shape):
-        return self.rng.normal(size=shape).astype(np.float32)
-
-    def some(self, count, low, high):
-        return [self.random.randint(low, high) for _ in range(count)]
-
-    def model(self):
-        return build("\n".join(self.nodes), self.inputs, self.constants, f"t{len(self.nodes)}")
-
-    def add(self, op, *operands, **attributes):
-        names = [f"t{len(self.nodes)}"]
-        for operand in operands:
-            names.append(operand if isinstance(operand, str) else f"c{len(self.constants)}")
-            if not isinstance(operand, str):
-                self.constants[names[-1]] = operand
-        listed = ", ".join(f"{key} = {value!r}" for key, value in attributes.items())
-        listed = f"<{listed}>".replace("'", '"') if attributes else ""
-        self.nodes.append(f"t{len(self.nodes) + 1} = {op} {listed} ({', '.join(names)})")
-        [output] = onnx.shape_inference.infer_shapes(self.model()).graph.output
-        self.shapes.append([dim.dim_value for dim in output.type.tensor_type.shape.dim])
-
-    def window(self):
-        sizes = [self.random.randint(1, min(3, size)) for size in self.shape[2:]]
-        pads = [self.random.randrange(size) for size in sizes * 2]
-        return {"kernel_shape": sizes, "strides": self.some(2, 1, 2), "pads": pads}
-
-    def conv(self):
-        window, channels = self.window(), self.shape[1]
-        groups = self.random.choice([1, channels])
-        outputs = self.random.choice([1, 2] if groups > 1 else [1, 5, 8, 16]) * groups
-        weights = self.floats(outputs, channels // groups, *window["kernel_shape"])
-        self.add(
-            "Conv", weights / weights[0].size ** 0.5, self.floats(outputs), group=groups, **window
-        )
-
-    def conv_transpose(self):
-        weights = self.floats(self.shape[1], self.random.choice([2, 8]), *self.some(2, 2, 3)) / 4
-        self.add(
-            "ConvTranspose", weights, strides=self.some(2, 1, 3), pads=[*self.some(2, 0, 1), 0, 0]
-        )
-
-    def pool(self):
-        if self.random.random() < 0.5:
-            self.add("MaxPool", **self.window())
-        else:
-            self.add("AveragePool", count_include_pad=self.random.randrange(2), **self.window())
-
-    def activation(self):
-        self.add(self.random.choice(["Relu", "HardSwish", "Sigmoid", "LeakyRelu", "Gelu", "Tanh"]))
-
-    def binary(self):
-        op = self.random.choice(["Add", "Sub", "Mul", "Max"])
-        earlier = [f"t{i}" for i, shape in enumerate(self.shapes) if shape == self.shape]
-        shape = [self.random.choice([1, size]) for size in self.shape]
-        self.add(op, self.random.choice([*earlier, self.floats(*shape)]))
-
-    def normalize(self):
-        op, channels = self.random.choice(["BatchNormalization", "Softmax"]), self.shape[1]
-        if op == "Softmax":
-            self.add(op, axis=self.random.randrange(4))
-        else:
-            self.add(op, *self.floats(3, channels), 1 + abs(self.floats(channels)))
-
-    def reduce(self):
-        axes = self.random.sample(range(4), self.random.randint(1, 2))
-        self.add(self.random.choice(["ReduceMean", "ReduceMax"]), axes)
-
-    def pad(self):
-        pads = [self.random.randrange(min(3, size)) for size in self.shape * 2]
-        self.add("Pad", pads, mode=self.random.choice(["constant", "reflect", "edge"]))
-
-    def slice(self):
-        axis, step = self.random.randrange(4), self.random.choice([-2, -1, 1, 2])
-        self.add("Slice", [self.random.randrange(self.shape[axis])], [999 * step], [axis], [step])
-
-    def concat(self):
-        earlier = [f"t{i}" for i, shape in enumerate(self.shapes) if shape == self.shape]
-        self.add("Concat", self.random.choice(earlier), axis=self.random.randrange(4))
-
-    def transpose(self):
-        self.add("Transpose", perm=self.random.sample(range(4), 4))
-
-    def reshape(self):
-        self.add("Reshape", self.random.sample(self.shape, 4))
-
-    def resize(self):
-        mode = self.random.choice(["nearest", "linear"])
-        self.add("Resize", "", [1.0, 1.0, *map(float, self.some(2, 1, 3))], mode=mode)
-
-    def matmul(self):
-        size = self.shape[-1]
-        self.add("MatMul", self.floats(size, self.random.choice([1, 7, 16])) / size**0.5)
+def make_graph(seed: int) -> RandomGraph:
+    """Seeds take turns at the recipes for their first op, and add up to seven. Odd ones are QDQ."""
+    first = RECIPES[seed // 2 % len(RECIPES)]
+    g = RandomGraph(seed, quantized=seed % 2 == 1 and first.name != "Upsample")
+    for _ in range(2000):
+        if g.grow(first):
+            break
+        g.opset = g.draw_opset()
+    else:
+        raise AssertionError(f"ONNX Runtime takes no {first.name} that seed {seed} draws")
+    # Most ops take any rank, and would crowd out those that need images.
+    is_network = g.chance(0.4)
+    while is_network and not g.grow(CONV):
+        pass
+    recipes = RECIPES + LAYERS * (12 if is_network else 3)
+    for _ in range(g.between(1, 7 - is_network)):
+        x = g.results[-1] if g.chance(0.8) else g.choice(g.inputs + g.results)
+        fitting = [recipe for recipe in recipes if recipe.accepts(x)]
+        any(g.grow(g.choice(fitting), x) for _ in range(4 if fitting else 0))
+    return g
 
 
-STEPS = [
-    Chain.conv, Chain.conv, Chain.conv_transpose, Chain.pool, Chain.activation, Chain.binary,
-    Chain.binary, Chain.normalize, Chain.reduce, Chain.pad, Chain.slice, Chain.concat,
-    Chain.transpose, Chain.reshape, Chain.resize, Chain.matmul,
-]  # fmt: skip
+def find_fault(got: np.ndarray, want: Value) -> str | None:
+    if (got.dtype, got.shape) != (want.data.dtype, want.data.shape):
+        return f"got {got.dtype}{list(got.shape)}, expected {want.kind}{want.shape}"
+    same = abs(got.astype(float) - want.data) <= want.error
+    if same.all():
+        return None
+    at = tuple(int(i) for i in np.argwhere(~same)[0])
+    values = f"got {got[at]}, expected {want.data[at]} ± {want.error:.2g}"
+    return f"{(~same).sum()} of {same.size} differ; at {at} {values}"
+
+
+def compare(seed: int, target: str, folder: Path) -> str | None:
+    """Says how a graph's results differ from ONNX Runtime's, if they do."""
+    g = make_graph(seed)
+    model, expected = g.finish()
+    title = f"seed {seed} (opset {g.opset})"
+    try:
+        results = run_model(save(model, folder), [v.data for v in g.inputs], len(expected), target)
+    except AssertionError as error:
+        return f"{title}: {error}"
+    makers = {name: node.op_type for node in g.nodes for name in node.output}
+    for got, want in zip(results, expected, strict=True):
+        if fault := find_fault(got, want):
+            return f"{title}: tensor {want.name}, of {makers[want.name]}: {fault}"
+    return None
+
+
+# The interpreter is quick, so it meets every recipe in both forms. Compiled code meets a sample.
+QUICK_SEEDS = {
+    "reference": range(ROUND),
+    "host": range(ROUND, 2 * ROUND, 17),
+    "aarch64-linux-gnu": range(2 * ROUND, 3 * ROUND, 11),
+}
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(6, 300))]
+    ("target", "seed"), [(target, seed) for target, seeds in QUICK_SEEDS.items() for seed in seeds]
 )
-def test_random_chain(seed, target, tmp_path):
-    chain = Chain(seed)
-    while len(chain.nodes) < 6 and np.prod(chain.shape) < 10_000:
-        chain.random.choice(STEPS)(chain)
-    model = chain.model()
-    [got] = run_model(save(model, tmp_path), list(chain.inputs.values()), 1, target)
-    [want] = run_onnxruntime(model, chain.inputs)
-    assert difference(got, want, 1e-4) is None, "\n".join(chain.nodes)
+def test_random_graph(target, seed, tmp_path):
+    assert compare(seed, target, tmp_path) is None
+
+
+def test_every_supported_op_has_a_recipe():
+    assert {recipe.name for recipe in RECIPES} == supported_ops()
+
+
+@pytest.mark.parametrize("quantized", [False, True])
+def test_a_slightly_wrong_graph_is_noticed(quantized, tmp_path):
+    g = RandomGraph(0, quantized)
+    while not g.grow(CONV, g.operand(g.data("float32", [1, 4, 9, 9]), is_input=1)):
+        g.inputs, g.constants, g.results, g.nodes = [], [], [], []
+    model, expected = g.finish()
+    path, inputs = save(model, tmp_path), [value.data for value in g.inputs]
+    for factor, differs in ((1, False), (1.002, True)):
+        results = run_model(path, [x * np.float32(factor) for x in inputs], len(expected), "host")
+        assert bool(find_fault(results[-1], expected[-1])) == differs
+
+
+if __name__ == "__main__":
+    sys.exit(search(compare, __doc__, ROUND))
