@@ -22,6 +22,7 @@ add_lanewise_library(LanewiseDriver
   Packaging.cpp
   Progress.cpp
   SelfTest.cpp
+  ShapeAdvice.cpp
   SourceIndex.cpp
   StridedPorts.cpp
   TensorArguments.cpp

@@ -31,6 +31,22 @@ Location getPathLocation(StringRef path, MLIRContext &context) {
   return FileLineColLoc::get(&context, path, 0, 0);
 }
 
+static constexpr size_t maxErrorsOfOneCause = 3;
+
+/// A message without the types and shapes in which it differs from op to op.
+static std::string getCause(const Diagnostic &diagnostic) {
+  std::string cause;
+  int depth = 0;
+  for (char character : diagnostic.str()) {
+    depth += character == '<' || character == '[';
+    if (depth == 0)
+      cause += character;
+    else if ((character == '>' || character == ']') && --depth == 0)
+      cause += "...";
+  }
+  return cause;
+}
+
 DiagnosticPrinter::DiagnosticPrinter(MLIRContext &context,
                                      StringRef defaultFile, Errors errors,
                                      raw_ostream &out)
@@ -40,10 +56,22 @@ DiagnosticPrinter::DiagnosticPrinter(MLIRContext &context,
     if (seenError && errors == Errors::First)
       return;
     seenError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    if (errors == Errors::Grouped &&
+        diagnostic.getSeverity() == DiagnosticSeverity::Error &&
+        ++causes[getCause(diagnostic)] > maxErrorsOfOneCause)
+      return;
     print(diagnostic);
     for (const Diagnostic &note : diagnostic.getNotes())
       print(note);
   });
+}
+
+DiagnosticPrinter::~DiagnosticPrinter() {
+  for (const auto &[cause, count] : causes)
+    if (count > maxErrorsOfOneCause)
+      out << makePrintable(defaultFile)
+          << ": note: " << count - maxErrorsOfOneCause
+          << " more of the kind: " << makePrintable(cause) << "\n";
 }
 
 static StringRef getLabel(DiagnosticSeverity severity) {

@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Model.h"
 
 #include "OpenShapes.h"
+#include "ShapeAdvice.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
 #include "lanewise/Driver/MLIRLimits.h"
@@ -99,8 +100,14 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   auto importPinned = [&](const ImportOptions &pinned) {
     return import(*buffer, *location.getContext(), pinned);
   };
+  auto importAny = [&](const ImportOptions &any) {
+    return importWithOpenShapes(importPinned, *location.getContext(), any);
+  };
   Model model = {
-      importWithOpenShapes(importPinned, *location.getContext(), options),
+      importWithShapeAdvice({importAny, [&] { return listInputs(options); },
+                             /*storesShapes=*/format == Format::TFLite,
+                             buffer->getBufferSize(), location},
+                            options),
       {},
       location};
   if (!model.module)

@@ -1,7 +1,10 @@
 add_lanewise_library(LanewiseImport
+  CutAdvice.cpp
   GraphCut.cpp
   ImportedFunction.cpp
-  Refusals.cpp)
+  OtherFormats.cpp
+  Refusals.cpp
+  UnsupportedOps.cpp)
 
 add_subdirectory(TFLite)
 add_subdirectory(ONNX)

@@ -129,14 +129,19 @@ LogicalResult checkPinnedNames(const SourceGraph &graph, const GraphCut &cut,
   return success();
 }
 
-/// Spells a shape as `--shape` takes it, with `open` for each `?`.
-static std::string formatShape(ArrayRef<int64_t> shape, StringRef open = "?") {
-  if (shape.empty())
-    return "scalar";
+static std::string joinSizes(ArrayRef<int64_t> shape, StringRef open) {
   auto format = [&](int64_t size) {
     return ShapedType::isDynamic(size) ? open.str() : std::to_string(size);
   };
   return llvm::join(llvm::map_to_vector(shape, format), "x");
+}
+
+std::string formatFlagShape(ArrayRef<int64_t> shape) {
+  return shape.empty() ? "scalar" : joinSizes(shape, "?");
+}
+
+std::string formatShapeFlag(StringRef name, ArrayRef<int64_t> shape) {
+  return "--shape " + quoteName(name.str() + "=" + joinSizes(shape, "N"));
 }
 
 FailureOr<RankedTensorType> pinInputType(StringRef name,
@@ -153,14 +158,13 @@ FailureOr<RankedTensorType> pinInputType(StringRef name,
 
   if (failed(verifyCompatibleShape(shape, declared.getShape())))
     return emitError(file) << "input " << quoteName(name) << " has shape "
-                           << formatShape(declared.getShape())
-                           << ", but was given " << formatShape(shape);
+                           << formatFlagShape(declared.getShape())
+                           << ", but was given " << formatFlagShape(shape);
   if (ShapedType::isDynamicShape(shape))
-    return emitError(file) << "input " << quoteName(name)
-                           << " has open dimensions (" << formatShape(shape)
-                           << "); pin them with --shape "
-                           << quoteName(name.str() + "=" +
-                                        formatShape(shape, "1"));
+    return emitError(file) << "input " << quoteName(name) << " "
+                           << kHasOpenDimensions << " ("
+                           << formatFlagShape(shape) << "); pin them with "
+                           << formatShapeFlag(name, shape);
   return declared.clone(shape);
 }
 

@@ -178,7 +178,7 @@ def test_an_input_that_decides_a_shape_is_pinned(tmp_path):
     assert difference(run(path, inputs=(X, np.array([-1, 6]))), X.reshape(1, 6)) is None
 
 
-def test_every_unsupported_op_is_listed_with_a_cut(tmp_path):
+def test_every_unsupported_op_is_listed(tmp_path):
     nodes = """a = Neg (x)
         b = Relu (a)
         [first] c = local.Decode (b)
@@ -190,7 +190,7 @@ def test_every_unsupported_op_is_listed_with_a_cut(tmp_path):
     assert "local.Decode (2 ops) is not supported\n    at 'first'\n    at 'second'" in message
     assert "Relu (1 op) is not supported: attribute 'slope' is not understood" in message
     assert "Det (1 op) is not supported" in message
-    assert "--outputs 'b'" in message
+    assert "cut the model" not in message
     assert difference(run(path, "--outputs", "b"), np.maximum(-X, 0)) is None
 
 

@@ -265,7 +265,7 @@ int main(int argc, char **argv) {
   registerDialects(registry);
   mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(context, flags.modelPath,
-                            flags.check ? DiagnosticPrinter::Errors::All
+                            flags.check ? DiagnosticPrinter::Errors::Grouped
                                         : DiagnosticPrinter::Errors::First,
                             llvm::errs());
   bool done = mlir::succeeded(flags.dispatch(context));

@@ -6,17 +6,22 @@
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/Error.h"
 
+#include <map>
+
 namespace lanewise {
 
 /// Prints diagnostics as "file:line:column: error: 'op name': message", for as
 /// long as it lives.
 class DiagnosticPrinter : mlir::ScopedDiagnosticHandler {
 public:
-  enum class Errors { First, All };
+  /// Grouped prints the first few errors of each cause, and counts the rest.
+  enum class Errors { First, All, Grouped };
 
   /// `defaultFile` is blamed where a location names none.
   DiagnosticPrinter(mlir::MLIRContext &context, llvm::StringRef defaultFile,
                     Errors errors, llvm::raw_ostream &out);
+
+  ~DiagnosticPrinter();
 
   bool hasSeenError() const { return seenError; }
 
@@ -26,6 +31,8 @@ private:
   std::string defaultFile;
   llvm::raw_ostream &out;
   bool seenError = false;
+  /// How many errors each cause has had.
+  std::map<std::string, size_t> causes;
 };
 
 /// Escapes the control characters, with which a model could command a terminal.

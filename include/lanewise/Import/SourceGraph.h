@@ -67,21 +67,46 @@ mlir::FailureOr<mlir::RankedTensorType>
 pinInputType(llvm::StringRef name, mlir::RankedTensorType declared,
              const ImportOptions &options, mlir::Location file);
 
+/// Spells a shape as `--shape` takes it: "?x3".
+std::string formatFlagShape(llvm::ArrayRef<int64_t> shape);
+
+/// The flag that pins an input to `shape`, with an N for each open size.
+std::string formatShapeFlag(llvm::StringRef name,
+                            llvm::ArrayRef<int64_t> shape);
+
+/// Is in each error that asks for `--shape`.
+inline constexpr llvm::StringLiteral kHasOpenDimensions = "has open dimensions";
+
+/// Gives a tensor's shape, as far as an importer knows it.
+using ShapeLookup =
+    llvm::function_ref<std::optional<llvm::SmallVector<int64_t>>(unsigned)>;
+
 /// Gathers the nodes that cannot be imported, to report them all at once.
 class UnsupportedOps {
 public:
   /// `reason` completes "OP is not supported: "; it may be empty.
   void add(unsigned node, const llvm::Twine &reason = "");
+  /// For an op that is supported, but not as it stands: its operands' shapes
+  /// may be to blame.
+  void addUnfit(unsigned node, const llvm::Twine &reason);
   bool empty() const { return reasons.empty(); }
 
-  /// Emits one error that lists them by type and reason, with counts and
-  /// names, and suggests the cut that keeps most of the graph.
+  /// Emits one error that lists them by type and cause, with counts and the
+  /// first names, and suggests a cut if one keeps most of the work.
   void report(const SourceGraph &graph, const GraphCut &cut,
-              mlir::Location file) const;
+              mlir::Location file, ShapeLookup getShape = nullptr) const;
+
+  /// If `error` is from `report`: the first op with its reason where all were
+  /// unfit, and otherwise an empty text.
+  static std::optional<llvm::StringRef> getFirstUnfit(mlir::Diagnostic &error);
 
 private:
   std::map<unsigned, std::string> reasons;
+  std::set<unsigned> unfit;
 };
+
+/// Text from a model, safe to show on a terminal.
+std::string escapeControlCharacters(llvm::StringRef text);
 
 /// A name from a model between single quotes, safe to show on a terminal and to
 /// paste into a shell.
@@ -92,7 +117,8 @@ mlir::Location getFileLocation(llvm::MemoryBufferRef file,
                                mlir::MLIRContext &context);
 
 /// Fails, saying so, if the file is empty, a Git LFS pointer, a web page or an
-/// archive: what a failed download leaves in a model's place.
+/// archive, which a failed download leaves in a model's place; or if it is a
+/// model in a format that Lanewise does not read.
 mlir::LogicalResult checkIsDownloaded(llvm::MemoryBufferRef file,
                                       mlir::Location location);
 

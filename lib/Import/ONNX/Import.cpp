@@ -106,6 +106,7 @@ private:
   bool isAvailable(const std::string &name) const;
   Tensor getTensor(const std::string &name, NodeBuilder &n,
                    bool takesDoubles = false);
+  std::optional<Shape> findShape(const std::string &name) const;
   void payForConstants(const Bookmark &start, NodeBuilder &n);
   Location locate(StringRef name) {
     return NameLoc::get(builder.getStringAttr(name), file);
@@ -242,6 +243,16 @@ bool Importer::isAvailable(const std::string &name) const {
          model.initializers.contains(name);
 }
 
+std::optional<Shape> Importer::findShape(const std::string &name) const {
+  if (Value value = values.lookup(name))
+    return Shape(cast<ShapedType>(value.getType()).getShape());
+  if (auto found = model.initializers.find(name);
+      found != model.initializers.end())
+    return getStoredShape(found->second);
+  auto found = model.declarations.find(name);
+  return found == model.declarations.end() ? std::nullopt : found->second.shape;
+}
+
 void Importer::payForConstants(const Bookmark &start, NodeBuilder &n) {
   for (Operation &op : start.getLaterOps())
     if (auto constant = dyn_cast<lw::ConstantOp>(op);
@@ -357,7 +368,9 @@ OwningOpRef<ModuleOp> Importer::import() {
   for (unsigned index : cut.nodes)
     importNode(index);
   if (!unsupported.empty())
-    unsupported.report(graph, cut, file);
+    unsupported.report(graph, cut, file, [&](unsigned tensor) {
+      return findShape(graph.tensorNames[tensor]);
+    });
   if (!isValid || !unsupported.empty() || failed(addOutputs(function)))
     return nullptr;
   OwningOpRef<ModuleOp> module = function.finish();

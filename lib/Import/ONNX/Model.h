@@ -91,6 +91,9 @@ llvm::Expected<lw::Tensor> readTensor(StoredTensor tensor,
                                       llvm::StringRef modelPath,
                                       lw::GraphBuilder &builder);
 
+/// As it is in the file, which may be anything.
+llvm::SmallVector<int64_t> getStoredShape(StoredTensor tensor);
+
 /// The size of the files that hold a model's external data.
 int64_t measureExternalData(const Model &model);
 

@@ -114,6 +114,10 @@ static Expected<std::string> resolveInside(StringRef modelPath,
   return std::string(file);
 }
 
+llvm::SmallVector<int64_t> lanewise::onnx::getStoredShape(StoredTensor tensor) {
+  return llvm::to_vector(tensor.proto->dims());
+}
+
 int64_t lanewise::onnx::measureExternalData(const Model &model) {
   std::set<StringRef> locations;
   auto collect = [&](StoredTensor tensor) {

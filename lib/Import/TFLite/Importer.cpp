@@ -290,11 +290,18 @@ LogicalResult Importer::addNodes() {
     const Rule *rule = findRule(opcode);
     if (rule && succeeded(addNode(index, *rule)))
       continue;
-    unsupported.add(index, reason);
+    if (rule)
+      unsupported.addUnfit(index, reason);
+    else
+      unsupported.add(index, reason);
     missing.insert_range(graph.nodes[index].outputs);
   }
   if (!unsupported.empty())
-    unsupported.report(graph, cut, fileLoc);
+    unsupported.report(graph, cut, fileLoc, [&](unsigned tensor) {
+      return values[tensor]
+                 ? lw::Shape(lw::getTensorType(values[tensor]).getShape())
+                 : file.getStoredShape(tensor);
+    });
   return success(unsupported.empty());
 }
 

@@ -52,6 +52,10 @@ public:
   /// With the shape that the file stores, which has no open dimension.
   mlir::FailureOr<mlir::RankedTensorType> getType(unsigned tensor,
                                                   mlir::Location loc) const;
+  /// As it is in the file, which may be anything.
+  llvm::SmallVector<int64_t> getStoredShape(unsigned tensor) const {
+    return toIntegers(getTensor(tensor).shape());
+  }
   /// With `?` for the sizes that a user may change.
   mlir::FailureOr<mlir::RankedTensorType>
   getDeclaredType(unsigned tensor, mlir::Location loc) const;
