@@ -4,42 +4,29 @@
 
 #include "Kernels.h"
 #include "Stopwatch.h"
+#include "lanewise/Bench/Trace.h"
 #include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Files.h"
+#include "lanewise/Driver/Npy.h"
 #include "lanewise/Driver/Progress.h"
 #include "lanewise/Driver/Verify.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 
 namespace lanewise {
 
-/// Scheduling takes microseconds an instruction, and a model has up to 10^9.
-static constexpr uint64_t instructionsPerSample = 200'000;
-
-static llvm::Error runOnRandomInputs(const CompiledModel &model,
-                                     const Target &target,
-                                     const RunOptions &options) {
-  std::vector<TensorValue> inputs =
-      makeRandomInputs(model.interface.signature.inputs);
-  return runCompiled(model, target, inputs, options).takeError();
-}
-
-static LogicalResult diagnose(llvm::Error error, Location location) {
-  if (error)
-    return emitError(location, toString(std::move(error)));
-  return success();
-}
-
 static func::FuncOp getEntry(const Compilation &compilation) {
   return compilation.getModule().lookupSymbol<func::FuncOp>("main");
 }
 
-static LogicalResult measureTimes(const Model &model,
-                                  const CompileOptions &options,
-                                  Report &report) {
-  auto stopwatch =
-      diagnose(Stopwatch::create(report.kernels.size()), model.file);
-  Compilation compilation(model, options);
+static FailureOr<std::vector<TensorValue>>
+measureTimes(const ModelWithInputs &loaded, const CompileOptions &options,
+             Report &report) {
+  Location file = loaded.model.file;
+  auto stopwatch = diagnose(Stopwatch::create(report.kernels.size()), file);
+  Compilation compilation(loaded.model, options);
   if (failed(stopwatch) || failed(compilation.lowerTo(Stage::Vector)))
     return failure();
   stopwatch->instrument(getEntry(compilation));
@@ -47,61 +34,60 @@ static LogicalResult measureTimes(const Model &model,
   if (failed(compiled))
     return failure();
   options.onStep("measuring");
-  if (failed(diagnose(
-          runOnRandomInputs(*compiled, options.target, {GuardSide::Start}),
-          model.file)))
-    return failure();
-  stopwatch->read(report);
-  return success();
+  auto outputs = diagnose(
+      runCompiled(*compiled, options.target, loaded.inputs, {GuardSide::Start}),
+      file);
+  if (succeeded(outputs))
+    stopwatch->read(report);
+  return outputs;
 }
 
-/// The runner's linker reaches other objects through four moves and a `br x16`,
-/// which a real program has no need of.
-static bool isVeneer(Stretch stretch) {
-  return stretch.size() == 5 && stretch.back() == 0xD61F0200;
-}
-
-static llvm::Error modelTimes(const CompiledModel &model,
-                              const CompileOptions &options, Report &report) {
-  options.onStep("tracing");
-  auto trace = Trace::record([&](std::vector<std::string> arguments) {
-    return runOnRandomInputs(model, options.target,
-                             {GuardSide::Start, std::move(arguments)});
-  });
-  if (!trace)
-    return trace.takeError();
-  llvm::erase_if(trace->regions.front(), isVeneer);
-  // A sole kernel is part of the entry.
-  Path call = trace->regions.front();
-  std::vector<Path> paths =
-      report.kernels.size() == 1
-          ? std::vector{call}
-          : splitAtCallees(call, model.interface.entry.isExtended() ? 2 : 1);
-  if (paths.size() != report.kernels.size())
-    return llvm::createStringError("the trace has %zu calls for %zu kernels",
-                                   paths.size(), report.kernels.size());
-
-  options.onStep("modelling");
-  auto modelled = modelCycles(paths, report.core->name, instructionsPerSample);
-  if (!modelled)
-    return modelled.takeError();
-  for (auto [kernel, part] : llvm::zip_equal(report.kernels, *modelled)) {
-    for (Cost *cost : {&kernel.cost, &report.total}) {
-      cost->modelled.instructions += part.instructions;
-      cost->modelled.cycles += part.cycles;
-      cost->modelled.sampled |= part.sampled;
-      cost->time.median =
-          cost->modelled.cycles / (report.core->gigahertz * 1e9);
-    }
+/// Puts a marker before each call, so that the trace tells the kernels apart
+/// whatever they are named, and however LLVM inlines or repeats them. Returns
+/// the bytes that this adds. A sole call that runs once needs no marker.
+static uint64_t markKernels(func::FuncOp entry) {
+  SmallVector<func::CallOp> calls = getKernelCalls(entry);
+  if (calls.size() == 1 && calls.front()->getParentOp() == entry)
+    return 0;
+  entry.getContext()->loadDialect<LLVM::LLVMDialect>();
+  for (auto [index, call] : llvm::enumerate(calls)) {
+    OpBuilder builder(call);
+    LLVM::InlineAsmOp::create(
+        builder, call.getLoc(), TypeRange(), ValueRange(),
+        ".inst " + std::to_string(getPartMarker(index)), /*constraints=*/"",
+        /*has_side_effects=*/true, /*is_align_stack=*/false,
+        LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+        /*operand_attrs=*/nullptr);
   }
-  return llvm::Error::success();
+  return calls.size() * sizeof(uint32_t);
+}
+
+static FailureOr<std::vector<TensorValue>>
+modelTimes(const ModelWithInputs &loaded, const CompiledModel &compiled,
+           const CompileOptions &options, bool isMarked, Report &report) {
+  options.onStep("modelling");
+  auto call = diagnose(traceCall(compiled, options.target, loaded.inputs,
+                                 *report.core->board, report.kernels.size()),
+                       loaded.model.file);
+  if (failed(call))
+    return failure();
+  auto add = [&](Cost &cost, const ModelledCycles &part) {
+    cost.modelled += part;
+    cost.time.median = cost.modelled.cycles / (report.core->gigahertz * 1e9);
+  };
+  for (auto [kernel, part] : llvm::zip_equal(report.kernels, call->parts)) {
+    add(kernel.cost, part.cost);
+    add(report.total, part.cost);
+    if (isMarked)
+      kernel.calls = part.entries;
+  }
+  return std::move(call->outputs);
 }
 
 static llvm::Expected<Report::ModelledCore>
 chooseCore(const Target &target, const BenchArguments &arguments) {
-  double gigahertz =
-      arguments.gigahertz.value_or(BenchArguments::defaultGigahertz);
-  if (!(gigahertz >= 0.001 && gigahertz <= 100))
+  std::optional<double> gigahertz = arguments.gigahertz;
+  if (gigahertz && !(*gigahertz >= 0.001 && *gigahertz <= 100))
     return llvm::createStringError("--ghz must be between 0.001 and 100");
   const std::string &cpu = target.getCodegenOptions().cpu;
   std::string name = !arguments.core.empty() ? arguments.core
@@ -113,7 +99,9 @@ chooseCore(const Target &target, const BenchArguments &arguments) {
   if (target.getRequiredFeatures() & ~core->getRequiredFeatures())
     return llvm::createStringError("code for " + cpu + " cannot run on " +
                                    name);
-  return Report::ModelledCore{name, gigahertz};
+  const Board &board = getNearestBoard(core->getCodegenOptions().cpu);
+  return Report::ModelledCore{name, gigahertz.value_or(board.gigahertz),
+                              &board};
 }
 
 /// Fills in all that the arguments decide.
@@ -130,6 +118,8 @@ static llvm::Expected<Report> startReport(const Command &command,
   }
   if (llvm::Error error = chooseCore(target, arguments).moveInto(report.core))
     return error;
+  report.total.modelled.bytesMoved.resize(report.core->board->levels.size() -
+                                          1);
   return report;
 }
 
@@ -143,25 +133,54 @@ static LogicalResult checkIsStatic(const Model &model) {
   return success();
 }
 
-static LogicalResult fillReport(const Model &model, CompileOptions options,
-                                Report &report) {
+static FailureOr<ModelWithInputs> load(const Command &command,
+                                       ArrayRef<std::string> inputFiles) {
+  if (!inputFiles.empty()) {
+    auto loaded =
+        loadModelWithInputs(command.model, inputFiles, command.context);
+    if (failed(loaded) || failed(checkIsStatic(loaded->model)))
+      return failure();
+    return loaded;
+  }
+  FailureOr<Model> model = loadModel(command.model, command.context);
+  if (failed(model) || failed(checkIsStatic(*model)))
+    return failure();
+  std::vector<TensorValue> inputs = makeRandomInputs(model->signature.inputs);
+  return ModelWithInputs{std::move(*model), std::move(inputs)};
+}
+
+/// Returns the outputs of the call that was timed.
+static FailureOr<std::vector<TensorValue>>
+fillReport(const ModelWithInputs &loaded, CompileOptions options,
+           Report &report) {
+  const Model &model = loaded.model;
   Progress progress(*model.file.getContext());
   options.onStep = [&](StringRef step) { progress.setStep(step); };
   Compilation compilation(model, options);
   if (failed(compilation.lowerTo(Stage::Kernels)))
     return failure();
   describeKernels(model.getEntry(), getEntry(compilation), report);
+  if (failed(compilation.lowerTo(Stage::Vector)))
+    return failure();
+  uint64_t markerBytes = report.core ? markKernels(getEntry(compilation)) : 0;
   FailureOr<CompiledModel> compiled = compilation.emitObject();
   if (failed(compiled))
     return failure();
   report.workspaceBytes = compiled->interface.entry.workspace.front().factor;
   report.constantBytes = compiled->object.constantBytes;
-  report.codeBytes = compiled->object.codeBytes;
+  report.codeBytes = compiled->object.codeBytes - markerBytes;
+
   if (report.kernels.empty())
-    return success();
-  if (report.core)
-    return diagnose(modelTimes(*compiled, options, report), model.file);
-  return measureTimes(model, options, report);
+    return diagnose(runCompiled(*compiled, options.target, loaded.inputs),
+                    model.file);
+  auto outputs = report.core ? modelTimes(loaded, *compiled, options,
+                                          markerBytes != 0, report)
+                             : measureTimes(loaded, options, report);
+  for (KernelReport &kernel : report.kernels) {
+    report.total.bytesRead += kernel.cost.bytesRead *= kernel.calls;
+    report.total.bytesWritten += kernel.cost.bytesWritten *= kernel.calls;
+  }
+  return outputs;
 }
 
 LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
@@ -179,18 +198,31 @@ LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
     report->target = Target::defaultName;
     options->target = cantFail(Target::get(report->target, report->cpu));
   }
-  FailureOr<Model> model = loadModel(command.model, command.context);
-  if (failed(model) || failed(checkIsStatic(*model)) ||
-      failed(fillReport(*model, *options, *report)))
+  FailureOr<ModelWithInputs> loaded = load(command, arguments.inputFiles);
+  if (failed(loaded))
+    return failure();
+  FailureOr<std::vector<std::string>> paths = std::vector<std::string>();
+  if (!arguments.outputFiles.empty())
+    paths = assignFiles(arguments.outputFiles,
+                        getNames(loaded->model.signature.outputs), "-o",
+                        /*requireAll=*/false, file);
+  if (failed(paths))
+    return failure();
+  auto outputs = fillReport(*loaded, *options, *report);
+  if (failed(outputs))
     return failure();
 
+  std::vector<OutputFile> files;
+  for (auto [path, output] : llvm::zip_first(*paths, *outputs))
+    if (!path.empty())
+      files.push_back({path, formatNpy(output)});
   if (!arguments.htmlPath.empty()) {
-    OutputFile page = {arguments.htmlPath};
-    llvm::raw_string_ostream text(page.bytes);
+    llvm::raw_string_ostream text(files.emplace_back(arguments.htmlPath).bytes);
     printHTML(*report, text);
-    if (failed(writeFiles(page, command.model.path, command.context)))
-      return failure();
   }
+  if (!files.empty() &&
+      failed(writeFiles(files, command.model.path, command.context)))
+    return failure();
   if (arguments.htmlPath != "-")
     (arguments.json ? printJSON : printTable)(*report, out);
   return success();

@@ -1,15 +1,12 @@
-add_lanewise_library(LanewiseCycleModel
-  Core.cpp
-  CycleModel.cpp
-  Trace.cpp
-  HOT
-  )
+add_subdirectory(CycleModel)
 
 add_lanewise_library(LanewiseBench
   Bench.cpp
+  Instrument.cpp
   Kernels.cpp
   Page.cpp
   Report.cpp
   Stopwatch.cpp
+  Trace.cpp
   LINK LanewiseCycleModel LanewiseDriver
   )

@@ -57,16 +57,20 @@ static KernelReport describeKernel(func::FuncOp kernel) {
   return report;
 }
 
+SmallVector<func::CallOp> getKernelCalls(func::FuncOp entry) {
+  SmallVector<func::CallOp> calls;
+  entry.walk([&](func::CallOp call) { calls.push_back(call); });
+  return calls;
+}
+
 void describeKernels(func::FuncOp source, func::FuncOp entry, Report &report) {
   SourceIndex sources(source);
   SymbolTable symbols(entry->getParentOp());
   llvm::MapVector<Value, WorkspaceBuffer> buffers;
-  for (auto [index, call] : llvm::enumerate(entry.getOps<func::CallOp>())) {
+  for (auto [index, call] : llvm::enumerate(getKernelCalls(entry))) {
     KernelReport &kernel = report.kernels.emplace_back(
         describeKernel(symbols.lookup<func::FuncOp>(call.getCallee())));
     kernel.sources = sources.lookup(call.getLoc());
-    report.total.bytesRead += kernel.cost.bytesRead;
-    report.total.bytesWritten += kernel.cost.bytesWritten;
 
     for (Value operand : call.getOperands()) {
       if (auto part = operand.getDefiningOp<lwk::PartOp>())

@@ -9,8 +9,12 @@
 
 namespace lanewise {
 
-/// Fills in the kernels, less their times, and the workspace's buffers. `entry`
-/// is what `source`, a graph of static shapes, became at `Stage::Kernels`.
+/// The calls in `entry`, at any depth. Each is a row of the report.
+llvm::SmallVector<mlir::func::CallOp> getKernelCalls(mlir::func::FuncOp entry);
+
+/// Fills in the kernels, as called once and less their times, and the
+/// workspace's buffers. `entry` is what `source`, a graph of static shapes,
+/// became at `Stage::Kernels`.
 void describeKernels(mlir::func::FuncOp source, mlir::func::FuncOp entry,
                      Report &report);
 

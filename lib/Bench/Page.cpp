@@ -136,9 +136,10 @@ static void printKernels(const Report &report, raw_ostream &out) {
     StringRef tag = index ? "td" : "th";
     out << (index ? "<tr id='k" + row.front() + "'>" : "<tr>");
     for (auto [column, cell] : enumerate(row))
-      out << formatv("<{0}{1}>{2}</{0}>", tag,
-                     column < Report::numberColumns ? " class='number'" : "",
-                     escape(cell));
+      out << formatv(
+          "<{0}{1}>{2}</{0}>", tag,
+          column + Report::textColumns < row.size() ? " class='number'" : "",
+          escape(cell));
     out << "</tr>\n";
   }
   out << "</table></div>\n";

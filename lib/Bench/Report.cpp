@@ -53,9 +53,15 @@ std::string Report::describeMethod() const {
     return formatv("{0}, measured: medians of {1} runs, give or take half of "
                    "the range between their quartiles.",
                    code, runs);
-  return formatv("{0}, modelled on {1} at {2} GHz with no cache misses.{3}",
-                 code, core->name, format("%g", core->gigahertz),
-                 total.modelled.sampled ? " ~ is estimated from samples." : "");
+  const Board &board = *core->board;
+  std::string method =
+      formatv("{0}, modelled on {1} at {2} GHz with the memory of the {3}.",
+              code, board.core, format("%g", core->gigahertz), board.name);
+  if (board.core != core->name)
+    method += formatv(" That is the nearest preset to {0}.", core->name);
+  if (total.modelled.sampled)
+    method += " ~ is estimated from samples.";
+  return method;
 }
 
 std::string Report::describeSizes() const {
@@ -71,20 +77,41 @@ double Report::getShare(const KernelReport &kernel) const {
   return sum > 0 ? 100 * kernel.cost.time.median / sum : 0;
 }
 
+/// The levels whose traffic `ModelledCycles::bytesMoved` counts.
+static ArrayRef<MemoryLevel> getOuterLevels(const Report &report) {
+  if (!report.core)
+    return {};
+  return ArrayRef(report.core->board->levels).drop_front();
+}
+
 std::vector<std::vector<std::string>> Report::tabulate() const {
-  std::vector<std::vector<std::string>> rows = {
-      {"#", "time", core ? "cycles" : "spread", "share", "read", "written",
-       "ops", "arithmetic", "source"}};
+  std::vector<std::vector<std::string>> rows = {{"#", "time"}};
+  if (core)
+    append_values(rows.back(), "cycles", "stalled");
+  else
+    rows.back().push_back("spread");
+  append_values(rows.back(), "share", "read", "written");
+  for (const MemoryLevel &level : getOuterLevels(*this))
+    rows.back().push_back(level.name.str());
+  append_values(rows.back(), "ops", "arithmetic", "source");
+
   auto addRow = [&](const std::string &label, const Cost &cost, double share) {
-    const Duration &time = cost.time;
-    std::string detail =
-        core ? formatv("{0}{1:N}", cost.modelled.sampled ? "~" : "",
-                       cost.modelled.cycles)
-                   .str()
-             : formatSeconds((time.upperQuartile - time.lowerQuartile) / 2);
-    rows.push_back({label, formatSeconds(time.median), detail,
-                    formatv("{0:F1}%", share), formatBytes(cost.bytesRead),
-                    formatBytes(cost.bytesWritten)});
+    const auto &[time, modelled, bytesRead, bytesWritten] = cost;
+    std::vector<std::string> row = {label, formatSeconds(time.median)};
+    if (core) {
+      row.push_back(
+          formatv("{0}{1:N}", modelled.sampled ? "~" : "", modelled.cycles));
+      row.push_back(
+          formatv("{0:P0}", modelled.stalledCycles /
+                                std::max(1.0, 1.0 * modelled.cycles)));
+    } else {
+      row.push_back(
+          formatSeconds((time.upperQuartile - time.lowerQuartile) / 2));
+    }
+    append_values(row, formatv("{0:F1}%", share).str(), formatBytes(bytesRead),
+                  formatBytes(bytesWritten));
+    append_range(row, map_range(modelled.bytesMoved, formatBytes));
+    rows.push_back(row);
   };
   for (auto [index, kernel] : enumerate(kernels)) {
     addRow(std::to_string(index), kernel.cost, getShare(kernel));
@@ -114,8 +141,9 @@ void printTable(const Report &report, raw_ostream &out) {
     std::string line;
     raw_string_ostream cells(line);
     for (auto [column, cell, width] : enumerate(row, widths))
-      cells << (column < Report::numberColumns ? right_justify(cell, width)
-                                               : left_justify(cell, width))
+      cells << (column + Report::textColumns < row.size()
+                    ? right_justify(cell, width)
+                    : left_justify(cell, width))
             << "  ";
     out << StringRef(line).rtrim() << "\n";
   }
@@ -131,6 +159,12 @@ static void printCost(const Report &report, const Cost &cost,
   json.attribute("seconds", cost.time.median);
   if (report.core) {
     json.attribute("cycles", cost.modelled.cycles);
+    json.attribute("stalled_cycles", cost.modelled.stalledCycles);
+    json.attributeObject("bytes_moved", [&] {
+      for (auto [level, bytes] :
+           zip(getOuterLevels(report), cost.modelled.bytesMoved))
+        json.attribute(level.name, bytes);
+    });
     json.attribute("instructions", cost.modelled.instructions);
     json.attribute("sampled", cost.modelled.sampled);
   } else {
@@ -151,6 +185,7 @@ static void printKernel(const Report &report, const KernelReport &kernel,
           json::Object{{"name", asUTF8(source.name)}, {"ops", source.ops}});
   });
   json.attribute("arithmetic", kernel.arithmetic);
+  json.attribute("calls", kernel.calls);
   printCost(report, kernel.cost, json);
 }
 
@@ -165,6 +200,7 @@ void printJSON(const Report &report, raw_ostream &out) {
     if (report.core) {
       json.attribute("core", report.core->name);
       json.attribute("ghz", report.core->gigahertz);
+      json.attribute("board", *report.core->board);
     } else {
       json.attribute("runs", report.runs);
     }

@@ -2,6 +2,8 @@
 
 #include "Stopwatch.h"
 
+#include "Kernels.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -20,28 +22,54 @@ static constexpr size_t warmUpRuns = 1, fewestRuns = warmUpRuns + 7,
 static constexpr std::chrono::milliseconds timeLimit(500);
 
 struct Stopwatch::Readings {
+  /// What one kernel has taken in one run.
+  struct Tally {
+    Clock::duration time;
+    uint64_t calls;
+  };
+
   size_t kernelCount;
-  /// One before each kernel, and one after the last. They follow this struct.
-  Clock::time_point *times;
-  size_t count = 0;
+  /// For each run, one for each kernel. They follow this struct.
+  Tally *tallies;
+  size_t runs = 0;
+  Tally *running = nullptr;
+  Clock::time_point start, last;
 
-  size_t getRuns() const { return (count - 1) / kernelCount; }
-
-  /// Generated code calls this. Between two runs, it says whether to go on.
-  static int32_t take(Readings *self) {
-    Clock::time_point now = self->times[self->count++] = Clock::now();
-    size_t runs = self->getRuns();
-    return runs < fewestRuns ||
-           (runs < mostRuns && now - self->times[0] < timeLimit);
+  void stopKernel() {
+    Clock::time_point before = std::exchange(last, Clock::now());
+    if (running)
+      running->time += last - before;
   }
 
-  /// The time from the start of kernel `first` to that of `end`, over all runs.
+  /// Generated code calls these two.
+  static int32_t startKernel(Readings *self, int32_t kernel) {
+    self->stopKernel();
+    self->running =
+        self->tallies + (self->runs - 1) * self->kernelCount + kernel;
+    ++self->running->calls;
+    return 0;
+  }
+  /// Says whether there is to be another run.
+  static int32_t startRun(Readings *self, int32_t) {
+    self->stopKernel();
+    self->running = nullptr;
+    if (self->runs == 0)
+      self->start = self->last;
+    bool goesOn =
+        self->runs < fewestRuns ||
+        (self->runs < mostRuns && self->last - self->start < timeLimit);
+    self->runs += goesOn;
+    return goesOn;
+  }
+
+  /// The time of the kernels from `first` up to `end`, over all runs.
   Duration summarize(size_t first, size_t end) const {
     std::vector<double> seconds;
-    for (size_t run = warmUpRuns; run < getRuns(); ++run) {
-      const Clock::time_point *marks = times + run * kernelCount;
-      seconds.push_back(
-          std::chrono::duration<double>(marks[end] - marks[first]).count());
+    for (size_t run = warmUpRuns; run < runs; ++run) {
+      Clock::duration time{};
+      for (size_t kernel = first; kernel < end; ++kernel)
+        time += tallies[run * kernelCount + kernel].time;
+      seconds.push_back(std::chrono::duration<double>(time).count());
     }
     llvm::sort(seconds);
     size_t size = seconds.size();
@@ -51,15 +79,15 @@ struct Stopwatch::Readings {
 };
 
 llvm::Expected<Stopwatch> Stopwatch::create(size_t kernelCount) {
-  size_t bytes = sizeof(Readings) +
-                 (mostRuns * kernelCount + 1) * sizeof(Clock::time_point);
+  size_t bytes =
+      sizeof(Readings) + mostRuns * kernelCount * sizeof(Readings::Tally);
   void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
     return llvm::createStringError("cannot map memory for the timings: " +
                                    llvm::errnoAsErrorCode().message());
   auto *readings = new (memory) Readings{kernelCount};
-  readings->times = reinterpret_cast<Clock::time_point *>(readings + 1);
+  readings->tallies = reinterpret_cast<Readings::Tally *>(readings + 1);
   return Stopwatch(std::shared_ptr<Readings>(
       readings, [bytes](Readings *mapped) { munmap(mapped, bytes); }));
 }
@@ -76,31 +104,39 @@ void Stopwatch::instrument(func::FuncOp entry) const {
         builder, builder.getI64Type(), reinterpret_cast<intptr_t>(object));
     return LLVM::IntToPtrOp::create(builder, pointer, address);
   };
-  SmallVector<Value> operands = {getAddress(&Readings::take),
-                                 getAddress(readings.get())};
-  auto takeReading = [&] {
+  auto callBack = [&](auto *function, int32_t argument) {
+    SmallVector<Value> operands = {
+        getAddress(function), getAddress(readings.get()),
+        LLVM::ConstantOp::create(builder, word, argument)};
     return LLVM::CallOp::create(
-               builder, LLVM::LLVMFunctionType::get(word, pointer), operands)
+               builder, LLVM::LLVMFunctionType::get(word, {pointer, word}),
+               operands)
         .getResult();
   };
 
-  auto calls = llvm::to_vector(entry.getOps<func::CallOp>());
   auto loop = scf::WhileOp::create(builder, TypeRange(), ValueRange());
   builder.createBlock(&loop.getBefore());
-  Value goOn =
-      LLVM::TruncOp::create(builder, builder.getI1Type(), takeReading());
+  Value goOn = LLVM::TruncOp::create(builder, builder.getI1Type(),
+                                     callBack(&Readings::startRun, 0));
   scf::ConditionOp::create(builder, goOn, ValueRange());
-  Block *body = builder.createBlock(&loop.getAfter());
-  llvm::interleave(
-      calls, [&](func::CallOp call) { call->moveBefore(body, body->end()); },
-      takeReading);
-  scf::YieldOp::create(builder);
+  builder.createBlock(&loop.getAfter());
+  Operation *yield = scf::YieldOp::create(builder);
+
+  // The calls move into the loop, with any loops and branches around them.
+  for (auto [index, call] : llvm::enumerate(getKernelCalls(entry))) {
+    if (!loop->isAncestor(call))
+      entry.front().findAncestorOpInBlock(*call)->moveBefore(yield);
+    builder.setInsertionPoint(call);
+    callBack(&Readings::startKernel, index);
+  }
 }
 
 void Stopwatch::read(Report &report) const {
-  report.runs = readings->getRuns() - warmUpRuns;
-  for (auto [index, kernel] : llvm::enumerate(report.kernels))
+  report.runs = readings->runs - warmUpRuns;
+  for (auto [index, kernel] : llvm::enumerate(report.kernels)) {
     kernel.cost.time = readings->summarize(index, index + 1);
+    kernel.calls = readings->tallies[index].calls;
+  }
   report.total.time = readings->summarize(0, readings->kernelCount);
 }
 

@@ -15,11 +15,11 @@ public:
   /// `kernelCount` is at least one.
   static llvm::Expected<Stopwatch> create(size_t kernelCount);
 
-  /// Makes `entry`, a list of kernel calls, repeat for a while and read the
-  /// clock between any two. The code must not outlive the stopwatch.
+  /// Makes `entry` repeat for a while, and read the clock before each call of
+  /// a kernel. The code must not outlive the stopwatch.
   void instrument(mlir::func::FuncOp entry) const;
 
-  /// Fills in the times, once the instrumented code has run.
+  /// Fills in the times and the calls, once the instrumented code has run.
   void read(Report &report) const;
 
 private:

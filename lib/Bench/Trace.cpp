@@ -1,146 +1,182 @@
-//===- Trace.cpp - The instructions that a program executes ---------------===//
+//===- Trace.cpp - Runs a model under the cycle model ---------------------===//
 
 #include "lanewise/Bench/Trace.h"
 
-#include "llvm/ADT/DenseMap.h"
-#include "llvm/Support/FileSystem.h"
+#include "Instrument.h"
 
-#include <thread>
+#include "llvm/Support/Errno.h"
+
+#include <future>
+#include <sys/socket.h>
 #include <unistd.h>
 
 using namespace llvm;
 
 namespace lanewise {
 
-static constexpr uint32_t beginMarker = 0xD5032FDF, endMarker = 0xD5032FFF;
-
-static bool isCall(uint32_t word) {
-  return (word & 0xFC000000) == 0x94000000 || (word & 0xFFFFFC1F) == 0xD63F0000;
-}
-
-static bool isReturn(uint32_t word) {
-  return (word & 0xFFFFFC1F) == 0xD65F0000;
-}
-
 namespace {
 
-/// QEMU lists each block when it translates it, and names it each time it runs:
-///
-///   IN: symbol
-///   0x00400078:  d503201f  nop
-///   Trace 0: 0x7f00 [00000000/0000000000400078/00000001/00000000] symbol
-class LogReader {
-public:
-  explicit LogReader(Trace &trace) : trace(trace) {}
+using Chunk = std::vector<uint64_t>;
 
-  void readToEnd(int file);
+/// The runner begins each buffer on a page, and there they would all compete
+/// for the same sets of a cache. The model sees them as a program's static
+/// arrays instead: one after the other from the last, each on a new line.
+class Packing {
+public:
+  Packing() = default;
+  explicit Packing(ArrayRef<AddressRange> buffers);
+
+  /// What to add to an address. Those of the code and its constants stay.
+  uint64_t getShift(uint64_t address) const {
+    uint64_t page = (address - start) / pageBytes;
+    return page < shifts.size() ? shifts[page] : 0;
+  }
 
 private:
-  void readLine(StringRef line);
-  void execute(Stretch block);
+  static constexpr uint64_t pageBytes = 4096, lineBytes = 64;
 
-  Trace &trace;
-  DenseMap<uint64_t, const std::vector<uint32_t> *> blocks;
-  bool startsBlock = true;
-  bool inRegion = false;
+  uint64_t start = 0;
+  std::vector<uint64_t> shifts;
+};
+
+/// Shows a trace to the cycle model. A chunk may end within a block.
+class Player {
+public:
+  Player(CycleModel &model, size_t parts) : model(model), entries(parts) {}
+
+  void play(ArrayRef<uint64_t> words);
+
+  CycleModel &model;
+  std::vector<TracedBlock> blocks;
+  Packing packing;
+  std::vector<uint64_t> entries;
+
+private:
+  /// Those of the running block whose addresses are still to come.
+  ArrayRef<TracedAccess> pending;
 };
 
 } // namespace
 
-void LogReader::readToEnd(int file) {
-  SmallVector<char, 0> buffer(1 << 16);
-  std::string pending;
-  while (size_t count =
-             expectedToOptional(sys::fs::readNativeFile(file, buffer))
-                 .value_or(0)) {
-    pending.append(buffer.data(), count);
-    size_t begin = 0;
-    for (size_t end; (end = pending.find('\n', begin)) != std::string::npos;
-         begin = end + 1)
-      readLine(StringRef(pending).slice(begin, end));
-    pending.erase(0, begin);
-    // QEMU writes line by line, and waking up for each would slow it down.
-    if (count < buffer.size() / 2)
-      std::this_thread::sleep_for(std::chrono::microseconds(300));
+Packing::Packing(ArrayRef<AddressRange> buffers)
+    : start(buffers.front().start()),
+      shifts(divideCeil(buffers.back().end() - start, pageBytes)) {
+  // A buffer also has the pages up to the next, where its prefetches may stray.
+  uint64_t address = start;
+  size_t endPage = shifts.size();
+  for (const AddressRange &buffer : reverse(buffers)) {
+    address = alignTo(address, lineBytes);
+    size_t firstPage = (buffer.start() - start) / pageBytes;
+    std::fill(shifts.begin() + firstPage, shifts.begin() + endPage,
+              address - buffer.start());
+    endPage = firstPage;
+    address += buffer.size();
   }
 }
 
-void LogReader::readLine(StringRef line) {
-  uint64_t address;
-  uint32_t word;
-  if (line.starts_with("Trace ")) {
-    line = line.split('/').second;
-    if (!line.consumeInteger(16, address))
-      if (const std::vector<uint32_t> *block = blocks.lookup(address))
-        execute(*block);
-  } else if (line.starts_with("IN:")) {
-    startsBlock = true;
-  } else if (line.consume_front("0x") && !line.consumeInteger(16, address) &&
-             !line.ltrim(": ").take_front(8).getAsInteger(16, word)) {
-    if (std::exchange(startsBlock, false))
-      blocks[address] = &trace.code.emplace_back();
-    trace.code.back().push_back(word);
-  }
-}
-
-void LogReader::execute(Stretch block) {
-  while (!block.empty()) {
-    uint32_t marker = inRegion ? endMarker : beginMarker;
-    Stretch before = block.take_front(find(block, marker) - block.begin());
-    if (inRegion && !before.empty())
-      trace.regions.back().push_back(before);
-    if (before.size() == block.size())
-      return;
-    inRegion = !inRegion;
-    if (inRegion)
-      trace.regions.emplace_back();
-    block = block.drop_front(before.size() + 1);
-  }
-}
-
-Expected<Trace>
-Trace::record(function_ref<Error(std::vector<std::string>)> runEmulator) {
-  // A whole model's log has gigabytes, so it is read while it is written.
-  int ends[2];
-  if (pipe(ends))
-    return createStringError("cannot open a pipe: " +
-                             errnoAsErrorCode().message());
-  Trace trace;
-  std::thread reader([&] { LogReader(trace).readToEnd(ends[0]); });
-  Error error = runEmulator({"-d", "in_asm,exec,nochain", "-D",
-                             "/dev/fd/" + std::to_string(ends[1])});
-  close(ends[1]);
-  reader.join();
-  close(ends[0]);
-  if (error)
-    return error;
-  if (trace.regions.empty())
-    return createStringError("QEMU's log shows no marked instructions");
-  return trace;
-}
-
-uint64_t countInstructions(Path path) {
-  uint64_t count = 0;
-  for (Stretch stretch : path)
-    count += stretch.size();
-  return count;
-}
-
-std::vector<Path> splitAtCallees(Path call, int callerDepth) {
-  std::vector<Path> parts;
-  const Stretch *begin = call.begin();
-  int depth = 0;
-  for (const Stretch &stretch : call) {
-    depth += isCall(stretch.back());
-    if (isReturn(stretch.back()) && --depth == callerDepth) {
-      parts.emplace_back(begin, &stretch + 1);
-      begin = &stretch + 1;
+void Player::play(ArrayRef<uint64_t> words) {
+  for (uint64_t word : words) {
+    if (pending.empty()) {
+      const TracedBlock &block = blocks[word];
+      if (block.part) {
+        model.enterPart(*block.part);
+        ++entries[*block.part];
+      }
+      model.run(block.code);
+      pending = block.accesses;
+      continue;
+    }
+    const TracedAccess &access = pending.consume_front();
+    uint64_t address = word + access.offset;
+    address += packing.getShift(address);
+    switch (access.kind) {
+    case TracedAccess::Kind::Load:
+      model.load(access.index, address, access.bytes);
+      break;
+    case TracedAccess::Kind::Store:
+      model.store(access.index, address, access.bytes);
+      break;
+    case TracedAccess::Kind::Prefetch:
+      model.prefetch(access.index, address, access.level);
+      break;
     }
   }
-  if (parts.empty())
-    return {call};
-  parts.back() = Path(parts.back().begin(), call.end());
-  return parts;
+}
+
+/// Empty at the end of the trace.
+static Chunk receive(int socket) {
+  Chunk chunk(1 << 15);
+  ssize_t bytes =
+      sys::RetryAfterSignal(-1, recv, socket, chunk.data(),
+                            chunk.size() * sizeof(uint64_t), MSG_WAITALL);
+  chunk.resize(std::max<ssize_t>(bytes, 0) / sizeof(uint64_t));
+  return chunk;
+}
+
+/// Runs the model. A trace can have gigabytes, so another thread hands it to
+/// `onChunk` while it is written. `player` is made ready for it first.
+static Expected<std::vector<TensorValue>>
+record(const CompiledModel &model, const Target &target,
+       ArrayRef<TensorValue> inputs, Player &player,
+       function_ref<void(Chunk)> onChunk) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends))
+    return createStringError("cannot open a channel for the trace: " +
+                             errnoAsErrorCode().message());
+  std::future<void> reader;
+  RunOptions options = {GuardSide::Start};
+  options.rewrite = [&](ProgramImage &program, ArrayRef<AddressRange> buffers) {
+    player.packing = Packing(buffers);
+    Error error = instrument(program, model.interface.getRunSymbol(), ends[1])
+                      .moveInto(player.blocks);
+    reader = std::async(std::launch::async, [&] {
+      for (Chunk chunk; !(chunk = receive(ends[0])).empty();)
+        onChunk(std::move(chunk));
+    });
+    return error;
+  };
+  auto outputs = runCompiled(model, target, inputs, options);
+  close(ends[1]);
+  if (reader.valid())
+    reader.wait();
+  close(ends[0]);
+  return outputs;
+}
+
+Expected<TracedCall> traceCall(const CompiledModel &model, const Target &target,
+                               ArrayRef<TensorValue> inputs, const Board &board,
+                               size_t parts, size_t keptWords) {
+  CompiledModel roomy = model;
+  roomy.object.stackBytes += instrumentStackBytes;
+  CycleModel cycles(board, parts);
+  Player player(cycles, parts);
+  TracedCall call;
+
+  std::vector<Chunk> kept;
+  size_t words = 0;
+  auto rehearse = [&](Chunk chunk) {
+    player.play(chunk);
+    words += chunk.size();
+    if (words <= keptWords)
+      kept.push_back(std::move(chunk));
+    else
+      kept.clear();
+  };
+  if (Error error = record(roomy, target, inputs, player, rehearse)
+                        .moveInto(call.outputs))
+    return error;
+  if (Error error = cycles.endRehearsal())
+    return error;
+  std::vector<uint64_t> entries = player.entries;
+
+  auto play = [&](const Chunk &chunk) { player.play(chunk); };
+  if (words <= keptWords)
+    for_each(kept, play);
+  else if (auto again = record(roomy, target, inputs, player, play); !again)
+    return again.takeError();
+  for (auto [cost, count] : zip_equal(cycles.finish(), entries))
+    call.parts.push_back({cost, count});
+  return call;
 }
 
 } // namespace lanewise

@@ -24,8 +24,7 @@ namespace lanewise {
 static constexpr uint64_t arenaAddress = uint64_t(1) << 36;
 static constexpr unsigned argumentRegisters = 8;
 
-/// Maps the arena, opens each buffer's pages and calls the entry. The hints
-/// do nothing but mark the call in a trace.
+/// Maps the arena, opens each buffer's pages and calls the entry.
 static constexpr char startCode[] = R"(
   .globl _start
 _start:
@@ -49,9 +48,7 @@ _start:
 2:ldr x9, ={3}
   mov sp, x9
 {4}
-  hint #126
   bl {5}
-  hint #127
   mov x0, #0
 3:mov x8, #93     // exit
   svc #0
@@ -64,6 +61,9 @@ pages:
 /// All that an object may ask of a C library. None of it uses the stack.
 static constexpr char libraryCode[] = R"(
   .globl memcpy, memmove, memset
+  .type memmove, %function
+  .type memcpy, %function
+  .type memset, %function
 memmove:
   sub x3, x0, x1
   cmp x3, x2
@@ -73,6 +73,7 @@ memmove:
   strb w3, [x0, x2]
   cbnz x2, 1b
   ret
+  .size memmove, . - memmove
 memcpy:
   mov x3, x0
 1:subs x2, x2, #16
@@ -87,6 +88,7 @@ memcpy:
   sub x2, x2, #1
   b 3b
 4:ret
+  .size memcpy, . - memcpy
 memset:
   mov x3, x0
   dup v0.16b, w1
@@ -100,6 +102,7 @@ memset:
   sub x2, x2, #1
   b 3b
 4:ret
+  .size memset, . - memset
 )";
 
 static std::vector<uint64_t> getArguments(const CallArena &arena) {
@@ -140,7 +143,8 @@ static std::string prepareCall(const CompiledModel &model,
 
 static Expected<std::string> buildProgram(const CompiledModel &model,
                                           const Target &target,
-                                          const CallArena &arena) {
+                                          const CallArena &arena,
+                                          const RunOptions &options) {
   LLVMContext context;
   Module module("start", context);
   module.setModuleInlineAsm(prepareCall(model, arena));
@@ -151,7 +155,15 @@ static Expected<std::string> buildProgram(const CompiledModel &model,
   if (Error error =
           emitMachineCode(module, *machine, CodeGenFileType::ObjectFile, out))
     return error;
-  return linkAArch64Program({model.object.bytes, start});
+  std::vector<AddressRange> buffers;
+  for (const CallArena::Buffer &buffer : arena.getBuffers())
+    buffers.emplace_back(arenaAddress + buffer.offset,
+                         arenaAddress + buffer.offset + buffer.bytes);
+  return linkAArch64Program(
+      {model.object.bytes, start}, [&](ProgramImage &program) {
+        return options.rewrite ? options.rewrite(program, buffers)
+                               : Error::success();
+      });
 }
 
 /// The words that go before the program's path: none where it runs natively.
@@ -159,7 +171,7 @@ static Expected<std::vector<std::string>>
 getLauncher(const Target &target, const RunOptions &options) {
   bool isAArch64 = options.machine.triple.isAArch64();
   uint32_t lacking = target.getRequiredFeatures() & ~options.machine.extensions;
-  if (isAArch64 && !lacking && options.emulatorArguments.empty())
+  if (isAArch64 && !lacking && !options.rewrite)
     return std::vector<std::string>();
   ErrorOr<std::string> qemu = sys::findProgramByName("qemu-aarch64");
   if (!qemu)
@@ -175,7 +187,6 @@ getLauncher(const Target &target, const RunOptions &options) {
   std::vector<std::string> words = {
       *qemu, "-cpu",
       target.getRequiredFeatures() ? "cortex-a76" : "cortex-a53"};
-  append_range(words, options.emulatorArguments);
   return words;
 }
 
@@ -210,7 +221,7 @@ Error callOnAArch64(const CompiledModel &model, const Target &target,
   std::vector<std::string> command;
   if (Error error = getLauncher(target, options).moveInto(command))
     return error;
-  Expected<std::string> bytes = buildProgram(model, target, arena);
+  Expected<std::string> bytes = buildProgram(model, target, arena, options);
   if (!bytes)
     return bytes.takeError();
   MemoryFile program(*bytes), log("");

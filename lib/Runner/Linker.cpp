@@ -5,7 +5,7 @@
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/ExecutionEngine/RuntimeDyld.h"
 #include "llvm/ExecutionEngine/SectionMemoryManager.h"
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/DynamicLibrary.h"
 
 #include <list>
@@ -60,43 +60,75 @@ namespace {
 struct SectionStore : RTDyldMemoryManager {
   struct Section {
     std::vector<uint8_t> bytes;
+    unsigned alignment;
     /// From the start of the program's file.
-    uint64_t offset;
+    uint64_t offset = 0;
   };
 
   uint8_t *allocateCodeSection(uintptr_t size, unsigned alignment, unsigned,
                                StringRef) override {
-    uint64_t offset = alignTo(end, std::max(alignment, 1U));
-    end = offset + size;
-    sections.push_back({std::vector<uint8_t>(size), offset});
+    sections.push_back({std::vector<uint8_t>(size), alignment});
     return sections.back().bytes.data();
   }
-  uint8_t *allocateDataSection(uintptr_t size, unsigned alignment, unsigned id,
-                               StringRef name, bool) override {
-    return allocateCodeSection(size, alignment, id, name);
+  uint8_t *allocateDataSection(uintptr_t size, unsigned alignment, unsigned,
+                               StringRef, bool) override {
+    sections.push_front({std::vector<uint8_t>(size), alignment});
+    return sections.front().bytes.data();
   }
   bool finalizeMemory(std::string *) override { return false; }
   /// Nothing of this process exists in the other.
   uint64_t getSymbolAddress(const std::string &) override { return 0; }
 
   std::list<Section> sections;
-  uint64_t end = sizeof(ELF::Elf64_Ehdr) + sizeof(ELF::Elf64_Phdr);
 };
 
 } // namespace
 
-Expected<std::string> linkAArch64Program(ArrayRef<StringRef> objects) {
-  constexpr uint64_t loadAddress = 0x400000, largestPage = 0x10000;
+static void listFunctions(const object::ObjectFile &object,
+                          const RuntimeDyld::LoadedObjectInfo &loaded,
+                          ProgramImage &program) {
+  for (object::ELFSymbolRef symbol : object.symbols()) {
+    if (symbol.getELFType() != ELF::STT_FUNC || !symbol.getSize())
+      continue;
+    uint64_t section =
+        loaded.getSectionLoadAddress(*cantFail(symbol.getSection()));
+    program.functions.push_back({cantFail(symbol.getName()).str(),
+                                 section + cantFail(symbol.getValue()),
+                                 symbol.getSize()});
+  }
+}
+
+Expected<std::string>
+linkAArch64Program(ArrayRef<StringRef> objects,
+                   function_ref<Error(ProgramImage &)> rewrite) {
+  constexpr uint64_t largestPage = 0x10000;
   SectionStore store;
   RuntimeDyld linker(store, store);
-  for (StringRef object : objects)
-    if (Error error = addObject(linker, object))
+  std::vector<std::unique_ptr<object::ObjectFile>> files;
+  std::vector<std::unique_ptr<RuntimeDyld::LoadedObjectInfo>> loaded;
+  for (StringRef bytes : objects) {
+    if (Error error = object::ObjectFile::createObjectFile({bytes, "model"})
+                          .moveInto(files.emplace_back()))
       return error;
-  for (const SectionStore::Section &section : store.sections)
+    loaded.push_back(linker.loadObject(*files.back()));
+  }
+  uint64_t end = sizeof(ELF::Elf64_Ehdr) + sizeof(ELF::Elf64_Phdr);
+  for (SectionStore::Section &section : store.sections) {
+    section.offset = alignTo(end, std::max(section.alignment, 1U));
+    end = section.offset + section.bytes.size();
     linker.mapSectionAddress(section.bytes.data(),
-                             loadAddress + section.offset);
+                             ProgramImage::address + section.offset);
+  }
   linker.resolveRelocations();
   if (Error error = getLinkError(linker))
+    return error;
+
+  ProgramImage program = {std::string(end, '\0')};
+  for (const SectionStore::Section &section : store.sections)
+    copy(section.bytes, program.bytes.begin() + section.offset);
+  for (auto [file, sections] : zip_equal(files, loaded))
+    listFunctions(*file, *sections, program);
+  if (Error error = rewrite(program))
     return error;
 
   ELF::Elf64_Ehdr header = {.e_ident = {0x7f, 'E', 'L', 'F', ELF::ELFCLASS64,
@@ -111,16 +143,13 @@ Expected<std::string> linkAArch64Program(ArrayRef<StringRef> objects) {
                             .e_phnum = 1};
   ELF::Elf64_Phdr segment = {.p_type = ELF::PT_LOAD,
                              .p_flags = ELF::PF_R | ELF::PF_X,
-                             .p_vaddr = loadAddress,
-                             .p_filesz = store.end,
-                             .p_memsz = store.end,
+                             .p_vaddr = ProgramImage::address,
+                             .p_filesz = program.bytes.size(),
+                             .p_memsz = program.bytes.size(),
                              .p_align = largestPage};
-  std::string program(store.end, '\0');
-  std::memcpy(program.data(), &header, sizeof header);
-  std::memcpy(program.data() + sizeof header, &segment, sizeof segment);
-  for (const SectionStore::Section &section : store.sections)
-    copy(section.bytes, program.begin() + section.offset);
-  return program;
+  std::memcpy(program.bytes.data(), &header, sizeof header);
+  std::memcpy(program.bytes.data() + sizeof header, &segment, sizeof segment);
+  return std::move(program.bytes);
 }
 
 } // namespace lanewise

@@ -1,20 +1,20 @@
 // RUN: lanewise bench %s --cpu cortex-a55 --ghz 1.5 | FileCheck %s --check-prefixes=CHECK,MODELLED
 // RUN: lanewise bench %s --target host | FileCheck %s --check-prefixes=CHECK,MEASURED
 // RUN: lanewise bench %s --numerics fast | FileCheck %s --check-prefix=DEFAULT
-// RUN: lanewise bench %s --target arm64-apple-macos --core neoverse-v2 | FileCheck %s --check-prefix=CORE
+// RUN: lanewise bench %s --target arm64-apple-macos --core neoverse-v1 | FileCheck %s --check-prefix=CORE
 // RUN: lanewise compile %s --emit kernels | FileCheck %s --check-prefix=STAGE
 
-// MODELLED: Exact code for aarch64-linux-gnu (cortex-a55), modelled on cortex-a55 at 1.5 GHz
-// MODELLED: # time cycles share read written ops arithmetic source
+// MODELLED: Exact code for aarch64-linux-gnu (cortex-a55), modelled on cortex-a55 at 1.5 GHz with the memory of the Rockchip RK3566.{{$}}
+// MODELLED: # time cycles stalled share read written L3 DRAM ops arithmetic source
 // MEASURED: Exact code for host ({{.+}}), measured: medians of {{[0-9]+}} runs
 // MEASURED: # time spread share read written ops arithmetic source
-// CHECK-NEXT: 0 {{.+}}% 16.0 KiB 4.00 KiB pool {{.+}} shrink
-// CHECK-NEXT: 1 {{.+}}% 4.06 KiB 4.00 KiB pool, add {{.+}} blur, line [[@LINE+12]]
+// CHECK-NEXT: 0 {{.+}}% 16.0 KiB 4.00 KiB {{.*}}pool {{.+}} shrink
+// CHECK-NEXT: 1 {{.+}}% 4.06 KiB 4.00 KiB {{.*}}pool, add {{.+}} blur, line [[@LINE+12]]
 // CHECK-NEXT: all {{.+}} 100.0% 20.1 KiB 8.00 KiB
 // CHECK: Workspace 4.00 KiB, constants {{.+}}, code
 
-// DEFAULT: Fast code for aarch64-linux-gnu (generic), modelled on cortex-a53 at 2 GHz
-// CORE: (generic), modelled on neoverse-v2
+// DEFAULT: Fast code for aarch64-linux-gnu (generic), modelled on cortex-a53 at 1.4 GHz
+// CORE: (generic), modelled on neoverse-v2 {{.+}} That is the nearest preset to neoverse-v1.
 // STAGE: func.func private @{{.+}}_1_pool_add
 // STAGE: lwk.nest {{.*}}lwk.plan
 

@@ -1,14 +1,13 @@
-"""`lanewise bench`, and the cycle model beneath it."""
+"""`lanewise bench`. CycleModelTest.cpp has the model beneath it."""
 
 import json
 import re
-import subprocess
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
-from harness import BUILD, lanewise, succeed
+from harness import lanewise, succeed
 
-CORES = ["cortex-a53", "cortex-a55", "neoverse-n1", "neoverse-v2"]
 HOSTILE_NAME = "</td><script>alert('&')</script>"
 
 
@@ -35,46 +34,6 @@ def report(*arguments):
     return json.loads(succeed("bench", *arguments, "--json"))
 
 
-def model_cycles(folder, assembly):
-    """What lanewise-cycles says of a program that runs `assembly`."""
-    exit_call = "mov x0, #0\nmov x8, #93\nsvc #0\n"
-    source = f".globl _start\n_start: sub x1, sp, #1024\nhint #126\n{assembly}\nhint #127\n"
-    (folder / "program.s").write_text(source + exit_call)
-    clang = ["clang-22", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static", "-nostdlib"]
-    subprocess.run([*clang, "program.s", "-o", "program"], cwd=folder, check=True)
-    command = [BUILD / "bin" / "lanewise-cycles", "--core", ",".join(CORES), folder / "program"]
-    return json.loads(subprocess.check_output(command))
-
-
-def llvm_mca(assembly, core):
-    command = ["llvm-mca-22", "-mtriple=aarch64", f"-mcpu={core}", "-iterations=1"]
-    summary = subprocess.check_output(command, input=assembly, text=True)
-    return int(re.findall(r"Total Cycles: +(\d+)", summary)[0])
-
-
-def test_a_loop_costs_what_llvm_mca_says_of_its_iterations(tmp_path):
-    body = "ldr d0, [x1]\nsmull v1.8h, v0.8b, v0.8b\nadd v2.8h, v2.8h, v1.8h\nsubs x2, x2, #1\n"
-    got = model_cycles(tmp_path, f"mov x2, #50\n1: {body}b.ne 1b")
-    unrolled = "mov x2, #50\n" + f"{body}b.ne #0\n" * 50
-    assert got == {"instructions": 251} | {core: llvm_mca(unrolled, core) for core in CORES}
-
-
-def test_the_a55_prices_equal_work_equally(tmp_path):
-    ran = """ldp q0, q1, [x1], #32
-             ld1 {v2.4s, v3.4s}, [x1]
-             fmla v0.4s, v1.4s, v2.s[1]
-             fcvtzs v4.4s, v0.4s
-             ldrb w3, [x1, #1]!
-             stp q4, q3, [x1]"""
-    priced = "".join(f"ld1 {{v{n}.16b}}, [x1]\n" for n in range(4))
-    priced += """mla v0.4s, v1.4s, v2.4s
-                 fadd v4.4s, v0.4s, v0.4s
-                 ldrb w3, [x1, #1]
-                 str q4, [x1]
-                 str q3, [x1]"""
-    assert model_cycles(tmp_path, ran)["cortex-a55"] == llvm_mca(priced, "cortex-a55")
-
-
 def test_modelled_kernels_add_up(tmp_path):
     got = report(write_pools(tmp_path), "--cpu", "neoverse-n1", "--ghz", 2.5)
     kernels, total = got["kernels"], got["total"]
@@ -99,7 +58,27 @@ def test_a_long_kernel_is_estimated_from_samples(tmp_path):
 
     short, long = measure(2**12), measure(2**17)
     assert (short["sampled"], long["sampled"]) == (False, True)
-    assert long["cycles"] == pytest.approx(32 * short["cycles"], rel=0.01)
+    busy = [total["cycles"] - total["stalled_cycles"] for total in (short, long)]
+    assert busy[1] == pytest.approx(32 * busy[0], rel=0.01)
+
+
+def test_a_frame_waits_for_the_dram(tmp_path):
+    tensor = "tensor<1000000xf32>"
+    got = report(write_unary(tmp_path, "lw.abs %x", tensor, tensor), "--cpu", "cortex-a55")
+    total, dram = got["total"], got["board"]["levels"][-1]
+    assert total["bytes_moved"]["DRAM"] == pytest.approx(8e6, rel=0.02)
+    on_the_bus = 4e-3 / dram["read_gb_per_s"] + 4e-3 / dram["write_gb_per_s"]
+    assert total["seconds"] >= 0.98 * on_the_bus
+    assert total["stalled_cycles"] > total["cycles"] / 2
+
+
+@pytest.mark.parametrize("where", ["host", "aarch64-linux-gnu"])
+def test_the_timed_call_takes_and_gives_files(tmp_path, where):
+    values = np.arange(-50, 50, dtype=np.float32)
+    np.save(tmp_path / "x.npy", values)
+    model = write_unary(tmp_path, "lw.abs %x", "tensor<100xf32>", "tensor<100xf32>")
+    report(model, "--target", where, "-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy")
+    assert np.array_equal(np.load(tmp_path / "y.npy"), abs(values))
 
 
 def test_a_slice_reads_only_its_part(tmp_path):

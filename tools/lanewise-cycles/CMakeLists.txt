@@ -1,1 +1,3 @@
-add_lanewise_executable(lanewise-cycles lanewise-cycles.cpp LINK LanewiseCycleModel)
+add_library(lanewise-cycles MODULE)
+lanewise_configure_target(lanewise-cycles Plugin.cpp HOT LINK LanewiseCycleModel)
+set_target_properties(lanewise-cycles PROPERTIES PREFIX "")

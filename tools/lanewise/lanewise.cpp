@@ -153,10 +153,14 @@ struct CommandLine {
                                    cl::desc("An input; repeat for each"),
                                    cl::sub(verify),
                                    cl::sub(run),
+                                   cl::sub(bench),
                                    cl::cat(fileFlags)};
-  cl::list<std::string> outputFiles{"o", cl::value_desc("[name=]OUT.npy"),
+  cl::list<std::string> outputFiles{"o",
+                                    cl::value_desc("[name=]OUT.npy"),
                                     cl::desc("An output; repeat for each"),
-                                    cl::sub(run), cl::cat(fileFlags)};
+                                    cl::sub(run),
+                                    cl::sub(bench),
+                                    cl::cat(fileFlags)};
   Choice<GuardSide> guard{
       "guard", cl::desc("Where each buffer touches a guard page"),
       cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
@@ -190,7 +194,8 @@ struct CommandLine {
       "core", cl::value_desc("name"),
       cl::desc("The core to model (default: --cpu, or else cortex-a53)"),
       cl::sub(bench), cl::cat(benchFlags)};
-  cl::opt<double> gigahertz{"ghz", cl::desc("The core's clock (default: 2)"),
+  cl::opt<double> gigahertz{"ghz",
+                            cl::desc("The core's clock (default: its board's)"),
                             cl::sub(bench), cl::cat(benchFlags)};
   cl::opt<bool> json{"json", cl::desc("Print JSON in place of the table"),
                      cl::sub(bench), cl::cat(benchFlags)};
@@ -228,7 +233,7 @@ mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
                       gigahertz.getNumOccurrences()
                           ? std::optional<double>(gigahertz)
                           : std::nullopt,
-                      json, html},
+                      json, html, inputFiles, outputFiles},
                      llvm::outs());
   return command.check(llvm::outs());
 }

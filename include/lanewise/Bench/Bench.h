@@ -8,14 +8,17 @@
 namespace lanewise {
 
 struct BenchArguments {
-  static constexpr double defaultGigahertz = 2;
-
   /// The core to model. Empty means the one that the code is for.
   std::string core;
+  /// None means the board's.
   std::optional<double> gigahertz;
   bool json = false;
   /// If not empty, a page is written there too.
   std::string htmlPath;
+  /// None means seeded random inputs.
+  std::vector<std::string> inputFiles;
+  /// If there are any, the results of the timed call are written there.
+  std::vector<std::string> outputFiles;
 };
 
 /// Reports each kernel's time: measured if the target is the host, and

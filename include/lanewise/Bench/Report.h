@@ -20,16 +20,19 @@ struct Cost {
   Duration time;
   /// Zero if the time was measured.
   ModelledCycles modelled;
-  /// Each counts an element once, however often the loops return to it.
+  /// Each counts an element once in a call of a kernel, however often the
+  /// loops return to it.
   uint64_t bytesRead = 0, bytesWritten = 0;
 };
 
-/// One call of a kernel. Calls that share code have the same `function`.
+/// One place that calls a kernel. Those that share code have one `function`.
 struct KernelReport {
   std::string function;
   std::vector<SourceOp> sources;
   std::string arithmetic;
+  /// Of all its calls in one run of the model.
   Cost cost;
+  uint64_t calls = 1;
 
   /// "conv+clamp, add"
   std::string listOps() const;
@@ -46,6 +49,8 @@ struct Report {
   struct ModelledCore {
     std::string name;
     double gigahertz;
+    /// Its core is only the nearest, unless it has that name.
+    const Board *board;
   };
 
   std::string model, target, cpu;
@@ -66,9 +71,9 @@ struct Report {
   /// The percentage of all kernels' time.
   double getShare(const KernelReport &kernel) const;
   /// The cells of a heading, of each kernel, and of the total, all printable.
-  /// The first `numberColumns` of each row are figures, and the rest is text.
+  /// The last `textColumns` of each row are text, and the rest are figures.
   std::vector<std::vector<std::string>> tabulate() const;
-  static constexpr size_t numberColumns = 6;
+  static constexpr size_t textColumns = 3;
 };
 
 /// "1.25 ms"

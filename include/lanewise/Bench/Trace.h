@@ -1,43 +1,39 @@
-//===- Trace.h - The instructions that a program executes -------*- C++ -*-===//
+//===- Trace.h - Runs a model under the cycle model -------------*- C++ -*-===//
 
 #ifndef LANEWISE_BENCH_TRACE_H
 #define LANEWISE_BENCH_TRACE_H
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/Support/Error.h"
-
-#include <deque>
-#include <string>
-#include <vector>
+#include "lanewise/Bench/CycleModel.h"
+#include "lanewise/Runner/Runner.h"
 
 namespace lanewise {
 
-/// AArch64 instructions that ran one after the other; only the last may branch.
-using Stretch = llvm::ArrayRef<uint32_t>;
-/// A part of a program's run.
-using Path = llvm::ArrayRef<Stretch>;
+/// An instruction that does nothing and costs nothing. What runs after it
+/// counts toward `part`.
+uint32_t getPartMarker(size_t part);
 
-uint64_t countInstructions(Path path);
+struct TracedCall {
+  struct Part {
+    ModelledCycles cost;
+    /// How often its marker ran.
+    uint64_t entries = 0;
+  };
 
-/// What a program executed between each `hint #126` and the next `hint #127`.
-struct Trace {
-  /// `runEmulator` must run the program under QEMU with the given arguments.
-  static llvm::Expected<Trace>
-  record(llvm::function_ref<llvm::Error(std::vector<std::string>)> runEmulator);
-
-  Trace() = default;
-  Trace(Trace &&) = default;
-
-  /// Never empty.
-  std::vector<std::vector<Stretch>> regions;
-  /// Owns the instructions.
-  std::deque<std::vector<uint32_t>> code;
+  std::vector<Part> parts;
+  std::vector<TensorValue> outputs;
 };
 
-/// Cuts `call`, which is one call of a function, after each return into the
-/// function that is so many calls deep. The last part runs to the end.
-std::vector<Path> splitAtCallees(Path call, int callerDepth = 1);
+/// 256 MiB.
+constexpr size_t defaultTraceWords = size_t(1) << 25;
+
+/// Models a warm call of `model`, which is for AArch64 Linux, and has markers
+/// for no more than `parts` parts. It runs under QEMU: once, or twice if its
+/// trace has more than `keptWords` words.
+llvm::Expected<TracedCall> traceCall(const CompiledModel &model,
+                                     const Target &target,
+                                     llvm::ArrayRef<TensorValue> inputs,
+                                     const Board &board, size_t parts,
+                                     size_t keptWords = defaultTraceWords);
 
 } // namespace lanewise
 

@@ -4,9 +4,11 @@
 #define LANEWISE_RUNNER_LINKER_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 
 #include <memory>
+#include <vector>
 
 namespace llvm {
 class RuntimeDyld;
@@ -32,10 +34,25 @@ private:
   std::unique_ptr<llvm::RuntimeDyld> linker;
 };
 
+/// A linked program's memory. Its code comes last, and more may be appended.
+struct ProgramImage {
+  struct Function {
+    std::string name;
+    uint64_t address, bytes;
+  };
+
+  /// Of the first byte.
+  static constexpr uint64_t address = 0x400000;
+
+  std::string bytes;
+  std::vector<Function> functions;
+};
+
 /// Links AArch64 objects without writable data, one of which has `_start`, into
-/// the bytes of a static Linux program.
+/// the bytes of a static Linux program. `rewrite` may change it first.
 llvm::Expected<std::string>
-linkAArch64Program(llvm::ArrayRef<llvm::StringRef> objects);
+linkAArch64Program(llvm::ArrayRef<llvm::StringRef> objects,
+                   llvm::function_ref<llvm::Error(ProgramImage &)> rewrite);
 
 } // namespace lanewise
 

@@ -9,8 +9,13 @@
 #define LANEWISE_RUNNER_RUNNER_H
 
 #include "lanewise/Reference/Interpreter.h"
+#include "lanewise/Runner/Linker.h"
 #include "lanewise/Target/Extensions.h"
 #include "lanewise/Target/ObjectFile.h"
+
+#include "llvm/ADT/AddressRanges.h"
+
+#include <functional>
 
 namespace lanewise {
 
@@ -21,8 +26,10 @@ enum class GuardSide { End, Start, Both, Misaligned };
 
 struct RunOptions {
   GuardSide guard = GuardSide::End;
-  /// If there are any, QEMU is used even on an AArch64 machine.
-  std::vector<std::string> emulatorArguments;
+  /// If set, may change an AArch64 program, which then runs under QEMU. It is
+  /// told where the inputs, the outputs, the workspace and the stack will lie.
+  std::function<llvm::Error(ProgramImage &, llvm::ArrayRef<llvm::AddressRange>)>
+      rewrite;
   /// AArch64 code goes to QEMU unless this machine has all its extensions.
   HostMachine machine = HostMachine::detect();
 };

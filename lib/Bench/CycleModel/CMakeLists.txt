@@ -1,0 +1,10 @@
+add_lanewise_library(LanewiseCycleModel
+  Board.cpp
+  CycleModel.cpp
+  InOrderPipeline.cpp
+  InstructionSet.cpp
+  Memory.cpp
+  OutOfOrderPipeline.cpp
+  Sampler.cpp
+  HOT
+  )
