@@ -2,52 +2,69 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from .baseline import find_regressions, make_records
-from .chart import Chart
-from .peers import measure_peers
-from .records import BASELINE, MEASURED_PEERS, read_records, write_records
-from .rivals import Rivals
+from . import suites
+from .baseline import find_regressions
+from .comparison import Comparison
+from .peers import PEER_NAMES, measure_peers
+from .records import BASELINE, PEERS, PeerResult, Result, read_records, write_records
 from .scaling import FORMS, tabulate_scaling
-from .suites import Suites
-from .tables import TABLES, replace_table
-from .tools import ROOT, Fault
+from .tables import render_docs, tabulate
+from .threads import tabulate_threads
+from .tools import Fault
 
-PAGE = ROOT / "docs" / "performance.md"
-CHART = ROOT / "docs" / "speed.svg"
+
+def compare(results: Sequence[Result]) -> Comparison:
+    return Comparison(results, read_records(PEERS, PeerResult))
+
+
+def rewrite_docs() -> None:
+    for path, text in render_docs(compare(read_records(BASELINE, Result))).items():
+        path.write_text(text)
+
+
+def record(results: Sequence[Result]) -> None:
+    """A suite that was not measured keeps its figures."""
+    measured = {result.suite for result in results}
+    kept = [old for old in read_records(BASELINE, Result) if old.suite not in measured]
+    write_records(BASELINE, Result, [*kept, *results])
+    rewrite_docs()
+    for suite in sorted({old.suite for old in kept}):
+        print(f"the suite '{suite}' was not measured, and keeps its figures")
 
 
 def show(arguments: argparse.Namespace) -> None:
-    suites = Suites(arguments.models, arguments.only)
-    for name in arguments.tables:
-        print(TABLES[name](suites), flush=True)
+    results = suites.measure_suites(arguments.suites, arguments.models, arguments.only)
+    print(tabulate(compare(results), arguments.suites, ["Stalled", "Of the limit", "Workspace"]))
 
 
 def update(arguments: argparse.Namespace) -> None:
-    if arguments.peers:
-        print("measuring the peers", flush=True)
-        write_records(MEASURED_PEERS, measure_peers())
-    suites = Suites(arguments.models)
-    page = PAGE.read_text()
-    for name, tabulate in TABLES.items():
-        if name != "models" or arguments.models:
-            print(f"measuring for the table '{name}'", flush=True)
-            page = replace_table(page, name, tabulate(suites))
-    PAGE.write_text(page)
-    CHART.write_text(Chart(suites.exact, Rivals.load()).to_svg())
-    write_records(BASELINE, make_records(suites))
+    record(suites.measure_suites(suites.ALL, arguments.models))
 
 
 def check(arguments: argparse.Namespace) -> None:
-    records = make_records(Suites())
+    results = suites.measure_suites(suites.CHECKED)
     if arguments.rewrite:
-        write_records(BASELINE, records)
-    elif regressions := find_regressions(read_records(BASELINE), records):
-        advice = "If that is meant, run this again with --rewrite."
+        record(results)
+        return
+    print(tabulate(compare(results), ["kernels", "frames", "contractions"], ["Of the limit"]))
+    if regressions := find_regressions(read_records(BASELINE, Result), results):
+        advice = "If that is meant, run ./dev bench update."
         raise Fault("\n".join(["modelled cycles grew:", *regressions, advice]))
-    else:
-        print(f"none of {len(records)} workloads has become slower")
+    print(f"none of {len(results)} figures has grown")
+
+
+def peers(arguments: argparse.Namespace) -> None:
+    table = {(p.workload, p.peer, p.core): p for p in read_records(PEERS, PeerResult)}
+    for new in measure_peers(arguments.peers, suites.find_models(arguments.models), arguments.only):
+        old = table.get((new.workload, new.peer, new.core))
+        before = f", and were {old.cycles:,}" if old else ""
+        print(f"{new.workload}, {new.peer}, {new.core}: {new.cycles:,} cycles{before}", flush=True)
+        table[new.workload, new.peer, new.core] = new
+    write_records(PEERS, PeerResult, table.values())
+    rewrite_docs()
 
 
 def scaling(arguments: argparse.Namespace) -> None:
@@ -64,25 +81,32 @@ def main() -> None:
         default=[],
         type=Path,
         metavar="FOLDER",
-        help="whole models: each folder has model.*, input*.npy and output*.npy",
+        help="whole models: each folder has model.*, input*.npy and output*.npy, or such folders",
     )
-
-    command = commands.add_parser("show", parents=[models], help="measure and print tables")
-    command.add_argument("tables", nargs="+", choices=TABLES)
-    command.add_argument(
+    choice = argparse.ArgumentParser(add_help=False, parents=[models])
+    choice.add_argument(
         "--only", default="", metavar="TEXT", help="workloads with this in their names"
     )
+
+    command = commands.add_parser("show", parents=[choice], help="measure and print suites")
+    command.add_argument("suites", nargs="+", choices=[s for s in suites.ALL if s != "armv8.0"])
     command.set_defaults(run=show)
 
     command = commands.add_parser(
-        "update", parents=[models], help="rewrite the tables, the chart and the baseline"
+        "update", parents=[models], help="rewrite the baseline, the tables and the chart"
     )
-    command.add_argument("--peers", action="store_true", help="measure the peers again too")
     command.set_defaults(run=update)
 
     command = commands.add_parser("check", help="fail if modelled cycles grew by more than 3%%")
     command.add_argument("--rewrite", action="store_true", help="make them the baseline instead")
     command.set_defaults(run=check)
+
+    command = commands.add_parser("peers", parents=[choice], help="install and measure the peers")
+    command.add_argument("--peers", nargs="+", choices=PEER_NAMES, default=PEER_NAMES)
+    command.set_defaults(run=peers)
+
+    command = commands.add_parser("threads", help="time one thread and two on this machine")
+    command.set_defaults(run=lambda _: print(tabulate_threads(), end=""))
 
     command = commands.add_parser("scaling", help="time compiles of ever larger graphs")
     command.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))

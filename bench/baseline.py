@@ -2,27 +2,20 @@
 
 from collections.abc import Iterable
 
-from .records import Record
-from .suites import Suites
+from .records import Result
 
 ALLOWED_GROWTH = 0.03
 
 
-def make_records(suites: Suites) -> list[Record]:
-    exact = [Record(m.name, "exact", True, m.cycles) for m in suites.exact + suites.kernels]
-    return exact + [Record(m.name, "fast", False, m.cycles) for m in suites.fast]
-
-
-def find_regressions(baseline: Iterable[Record], current: Iterable[Record]) -> list[str]:
-    known = {(record.workload, record.contestant): record.cycles for record in baseline}
+def find_regressions(baseline: Iterable[Result], current: Iterable[Result]) -> list[str]:
+    known = {(r.suite, r.workload, r.core): r.cycles for r in baseline}
     regressions = []
-    for record in current:
-        for core, cycles in record.cycles.items():
-            label = f"{record.workload} ({record.contestant}) on {core}"
-            before = known.get((record.workload, record.contestant), {}).get(core)
-            if before is None:
-                regressions.append(f"{label} is not in the baseline")
-            elif cycles > before * (1 + ALLOWED_GROWTH):
-                growth = cycles / before - 1
-                regressions.append(f"{label} grew by {growth:.1%}: {before} to {cycles} cycles")
+    for result in current:
+        label = f"{result.workload} ({result.suite}) on {result.core}"
+        before = known.get((result.suite, result.workload, result.core))
+        if before is None:
+            regressions.append(f"{label} is not in the baseline")
+        elif result.cycles > before * (1 + ALLOWED_GROWTH):
+            growth = result.cycles / before - 1
+            regressions.append(f"{label} grew by {growth:.1%}: {before} to {result.cycles} cycles")
     return regressions

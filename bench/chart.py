@@ -1,13 +1,13 @@
-"""The README's chart: each workload's speed over its best peer's."""
+"""The chart of each workload's speed over its best peer's."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from .measure import ARMV82_CORES, Measurement
-from .rivals import Rivals, split_groups
+from .comparison import Comparison
+from .tools import CORES
 
-COLOURS = dict(zip(ARMV82_CORES, ["#d97706", "#2563eb", "#059669"], strict=True))
-WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 760, 160, 110, 84, 20, 5
+COLOURS = dict(zip(CORES, ["#d97706", "#2563eb", "#059669"], strict=True))
+WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 820, 220, 110, 84, 20, 5
 INK, FAINT = "#1f2937", "#6b7280"
 
 
@@ -22,12 +22,13 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 class Chart:
     """Bars grow from 1x, on an axis of doublings, so that a loss shows as plainly as a gain."""
 
-    def __init__(self, results: Sequence[Measurement], rivals: Rivals) -> None:
-        self.ratios = {r.name: [rivals.ratio(r, core) for core in COLOURS] for r in results}
-        self.groups = split_groups(results)
+    def __init__(self, comparison: Comparison) -> None:
+        self.groups = comparison.group_workloads()
+        names = [name for names in self.groups.values() for name in names]
+        self.ratios = {name: [comparison.ratio(name, core) for core in COLOURS] for name in names}
         doublings = [math.log2(ratio) for ratios in self.ratios.values() for ratio in ratios]
         self.low, self.high = math.floor(min(*doublings, -1)), math.ceil(max(*doublings, 1))
-        self.bottom = TOP + ROW * (len(results) + len(self.groups))
+        self.bottom = TOP + ROW * (len(names) + len(self.groups))
 
     def place(self, ratio: float) -> float:
         return LEFT + (WIDTH - LEFT - RIGHT) * (math.log2(ratio) - self.low) / (
@@ -36,10 +37,8 @@ class Chart:
 
     def draw_frame(self) -> Iterator[str]:
         yield text(16, 26, "Speed over the best peer", 'font-size="16" font-weight="bold"')
-        peers = "the fastest of XNNPACK, Compute Library and clang -O3"
-        yield text(
-            16, 45, f"Exact numerics, in modelled cycles, against {peers}", f'fill="{FAINT}"'
-        )
+        peers = "the fastest of LiteRT, Arm NN, ONNX Runtime and clang -O3"
+        yield text(16, 45, f"In modelled cycles, against {peers}", f'fill="{FAINT}"')
         for i, (core, colour) in enumerate(COLOURS.items()):
             yield box(16 + 120 * i, 58, 10, 10, colour)
             yield text(32 + 120 * i, 67, core.title())
@@ -50,10 +49,10 @@ class Chart:
 
     def draw_rows(self) -> Iterator[str]:
         y = TOP
-        for group, results in self.groups.items():
+        for group, names in self.groups.items():
             yield text(16, y + 14, group, 'font-weight="bold"')
             y += ROW
-            for name in sorted((r.name for r in results), key=lambda n: -math.prod(self.ratios[n])):
+            for name in sorted(names, key=lambda n: -math.prod(self.ratios[n])):
                 yield text(LEFT - 10, y + 13, name, 'text-anchor="end"')
                 for i, colour in enumerate(COLOURS.values()):
                     ratio = self.ratios[name][i]

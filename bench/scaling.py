@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
-from .tables import format_table
+from .markdown import format_table
 from .tools import LANEWISE, Fault
 
 IMAGE = "tensor<1x4x4x8xf32>"

@@ -1,52 +1,58 @@
-"""The groups of measurements of Lanewise. Each is taken when it is first asked for."""
+"""The groups of measurements of Lanewise."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from .measure import ARMV82_BUILDS, BUILDS, Measurement, measure
-from .tools import in_parallel
+from .contractions import write_contractions
+from .measure import Trial, measure
+from .records import PEERS, PeerResult, Result, read_records
+from .seeded import write_seeded_models
+from .tools import OLDEST_CORE, Fault, in_parallel
 from .workload import QUANTIZED, Workload, list_suite, write_variants
 
-
-def _measure_all(
-    workloads: Iterable[Workload], builds: Sequence[str] = ARMV82_BUILDS, numerics: str = "exact"
-) -> list[Measurement]:
-    return in_parallel(lambda workload: measure(workload, builds, numerics), workloads)
+# CI measures these.
+CHECKED = ("workloads", "fast", "kernels", "frames", "contractions")
+ALL = (*CHECKED, "armv8.0", "strided", "variants", "seeded", "models")
 
 
-@dataclass
-class Suites:
-    model_folders: Sequence[Path] = ()
-    # Only workloads whose names hold this are measured.
-    only: str = ""
+def find_models(folders: Iterable[Path]) -> list[Workload]:
+    """A folder without a model stands for those of its folders that a peer has a figure for."""
+    known = {peer.workload for peer in read_records(PEERS, PeerResult)}
+    models: list[Workload] = []
+    for folder in folders:
+        found = [folder.resolve()]
+        if not any(folder.glob("model.*")):
+            found = sorted(inner for inner in folder.iterdir() if inner.name in known)
+        if not found:
+            raise Fault(f"{folder} holds no model")
+        models += map(Workload.from_folder, found)
+    return models
 
-    def _list(self, folder: str) -> list[Workload]:
-        return [workload for workload in list_suite(folder) if self.only in workload.name]
 
-    @cached_property
-    def exact(self) -> list[Measurement]:
-        return _measure_all(self._list("workloads"), list(BUILDS))
+def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
+    small = list_suite("workloads")
+    if suite == "fast":
+        quantized = [w for w in small if QUANTIZED.search(w.path.read_text())]
+        return [Trial(suite, workload, ["--numerics", "fast"]) for workload in quantized]
+    if suite == "strided":
+        return [Trial(suite, workload, ["--strided"]) for workload in small]
+    if suite == "armv8.0":
+        return [Trial(suite, workload, cores=[OLDEST_CORE]) for workload in small]
+    sources: dict[str, Callable[[], list[Workload]]] = {
+        "contractions": write_contractions,
+        "variants": lambda: [variant for w in small for variant in write_variants(w)],
+        "seeded": write_seeded_models,
+        "models": lambda: find_models(model_folders),
+    }
+    workloads = sources[suite]() if suite in sources else list_suite(suite)
+    return [Trial(suite, workload) for workload in workloads]
 
-    @cached_property
-    def fast(self) -> list[Measurement]:
-        quantized = [w for w in self._list("workloads") if QUANTIZED.search(w.path.read_text())]
-        return _measure_all(quantized, numerics="fast")
 
-    @cached_property
-    def strided(self) -> list[Measurement]:
-        workloads = self._list("workloads")
-        return in_parallel(lambda w: measure(w, ARMV82_BUILDS, more_flags=["--strided"]), workloads)
-
-    @cached_property
-    def variants(self) -> list[Measurement]:
-        return _measure_all(v for w in self._list("workloads") for v in write_variants(w))
-
-    @cached_property
-    def kernels(self) -> list[Measurement]:
-        return _measure_all(self._list("kernels"))
-
-    @cached_property
-    def models(self) -> list[Measurement]:
-        return _measure_all(Workload(folder) for folder in self.model_folders)
+def measure_suites(
+    suites: Iterable[str], model_folders: Sequence[Path] = (), only: str = ""
+) -> list[Result]:
+    """Only workloads whose names hold `only` are measured."""
+    trials = [trial for suite in suites for trial in list_trials(suite, model_folders)]
+    # The longest are last in the list, and should not be left to run alone.
+    chosen = [trial for trial in reversed(trials) if only in trial.workload.name]
+    return sorted(result for results in in_parallel(measure, chosen) for result in results)

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from .markdown import format_ratio, format_table
 from .tools import BENCH, CLANG, LANEWISE, ROOT, call
 
 IMAGE = "tensor<1x56x56x64xf32>"
@@ -43,7 +44,13 @@ def _measure(name: str, folder: Path) -> list[float]:
     return [float(word) for word in call(program).split()]
 
 
-def measure_threads() -> dict[str, list[float]]:
-    """For each kernel, its seconds without `--threads`, on one thread and on two."""
+def tabulate_threads() -> str:
+    """Each time is the least of many runs. The gain is over the faster of the other two."""
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        return {name: _measure(name, Path(folder)) for name in KERNELS}
+        for name in KERNELS:
+            plain, one, two = _measure(name, Path(folder))
+            times = [f"{seconds * 1e3:.2f} ms" for seconds in (plain, one, two)]
+            rows.append([name, *times, format_ratio(min(plain, one) / two)])
+    headings = ["Kernel", "Without `--threads`", "One thread", "Two threads", "Gain"]
+    return format_table(headings, rows)

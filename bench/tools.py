@@ -11,9 +11,13 @@ BENCH = Path(__file__).resolve().parent
 ROOT = BENCH.parent
 BUILD = Path(os.environ.get("LANEWISE_BUILD", ROOT / "build")).resolve()
 LANEWISE = BUILD / "bin" / "lanewise"
-CYCLES = BUILD / "bin" / "lanewise-cycles"
+SCRATCH = BUILD / "bench"
 CLANG = "clang-22"
 CROSS_CLANG = (CLANG, "--target=aarch64-linux-gnu")
+# Code is built for each of these, and modelled on it.
+CORES = ("cortex-a55", "cortex-a76", "neoverse-v2")
+# The default build, for any Armv8.0 core, is modelled on this one.
+OLDEST_CORE = "cortex-a53"
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,7 +33,7 @@ def call(*command: object, **options: Any) -> str:
     try:
         done = subprocess.run(words, capture_output=True, errors="replace", **options)
     except FileNotFoundError:
-        raise Fault(f"{words[0]} is missing; run ./dev build") from None
+        raise Fault(f"{words[0]} is missing") from None
     if done.returncode:
         raise Fault(f"{Path(words[0]).name} failed: {done.stderr.strip()[:500]}")
     return str(done.stdout)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .tools import BENCH, BUILD, LANEWISE, Fault, call
+from .tools import BENCH, LANEWISE, SCRATCH, Fault, call
 
 Array = NDArray[Any]
 
@@ -21,10 +21,38 @@ DIMENSION = re.compile(r"(?<=[<x])\d+(?=x)")
 
 
 @dataclass(frozen=True)
+class Tensors:
+    """The `.npy` files of a model's inputs, and of the outputs that they must give."""
+
+    inputs: list[Path]
+    outputs: list[Path]
+
+    @staticmethod
+    def find(folder: Path) -> "Tensors":
+        def numbered(stem: str) -> list[Path]:
+            return [folder / f"{stem}{i}.npy" for i, _ in enumerate(folder.glob(f"{stem}*.npy"))]
+
+        if not numbered("output"):
+            raise Fault(f"{folder} holds no output0.npy")
+        return Tensors(numbered("input"), numbered("output"))
+
+
+@dataclass(frozen=True)
 class Workload:
-    """A `.mlir` file with one result, or a folder of `model.*`, `input*.npy` and `output*.npy`."""
+    """A `.mlir` file with one result, or a folder of `model.*`, `input*.npy` and `output*.npy`.
+
+    A folder may also hold a `tolerance`, and `flags` for the compiler.
+    """
 
     path: Path
+    # Floats may be off by this times one more than their magnitude, and integers by this.
+    tolerance: float = 1e-5
+    multiply_adds: int = 0
+
+    @staticmethod
+    def from_folder(folder: Path) -> "Workload":
+        file = folder / "tolerance"
+        return Workload(folder, float(file.read_text()) if file.exists() else 0)
 
     @property
     def name(self) -> str:
@@ -38,18 +66,27 @@ class Workload:
             return model
         raise Fault(f"{self.path} holds no model")
 
-    def load_tensors(self, scratch: Path) -> tuple[list[Array], list[Array]]:
-        """The inputs, and the outputs that they must give."""
+    @property
+    def flags(self) -> list[str]:
+        file = self.path / "flags"
+        return file.read_text().split() if self.path.is_dir() and file.exists() else []
+
+    def prepare_tensors(self, scratch: Path) -> Tensors:
+        """A `.mlir` file gets random inputs, and the reference interpreter's output."""
         if self.path.is_dir():
-            inputs, outputs = (sorted(self.path.glob(f"{s}*.npy")) for s in ("input", "output"))
-            return [np.load(p) for p in inputs], [np.load(p) for p in outputs]
-        arrays = draw_inputs(self.path.read_text())
+            return Tensors.find(self.path)
         command: list[object] = [LANEWISE, "run", self.path, "--target", "reference"]
-        for i, array in enumerate(arrays):
+        for i, array in enumerate(draw_inputs(self.path.read_text())):
             np.save(scratch / f"input{i}.npy", array)
             command += ["-i", scratch / f"input{i}.npy"]
-        call(*command, "-o", scratch / "output.npy")
-        return arrays, [np.load(scratch / "output.npy")]
+        call(*command, "-o", scratch / "output0.npy")
+        return Tensors.find(scratch)
+
+
+def agrees(got: Array, want: Array, tolerance: float, steps: float) -> bool:
+    """Floats may be off by `tolerance`, as a workload's, and integers by `steps`."""
+    bounds = (tolerance, tolerance) if want.dtype.kind == "f" else (0, steps)
+    return np.allclose(got.ravel().astype(float), want.ravel().astype(float), *bounds)
 
 
 def draw_inputs(source: str) -> list[Array]:
@@ -94,7 +131,7 @@ def vary(source: str, replacements: str, seed: str) -> str:
 def write_variants(workload: Workload) -> list[Workload]:
     """Writes NAME.1.mlir and so on, one for each entry of the file's `// variants:` line."""
     source = workload.path.read_text()
-    folder = BUILD / "bench" / "variants"
+    folder = SCRATCH / "variants"
     folder.mkdir(parents=True, exist_ok=True)
     variants = []
     for number, entry in enumerate(re.findall(r"// variants: (.*)", source)[0].split("|"), 1):

@@ -2,27 +2,33 @@
 
 import numpy as np
 import pytest
-from harness import ROOT
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from bench.baseline import find_regressions
-from bench.measure import measure
-from bench.records import Record
-from bench.rivals import Rivals
-from bench.tables import TABLES, replace_table
-from bench.tools import Fault
-from bench.workload import Workload, list_suite, vary
+from bench.comparison import Comparison
+from bench.limits import find_limit
+from bench.measure import Trial, measure
+from bench.peers.twins import make_twins
+from bench.records import BASELINE, PEERS, PeerResult, Result, read_records
+from bench.tables import render_docs, tabulate_headline
+from bench.tools import CORES, Fault
+from bench.workload import Workload, agrees, list_suite, vary
 
 
-def record(cycles, contestant="exact"):
-    return Record("add", contestant, True, {"cortex-a55": cycles})
+def result(cycles, suite="frames", core="cortex-a55"):
+    return Result(suite, "add", core, cycles, 0, 0, "loads", 1, 0, 0)
+
+
+def load_comparison():
+    return Comparison(read_records(BASELINE, Result), read_records(PEERS, PeerResult))
 
 
 def test_growth_beyond_three_percent_is_a_regression():
-    assert not find_regressions([record(1000)], [record(1030), record(10)])
-    assert find_regressions([record(1000)], [record(1031)]) == [
-        "add (exact) on cortex-a55 grew by 3.1%: 1000 to 1031 cycles"
+    assert not find_regressions([result(1000)], [result(1030), result(10)])
+    assert find_regressions([result(1000)], [result(1031)]) == [
+        "add (frames) on cortex-a55 grew by 3.1%: 1000 to 1031 cycles"
     ]
-    assert "not in the baseline" in find_regressions([record(1000)], [record(1, "fast")])[0]
+    assert "not in the baseline" in find_regressions([result(1000)], [result(1, "fast")])[0]
 
 
 def test_a_wrong_result_gets_no_figure(tmp_path):
@@ -30,13 +36,33 @@ def test_a_wrong_result_gets_no_figure(tmp_path):
         "func.func @main(%x: tensor<40xi8>) -> tensor<40xi8> {\n"
         "%r = lw.abs %x : (tensor<40xi8>) -> tensor<40xi8>\nreturn %r : tensor<40xi8> }"
     )
+    trial = Trial("models", Workload.from_folder(tmp_path), cores=["cortex-a53"])
     values = np.arange(-20, 20, dtype=np.int8)
     np.save(tmp_path / "input0.npy", values)
     np.save(tmp_path / "output0.npy", abs(values))
-    assert measure(Workload(tmp_path), ["generic"]).cycles["cortex-a53"] > 0
+    assert measure(trial)[0].cycles > 0
     np.save(tmp_path / "output0.npy", abs(values) + (values == 19))
     with pytest.raises(Fault, match="wrong result"):
-        measure(Workload(tmp_path), ["generic"])
+        measure(trial)
+
+
+def test_the_tightest_limit_counts():
+    levels = [
+        {"name": "L1", "bytes": 1000},
+        {"name": "DRAM", "bytes": 0, "read_gb_per_s": 4, "write_gb_per_s": 2},
+    ]
+    board = {"core": "cortex-a55", "ghz": 2, "levels": levels}
+    assert find_limit(board, 800, 160, 0, True) == (100, "loads")
+    assert find_limit(board, 8, 160, 0, True) == (10, "stores")
+    assert find_limit(board, 8, 160, 160, True) == (40, "multiply-adds")
+    assert find_limit(board, 4000, 3000, 0, True) == (4000, "DRAM")
+
+
+def test_the_headline_takes_the_best_peer_and_shows_a_loss():
+    ours = [result(cycles, core=core) for core, cycles in zip(CORES, [50, 100, 400], strict=True)]
+    peers = [PeerResult("add", f"peer{n}", core, n, 1) for core in CORES for n in (100, 900)]
+    row = tabulate_headline(Comparison(ours, peers)).splitlines()[-1]
+    assert row.endswith("| 2.00x | 1.00x | **0.25x** | 1 of 1 | **0.25x** |")
 
 
 def test_a_variant_has_other_extents_and_scales():
@@ -46,14 +72,31 @@ def test_a_variant_has_other_extents_and_scales():
     assert "0.05:" not in varied and varied.endswith(gate)
 
 
-def test_every_workload_has_a_peer():
-    rivals = Rivals.load("clang-O3")
-    assert [
-        w.name for w in list_suite("workloads") + list_suite("kernels") if not rivals.has(w.name)
-    ] == []
+@pytest.mark.parametrize("suite", ["workloads", "kernels", "frames"])
+def test_every_workload_has_a_peer(suite):
+    comparison = load_comparison()
+    assert [w.name for w in list_suite(suite) if not comparison.has_peer(w.name)] == []
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_the_page_has_a_place_for_each_table(name):
-    page = (ROOT / "docs" / "performance.md").read_text()
-    assert f"<!-- table {name} -->\n\nnew\n<!-- end -->" in replace_table(page, name, "new")
+@pytest.mark.parametrize("workload", list_suite("workloads"), ids=lambda workload: workload.name)
+def test_a_twin_computes_what_its_workload_does(workload, tmp_path):
+    tensors = workload.prepare_tensors(tmp_path)
+    for twin in make_twins(workload.path.read_text()):
+        lite = Interpreter(
+            model_content=twin, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+        )
+        lite.allocate_tensors()
+        for port, file in zip(lite.get_input_details(), tensors.inputs, strict=True):
+            lite.set_tensor(port["index"], np.load(file).reshape(port["shape"]))
+        lite.invoke()
+        got = lite.get_tensor(lite.get_output_details()[0]["index"])
+        assert agrees(got, np.load(tensors.outputs[0]), workload.tolerance, steps=0)
+
+
+def test_the_docs_state_the_recorded_figures():
+    for path, text in render_docs(load_comparison()).items():
+        assert path.read_text() == text, "run ./dev bench update"
+
+
+def test_no_figure_beats_its_limit():
+    assert [r for r in read_records(BASELINE, Result) if r.cycles < r.limit] == []
