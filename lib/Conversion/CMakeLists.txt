@@ -1,3 +1,2 @@
 add_subdirectory(LWToLinalg)
-add_subdirectory(GraphBuilder)
 add_subdirectory(TosaToLW)

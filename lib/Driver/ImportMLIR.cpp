@@ -192,12 +192,13 @@ static void pinStatedSizes(Operation *op) {
 static LogicalResult propagateShapes(ModuleOp module, func::FuncOp entry) {
   for (auto op : entry.getOps<lw::GraphOp>()) {
     pinStatedSizes(op);
-    auto type = cast<RankedTensorType>(op->getResult(0).getType());
-    FailureOr<lw::Shape> shape = op.inferShape();
-    if (failed(shape))
+    auto shapes = op.inferShapes();
+    if (failed(shapes))
       return failure();
-    if (!type.hasStaticShape())
-      refine(op->getResult(0), type.clone(*shape));
+    for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
+      if (auto type = cast<RankedTensorType>(result.getType());
+          !type.hasStaticShape())
+        refine(result, type.clone(shape));
   }
   updateType(entry);
   if (failed(verify(module)))

@@ -6,5 +6,6 @@ add_lanewise_library(LanewiseImport
   Refusals.cpp
   UnsupportedOps.cpp)
 
+add_subdirectory(GraphBuilder)
 add_subdirectory(TFLite)
 add_subdirectory(ONNX)

@@ -254,16 +254,17 @@ static void select(Operands operands, Tensor &out) {
     out.copy(i, *operands[operands[0]->stored(i) != 0 ? 1 : 2], i);
 }
 
-bool evaluateBinary(Operation *op, Operands operands, Tensor &out) {
+bool evaluateBinary(Operation *op, Operands operands, Results results) {
   return dispatch<lw::AddOp, lw::SubOp, lw::MulOp, lw::DivOp, lw::FloorDivOp,
                   lw::MinOp, lw::MaxOp, lw::SquaredDifferenceOp, lw::PowOp,
                   lw::PReluOp, lw::AndOp, lw::OrOp, lw::XorOp, lw::ShiftLeftOp,
                   lw::ShiftRightOp, lw::CompareOp>(
              op,
              [&](auto op) {
-               evaluate(op, {*operands[0], *operands[1], out});
+               evaluate(op, {*operands[0], *operands[1], results[0]});
              }) ||
-         dispatch<lw::SelectOp>(op, [&](auto) { select(operands, out); });
+         dispatch<lw::SelectOp>(op,
+                                [&](auto) { select(operands, results[0]); });
 }
 
 } // namespace lanewise::reference

@@ -172,10 +172,10 @@ static void evaluate(lw::MatMulOp op, Contraction contraction) {
   });
 }
 
-bool evaluateContraction(Operation *op, Operands operands, Tensor &out) {
+bool evaluateContraction(Operation *op, Operands operands, Results results) {
   return dispatch<lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp>(
       op, [&](auto op) {
-        evaluate(op, Contraction(operands, op.getScaling(), out));
+        evaluate(op, Contraction(operands, op.getScaling(), results[0]));
       });
 }
 

@@ -82,12 +82,12 @@ static void lookUp(const Tensor &x, const Tensor &table, Tensor &out) {
     out.copy(i, table, x.stored(i) + (x.element.isUnsigned ? 0 : 128));
 }
 
-bool evaluateConversion(Operation *op, Operands operands, Tensor &out) {
+bool evaluateConversion(Operation *op, Operands operands, Results results) {
   return dispatch<lw::QuantizeOp, lw::DequantizeOp, lw::RequantizeOp,
                   lw::CastOp, lw::BitcastOp, lw::RescaleOp>(
-             op, [&](auto op) { evaluate(op, *operands[0], out); }) ||
+             op, [&](auto op) { evaluate(op, *operands[0], results[0]); }) ||
          dispatch<lw::TableOp>(
-             op, [&](auto) { lookUp(*operands[0], *operands[1], out); });
+             op, [&](auto) { lookUp(*operands[0], *operands[1], results[0]); });
 }
 
 } // namespace lanewise::reference

@@ -12,15 +12,18 @@ namespace lanewise::reference {
 
 /// Those of pointwise ops are already broadcast to the result's shape.
 using Operands = llvm::ArrayRef<const Tensor *>;
+/// They have their types and shapes, and are not all empty.
+using Results = llvm::MutableArrayRef<Tensor>;
 
-/// Each fills `out`, which has the result's type, or returns false if `op` is
-/// of another family.
-bool evaluateUnary(mlir::Operation *op, Operands operands, Tensor &out);
-bool evaluateConversion(mlir::Operation *op, Operands operands, Tensor &out);
-bool evaluateBinary(mlir::Operation *op, Operands operands, Tensor &out);
-bool evaluateShapeOp(mlir::Operation *op, Operands operands, Tensor &out);
-bool evaluateReduction(mlir::Operation *op, Operands operands, Tensor &out);
-bool evaluateContraction(mlir::Operation *op, Operands operands, Tensor &out);
+/// Each fills `results`, or returns false if `op` is of another family.
+bool evaluateUnary(mlir::Operation *op, Operands operands, Results results);
+bool evaluateConversion(mlir::Operation *op, Operands operands,
+                        Results results);
+bool evaluateBinary(mlir::Operation *op, Operands operands, Results results);
+bool evaluateShapeOp(mlir::Operation *op, Operands operands, Results results);
+bool evaluateReduction(mlir::Operation *op, Operands operands, Results results);
+bool evaluateContraction(mlir::Operation *op, Operands operands,
+                         Results results);
 
 /// Calls `evaluate` with `op` as whichever of `Ops` it is, if any.
 template <typename... Ops>

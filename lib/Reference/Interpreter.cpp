@@ -80,26 +80,35 @@ static Index inferReshape(lw::ReshapeOp op, const Tensor &input) {
   return shape;
 }
 
+/// One for each result.
+using Shapes = SmallVector<Index, 1>;
+
 /// Asks the dialect, on a copy of `op` whose operands have their actual shapes.
-static FailureOr<Index> inferFromCopy(Operation *op, Operands operands) {
+static FailureOr<Shapes> inferFromCopy(Operation *op, Operands operands) {
   Block block;
   for (auto [value, operand] : llvm::zip(op->getOperands(), operands))
     block.addArgument(getTensorType(value).clone(operand->shape), op->getLoc());
   block.push_back(op->clone());
   block.front().setOperands(block.getArguments());
-  return cast<lw::GraphOp>(block.front()).inferShape();
+  return cast<lw::GraphOp>(block.front()).inferShapes();
 }
 
-static FailureOr<Index> resolveShape(Operation *op, Operands operands) {
+static FailureOr<Shapes> resolveShapes(Operation *op, Operands operands) {
   if (llvm::all_of(op->getOperands(), [](Value operand) {
         return getTensorType(operand).hasStaticShape();
       }))
-    return Index(getTensorType(op->getResult(0)).getShape());
+    return llvm::map_to_vector<1>(op->getResults(), [](Value result) {
+      return Index(lw::getShape(result));
+    });
   if (op->hasTrait<lw::Pointwise>() ||
-      isa<lw::BroadcastOp, lw::SliceOp, lw::ResizeOp>(op))
-    return alignShapes(op, operands);
+      isa<lw::BroadcastOp, lw::SliceOp, lw::ResizeOp>(op)) {
+    FailureOr<Index> shape = alignShapes(op, operands);
+    if (failed(shape))
+      return failure();
+    return Shapes(op->getNumResults(), *shape);
+  }
   if (auto reshape = dyn_cast<lw::ReshapeOp>(op))
-    return inferReshape(reshape, *operands[0]);
+    return Shapes{inferReshape(reshape, *operands[0])};
   return inferFromCopy(op, operands);
 }
 
@@ -107,49 +116,57 @@ static FailureOr<Index> resolveShape(Operation *op, Operands operands) {
 // Ops and functions
 //===----------------------------------------------------------------------===//
 
-static FailureOr<Tensor> makeResult(Operation *op, ArrayRef<int64_t> shape) {
-  RankedTensorType type = getTensorType(op->getResult(0)).clone(shape);
-  if (failed(lw::verifyTensorType(type, [&] { return op->emitOpError(); })))
+static FailureOr<std::vector<Tensor>> makeResults(Operation *op,
+                                                  Operands operands) {
+  FailureOr<Shapes> shapes = resolveShapes(op, operands);
+  if (failed(shapes))
     return failure();
-  if (lw::getByteSize(type) > maxTensorBytes)
-    return op->emitOpError()
-           << "has a result of " << lw::getByteSize(type)
-           << " bytes, too large for the reference interpreter";
-  return Tensor(shape, describeElements(type));
+  std::vector<Tensor> results;
+  for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes)) {
+    RankedTensorType type = getTensorType(result).clone(shape);
+    if (failed(lw::verifyTensorType(type, [&] { return op->emitOpError(); })))
+      return failure();
+    if (lw::getByteSize(type) > maxTensorBytes)
+      return op->emitOpError()
+             << "has a result of " << lw::getByteSize(type)
+             << " bytes, too large for the reference interpreter";
+    results.emplace_back(shape, describeElements(type));
+  }
+  return results;
 }
 
-static FailureOr<Tensor> evaluate(Operation *op,
-                                  SmallVector<const Tensor *> operands) {
+static FailureOr<std::vector<Tensor>>
+evaluate(Operation *op, SmallVector<const Tensor *> operands) {
   auto refuse = [&] {
     return op->emitOpError("is not supported by the reference interpreter");
   };
-  if (op->getNumResults() != 1 ||
-      !isa<RankedTensorType>(op->getResult(0).getType()))
+  if (op->getNumResults() == 0 ||
+      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
     return refuse();
   auto constant = lw::ConstantBytes::get(op->getResult(0));
   if (!constant && !isa<lw::GraphOp>(op))
     return refuse();
 
-  FailureOr<Index> shape = resolveShape(op, operands);
-  if (failed(shape))
-    return failure();
-  FailureOr<Tensor> out = makeResult(op, *shape);
-  if (failed(out) || out->size() == 0)
-    return out;
+  FailureOr<std::vector<Tensor>> results = makeResults(op, operands);
+  if (failed(results) || llvm::all_of(*results, [](const Tensor &result) {
+        return result.size() == 0;
+      }))
+    return results;
+  Tensor &first = results->front();
   if (constant) {
-    llvm::copy(constant->bytes(), out->bytes.begin());
-    return out;
+    llvm::copy(constant->bytes(), first.bytes.begin());
+    return results;
   }
 
   std::deque<Tensor> broadcasts;
   if (op->hasTrait<lw::Pointwise>())
     for (const Tensor *&operand : operands)
-      if (operand->shape != *shape)
-        operand = &broadcasts.emplace_back(operand->broadcastTo(*shape));
+      if (operand->shape != first.shape)
+        operand = &broadcasts.emplace_back(operand->broadcastTo(first.shape));
   for (auto *family : {evaluateUnary, evaluateConversion, evaluateBinary,
                        evaluateShapeOp, evaluateReduction, evaluateContraction})
-    if (family(op, operands, *out))
-      return out;
+    if (family(op, operands, *results))
+      return results;
   return refuse();
 }
 
@@ -193,14 +210,16 @@ FailureOr<std::vector<TensorValue>> interpret(func::FuncOp function,
   for (auto [argument, input] : llvm::zip(function.getArguments(), inputs))
     live.try_emplace(argument, makeTensor(input.type, input.bytes));
   for (Operation &op : function.front().without_terminator()) {
-    FailureOr<Tensor> result =
+    FailureOr<std::vector<Tensor>> tensors =
         evaluate(&op, SmallVector<const Tensor *>(
                           llvm::map_range(op.getOperands(), tensorOf)));
-    if (failed(result))
+    if (failed(tensors))
       return failure();
-    live.try_emplace(op.getResult(0), std::move(*result));
-    if (observer)
-      observer(op.getResult(0), exportValue(op.getResult(0)));
+    for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *tensors)) {
+      live.try_emplace(result, std::move(tensor));
+      if (observer)
+        observer(result, exportValue(result));
+    }
     for (Value operand : op.getOperands())
       if (operand.hasNUses(++readsSoFar[operand]))
         live.erase(operand);
@@ -223,7 +242,7 @@ static bool canWriteOut(Value value) {
 Value foldWithInterpreter(OpBuilder &builder, Value value) {
   Operation *op = value.getDefiningOp();
   if (!isa_and_present<lw::GraphOp>(op) || isa<lw::ConstantOp>(op) ||
-      !llvm::all_of(op->getOperands(), canWriteOut))
+      op->getNumResults() != 1 || !llvm::all_of(op->getOperands(), canWriteOut))
     return value;
   int64_t elements = 0;
   for (Value operand : op->getOperands())
@@ -237,13 +256,13 @@ Value foldWithInterpreter(OpBuilder &builder, Value value) {
   for (Value operand : op->getOperands())
     operands.push_back(&constants.emplace_back(makeTensor(
         getTensorType(operand), lw::ConstantBytes::get(operand)->bytes())));
-  FailureOr<Tensor> result = evaluate(op, operands);
-  if (failed(result))
+  FailureOr<std::vector<Tensor>> results = evaluate(op, operands);
+  if (failed(results))
     return value;
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPoint(op);
   Value constant =
-      lw::createConstant(builder, op->getLoc(), type, result->bytes);
+      lw::createConstant(builder, op->getLoc(), type, results->front().bytes);
   value.replaceAllUsesWith(constant);
   op->erase();
   return constant;

@@ -333,10 +333,10 @@ static void evaluate(lw::L2NormalizeOp op, const Tensor &x, Tensor &out) {
   });
 }
 
-bool evaluateReduction(Operation *op, Operands operands, Tensor &out) {
+bool evaluateReduction(Operation *op, Operands operands, Results results) {
   return dispatch<lw::PoolOp, lw::ReduceOp, lw::ArgReduceOp, lw::SoftmaxOp,
                   lw::L2NormalizeOp>(
-      op, [&](auto op) { evaluate(op, *operands[0], out); });
+      op, [&](auto op) { evaluate(op, *operands[0], results[0]); });
 }
 
 } // namespace lanewise::reference

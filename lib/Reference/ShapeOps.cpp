@@ -272,11 +272,11 @@ static void evaluate(lw::ResizeOp op, Operands inputs, Tensor &out) {
   });
 }
 
-bool evaluateShapeOp(Operation *op, Operands operands, Tensor &out) {
+bool evaluateShapeOp(Operation *op, Operands operands, Results results) {
   return dispatch<lw::StackOp, lw::ConcatOp, lw::ReshapeOp, lw::BroadcastOp,
                   lw::TransposeOp, lw::SliceOp, lw::PadOp, lw::GatherOp,
                   lw::GatherNdOp, lw::ResizeOp>(
-      op, [&](auto op) { evaluate(op, operands, out); });
+      op, [&](auto op) { evaluate(op, operands, results[0]); });
 }
 
 } // namespace lanewise::reference

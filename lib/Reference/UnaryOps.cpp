@@ -263,13 +263,13 @@ static void evaluate(lw::HardSwishOp, const Tensor &x, Tensor &out) {
   });
 }
 
-bool evaluateUnary(Operation *op, Operands operands, Tensor &out) {
+bool evaluateUnary(Operation *op, Operands operands, Results results) {
   return dispatch<lw::ReciprocalOp, lw::SqrtOp, lw::RsqrtOp, lw::FloorOp,
                   lw::CeilOp, lw::RoundOp, lw::ExpOp, lw::LogOp, lw::ErfOp,
                   lw::SinOp, lw::CosOp, lw::SigmoidOp, lw::TanhOp, lw::EluOp,
                   lw::GeluOp, lw::AbsOp, lw::NegOp, lw::NotOp, lw::ClampOp,
                   lw::LeakyReluOp, lw::HardSwishOp>(
-      op, [&](auto op) { evaluate(op, *operands[0], out); });
+      op, [&](auto op) { evaluate(op, *operands[0], results[0]); });
 }
 
 } // namespace lanewise::reference

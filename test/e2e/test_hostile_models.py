@@ -84,7 +84,7 @@ def test_broadcast_of_shapes_that_no_tensor_has(tmp_path):
     g = Graph()
     shapes = [g.constant([-5], "int32"), g.constant([1], "int32")]
     g.op("BROADCAST_ARGS", shapes, [g.tensor("int32")])
-    assert "negative size" in refuse("check", write(g, tmp_path))
+    assert "is negative or too large" in refuse("check", write(g, tmp_path))
 
 
 def test_initializers_that_share_external_data(tmp_path):

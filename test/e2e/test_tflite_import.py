@@ -312,7 +312,7 @@ BAD_OPS = [
     ("ADD_N", [ints(1)], None, "it gives 'i32', but its result has 'f32'"),
     ("SHAPE", [(2,)], None, "its result must hold integers"),
     ("RESHAPE", [(2,), np.float32([2])], None, "input 1 must hold integers"),
-    ("RESHAPE", [(2,), ints(-2, 1)], None, "shape [-2, 1] has a negative size"),
+    ("RESHAPE", [(2,), ints(-2, 1)], None, "shape [-2, 1] is negative or too large"),
     ("EXPAND_DIMS", [(2,), ints(2)], None, "axis 2 is outside [-2, 2)"),
     ("PAD", [(2,), ints(1)], None, "input 1 has 1 elements, but needs 2"),
     ("MIRROR_PAD", [(2,), ints(1, 1)], options("MirrorPad", mode=2), "mode 2 is not understood"),
@@ -342,6 +342,34 @@ def test_bad_op(name, operands, table, reason, refusal):
     g.op(name, inputs, [g.tensor(name="y")], table)
     message = refusal(g)
     assert f"{name} (1 op)" in message and reason in message and "at 'y'" in message
+
+
+def test_only_some_ops_have_several_results(refusal):
+    g = Graph()
+    g.op("NEG", [g.input("float32", [3])], [g.tensor(), g.tensor()])
+    assert "it has 2 outputs, but gives one" in refusal(g)
+
+
+def test_parts_keep_their_own_names_and_scales(save):
+    g = Graph()
+    operands = [
+        g.input("int8", [6], name="x", **INT8),
+        g.constant(ints(1, -1, 2)),
+        g.constant(ints(0)),
+    ]
+    sizes = {"a": 1, "b": 3, "c": 2}
+    parts = [g.tensor("int8", [size], name=name, scale=size) for name, size in sizes.items()]
+    g.op("SPLIT_V", operands, parts, options("SplitV", numSplits=3))
+    x = np.int8([1, 2, 3, 4, 5, 6])
+    for got, want in zip(
+        run_model(save(g), [x], 3, "reference"), run_litert(g.serialize(), [x]), strict=True
+    ):
+        assert difference(got, want) is None
+    text = succeed("compile", save(g), "--emit", "lw")
+    assert 'tensor<3x!quant.uniform<i8:f32, 3.000000e+00>> {lw.name = "b"}' in text
+    given = np.int8([7, 8, 9])
+    cut = run_model(save(g), [x, given], 3, "reference", "--inputs", "x,b")
+    assert [part.tolist() for part in cut] == [[1], [7, 8, 9], [5, 6]]
 
 
 def test_uneven_split(refusal):

@@ -18,3 +18,4 @@ add_lanewise_unittest(InterpreterTest InterpreterTest.cpp LINK LanewiseReference
 add_lanewise_unittest(ArithmeticSearchTest ArithmeticSearchTest.cpp LINK LanewiseArithmeticSearch)
 add_lanewise_unittest(ProgressTest ProgressTest.cpp LINK LanewiseDriver)
 add_lanewise_unittest(CompilerApiTest CompilerApiTest.cpp HOT LINK LanewiseC LanewiseRuntime)
+add_lanewise_unittest(GraphBuilderTest GraphBuilderTest.cpp LINK LanewiseGraphBuilder)

@@ -34,9 +34,9 @@ mlir::FailureOr<std::vector<TensorValue>>
 interpret(mlir::func::FuncOp function, llvm::ArrayRef<TensorValue> inputs,
           ResultObserver observer = nullptr);
 
-/// Replaces the op that defines `value` by an `lw.constant`, if its operands
-/// are constants and it does not make much more data of them. Returns the
-/// constant, or else `value`.
+/// Replaces the op that defines `value` by an `lw.constant`, if it has one
+/// result, its operands are constants, and it does not make much more data of
+/// them. Returns the constant, or else `value`.
 mlir::Value foldWithInterpreter(mlir::OpBuilder &builder, mlir::Value value);
 
 } // namespace lanewise

@@ -31,14 +31,16 @@ void Lowerings::addPointwise(TypeID id,
     Generic generic(builder, getShape(op->getResult(0)));
     for (Value operand : operands)
       generic.read(operand);
-    return generic.map([&](Point point) { return body(op, point); });
+    return Results{generic.map([&](Point point) { return body(op, point); })};
   };
 }
 
-Value Lowerings::lower(Builder &builder, Operation *op,
-                       ValueRange operands) const {
-  if (isEmpty(op->getResult(0)))
-    return lowerToEmpty(builder, op, operands);
+Lowerings::Results Lowerings::lower(Builder &builder, Operation *op,
+                                    ValueRange operands) const {
+  if (llvm::all_of(op->getResults(), isEmpty))
+    return llvm::map_to_vector<1>(op->getResults(), [&](OpResult result) {
+      return lowerToEmpty(builder, result, operands);
+    });
   return table.at(op->getName().getTypeID())(builder, op, operands);
 }
 

@@ -10,17 +10,20 @@
 
 namespace lanewise::lw {
 
-/// A lowering gets operands of storage types, and gives such a result, while
-/// the op still has its lw types. It cannot fail, and never sees an op whose
-/// result is empty.
+/// A lowering gets operands of storage types, and gives such results, while the
+/// op still has its lw types. It cannot fail, and never sees an op whose
+/// results are all empty.
 class Lowerings {
 public:
-  template <typename OpType>
-  void add(mlir::Value (*lower)(Builder &, OpType, mlir::ValueRange)) {
+  using Results = llvm::SmallVector<mlir::Value, 1>;
+
+  /// `lower` gives one `mlir::Value`, or `Results`.
+  template <typename OpType, typename Given>
+  void add(Given (*lower)(Builder &, OpType, mlir::ValueRange)) {
     table[mlir::TypeID::get<OpType>()] = [lower](Builder &builder,
                                                  mlir::Operation *op,
                                                  mlir::ValueRange operands) {
-      return lower(builder, mlir::cast<OpType>(op), operands);
+      return Results{lower(builder, mlir::cast<OpType>(op), operands)};
     };
   }
 
@@ -35,16 +38,16 @@ public:
                  });
   }
 
-  mlir::Value lower(Builder &builder, mlir::Operation *op,
-                    mlir::ValueRange operands) const;
+  Results lower(Builder &builder, mlir::Operation *op,
+                mlir::ValueRange operands) const;
 
 private:
   void addPointwise(mlir::TypeID id,
                     std::function<Scalar(mlir::Operation *, Point)> body);
 
-  llvm::DenseMap<mlir::TypeID,
-                 std::function<mlir::Value(Builder &, mlir::Operation *,
-                                           mlir::ValueRange)>>
+  llvm::DenseMap<
+      mlir::TypeID,
+      std::function<Results(Builder &, mlir::Operation *, mlir::ValueRange)>>
       table;
 };
 
@@ -58,8 +61,8 @@ void addResizeLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
 void addUnaryLowerings(Lowerings &lowerings);
 
-/// Lowers any op whose result has a static size of 0.
-mlir::Value lowerToEmpty(Builder &builder, mlir::Operation *op,
+/// Lowers any op's result that has a static size of 0.
+mlir::Value lowerToEmpty(Builder &builder, mlir::OpResult result,
                          mlir::ValueRange operands);
 
 /// An `i1` tensor holds bytes, and any byte but 0 is true.

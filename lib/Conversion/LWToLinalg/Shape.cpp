@@ -178,14 +178,13 @@ static Sizes traceOpenSizes(Operation *op, ArrayRef<Sizes> operands) {
   return broadcast;
 }
 
-Value lowerToEmpty(Builder &builder, Operation *op, ValueRange operands) {
+Value lowerToEmpty(Builder &builder, OpResult result, ValueRange operands) {
   auto sizes = llvm::map_to_vector<2>(operands, [&](Value operand) -> Sizes {
     return tensor::getMixedSizes(builder, builder.getLoc(), operand);
   });
-  Value result = op->getResult(0);
   return tensor::EmptyOp::create(
       builder, getShape(result), getStorageType(result.getType()),
-      decomposeMixedValues(traceOpenSizes(op, sizes)).second);
+      decomposeMixedValues(traceOpenSizes(result.getOwner(), sizes)).second);
 }
 
 void addShapeLowerings(Lowerings &lowerings) {

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_LIB_CONVERSION_TOSATOLW_OPERATORS_H
 #define LANEWISE_LIB_CONVERSION_TOSATOLW_OPERATORS_H
 
-#include "lanewise/Conversion/GraphBuilder.h"
+#include "lanewise/Import/GraphBuilder.h"
 #include "lanewise/Import/Import.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 

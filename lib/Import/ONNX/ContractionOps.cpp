@@ -106,11 +106,11 @@ Shape getSpatialSizes(Tensor x) {
 template <typename Op>
 Tensor makeConvolution(NodeBuilder &n, const Operands &operands,
                        const Window &window) {
-  Tensor sums = n.make<Op>(
-      operands.result, operands.input, operands.weights, operands.bias,
-      getUnlessAll(n, window.strides, 1), getUnlessAll(n, window.dilations, 1),
-      getUnlessAll(n, window.pads, 0), n.getInt("group", 1),
-      lw::Layout::ChannelsFirst, operands.getScaling());
+  Tensor sums = n.make<Op>(operands.result, operands.input, operands.weights,
+                           operands.bias, n.getUnlessAll(window.strides, 1),
+                           n.getUnlessAll(window.dilations, 1),
+                           n.getUnlessAll(window.pads, 0), n.getInt("group", 1),
+                           lw::Layout::ChannelsFirst, operands.getScaling());
   return operands.finish(sums, /*axis=*/1);
 }
 

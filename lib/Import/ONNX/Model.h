@@ -8,7 +8,7 @@
 #ifndef LANEWISE_LIB_IMPORT_ONNX_MODEL_H
 #define LANEWISE_LIB_IMPORT_ONNX_MODEL_H
 
-#include "lanewise/Conversion/GraphBuilder.h"
+#include "lanewise/Import/GraphBuilder.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
 

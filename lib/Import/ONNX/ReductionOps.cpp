@@ -109,8 +109,8 @@ Tensor pool(NodeBuilder &n, lw::PoolKind kind, Tensor x) {
   bool ceil =
       n.getInt("ceil_mode", 0) && n.getString("auto_pad", "NOTSET") == "NOTSET";
   return n.make<lw::PoolOp>(
-      x.element(), kind, x, window.sizes, getUnlessAll(n, window.strides, 1),
-      getUnlessAll(n, window.dilations, 1), getUnlessAll(n, window.pads, 0),
+      x.element(), kind, x, window.sizes, n.getUnlessAll(window.strides, 1),
+      n.getUnlessAll(window.dilations, 1), n.getUnlessAll(window.pads, 0),
       lw::Layout::ChannelsFirst,
       ceil ? lw::SizeRounding::Ceil : lw::SizeRounding::Floor,
       n.getInt("count_include_pad", 0) != 0);

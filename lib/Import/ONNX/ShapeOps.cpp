@@ -275,9 +275,7 @@ Tensor slice(NodeBuilder &n) {
     firsts[axis] = sizes[axis] == 0 ? 0 : first;
     strides[axis] = sizes[axis] <= 1 ? 1 : stride;
   }
-  bool isDense = llvm::count(strides, 1) == x.rank();
-  return x.apply<lw::SliceOp>(
-      firsts, sizes, isDense ? nullptr : n.getDenseI64ArrayAttr(strides));
+  return x.sliceAxes(firsts, sizes, strides);
 }
 
 Tensor split(NodeBuilder &n) {

@@ -35,7 +35,7 @@ Window Window::read(NodeBuilder &n, ArrayRef<int64_t> sizes) {
   if (n.getInts("kernel_shape", sizes) != window.sizes)
     n.fail("'kernel_shape' is not the shape of the weights");
   if (n.getString("auto_pad", "NOTSET") != "NOTSET" &&
-      getUnlessAll(n, window.pads, 0)) {
+      n.getUnlessAll(window.pads, 0)) {
     // ONNX forbids this. ONNX Runtime lets `auto_pad` win in a pool, which has
     // no weights, and refuses the rest.
     if (n.input(1))
@@ -63,13 +63,6 @@ Window Window::readPadded(NodeBuilder &n, ArrayRef<int64_t> sizes) {
 void Window::setPadding(size_t axis, int64_t total, bool upper) {
   pads[axis] = upper ? total / 2 : total - total / 2;
   pads[axis + sizes.size()] = total - pads[axis];
-}
-
-DenseI64ArrayAttr getUnlessAll(Builder &builder, ArrayRef<int64_t> entries,
-                               int64_t usual) {
-  return llvm::count(entries, usual) == std::ssize(entries)
-             ? nullptr
-             : builder.getDenseI64ArrayAttr(entries);
 }
 
 } // namespace lanewise::onnx

@@ -24,11 +24,6 @@ struct Window {
   Shape sizes, strides, dilations, pads;
 };
 
-/// Null if all entries are `usual`, so that the op prints without them.
-mlir::DenseI64ArrayAttr getUnlessAll(mlir::Builder &builder,
-                                     llvm::ArrayRef<int64_t> entries,
-                                     int64_t usual);
-
 } // namespace lanewise::onnx
 
 #endif // LANEWISE_LIB_IMPORT_ONNX_WINDOW_H

@@ -10,47 +10,49 @@ using namespace mlir;
 
 namespace lanewise::tflite {
 
-static Result convertShape(const Node &node) {
-  ArrayRef<int64_t> shape = getShape(node.inputs[0]);
-  return node.createIntegers(std::ssize(shape), shape);
+/// A constant of the result's element type, which must be a plain integer.
+static Tensor giveIntegers(Node &n, ArrayRef<int64_t> shape,
+                           ArrayRef<int64_t> values) {
+  if (!lw::isPlainInteger(n.resultElement()))
+    return n.fail(llvm::formatv("its result must hold integers, not '{0}'",
+                                n.resultElement()));
+  return n.makeResult<lw::CastOp>(n.integers(shape, n.getI64Type(), values));
 }
 
-static Result convertRank(const Node &node) {
-  return node.createIntegers({}, std::ssize(getShape(node.inputs[0])));
+static Tensor convertShape(Node &n) {
+  return giveIntegers(n, n.inputs[0].rank(), n.inputs[0].shape());
 }
 
-static Result convertBroadcastArgs(const Node &node) {
-  lw::Shape a = node.getIntegers(0), b = node.getIntegers(1), shape;
-  if (failed(node.makeType(a, node.resultElement)) ||
-      failed(node.makeType(b, node.resultElement)))
-    return failure();
-  if (!OpTrait::util::getBroadcastedShape(a, b, shape))
-    return node.refuse() << "shapes [" << a << "] and [" << b
-                         << "] do not broadcast";
-  return node.createIntegers(std::ssize(shape), shape);
+static Tensor convertRank(Node &n) {
+  return giveIntegers(n, {}, n.inputs[0].rank());
 }
 
-static Result convertRange(const Node &node) {
-  lw::Shape bounds;
-  for (unsigned input : {0, 1, 2}) {
-    FailureOr<lw::Shape> bound = node.getIntegers(input, 1);
-    if (failed(bound))
-      return failure();
-    bounds.append(*bound);
-  }
-  int64_t start = bounds[0], limit = bounds[1], step = bounds[2];
+static Tensor convertBroadcastArgs(Node &n) {
+  Shape a = n.getIntegers(0), b = n.getIntegers(1), shape;
+  if (!n.getTensorType(a, n.resultElement()) ||
+      !n.getTensorType(b, n.resultElement()) ||
+      !OpTrait::util::getBroadcastedShape(a, b, shape))
+    return n.fail("shapes " + lw::formatShape(a) + " and " +
+                  lw::formatShape(b) + " do not broadcast");
+  return giveIntegers(n, std::ssize(shape), shape);
+}
+
+static Tensor convertRange(Node &n) {
+  int64_t start = n.getIntegers(0, 1).front(),
+          limit = n.getIntegers(1, 1).front(),
+          step = n.getIntegers(2, 1).front();
   int64_t count = step == 0 ? -1 : llvm::divideCeilSigned(limit - start, step);
-  if (count < 0 || count > lw::kMaxExpandedElements ||
+  if (n.hasFailed() || count < 0 || count > lw::kMaxExpandedElements ||
       std::max(std::abs(start), std::abs(limit)) > lw::kMaxElements)
-    return node.refuse() << "it cannot count from " << start << " to " << limit
-                         << " by " << step;
+    return n.fail(llvm::formatv("it cannot count from {0} to {1} by {2}", start,
+                                limit, step));
   // Before the work is done, since a refused op does not end the import.
-  if (!node.tables.spend(count))
-    return node.refuse() << kTooManyConstants;
-  lw::Shape values;
+  if (!n.tables.spend(count))
+    return n.fail(kTooManyConstants);
+  Shape values;
   for (int64_t i : llvm::seq(count))
     values.push_back(start + i * step);
-  return node.createIntegers(count, values);
+  return giveIntegers(n, count, values);
 }
 
 std::vector<Rule> getConstantRules() {

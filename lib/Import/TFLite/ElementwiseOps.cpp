@@ -2,8 +2,6 @@
 
 #include "Node.h"
 
-#include "lanewise/Conversion/GraphBuilder.h"
-
 #include <cmath>
 
 using namespace mlir;
@@ -12,8 +10,8 @@ namespace lanewise::tflite {
 
 /// For ops whose inputs and attributes are the `lw` op's, or its defaults.
 template <typename Op>
-static Result convertDirectly(const Node &node) {
-  return node.create<Op>(node.resultElement, ValueRange(node.inputs));
+static Tensor convertDirectly(Node &n) {
+  return n.makeResult<Op>(ValueRange(llvm::to_vector_of<Value>(n.inputs)));
 }
 
 static bool hasPowerOfTwoScale(Type type) {
@@ -23,149 +21,120 @@ static bool hasPowerOfTwoScale(Type type) {
 }
 
 /// Only plain integers can wrap.
-static lw::Overflow getOverflow(const Node &node) {
-  return lw::isPlainInteger(node.resultElement) ? lw::Overflow::Wrap
-                                                : lw::Overflow::Saturate;
+static lw::Overflow getOverflow(const Node &n) {
+  return lw::isPlainInteger(n.resultElement()) ? lw::Overflow::Wrap
+                                               : lw::Overflow::Saturate;
 }
 
 template <typename Op>
-static Result convertAdditive(const Node &node) {
-  const auto &options = node.getOptions<schema::AddOptions>();
-  Value x = node.inputs[0], y = node.inputs[1];
+static Tensor convertAdditive(Node &n) {
+  const auto &options = n.getOptions<schema::AddOptions>();
+  Tensor x = n.inputs[0], y = n.inputs[1];
   // The option is on by default, but only in a table that is there.
-  bool powerOfTwo = node.optionsTable && options.power_of_two_scales() &&
-                    hasPowerOfTwoScale(elementOf(x)) &&
-                    hasPowerOfTwoScale(elementOf(y)) &&
-                    hasPowerOfTwoScale(node.resultElement);
-  return node.activate(
-      node.create<Op>(node.resultElement, x, y, getOverflow(node), powerOfTwo),
-      options.activation());
+  bool powerOfTwo = n.hasOptions() && options.power_of_two_scales() &&
+                    hasPowerOfTwoScale(x.element()) &&
+                    hasPowerOfTwoScale(y.element()) &&
+                    hasPowerOfTwoScale(n.resultElement());
+  return n.activate(n.makeResult<Op>(x, y, getOverflow(n), powerOfTwo),
+                    options.activation());
 }
 
-static Result convertAddN(const Node &node) {
-  Result sum = node.inputs.front();
-  for (Value term : llvm::drop_begin(node.inputs))
-    if (succeeded(sum))
-      sum = node.create<lw::AddOp>(node.resultElement, *sum, term,
-                                   getOverflow(node));
+static Tensor convertAddN(Node &n) {
+  Tensor sum = n.inputs.front();
+  for (Tensor term : llvm::drop_begin(n.inputs))
+    sum = n.makeResult<lw::AddOp>(sum, term, getOverflow(n));
   return sum;
 }
 
 /// From 16 bits to 8, LiteRT ignores all scales and the inputs' zero points. It
 /// multiplies fractions of 2^15, and gives a fraction of 2^7: `R(H16(x, y),
 /// 8)`.
-static Result multiplyFractions(const Node &node) {
-  lw::GraphBuilder builder(node.builder, node.loc);
-  Type i16 = builder.getI16Type(), result = node.resultElement;
-  lw::Tensor x = lw::Tensor(builder, node.inputs[0]).bitcast(i16),
-             y = lw::Tensor(builder, node.inputs[1]).bitcast(i16);
-  lw::Tensor high = builder.make<lw::RescaleOp>(
-      i16, builder.make<lw::MulOp>(builder.getI32Type(), x, y),
-      ArrayRef<int32_t>{1}, ArrayRef<int32_t>{15});
+static Tensor multiplyFractions(Node &n) {
+  Type i16 = n.getI16Type(), result = n.resultElement();
+  Tensor x = n.inputs[0].bitcast(i16), y = n.inputs[1].bitcast(i16);
+  Tensor high =
+      n.make<lw::RescaleOp>(i16, n.make<lw::MulOp>(n.getI32Type(), x, y),
+                            ArrayRef<int32_t>{1}, ArrayRef<int32_t>{15});
   Type steps = lw::getQuantizedType(lw::getPlainType(result), 256,
                                     lw::getZeroPoint(result));
-  lw::Tensor product =
-      builder.make<lw::QuantizeOp>(steps, high.cast(builder.getF32Type()))
-          .bitcast(result);
-  if (!product)
-    return failure();
-  return Value(product);
+  return n.make<lw::QuantizeOp>(steps, high.cast(n.getF32Type()))
+      .bitcast(result);
 }
 
 /// Serves SQUARE too, which has one input.
-static Result convertMul(const Node &node) {
-  Value x = node.inputs.front(), y = node.inputs.back();
-  unsigned from = getTypeFamily(elementOf(x)),
-           to = getTypeFamily(node.resultElement);
-  bool narrows = from == QInt16 && getTypeFamily(elementOf(y)) == QInt16 &&
+static Tensor convertMul(Node &n) {
+  Tensor x = n.inputs.front(), y = n.inputs.back();
+  unsigned from = getTypeFamily(x.element()),
+           to = getTypeFamily(n.resultElement());
+  bool narrows = from == QInt16 && getTypeFamily(y.element()) == QInt16 &&
                  (to & Quantized8);
   if (from != to && !narrows)
-    return node.refuse() << "its result must be stored as its inputs are";
-  return node.activate(
-      narrows
-          ? multiplyFractions(node)
-          : node.create<lw::MulOp>(node.resultElement, x, y, getOverflow(node)),
-      node.getOptions<schema::ActivationOptions>().activation());
+    return n.fail("its result must be stored as its inputs are");
+  return n.activate(narrows ? multiplyFractions(n)
+                            : n.makeResult<lw::MulOp>(x, y, getOverflow(n)),
+                    n.getOptions<schema::ActivationOptions>().activation());
 }
 
-static Result convertDiv(const Node &node) {
-  return node.activate(
-      convertDirectly<lw::DivOp>(node),
-      node.getOptions<schema::ActivationOptions>().activation());
+static Tensor convertDiv(Node &n) {
+  return n.activate(convertDirectly<lw::DivOp>(n),
+                    n.getOptions<schema::ActivationOptions>().activation());
 }
 
-static Result convertFloorMod(const Node &node) {
-  Result part = convertDirectly<lw::FloorDivOp>(node);
-  if (succeeded(part))
-    part = node.create<lw::MulOp>(node.resultElement, *part, node.inputs[1],
-                                  lw::Overflow::Wrap);
-  if (failed(part))
-    return failure();
-  return node.create<lw::SubOp>(node.resultElement, node.inputs[0], *part,
-                                lw::Overflow::Wrap);
+static Tensor convertFloorMod(Node &n) {
+  return n.inputs[0] - convertDirectly<lw::FloorDivOp>(n) * n.inputs[1];
 }
 
 template <lw::Predicate predicate>
-static Result convertComparison(const Node &node) {
-  return node.create<lw::CompareOp>(node.resultElement, predicate,
-                                    node.inputs[0], node.inputs[1]);
+static Tensor convertComparison(Node &n) {
+  return n.inputs[0].compare(predicate, n.inputs[1]);
 }
 
 /// Unlike SELECT_V2, a vector of conditions picks along the first axis.
-static Result convertSelect(const Node &node) {
-  lw::Shape shape(getShape(node.inputs[0]));
-  size_t rank = getShape(node.inputs[1]).size();
-  if (shape.size() == 1 && rank > 1)
-    shape.resize(rank, 1);
-  Result condition = node.reshape(node.inputs[0], shape);
-  if (failed(condition))
-    return failure();
-  return node.create<lw::SelectOp>(node.resultElement, *condition,
-                                   node.inputs[1], node.inputs[2]);
+static Tensor convertSelect(Node &n) {
+  Tensor condition = n.inputs[0];
+  if (condition.rank() == 1)
+    condition = condition.alongAxis(0, n.inputs[1].rank());
+  return condition.select(n.inputs[1], n.inputs[2]);
 }
 
 template <schema::Activation activation>
-static Result convertRelu(const Node &node) {
-  return node.activate(node.inputs[0], activation);
+static Tensor convertRelu(Node &n) {
+  return n.activate(n.inputs[0], activation);
 }
 
-static Result convertRelu0To1(const Node &node) {
-  return node.clamp(node.inputs[0], 0, 1);
+static Tensor convertRelu0To1(Node &n) {
+  return n.inputs[0].clamp(0, 1, n.resultElement());
 }
 
-static Result convertLeakyRelu(const Node &node) {
-  float alpha = node.getOptions<schema::LeakyReluOptions>().alpha();
-  return node.create<lw::LeakyReluOp>(
-      node.resultElement, node.inputs[0], APFloat(alpha),
-      alpha < 0 && node.importOptions.match == MatchedRuntime::LiteRT2);
+static Tensor convertLeakyRelu(Node &n) {
+  float alpha = n.getOptions<schema::LeakyReluOptions>().alpha();
+  return n.makeResult<lw::LeakyReluOp>(
+      n.inputs[0], APFloat(alpha),
+      alpha < 0 && n.importOptions.match == MatchedRuntime::LiteRT2);
 }
 
-static Result convertGelu(const Node &node) {
-  return node.create<lw::GeluOp>(
-      node.resultElement, node.inputs[0],
-      node.getOptions<schema::GeluOptions>().approximate());
+static Tensor convertGelu(Node &n) {
+  return n.makeResult<lw::GeluOp>(
+      n.inputs[0], n.getOptions<schema::GeluOptions>().approximate());
 }
 
-static Result convertQuantize(const Node &node) {
-  return lw::isFloat(elementOf(node.inputs[0]))
-             ? convertDirectly<lw::QuantizeOp>(node)
-             : convertDirectly<lw::RequantizeOp>(node);
+static Tensor convertQuantize(Node &n) {
+  return lw::isFloat(n.inputs[0].element())
+             ? convertDirectly<lw::QuantizeOp>(n)
+             : convertDirectly<lw::RequantizeOp>(n);
 }
 
-static Result convertDequantize(const Node &node) {
-  return lw::isFloat(elementOf(node.inputs[0]))
-             ? convertDirectly<lw::CastOp>(node)
-             : node.dequantize(0);
+static Tensor convertDequantize(Node &n) {
+  return lw::isFloat(n.inputs[0].element()) ? convertDirectly<lw::CastOp>(n)
+                                            : n.dequantize(0);
 }
 
 /// Converts stored values, whatever scales the tensors have.
-static Result convertCast(const Node &node) {
-  Value input = node.inputs[0];
-  Result value = node.relabel(input, lw::getPlainType(elementOf(input)));
-  if (succeeded(value))
-    value = node.create<lw::CastOp>(lw::getPlainType(node.resultElement),
-                                    *value, lw::Overflow::Wrap);
-  return failed(value) ? value : node.relabel(*value, node.resultElement);
+static Tensor convertCast(Node &n) {
+  Tensor stored =
+      n.relabel(n.inputs[0], lw::getPlainType(n.inputs[0].element()));
+  return n.relabel(stored.cast(lw::getPlainType(n.resultElement())),
+                   n.resultElement());
 }
 
 std::vector<Rule> getElementwiseRules() {

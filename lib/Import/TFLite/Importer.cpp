@@ -3,8 +3,8 @@
 #include "Node.h"
 #include "lanewise/Import/ImportedFunction.h"
 
-#include "lanewise/Conversion/GraphBuilder.h"
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/Values.h"
 
 using namespace mlir;
 
@@ -90,8 +90,8 @@ private:
   LogicalResult addNodes();
   LogicalResult addNode(unsigned index, const Rule &rule);
   LogicalResult addOutputs();
-  LogicalResult readInputs(unsigned index, const Rule &rule, Node &node);
-  Result getValue(unsigned tensor);
+  LogicalResult readInputs(unsigned index, const Rule &rule, Node &n);
+  FailureOr<Value> getValue(unsigned tensor);
 
   const ModelFile &file;
   const SourceGraph &graph;
@@ -132,7 +132,7 @@ static FailureOr<Selection> select(llvm::MemoryBufferRef buffer,
   return Selection{std::move(*file), std::move(*cut)};
 }
 
-Result Importer::getValue(unsigned tensor) {
+FailureOr<Value> Importer::getValue(unsigned tensor) {
   if (values[tensor])
     return values[tensor];
   Location loc = getLoc(graph.tensorNames[tensor]);
@@ -143,7 +143,7 @@ Result Importer::getValue(unsigned tensor) {
       return failure();
     return builder.getInsertionBlock()->addArgument(*type, loc);
   }
-  Result constant = file.createConstant(tensor, builder, tables, loc);
+  FailureOr<Value> constant = file.createConstant(tensor, builder, tables, loc);
   if (succeeded(constant))
     values[tensor] = *constant;
   return constant;
@@ -184,55 +184,54 @@ LogicalResult Importer::addInput(unsigned tensor) {
   return success();
 }
 
-static LogicalResult checkInput(const Node &node, const Rule &rule,
-                                size_t input, Value value) {
-  Type element = elementOf(value);
+static void checkInput(Node &n, const Rule &rule, size_t input, Tensor x) {
   switch (getRole(rule, input)) {
   case Role::Data:
   case Role::Stored:
-    if ((getTypeFamily(element) & rule.types) == 0)
-      return node.refuse() << "it takes " << describeTypeFamilies(rule.types)
-                           << ", not " << element;
-    return success();
+    if ((getTypeFamily(x.element()) & rule.types) == 0)
+      n.fail(llvm::formatv("it takes {0}, not '{1}'",
+                           describeTypeFamilies(rule.types), x.element()));
+    break;
   case Role::Shape:
-    if (!lw::isPlainInteger(element))
-      return node.refuse() << "input " << input << " must hold integers, not "
-                           << element;
-    if (!lw::ConstantBytes::get(value))
-      return node.refuse() << "input " << input
-                           << " decides a shape, so it must be a constant or "
-                              "be pinned to one with --constant";
-    return success();
+    if (!lw::isPlainInteger(x.element()))
+      n.fail(llvm::formatv("input {0} must hold integers, not '{1}'", input,
+                           x.element()));
+    if (!lw::ConstantBytes::get(Value(x)))
+      n.fail("input " + Twine(input) +
+             " decides a shape, so it must be a constant or be pinned to one "
+             "with --constant");
+    break;
   case Role::Other:
-    return success();
+    break;
   }
-  llvm_unreachable("every role is handled");
 }
 
-LogicalResult Importer::readInputs(unsigned index, const Rule &rule,
-                                   Node &node) {
-  lw::Shape tensors = toIntegers(file.getOperator(index).inputs());
+LogicalResult Importer::readInputs(unsigned index, const Rule &rule, Node &n) {
+  Shape tensors = toIntegers(file.getOperator(index).inputs());
   if (tensors.size() > rule.roles.size() && rule.last != Last::Repeated)
-    return node.refuse() << "it has " << tensors.size()
-                         << " inputs, but takes at most " << rule.roles.size();
+    return emitError(n.getLoc())
+           << "it has " << tensors.size() << " inputs, but takes at most "
+           << rule.roles.size();
   tensors.resize(std::max(tensors.size(), rule.roles.size()), -1);
   for (auto [input, tensor] : llvm::enumerate(tensors)) {
     if (tensor < 0) {
       if (rule.last != Last::Optional || input + 1 != tensors.size())
-        return node.refuse() << "input " << input << " is missing";
-      node.inputs.emplace_back();
-      node.fileScales.emplace_back();
+        return emitError(n.getLoc()) << "input " << input << " is missing";
+      n.inputs.emplace_back(n, nullptr);
+      n.fileScales.emplace_back();
       continue;
     }
-    Result value = getValue(tensor);
-    if (failed(value) || failed(checkInput(node, rule, input, *value)))
-      return failure();
-    if (getRole(rule, input) == Role::Stored)
-      value = node.relabel(*value, node.resultElement);
+    FailureOr<Value> value = getValue(tensor);
     if (failed(value))
       return failure();
-    node.inputs.push_back(*value);
-    node.fileScales.emplace_back(file.getScales(tensor));
+    Tensor x(n, *value);
+    checkInput(n, rule, input, x);
+    if (getRole(rule, input) == Role::Stored)
+      x = n.relabel(x, n.resultElement());
+    if (n.hasFailed())
+      return failure();
+    n.inputs.push_back(x);
+    n.fileScales.emplace_back(file.getScales(tensor));
   }
   return success();
 }
@@ -240,42 +239,42 @@ LogicalResult Importer::readInputs(unsigned index, const Rule &rule,
 LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
   if (failed(file.checkOptionsAreKnown(index, rule.options, fileLoc)))
     return failure();
-  const schema::Operator &op = file.getOperator(index);
-  bool hasOptions = rule.options != schema::Options::NONE &&
-                    op.options_type() == rule.options;
-  ArrayRef<unsigned> outputs = graph.nodes[index].outputs;
-  if (outputs.size() > 1 &&
-      !llvm::is_contained({schema::Opcode::SPLIT, schema::Opcode::SPLIT_V,
-                           schema::Opcode::UNPACK},
-                          rule.opcode))
+  ArrayRef<unsigned> tensors = graph.nodes[index].outputs;
+  if (tensors.size() > 1 &&
+      std::holds_alternative<Rule::OneResult>(rule.convert))
     return emitError(fileLoc)
-           << "it has " << outputs.size() << " outputs, but gives one";
-  for (auto [position, tensor] : llvm::enumerate(outputs)) {
-    // A cut may have made it an input.
-    if (values[tensor])
-      continue;
+           << "it has " << tensors.size() << " outputs, but gives one";
+  if (tensors.empty())
+    return success();
+  SmallVector<Node::Output> outputs;
+  for (unsigned tensor : tensors) {
     Location loc = getLoc(graph.tensorNames[tensor]);
     FailureOr<Type> element = file.getElementType(tensor, loc);
     if (failed(element))
       return failure();
-    Node node{.builder = builder,
-              .loc = loc,
-              .importOptions = options,
-              .tables = tables,
-              .folding = folding,
-              .optionsTable = hasOptions ? op.options() : nullptr,
-              .resultIndex = unsigned(position),
-              .resultCount = unsigned(outputs.size()),
-              .resultElement = *element};
-    if (failed(readInputs(index, rule, node)))
-      return failure();
-    Result result = rule.convert(node);
-    if (failed(result))
-      return failure();
-    if (!lw::haveSameElements(result->getType(), *element))
-      return node.refuse() << "it gives " << elementOf(*result)
-                           << ", but its result has " << node.resultElement;
-    values[tensor] = *result;
+    outputs.push_back({*element, loc});
+  }
+
+  const schema::Operator &op = file.getOperator(index);
+  bool hasOptions = rule.options != schema::Options::NONE &&
+                    op.options_type() == rule.options;
+  Node n(builder, outputs, hasOptions ? op.options() : nullptr, options, tables,
+         folding);
+  if (failed(readInputs(index, rule, n)))
+    return failure();
+  SmallVector<Tensor> results =
+      std::visit([&](auto convert) { return SmallVector<Tensor>{convert(n)}; },
+                 rule.convert);
+  if (n.hasFailed())
+    return failure();
+  for (auto [tensor, output, result] :
+       llvm::zip_equal(tensors, outputs, results)) {
+    if (!lw::haveSameElements(result.element(), output.element))
+      return emitError(output.loc) << "it gives " << result.element()
+                                   << ", but its result has " << output.element;
+    // A cut may have made it an input.
+    if (!values[tensor])
+      values[tensor] = result;
   }
   return success();
 }
@@ -298,9 +297,8 @@ LogicalResult Importer::addNodes() {
   }
   if (!unsupported.empty())
     unsupported.report(graph, cut, fileLoc, [&](unsigned tensor) {
-      return values[tensor]
-                 ? lw::Shape(lw::getTensorType(values[tensor]).getShape())
-                 : file.getStoredShape(tensor);
+      return values[tensor] ? Shape(lw::getShape(values[tensor]))
+                            : file.getStoredShape(tensor);
     });
   return success(unsupported.empty());
 }
@@ -309,7 +307,7 @@ LogicalResult Importer::addOutputs() {
   if (cut.outputs.empty())
     return emitError(fileLoc, "the model has no outputs");
   for (auto [index, tensor] : llvm::enumerate(cut.outputs)) {
-    Result value = getValue(tensor);
+    FailureOr<Value> value = getValue(tensor);
     StringRef name = options.outputs.empty() ? file.outputNames[index]
                                              : cut.outputNames[index];
     if (failed(value))

@@ -18,22 +18,22 @@ struct Window {
 };
 } // namespace
 
-/// The beginnings, then the ends, for images of shape `image`.
-static FailureOr<lw::Shape> getPads(const Node &node, const Window &window,
-                                    ArrayRef<int64_t> image) {
+/// The beginnings, then the ends, for images of this height and width.
+static Shape getPads(Node &n, const Window &window,
+                     std::array<int64_t, 2> image) {
   if (window.padding != schema::Padding::SAME &&
       window.padding != schema::Padding::VALID)
-    return node.refuse() << "padding " << static_cast<int>(window.padding)
-                         << " is not understood";
-  lw::Shape pads(4, 0);
+    n.fail("padding " + Twine(static_cast<int>(window.padding)) +
+           " is not understood");
+  Shape pads(4, 0);
   for (unsigned axis : {0, 1}) {
-    int64_t stride = window.strides[axis], size = image[axis + 1];
+    int64_t stride = window.strides[axis], size = image[axis];
     for (int64_t value : {window.sizes[axis], stride, window.dilations[axis]})
       if (value < 1 || value > INT32_MAX)
-        return node.refuse() << "a window's size, stride and dilation must be "
-                                "positive 32-bit numbers, not "
-                             << value;
-    if (window.padding == schema::Padding::VALID)
+        n.fail("a window's size, stride and dilation must be positive 32-bit "
+               "numbers, not " +
+               Twine(value));
+    if (n.hasFailed() || window.padding == schema::Padding::VALID)
       continue;
     int64_t span = (window.sizes[axis] - 1) * window.dilations[axis] + 1;
     int64_t reach = (llvm::divideCeilSigned(size, stride) - 1) * stride + span;
@@ -44,31 +44,24 @@ static FailureOr<lw::Shape> getPads(const Node &node, const Window &window,
   return pads;
 }
 
-/// Null if every entry is the default.
-static DenseI64ArrayAttr toAttr(const Node &node, ArrayRef<int64_t> values,
-                                int64_t defaultValue) {
-  if (llvm::count(values, defaultValue) == std::ssize(values))
-    return nullptr;
-  return node.builder.getDenseI64ArrayAttr(values);
+/// The height and width of images, or of filters.
+static std::array<int64_t, 2> getExtent(Tensor x) {
+  return {x.dim(1), x.dim(2)};
 }
 
 template <lw::PoolKind kind>
-static Result convertPool(const Node &node) {
-  const auto &options = node.getOptions<schema::PoolOptions>();
+static Tensor convertPool(Node &n) {
+  const auto &options = n.getOptions<schema::PoolOptions>();
   Window window{options.padding(),
                 {options.window_height(), options.window_width()},
                 {options.stride_height(), options.stride_width()}};
-  if (failed(node.checkRank(0, 4)))
-    return failure();
-  FailureOr<lw::Shape> pads = getPads(node, window, getShape(node.inputs[0]));
-  if (failed(pads))
-    return failure();
-  return node.activate(
-      node.create<lw::PoolOp>(node.resultElement, kind, node.inputs[0],
-                              ArrayRef<int64_t>(window.sizes),
-                              toAttr(node, window.strides, 1),
-                              DenseI64ArrayAttr(), toAttr(node, *pads, 0)),
-      options.activation());
+  n.requireRank(0, 4);
+  Shape pads = getPads(n, window, getExtent(n.inputs[0]));
+  return n.activate(n.makeResult<lw::PoolOp>(
+                        kind, n.inputs[0], ArrayRef<int64_t>(window.sizes),
+                        n.getUnlessAll(window.strides, 1), DenseI64ArrayAttr(),
+                        n.getUnlessAll(pads, 0)),
+                    options.activation());
 }
 
 //===----------------------------------------------------------------------===//
@@ -77,165 +70,143 @@ static Result convertPool(const Node &node) {
 
 /// Dynamic-range weights become floats. LiteRT quantizes the other operand
 /// instead, as it runs, so the results are close but not the same.
-static Result getWeights(const Node &node) {
-  Value weights = node.inputs[1];
-  if (!lw::isFloat(node.resultElement) ||
-      getTypeFamily(elementOf(weights)) != QInt8)
-    return weights;
-  if (!node.importOptions.fast)
-    return node.refuse() << "dynamic-range weights cannot match LiteRT "
-                            "exactly; allow them with --numerics fast";
-  return node.dequantize(1);
+static Tensor getWeights(Node &n) {
+  if (!lw::isFloat(n.resultElement()) ||
+      getTypeFamily(n.inputs[1].element()) != QInt8)
+    return n.inputs[1];
+  if (!n.importOptions.fast)
+    return n.fail("dynamic-range weights cannot match LiteRT exactly; allow "
+                  "them with --numerics fast");
+  return n.dequantize(1);
 }
 
 /// LiteRT looks only at how many elements a bias has. Null if there is none.
-static Result getBias(const Node &node) {
-  Value bias = node.inputs.back();
-  return bias ? node.reshape(bias, llvm::product_of(getShape(bias))) : bias;
+static Tensor getBias(const Node &n) {
+  Tensor bias = n.inputs.back();
+  return bias ? bias.reshape(bias.size()) : bias;
 }
 
 /// Whether LiteRT sums in 64 bits. `biasType` is the op's option.
-static bool sumsWide(const Node &node, Value bias,
-                     schema::ElementType biasType) {
+static bool sumsWide(const Node &n, Value bias, schema::ElementType biasType) {
   bool narrowBias = bias ? lw::getStorageBits(bias.getType()) == 32
                          : biasType == schema::ElementType::INT32;
-  return getTypeFamily(node.resultElement) == QInt16 && !narrowBias;
+  return getTypeFamily(n.resultElement()) == QInt16 && !narrowBias;
 }
 
 /// `wasInF32` says whether TensorFlow Lite 2.19 multiplies the operands' scales
 /// in f32. LiteRT 2 never does.
-static lw::Scaling getScaling(const Node &node, bool isWide, bool wasInF32) {
+static lw::Scaling getScaling(const Node &n, bool isWide, bool wasInF32) {
   using enum lw::Scaling;
-  if (!lw::isQuantized(node.resultElement))
+  if (!lw::isQuantized(n.resultElement()))
     return FixedPoint;
-  if (wasInF32 && node.importOptions.match == MatchedRuntime::TFLite219)
+  if (wasInF32 && n.importOptions.match == MatchedRuntime::TFLite219)
     return isWide ? FixedPointWideF32 : FixedPointF32;
   return isWide ? FixedPointWide : FixedPoint;
 }
 
 namespace {
 struct Convolution {
-  Value input;
+  Tensor input;
   /// `[O, height, width, I/groups]`.
-  Result weights;
+  Tensor weights;
   schema::ElementType biasType;
 };
 } // namespace
 
 template <typename Op>
-static Result createConvolution(const Node &node, const Convolution &conv,
-                                const Window &window, ArrayRef<int64_t> pads) {
-  Result weights = conv.weights, bias = getBias(node);
-  if (failed(weights) || failed(bias))
-    return failure();
-  int64_t groups = getShape(conv.input).back() /
-                   std::max<int64_t>(getShape(*weights).back(), 1);
-  return node.create<Op>(
-      node.resultElement, conv.input, *weights, *bias,
-      toAttr(node, window.strides, 1), toAttr(node, window.dilations, 1),
-      toAttr(node, pads, 0), groups, lw::Layout::ChannelsLast,
-      getScaling(node, sumsWide(node, *bias, conv.biasType),
-                 getTypeFamily(node.resultElement) == QUInt8));
+static Tensor makeConvolution(Node &n, const Convolution &conv,
+                              const Window &window, ArrayRef<int64_t> pads) {
+  Tensor bias = getBias(n);
+  int64_t groups =
+      conv.input.dim(-1) / std::max<int64_t>(conv.weights.dim(-1), 1);
+  return n.makeResult<Op>(
+      conv.input, conv.weights, bias, n.getUnlessAll(window.strides, 1),
+      n.getUnlessAll(window.dilations, 1), n.getUnlessAll(pads, 0), groups,
+      lw::Layout::ChannelsLast,
+      getScaling(n, sumsWide(n, bias, conv.biasType),
+                 getTypeFamily(n.resultElement()) == QUInt8));
 }
 
 template <typename Table>
-static Result convertConv(const Node &node) {
-  const auto &options = node.getOptions<Table>();
-  if (failed(node.checkRank(0, 4)) || failed(node.checkRank(1, 4)))
-    return failure();
-  ArrayRef<int64_t> filter = getShape(node.inputs[1]);
+static Tensor convertConv(Node &n) {
+  const auto &options = n.getOptions<Table>();
+  n.requireRank(0, 4);
+  n.requireRank(1, 4);
   Window window{options.padding(),
-                {filter[1], filter[2]},
+                getExtent(n.inputs[1]),
                 {options.stride_height(), options.stride_width()},
                 {options.dilation_height(), options.dilation_width()}};
-  FailureOr<lw::Shape> pads = getPads(node, window, getShape(node.inputs[0]));
-  if (failed(pads))
-    return failure();
-  Convolution conv{node.inputs[0], getWeights(node)};
+  Shape pads = getPads(n, window, getExtent(n.inputs[0]));
+  Convolution conv{n.inputs[0], getWeights(n)};
   if constexpr (std::is_same_v<Table, schema::DepthwiseOptions>)
-    conv.weights = node.transpose(conv.weights, {3, 1, 2, 0});
+    conv.weights = conv.weights.transpose({3, 1, 2, 0});
   else
     conv.biasType = options.bias_type();
-  return node.activate(createConvolution<lw::ConvOp>(node, conv, window, *pads),
-                       options.activation());
+  return n.activate(makeConvolution<lw::ConvOp>(n, conv, window, pads),
+                    options.activation());
 }
 
-static Result convertTransposedConv(const Node &node) {
-  const auto &options = node.getOptions<schema::TransposedConvOptions>();
-  FailureOr<lw::Shape> shape = node.getIntegers(0, 4);
-  if (failed(shape) || failed(node.checkRank(1, 4)) ||
-      failed(node.checkRank(2, 4)))
-    return failure();
-  ArrayRef<int64_t> filter = getShape(node.inputs[1]);
-  ArrayRef<int64_t> image = getShape(node.inputs[2]);
+static Tensor convertTransposedConv(Node &n) {
+  const auto &options = n.getOptions<schema::TransposedConvOptions>();
+  Shape shape = n.getIntegers(0, 4);
+  n.requireRank(1, 4);
+  n.requireRank(2, 4);
+  std::array<int64_t, 2> from = getExtent(n.inputs[2]),
+                         to = {shape[1], shape[2]};
   Window window{options.padding(),
-                {filter[1], filter[2]},
+                getExtent(n.inputs[1]),
                 {options.stride_height(), options.stride_width()}};
   // It begins as the convolution that it undoes, and ends where it is told to.
-  FailureOr<lw::Shape> pads = getPads(node, window, *shape);
-  if (failed(pads))
-    return failure();
+  Shape pads = getPads(n, window, to);
   for (unsigned axis : {0, 1}) {
     int64_t reach = 0;
-    if (llvm::MulOverflow(image[axis + 1] - 1, window.strides[axis], reach) ||
+    if (n.hasFailed() ||
+        llvm::MulOverflow(from[axis] - 1, window.strides[axis], reach) ||
         reach > lw::kMaxElements)
-      return node.refuse() << "its result is too large";
-    (*pads)[axis + 2] =
-        reach + window.sizes[axis] - (*pads)[axis] - (*shape)[axis + 1];
+      return n.fail("its result is too large");
+    pads[axis + 2] = reach + window.sizes[axis] - pads[axis] - to[axis];
   }
-  Convolution conv{node.inputs[2], getWeights(node), options.bias_type()};
-  return node.activate(
-      createConvolution<lw::ConvTransposeOp>(node, conv, window, *pads),
-      options.activation());
+  Convolution conv{n.inputs[2], getWeights(n), options.bias_type()};
+  return n.activate(makeConvolution<lw::ConvTransposeOp>(n, conv, window, pads),
+                    options.activation());
 }
 
-static Result convertFullyConnected(const Node &node) {
-  const auto &options = node.getOptions<schema::FullyConnectedOptions>();
+static Tensor convertFullyConnected(Node &n) {
+  const auto &options = n.getOptions<schema::FullyConnectedOptions>();
   if (options.weights_format() != 0)
-    return node.refuse() << "shuffled weights are not understood";
-  Result weights = getWeights(node), bias = getBias(node);
-  if (failed(weights) || failed(bias) || failed(node.checkRank(1, 2)))
-    return failure();
-  Value input = node.inputs[0];
-  int64_t width = getShape(*weights)[0], depth = getShape(*weights)[1];
-  int64_t rows =
-      llvm::product_of(getShape(input)) / std::max<int64_t>(depth, 1);
-  Result matrix = node.reshape(input, {rows, depth});
-  if (failed(matrix))
-    return failure();
+    return n.fail("shuffled weights are not understood");
+  n.requireRank(1, 2);
+  Tensor x = n.inputs[0], weights = getWeights(n), bias = getBias(n);
+  int64_t depth = weights.dim(1);
+  Tensor matrix = x.reshape({x.size() / std::max<int64_t>(depth, 1), depth});
 
   // 16-bit weights have a kernel of their own, which LiteRT 2 has kept.
-  bool wideWeights = getTypeFamily(elementOf(*weights)) == QInt16;
-  lw::Scaling scaling = getScaling(
-      node, wideWeights || sumsWide(node, *bias, options.bias_type()),
-      !lw::getQuantizedAxis(elementOf(*weights)));
-  if (lw::isQuantized(node.resultElement) && !wideWeights &&
-      node.importOptions.match == MatchedRuntime::LiteRT2)
+  bool wideWeights = getTypeFamily(weights.element()) == QInt16;
+  lw::Scaling scaling =
+      getScaling(n, wideWeights || sumsWide(n, bias, options.bias_type()),
+                 !lw::getQuantizedAxis(weights.element()));
+  if (lw::isQuantized(n.resultElement()) && !wideWeights &&
+      n.importOptions.match == MatchedRuntime::LiteRT2)
     scaling = lw::Scaling::Float64;
-  Result result =
-      node.activate(node.create<lw::MatMulOp>(node.resultElement, *matrix,
-                                              *weights, *bias, true, scaling),
-                    options.activation());
-  if (!options.keep_rank() || getShape(input).empty())
+  Tensor result =
+      n.activate(n.makeResult<lw::MatMulOp>(matrix, weights, bias,
+                                            /*transpose_rhs=*/true, scaling),
+                 options.activation());
+  if (!options.keep_rank() || x.rank() == 0)
     return result;
-  lw::Shape shape(getShape(input));
-  shape.back() = width;
-  return node.reshape(result, shape);
+  Shape shape = x.shape();
+  shape.back() = weights.dim(0);
+  return result.reshape(shape);
 }
 
-static Result convertBatchMatMul(const Node &node) {
-  const auto &options = node.getOptions<schema::MatMulOptions>();
-  Result lhs = node.inputs[0], rhs = getWeights(node);
-  auto order = llvm::to_vector(llvm::seq<int64_t>(getShape(*lhs).size()));
-  if (options.transpose_lhs() && order.size() >= 2) {
-    std::swap(order[order.size() - 2], order.back());
-    lhs = node.transpose(lhs, order);
-  }
-  if (failed(lhs) || failed(rhs))
-    return failure();
-  return node.create<lw::MatMulOp>(
-      node.resultElement, *lhs, *rhs, Value(), options.transpose_rhs(),
-      getScaling(node, sumsWide(node, nullptr, {}), /*wasInF32=*/true));
+static Tensor convertBatchMatMul(Node &n) {
+  const auto &options = n.getOptions<schema::MatMulOptions>();
+  Tensor lhs = n.inputs[0], rhs = getWeights(n);
+  if (options.transpose_lhs() && lhs.rank() >= 2)
+    lhs = lhs.moveAxis(lhs.rank() - 1, lhs.rank() - 2);
+  return n.makeResult<lw::MatMulOp>(
+      lhs, rhs, Value(), options.transpose_rhs(),
+      getScaling(n, sumsWide(n, nullptr, {}), /*wasInF32=*/true));
 }
 
 std::vector<Rule> getLayerRules() {

@@ -92,11 +92,6 @@ private:
   llvm::DenseSet<unsigned> computedWith;
 };
 
-/// A tensor type of a shape from a file, which may be anything.
-mlir::FailureOr<mlir::RankedTensorType>
-getCheckedType(llvm::ArrayRef<int64_t> shape, mlir::Type elementType,
-               llvm::function_ref<mlir::InFlightDiagnostic()> emitError);
-
 } // namespace lanewise::tflite
 
 #endif // LANEWISE_LIB_IMPORT_TFLITE_MODELFILE_H

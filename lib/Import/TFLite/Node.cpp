@@ -2,8 +2,7 @@
 
 #include "Node.h"
 
-#include "lanewise/Conversion/GraphBuilder.h"
-#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/Attributes.h"
 
 using namespace mlir;
 
@@ -18,156 +17,102 @@ const void *Node::getEmptyTable() {
   return flatbuffers::GetRoot<schema::Opaque>(buffer.data());
 }
 
-lw::Shape Node::getIntegers(unsigned input) const {
+Value Node::finishOp(Value result) {
+  Operation *op = result.getDefiningOp();
+  if (isa<lw::MulOp, lw::AbsOp, lw::ClampOp, lw::LeakyReluOp>(op) &&
+      importOptions.match == MatchedRuntime::LiteRT2 &&
+      lw::isQuantized(result.getType()))
+    op->setAttr(lw::f64RatioAttrName, getUnitAttr());
+  return folding.fold(*this, result);
+}
+
+Shape Node::getIntegers(unsigned input) const {
   // No valid size is this large, and sums of such numbers cannot overflow.
   constexpr int64_t limit = 2 * lw::kMaxElements;
-  RankedTensorType type = lw::getTensorType(inputs[input]);
-  lw::Shape integers;
-  if (auto constant = lw::ConstantBytes::get(inputs[input]))
-    for (int64_t i : llvm::seq(type.getNumElements()))
-      integers.push_back(
-          std::clamp(constant->getInteger(type, i), -limit, limit));
+  Shape integers = inputs[input].getIntegers().value_or(Shape());
+  for (int64_t &integer : integers)
+    integer = std::clamp(integer, -limit, limit);
   return integers;
 }
 
-FailureOr<lw::Shape> Node::getIntegers(unsigned input, size_t count) const {
-  lw::Shape integers = getIntegers(input);
+Shape Node::getIntegers(unsigned input, size_t count) {
+  Shape integers = getIntegers(input);
   if (integers.size() != count)
-    return refuse() << "input " << input << " has " << integers.size()
-                    << " elements, but needs " << count;
+    fail(llvm::formatv("input {0} has {1} elements, but needs {2}", input,
+                       integers.size(), count));
+  integers.resize(count);
   return integers;
 }
 
-FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) const {
-  if (axis < -rank || axis >= rank)
-    return refuse() << "axis " << axis << " is outside [" << -rank << ", "
-                    << rank << ")";
-  return axis < 0 ? axis + rank : axis;
+int64_t Node::resolveAxis(int64_t axis, int64_t rank) {
+  if (axis >= -rank && axis < rank)
+    return axis < 0 ? axis + rank : axis;
+  fail(llvm::formatv("axis {0} is outside [{1}, {2})", axis, -rank, rank));
+  return 0;
 }
 
-FailureOr<int64_t> Node::getAxis(unsigned input, int64_t rank) const {
-  FailureOr<lw::Shape> axis = getIntegers(input, 1);
-  if (failed(axis))
-    return failure();
-  return resolveAxis(axis->front(), rank);
+int64_t Node::getAxis(unsigned input, int64_t rank) {
+  return resolveAxis(getIntegers(input, 1).front(), rank);
 }
 
-FailureOr<RankedTensorType> Node::makeType(ArrayRef<int64_t> shape,
-                                           Type element) const {
-  return getCheckedType(shape, element, [&] { return refuse(); });
+void Node::requireRank(unsigned input, int64_t rank) {
+  if (inputs[input].rank() != rank)
+    fail(llvm::formatv("input {0} has rank {1}, but needs {2}", input,
+                       inputs[input].rank(), rank));
 }
 
-LogicalResult Node::checkRank(unsigned input, size_t rank) const {
-  if (getShape(inputs[input]).size() != rank)
-    return refuse() << "input " << input << " has rank "
-                    << getShape(inputs[input]).size() << ", but needs " << rank;
-  return success();
+SmallVector<Tensor> Node::makeOutputs(function_ref<Tensor(int64_t)> part) {
+  SmallVector<Tensor> results;
+  for (auto [index, output] : llvm::enumerate(outputs)) {
+    if (hasFailed())
+      break;
+    setLoc(output.loc);
+    results.push_back(relabel(part(int64_t(index)), output.element));
+  }
+  return results;
 }
 
-Result Node::createIntegers(ArrayRef<int64_t> shape,
-                            ArrayRef<int64_t> values) const {
-  if (!lw::isPlainInteger(resultElement))
-    return refuse() << "its result must hold integers, not " << resultElement;
-  auto type = RankedTensorType::get(shape, builder.getI64Type());
-  return create<lw::CastOp>(resultElement,
-                            lw::createConstantOf(builder, loc, type, values));
-}
-
-Result Node::relabel(Value value, Type element) const {
-  Type own = elementOf(value);
+Tensor Node::relabel(Tensor x, Type element) {
+  Type own = x.element();
   if (own == element || lw::getQuantizedAxis(own))
-    return value;
+    return x;
   if (lw::getStorageType(own) != lw::getStorageType(element) ||
       lw::isUnsigned(own) != lw::isUnsigned(element))
-    return refuse() << "it cannot turn " << own << " into " << element;
-  return create<lw::BitcastOp>(element, value);
+    return fail(llvm::formatv("it cannot turn '{0}' into '{1}'", own, element));
+  return x.bitcast(element);
 }
 
-Result Node::dequantize(unsigned input) const {
-  Result real = create<lw::DequantizeOp>(resultElement, inputs[input]);
+Tensor Node::dequantize(unsigned input) {
+  Tensor real = makeResult<lw::DequantizeOp>(inputs[input]);
   ArrayRef<float> scales = fileScales[input];
-  if (failed(real) || llvm::all_of(scales, [](float s) { return s > 0; }))
+  if (llvm::all_of(scales, [](float scale) { return scale > 0; }))
     return real;
   // The input's type has stand-ins for the scales that are not positive.
   auto signs = llvm::map_to_vector(scales, [](float scale) {
     return scale == 0 ? 0.0 : std::copysign(1.0, scale);
   });
-  lw::Shape shape(getShape(*real).size(), 1);
-  if (auto axis = lw::getQuantizedAxis(inputs[input].getType()))
-    shape[*axis] = std::ssize(signs);
-  lw::GraphBuilder constants(builder, loc);
-  return create<lw::MulOp>(
-      resultElement, *real,
-      Value(constants.numbers(shape, resultElement, signs)));
+  std::optional<unsigned> axis = lw::getQuantizedAxis(inputs[input].element());
+  if (!axis)
+    return real * signs.front();
+  return real * numbers(std::ssize(signs), real.element(), signs)
+                    .alongAxis(*axis, real.rank());
 }
 
-Result Node::clamp(Result value, std::optional<double> min,
-                   std::optional<double> max) const {
-  if (failed(value))
-    return failure();
-  auto toAttr = [&](std::optional<double> bound) {
-    return bound ? builder.getF64FloatAttr(*bound) : nullptr;
-  };
-  return create<lw::ClampOp>(resultElement, *value, toAttr(min), toAttr(max));
-}
-
-Result Node::activate(Result value, schema::Activation activation) const {
-  if (failed(value))
-    return failure();
+Tensor Node::activate(Tensor x, schema::Activation activation) {
   switch (activation) {
   case schema::Activation::NONE:
-    return value;
+    return x;
   case schema::Activation::RELU:
-    return clamp(value, 0, std::nullopt);
+    return x.clamp(0, std::nullopt, resultElement());
   case schema::Activation::RELU_N1_TO_1:
-    return clamp(value, -1, 1);
+    return x.clamp(-1, 1, resultElement());
   case schema::Activation::RELU6:
-    return clamp(value, 0, 6);
+    return x.clamp(0, 6, resultElement());
   default:
-    return refuse() << "fused activation " << static_cast<int>(activation)
-                    << " " << quoteName(schema::EnumNameActivation(activation))
-                    << " is not understood";
+    return fail("fused activation " + Twine(static_cast<int>(activation)) +
+                " " + quoteName(schema::EnumNameActivation(activation)) +
+                " is not understood");
   }
-}
-
-Result Node::reshape(Result value, ArrayRef<int64_t> shape) const {
-  if (failed(value) || getShape(*value) == shape)
-    return value;
-  // Only the file says where a quantized axis ends up.
-  Type element = elementOf(*value);
-  auto type =
-      makeType(shape, lw::getQuantizedAxis(element) ? resultElement : element);
-  if (failed(type))
-    return failure();
-  return create<lw::ReshapeOp>(*type, *value);
-}
-
-Result Node::broadcast(Result value, ArrayRef<int64_t> shape) const {
-  if (failed(value))
-    return failure();
-  auto type = makeType(shape, elementOf(*value));
-  if (failed(type))
-    return failure();
-  return create<lw::BroadcastOp>(*type, *value);
-}
-
-Result Node::transpose(Result value, ArrayRef<int64_t> permutation) const {
-  if (failed(value))
-    return failure();
-  Type element = elementOf(*value);
-  if (std::optional<unsigned> axis = lw::getQuantizedAxis(element))
-    element = lw::withQuantizedAxis(element, llvm::find(permutation, *axis) -
-                                                 permutation.begin());
-  return create<lw::TransposeOp>(element, *value, permutation);
-}
-
-Result Node::slice(Result value, ArrayRef<int64_t> starts,
-                   ArrayRef<int64_t> sizes, ArrayRef<int64_t> strides) const {
-  if (failed(value))
-    return failure();
-  return create<lw::SliceOp>(
-      elementOf(*value), *value, starts, sizes,
-      strides.empty() ? nullptr : builder.getDenseI64ArrayAttr(strides));
 }
 
 } // namespace lanewise::tflite

@@ -5,42 +5,43 @@
 
 #include "ModelFile.h"
 
-#include "lanewise/Dialect/LW/Attributes.h"
-#include "lanewise/Dialect/LW/LWOps.h"
-#include "lanewise/Dialect/LW/Values.h"
-#include "lanewise/Reference/ConstantBudget.h"
+#include "lanewise/Import/GraphBuilder.h"
+
+#include <variant>
 
 namespace lanewise::tflite {
 
-using lw::getShape;
+using lw::Shape;
+using lw::Tensor;
 
-/// Failure comes with an error, which becomes the reason for refusing the op.
-using Result = mlir::FailureOr<mlir::Value>;
+/// Gives a rule an op's inputs and options, and builds what it becomes. Shapes
+/// are inferred, as LiteRT infers them; only element types come from the file.
+/// An op on constants is folded at once.
+///
+/// The error of a failure is the reason for refusing the op. A query that finds
+/// something invalid fails the node, and answers with a harmless value.
+class Node : public lw::GraphBuilder {
+public:
+  /// What the file says of a result.
+  struct Output {
+    mlir::Type element;
+    mlir::Location loc;
+  };
 
-inline mlir::Type elementOf(mlir::Value value) {
-  return lw::getTensorType(value).getElementType();
-}
+  /// `optionsTable` is of the rule's kind, or null. There is at least one
+  /// output.
+  Node(const mlir::OpBuilder &position, llvm::ArrayRef<Output> outputs,
+       const void *optionsTable, const ImportOptions &importOptions,
+       ConstantBudget &tables, ConstantBudget &folding)
+      : GraphBuilder(position, outputs.front().loc),
+        importOptions(importOptions), tables(tables), outputs(outputs),
+        optionsTable(optionsTable), folding(folding) {}
 
-/// What a rule is given to build one result of an op. Shapes are inferred, as
-/// LiteRT infers them; only element types come from the file. The methods that
-/// take a `Result` pass its failure on.
-struct Node {
-  mlir::OpBuilder &builder;
-  mlir::Location loc;
-  const ImportOptions &importOptions;
-  /// For the constants that must be made, and for those that may be.
-  ConstantBudget &tables, &folding;
-  /// Null for an optional input that is left out.
-  llvm::SmallVector<mlir::Value> inputs;
-  /// For each input, the scales that the file gives it.
-  llvm::SmallVector<llvm::SmallVector<float, 1>> fileScales;
-  /// A table of the rule's kind, or null.
-  const void *optionsTable;
-  unsigned resultIndex, resultCount;
-  mlir::Type resultElement;
+  /// The element type of the first result.
+  mlir::Type resultElement() const { return outputs.front().element; }
+  int64_t outputCount() const { return std::ssize(outputs); }
 
-  mlir::InFlightDiagnostic refuse() const { return mlir::emitError(loc); }
-
+  bool hasOptions() const { return optionsTable; }
   /// Without a table, every field has its default.
   template <typename Table>
   const Table &getOptions() const {
@@ -49,53 +50,48 @@ struct Node {
   }
 
   /// The elements of an input whose role is `Shape`.
-  lw::Shape getIntegers(unsigned input) const;
+  Shape getIntegers(unsigned input) const;
   /// The same, which must be `count`.
-  mlir::FailureOr<lw::Shape> getIntegers(unsigned input, size_t count) const;
-  /// Counts a negative axis from the end.
-  mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank) const;
+  Shape getIntegers(unsigned input, size_t count);
+  /// Counts a negative axis from the end. It is 0 if the axis does not exist.
+  int64_t resolveAxis(int64_t axis, int64_t rank);
   /// The axis that an input of one element names.
-  mlir::FailureOr<int64_t> getAxis(unsigned input, int64_t rank) const;
-  mlir::FailureOr<mlir::RankedTensorType>
-  makeType(llvm::ArrayRef<int64_t> shape, mlir::Type element) const;
-  mlir::LogicalResult checkRank(unsigned input, size_t rank) const;
+  int64_t getAxis(unsigned input, int64_t rank);
+  void requireRank(unsigned input, int64_t rank);
 
-  /// Builds an op, verifies it, and folds it if its operands are constants. If
-  /// `type` is an element type, the shape is inferred.
+  /// An op with the first result's element type.
   template <typename Op, typename... Args>
-  Result create(mlir::Type type, Args &&...args) const {
-    Result value =
-        lw::createChecked<Op>(builder, loc, type, std::forward<Args>(args)...);
-    if (failed(value))
-      return value;
-    if (llvm::is_one_of<Op, lw::MulOp, lw::AbsOp, lw::ClampOp,
-                        lw::LeakyReluOp>::value &&
-        importOptions.match == MatchedRuntime::LiteRT2 &&
-        lw::isQuantized(value->getType()))
-      value->getDefiningOp()->setAttr(lw::f64RatioAttrName,
-                                      builder.getUnitAttr());
-    return folding.fold(builder, *value);
+  Tensor makeResult(Args &&...arguments) {
+    return make<Op>(resultElement(), std::forward<Args>(arguments)...);
   }
-
-  /// A constant of the result's element type, which must be a plain integer.
-  Result createIntegers(llvm::ArrayRef<int64_t> shape,
-                        llvm::ArrayRef<int64_t> values) const;
+  /// Every output, from a `part` that is called with each one's index and gives
+  /// its stored values.
+  llvm::SmallVector<Tensor>
+  makeOutputs(llvm::function_ref<Tensor(int64_t)> part);
   /// Reads stored integers with another scale and zero point, or with none.
-  Result relabel(mlir::Value value, mlir::Type element) const;
+  Tensor relabel(Tensor x, mlir::Type element);
   /// An input's real values, in the result's element type.
-  Result dequantize(unsigned input) const;
-  Result clamp(Result value, std::optional<double> min,
-               std::optional<double> max) const;
-  Result activate(Result value, schema::Activation activation) const;
-  Result reshape(Result value, llvm::ArrayRef<int64_t> shape) const;
-  Result broadcast(Result value, llvm::ArrayRef<int64_t> shape) const;
-  Result transpose(Result value, llvm::ArrayRef<int64_t> permutation) const;
-  Result slice(Result value, llvm::ArrayRef<int64_t> starts,
-               llvm::ArrayRef<int64_t> sizes,
-               llvm::ArrayRef<int64_t> strides = {}) const;
+  Tensor dequantize(unsigned input);
+  Tensor activate(Tensor x, schema::Activation activation);
+
+  const ImportOptions &importOptions;
+  /// For the constants that must be made.
+  ConstantBudget &tables;
+  /// Null for an optional input that is left out.
+  llvm::SmallVector<Tensor> inputs;
+  /// For each input, the scales that the file gives it.
+  llvm::SmallVector<llvm::SmallVector<float, 1>> fileScales;
+
+protected:
+  mlir::Value finishOp(mlir::Value result) override;
 
 private:
   static const void *getEmptyTable();
+
+  llvm::ArrayRef<Output> outputs;
+  const void *optionsTable;
+  /// For the constants that may be made.
+  ConstantBudget &folding;
 };
 
 /// What an input is to its op.
@@ -115,8 +111,12 @@ enum class Role : uint8_t {
 enum class Last : uint8_t { One, Optional, Repeated };
 
 struct Rule {
+  using OneResult = Tensor (*)(Node &);
+  using AllResults = llvm::SmallVector<Tensor> (*)(Node &);
+
   schema::Opcode opcode;
-  Result (*convert)(const Node &);
+  /// Is called once for each op.
+  std::variant<OneResult, AllResults> convert;
   /// `TypeFamily` bits.
   unsigned types;
   llvm::SmallVector<Role, 4> roles;

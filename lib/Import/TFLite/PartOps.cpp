@@ -10,107 +10,80 @@ namespace lanewise::tflite {
 // Joining and parting
 //===----------------------------------------------------------------------===//
 
-static LogicalResult checkCount(const Node &node, int64_t declared,
-                                int64_t actual) {
+static void requireCount(Node &n, int64_t declared, int64_t actual) {
   if (declared != actual)
-    return node.refuse() << "it has " << actual << " parts, but should have "
-                         << declared;
-  return success();
+    n.fail(llvm::formatv("it has {0} parts, but should have {1}", actual,
+                         declared));
 }
 
-static Result convertPack(const Node &node) {
-  const auto &options = node.getOptions<schema::PackOptions>();
-  if (failed(checkCount(node, options.count(), std::ssize(node.inputs))))
-    return failure();
-  return node.create<lw::StackOp>(node.resultElement, ValueRange(node.inputs),
-                                  options.axis());
+static Tensor convertPack(Node &n) {
+  const auto &options = n.getOptions<schema::PackOptions>();
+  requireCount(n, options.count(), std::ssize(n.inputs));
+  return n.makeResult<lw::StackOp>(llvm::to_vector_of<Value>(n.inputs),
+                                   options.axis());
 }
 
-static Result convertConcatenation(const Node &node) {
-  const auto &options = node.getOptions<schema::ConcatOptions>();
-  SmallVector<Value> inputs;
-  for (Value input : node.inputs) {
+static Tensor convertConcatenation(Node &n) {
+  const auto &options = n.getOptions<schema::ConcatOptions>();
+  SmallVector<Value> parts;
+  for (Tensor part : n.inputs) {
     // LiteRT rescales only 8-bit inputs, and joins scalars as vectors.
-    Result part = getTypeFamily(node.resultElement) & Quantized8
-                      ? input
-                      : node.relabel(input, node.resultElement);
-    if (getShape(input).empty())
-      part = node.reshape(part, 1);
-    if (failed(part))
-      return failure();
-    inputs.push_back(*part);
+    if (!(getTypeFamily(n.resultElement()) & Quantized8))
+      part = n.relabel(part, n.resultElement());
+    parts.push_back(part.rank() == 0 ? part.reshape(1) : part);
   }
-  return node.activate(node.create<lw::ConcatOp>(node.resultElement,
-                                                 ValueRange(inputs),
-                                                 options.axis()),
-                       options.activation());
+  return n.activate(n.makeResult<lw::ConcatOp>(parts, options.axis()),
+                    options.activation());
 }
 
-static Result sliceAxis(const Node &node, Value input, int64_t axis,
-                        int64_t start, int64_t size) {
-  lw::Shape sizes(getShape(input)), starts(sizes.size(), 0);
-  starts[axis] = start;
-  sizes[axis] = size;
-  return node.slice(input, starts, sizes);
+static SmallVector<Tensor> convertUnpack(Node &n) {
+  Tensor x = n.inputs[0];
+  int64_t axis =
+      n.resolveAxis(n.getOptions<schema::PackOptions>().axis(), x.rank());
+  requireCount(n, x.dim(axis), n.outputCount());
+  return n.makeOutputs([&](int64_t index) {
+    Shape shape = x.shape();
+    shape.erase(shape.begin() + axis);
+    return x.slice(axis, index, 1).reshape(shape);
+  });
 }
 
-static Result convertUnpack(const Node &node) {
-  lw::Shape shape(getShape(node.inputs[0]));
-  FailureOr<int64_t> axis = node.resolveAxis(
-      node.getOptions<schema::PackOptions>().axis(), std::ssize(shape));
-  if (failed(axis) || failed(checkCount(node, shape[*axis], node.resultCount)))
-    return failure();
-  shape.erase(shape.begin() + *axis);
-  return node.reshape(
-      sliceAxis(node, node.inputs[0], *axis, node.resultIndex, 1), shape);
+static SmallVector<Tensor> convertSplit(Node &n) {
+  Tensor x = n.inputs[1];
+  int64_t axis = n.getAxis(0, x.rank()), size = x.dim(axis) / n.outputCount();
+  if (x.dim(axis) % n.outputCount() != 0)
+    n.fail(llvm::formatv("an axis of {0} has no {1} equal parts", x.dim(axis),
+                         n.outputCount()));
+  return n.makeOutputs(
+      [&](int64_t index) { return x.slice(axis, index * size, size); });
 }
 
-static Result convertSplit(const Node &node) {
-  ArrayRef<int64_t> shape = getShape(node.inputs[1]);
-  FailureOr<int64_t> axis = node.getAxis(0, std::ssize(shape));
-  if (failed(axis))
-    return failure();
-  if (shape[*axis] % node.resultCount != 0)
-    return node.refuse() << "an axis of " << shape[*axis] << " has no "
-                         << node.resultCount << " equal parts";
-  int64_t size = shape[*axis] / node.resultCount;
-  return sliceAxis(node, node.inputs[1], *axis, node.resultIndex * size, size);
-}
-
-static Result convertSplitV(const Node &node) {
-  ArrayRef<int64_t> shape = getShape(node.inputs[0]);
-  FailureOr<int64_t> axis = node.getAxis(2, std::ssize(shape));
-  if (failed(axis))
-    return failure();
-  FailureOr<lw::Shape> sizes = node.getIntegers(1, node.resultCount);
-  if (failed(sizes))
-    return failure();
-  if (auto *open = llvm::find(*sizes, -1); open != sizes->end())
-    *open += shape[*axis] - llvm::sum_of(*sizes);
-  if (llvm::sum_of(*sizes) != shape[*axis] || *llvm::min_element(*sizes) < 0)
-    return node.refuse() << "an axis of " << shape[*axis]
-                         << " has no parts of sizes " << *sizes;
-  int64_t start = llvm::sum_of(ArrayRef(*sizes).take_front(node.resultIndex));
-  return sliceAxis(node, node.inputs[0], *axis, start,
-                   (*sizes)[node.resultIndex]);
+static SmallVector<Tensor> convertSplitV(Node &n) {
+  Tensor x = n.inputs[0];
+  int64_t axis = n.getAxis(2, x.rank()), end = 0;
+  Shape sizes = n.getIntegers(1, n.outputCount());
+  if (auto *open = llvm::find(sizes, -1); open != sizes.end())
+    *open += x.dim(axis) - llvm::sum_of(sizes);
+  if (llvm::sum_of(sizes) != x.dim(axis) || *llvm::min_element(sizes) < 0)
+    n.fail(llvm::formatv("an axis of {0} has no parts of sizes {1}",
+                         x.dim(axis), llvm::iterator_range(sizes)));
+  return n.makeOutputs([&](int64_t index) {
+    return x.slice(axis, std::exchange(end, end + sizes[index]), sizes[index]);
+  });
 }
 
 //===----------------------------------------------------------------------===//
 // Slices
 //===----------------------------------------------------------------------===//
 
-static Result convertSlice(const Node &node) {
-  ArrayRef<int64_t> shape = getShape(node.inputs[0]);
-  FailureOr<lw::Shape> starts = node.getIntegers(1, shape.size());
-  if (failed(starts))
-    return failure();
-  FailureOr<lw::Shape> sizes = node.getIntegers(2, shape.size());
-  if (failed(sizes))
-    return failure();
-  for (auto [size, start, whole] : llvm::zip(*sizes, *starts, shape))
+static Tensor convertSlice(Node &n) {
+  Shape shape = n.inputs[0].shape();
+  Shape starts = n.getIntegers(1, shape.size());
+  Shape sizes = n.getIntegers(2, shape.size());
+  for (auto [size, start, whole] : llvm::zip(sizes, starts, shape))
     if (size == -1)
       size = whole - start;
-  return node.slice(node.inputs[0], *starts, *sizes);
+  return n.inputs[0].sliceAxes(starts, sizes);
 }
 
 namespace {
@@ -121,7 +94,7 @@ public:
 
   /// Of the axes that no entry has covered yet.
   ArrayRef<int64_t> remaining;
-  lw::Shape starts, sizes, strides, resultShape;
+  Shape starts, sizes, strides, resultShape;
 
   void takeWhole() { takeRange(std::nullopt, std::nullopt, 1, false); }
 
@@ -157,17 +130,18 @@ private:
 };
 } // namespace
 
-static Result convertStridedSlice(const Node &node) {
-  const auto &options = node.getOptions<schema::StridedSliceOptions>();
-  lw::Shape begins = node.getIntegers(1), ends = node.getIntegers(2);
-  lw::Shape strides = node.getIntegers(3);
+static Tensor convertStridedSlice(Node &n) {
+  const auto &options = n.getOptions<schema::StridedSliceOptions>();
+  Shape begins = n.getIntegers(1), ends = n.getIntegers(2);
+  Shape strides = n.getIntegers(3);
   size_t count = begins.size();
   if (ends.size() != count || strides.size() != count || count > 32 ||
       llvm::is_contained(strides, 0))
-    return node.refuse() << "it needs as many begins as ends and strides, at "
-                            "most 32, and no stride of 0";
+    return n.fail("it needs as many begins as ends and strides, at most 32, "
+                  "and no stride of 0");
 
-  Subscript subscript(getShape(node.inputs[0]));
+  Shape shape = n.inputs[0].shape();
+  Subscript subscript(shape);
   for (size_t i = 0; i < count; ++i) {
     auto isSet = [&](uint32_t mask) { return (mask >> i & 1) != 0; };
     auto unlessSet = [&](uint32_t mask, int64_t index) {
@@ -182,7 +156,7 @@ static Result convertStridedSlice(const Node &node) {
     } else if (isSet(options.new_axis_mask())) {
       subscript.resultShape.push_back(1);
     } else if (subscript.remaining.empty()) {
-      return node.refuse() << "it slices more axes than its input has";
+      return n.fail("it slices more axes than its input has");
     } else if (isSet(options.shrink_mask())) {
       subscript.takeElement(isSet(options.begin_mask()) ? 0 : begins[i]);
     } else {
@@ -193,45 +167,43 @@ static Result convertStridedSlice(const Node &node) {
   }
   while (!subscript.remaining.empty())
     subscript.takeWhole();
-  return node.reshape(node.slice(node.inputs[0], subscript.starts,
-                                 subscript.sizes, subscript.strides),
-                      subscript.resultShape);
+  return n.inputs[0]
+      .sliceAxes(subscript.starts, subscript.sizes, subscript.strides)
+      .reshape(subscript.resultShape);
 }
 
-static Result convertReverse(const Node &node) {
-  ArrayRef<int64_t> shape = getShape(node.inputs[0]);
-  lw::Shape starts(shape.size(), 0), strides(shape.size(), 1);
-  for (int64_t given : node.getIntegers(1)) {
-    FailureOr<int64_t> axis = node.resolveAxis(given, std::ssize(shape));
-    if (failed(axis))
-      return failure();
-    starts[*axis] = std::max<int64_t>(shape[*axis] - 1, 0);
-    strides[*axis] = -1;
+static Tensor convertReverse(Node &n) {
+  Tensor x = n.inputs[0];
+  Shape starts(x.rank(), 0), strides(x.rank(), 1);
+  for (int64_t given : n.getIntegers(1)) {
+    int64_t axis = n.resolveAxis(given, x.rank());
+    if (n.hasFailed())
+      return {};
+    starts[axis] = std::max<int64_t>(x.dim(axis) - 1, 0);
+    strides[axis] = -1;
   }
-  return node.slice(node.inputs[0], starts, shape, strides);
+  return x.sliceAxes(starts, x.shape(), strides);
 }
 
 //===----------------------------------------------------------------------===//
 // Gathers
 //===----------------------------------------------------------------------===//
 
-static Result convertGather(const Node &node) {
-  const auto &options = node.getOptions<schema::GatherOptions>();
+static Tensor convertGather(Node &n) {
+  const auto &options = n.getOptions<schema::GatherOptions>();
   int64_t batchRank = options.batch_rank();
   if (batchRank < 0)
-    batchRank += std::ssize(getShape(node.inputs[1]));
-  return node.create<lw::GatherOp>(node.resultElement, node.inputs[0],
-                                   node.inputs[1], options.axis(), batchRank);
+    batchRank += n.inputs[1].rank();
+  return n.inputs[0].apply<lw::GatherOp>(n.inputs[1], options.axis(),
+                                         batchRank);
 }
 
-static Result convertGatherNd(const Node &node) {
-  return node.create<lw::GatherNdOp>(node.resultElement, node.inputs[0],
-                                     node.inputs[1]);
+static Tensor convertGatherNd(Node &n) {
+  return n.inputs[0].apply<lw::GatherNdOp>(n.inputs[1]);
 }
 
-static Result convertEmbeddingLookup(const Node &node) {
-  return node.create<lw::GatherOp>(node.resultElement, node.inputs[1],
-                                   node.inputs[0], 0);
+static Tensor convertEmbeddingLookup(Node &n) {
+  return n.inputs[1].apply<lw::GatherOp>(n.inputs[0], 0);
 }
 
 std::vector<Rule> getPartRules() {

@@ -6,71 +6,47 @@ using namespace mlir;
 
 namespace lanewise::tflite {
 
-static Result reduce(const Node &node, lw::ReduceKind kind, Value input,
-                     ArrayRef<int64_t> axes, bool keepRank) {
-  Result result =
-      node.create<lw::ReduceOp>(node.resultElement, kind, input, axes);
-  if (!keepRank)
-    return result;
-  lw::Shape shape(getShape(input));
-  for (int64_t axis : axes)
-    shape[axis] = 1;
-  return node.reshape(result, shape);
-}
-
 template <lw::ReduceKind kind>
-static Result convertReduce(const Node &node) {
-  auto rank = std::ssize(getShape(node.inputs[0]));
-  lw::Shape axes;
+static Tensor convertReduce(Node &n) {
+  Tensor x = n.inputs[0];
+  Shape axes, kept = x.shape();
   // LiteRT does not look at a scalar's axes.
-  for (int64_t given : rank == 0 ? lw::Shape() : node.getIntegers(1)) {
-    FailureOr<int64_t> axis = node.resolveAxis(given, rank);
-    if (failed(axis))
-      return failure();
-    if (!llvm::is_contained(axes, *axis))
-      axes.push_back(*axis);
+  for (int64_t given : x.rank() == 0 ? Shape() : n.getIntegers(1)) {
+    int64_t axis = n.resolveAxis(given, x.rank());
+    if (!llvm::is_contained(axes, axis))
+      axes.push_back(axis);
+    kept[axis] = 1;
   }
-  return reduce(node, kind, node.inputs[0], axes,
-                node.getOptions<schema::ReduceOptions>().keep_rank());
+  Tensor result = n.makeResult<lw::ReduceOp>(kind, x, axes);
+  return n.getOptions<schema::ReduceOptions>().keep_rank()
+             ? result.reshape(kept)
+             : result;
 }
 
 template <lw::Extremum kind>
-static Result convertArgReduce(const Node &node) {
-  FailureOr<lw::Shape> axis = node.getIntegers(1, 1);
-  if (failed(axis))
-    return failure();
-  return node.create<lw::ArgReduceOp>(node.resultElement, kind, node.inputs[0],
-                                      axis->front());
+static Tensor convertArgReduce(Node &n) {
+  return n.makeResult<lw::ArgReduceOp>(kind, n.inputs[0],
+                                       n.getIntegers(1, 1).front());
 }
 
-static Result convertSoftmax(const Node &node) {
-  return node.create<lw::SoftmaxOp>(
-      node.resultElement, node.inputs[0], -1,
-      APFloat(node.getOptions<schema::SoftmaxOptions>().beta()));
+static Tensor convertSoftmax(Node &n) {
+  return n.makeResult<lw::SoftmaxOp>(
+      n.inputs[0], -1, APFloat(n.getOptions<schema::SoftmaxOptions>().beta()));
 }
 
-static Result convertLogSoftmax(const Node &node) {
-  Value x = node.inputs[0];
-  Type type = node.resultElement;
-  FailureOr<int64_t> axis = node.resolveAxis(-1, std::ssize(getShape(x)));
-  if (failed(axis))
-    return failure();
-  Result largest = reduce(node, lw::ReduceKind::Max, x, *axis, true);
-  if (failed(largest))
-    return failure();
-  // The types are settled by now, so nothing below can fail.
-  Value shifted = *node.create<lw::SubOp>(type, x, *largest);
-  Value sum = *reduce(node, lw::ReduceKind::Sum,
-                      *node.create<lw::ExpOp>(type, shifted), *axis, true);
-  return node.create<lw::SubOp>(type, shifted,
-                                *node.create<lw::LogOp>(type, sum));
+static Tensor convertLogSoftmax(Node &n) {
+  Tensor x = n.inputs[0];
+  int64_t axis = n.resolveAxis(-1, x.rank());
+  Tensor shifted = x - x.reduce(lw::ReduceKind::Max, axis);
+  return shifted - shifted.apply<lw::ExpOp>()
+                       .reduce(lw::ReduceKind::Sum, axis)
+                       .apply<lw::LogOp>();
 }
 
-static Result convertL2Normalization(const Node &node) {
-  return node.activate(
-      node.create<lw::L2NormalizeOp>(node.resultElement, node.inputs[0], -1,
-                                     APFloat(1e-6F)),
-      node.getOptions<schema::ActivationOptions>().activation());
+static Tensor convertL2Normalization(Node &n) {
+  return n.activate(
+      n.makeResult<lw::L2NormalizeOp>(n.inputs[0], -1, APFloat(1e-6F)),
+      n.getOptions<schema::ActivationOptions>().activation());
 }
 
 std::vector<Rule> getReductionRules() {

@@ -2,8 +2,6 @@
 
 #include "Node.h"
 
-#include "lanewise/Dialect/LW/Constants.h"
-
 using namespace mlir;
 
 namespace lanewise::tflite {
@@ -12,57 +10,57 @@ namespace lanewise::tflite {
 // New shapes for the same elements
 //===----------------------------------------------------------------------===//
 
-static Result convertReshape(const Node &node) {
-  lw::Shape shape =
-      toIntegers(node.getOptions<schema::ReshapeOptions>().shape());
-  if (node.inputs[1] && getShape(node.inputs[1]).size() == 1)
-    shape = node.getIntegers(1);
-  else if (shape == lw::Shape{0}) // How old converters wrote a scalar's shape.
+/// The first input, with another shape.
+static Tensor giveShape(Node &n, ArrayRef<int64_t> shape) {
+  Tensor x = n.inputs[0];
+  if (!lw::getQuantizedAxis(x.element()))
+    return x.reshape(shape);
+  // Only the file says where a quantized axis ends up.
+  return n.make<lw::ReshapeOp>(n.getTensorType(shape, n.resultElement()), x);
+}
+
+static Tensor convertReshape(Node &n) {
+  Shape shape = toIntegers(n.getOptions<schema::ReshapeOptions>().shape());
+  if (n.inputs[1].rank() == 1)
+    shape = n.getIntegers(1);
+  else if (shape == Shape{0}) // How old converters wrote a scalar's shape.
     shape.clear();
   if (auto *open = llvm::find(shape, -1); open != shape.end()) {
     // If both shapes have empty axes, LiteRT matches their other axes.
     bool skipsEmpty = llvm::is_contained(shape, 0);
     *open = 1;
-    for (int64_t size : getShape(node.inputs[0]))
+    for (int64_t size : n.inputs[0].shape())
       *open *= skipsEmpty && size == 0 ? 1 : size;
     for (const int64_t &size : shape)
       if (&size != open && size > 0)
         *open /= size;
   }
-  return node.reshape(node.inputs[0], shape);
+  return giveShape(n, shape);
 }
 
-static Result convertSqueeze(const Node &node) {
-  ArrayRef<int64_t> input = getShape(node.inputs[0]);
-  lw::Shape axes = toIntegers(node.getOptions<schema::SqueezeOptions>().axes());
-  for (int64_t &axis : axes) {
-    FailureOr<int64_t> resolved = node.resolveAxis(axis, std::ssize(input));
-    if (failed(resolved))
-      return failure();
-    axis = *resolved;
-  }
-  lw::Shape shape;
-  for (auto [axis, size] : llvm::enumerate(input))
-    if (axes.empty() ? size != 1 : !llvm::is_contained(axes, int64_t(axis)))
-      shape.push_back(size);
-  return node.reshape(node.inputs[0], shape);
+static Tensor convertSqueeze(Node &n) {
+  Tensor x = n.inputs[0];
+  Shape axes = toIntegers(n.getOptions<schema::SqueezeOptions>().axes()), shape;
+  for (int64_t &axis : axes)
+    axis = n.resolveAxis(axis, x.rank());
+  for (int64_t axis : llvm::seq(x.rank()))
+    if (axes.empty() ? x.dim(axis) != 1 : !llvm::is_contained(axes, axis))
+      shape.push_back(x.dim(axis));
+  return giveShape(n, shape);
 }
 
-static Result convertExpandDims(const Node &node) {
-  lw::Shape shape(getShape(node.inputs[0]));
-  FailureOr<int64_t> axis = node.getAxis(1, std::ssize(shape) + 1);
-  if (failed(axis))
-    return failure();
-  shape.insert(shape.begin() + *axis, 1);
-  return node.reshape(node.inputs[0], shape);
+static Tensor convertExpandDims(Node &n) {
+  Shape shape = n.inputs[0].shape();
+  shape.insert(shape.begin() + n.getAxis(1, std::ssize(shape) + 1), 1);
+  return giveShape(n, shape);
 }
 
-static Result convertTranspose(const Node &node) {
-  lw::Shape permutation = node.getIntegers(1);
+static Tensor convertTranspose(Node &n) {
+  Shape permutation = n.getIntegers(1);
   for (int64_t &axis : permutation)
     if (axis < 0)
       axis += std::ssize(permutation);
-  return node.transpose(node.inputs[0], permutation);
+  return n.inputs[0].transpose(permutation);
 }
 
 //===----------------------------------------------------------------------===//
@@ -70,91 +68,59 @@ static Result convertTranspose(const Node &node) {
 //===----------------------------------------------------------------------===//
 
 /// Turns a pair for each axis, from `firstAxis` on, into `lw.pad`'s order.
-static lw::Shape spreadPairs(ArrayRef<int64_t> pairs, size_t rank,
-                             size_t firstAxis) {
-  lw::Shape pads(2 * rank, 0);
+static Shape spreadPairs(ArrayRef<int64_t> pairs, size_t rank,
+                         size_t firstAxis) {
+  Shape pads(2 * rank, 0);
   for (auto [i, amount] : llvm::enumerate(pairs))
     pads[i % 2 * rank + firstAxis + i / 2] = amount;
   return pads;
 }
 
-static Result pad(const Node &node, Result filler, lw::PadMode mode) {
-  if (failed(filler))
-    return failure();
-  size_t rank = getShape(node.inputs[0]).size();
-  FailureOr<lw::Shape> pairs = node.getIntegers(1, 2 * rank);
-  if (failed(pairs))
-    return failure();
-  return node.create<lw::PadOp>(node.resultElement, node.inputs[0], *filler,
-                                spreadPairs(*pairs, rank, 0), mode);
+static Tensor pad(Node &n, Value filler, lw::PadMode mode) {
+  size_t rank = n.inputs[0].rank();
+  return n.inputs[0].apply<lw::PadOp>(
+      filler, spreadPairs(n.getIntegers(1, 2 * rank), rank, 0), mode);
 }
 
-static Result convertPad(const Node &node) {
-  Value filler = node.inputs[2];
-  return pad(node, filler ? node.reshape(filler, {}) : filler,
-             lw::PadMode::Constant);
+static Tensor convertPad(Node &n) {
+  return pad(n, n.inputs[2].reshape({}), lw::PadMode::Constant);
 }
 
-static Result convertMirrorPad(const Node &node) {
-  schema::Mirror mode = node.getOptions<schema::MirrorPadOptions>().mode();
+static Tensor convertMirrorPad(Node &n) {
+  schema::Mirror mode = n.getOptions<schema::MirrorPadOptions>().mode();
   if (mode != schema::Mirror::REFLECT && mode != schema::Mirror::SYMMETRIC)
-    return node.refuse() << "mode " << static_cast<int>(mode)
-                         << " is not understood";
-  return pad(node, Value(),
+    return n.fail("mode " + Twine(static_cast<int>(mode)) +
+                  " is not understood");
+  return pad(n, Value(),
              mode == schema::Mirror::REFLECT ? lw::PadMode::Reflect
                                              : lw::PadMode::Symmetric);
 }
 
-static Result convertTile(const Node &node) {
-  ArrayRef<int64_t> input = getShape(node.inputs[0]);
-  FailureOr<lw::Shape> counts = node.getIntegers(1, input.size());
-  if (failed(counts))
-    return failure();
-  lw::Shape single, repeated;
-  for (auto [count, size] : llvm::zip(*counts, input)) {
-    single.append({1, size});
-    repeated.append({count, size});
-  }
-  Result tiles = node.broadcast(node.reshape(node.inputs[0], single), repeated);
-  if (failed(tiles))
-    return failure();
-  for (auto [count, size] : llvm::zip(*counts, input))
-    count *= size;
-  return node.reshape(tiles, *counts);
+static Tensor convertTile(Node &n) {
+  return n.inputs[0].tile(n.getIntegers(1, n.inputs[0].rank()));
 }
 
-static Result convertBroadcastTo(const Node &node) {
-  return node.broadcast(node.inputs[0], node.getIntegers(1));
+static Tensor convertBroadcastTo(Node &n) {
+  return n.inputs[0].broadcast(n.getIntegers(1));
 }
 
-static Result convertFill(const Node &node) {
-  return node.broadcast(node.inputs[1], node.getIntegers(0));
+static Tensor convertFill(Node &n) {
+  return n.inputs[1].broadcast(n.getIntegers(0));
 }
 
-static Result convertZerosLike(const Node &node) {
-  auto scalar = node.makeType({}, node.resultElement);
-  if (failed(scalar))
-    return failure();
-  SmallVector<char> zero(lw::getByteSize(*scalar), 0);
-  return node.broadcast(
-      lw::createConstant(node.builder, node.loc, *scalar, zero),
-      getShape(node.inputs[0]));
+static Tensor convertZerosLike(Node &n) {
+  return n.inputs[0].scalar(0).broadcast(n.inputs[0].shape());
 }
 
 template <typename Table, lw::ResizeKind kind>
-static Result convertResize(const Node &node) {
-  const auto &options = node.getOptions<Table>();
-  FailureOr<lw::Shape> size = node.getIntegers(1, 2);
-  if (failed(size) || failed(node.checkRank(0, 4)))
-    return failure();
-  lw::Shape shape(getShape(node.inputs[0]));
-  llvm::copy(*size, shape.begin() + 1);
-  auto type = node.makeType(shape, node.resultElement);
-  if (failed(type))
-    return failure();
-  return node.create<lw::ResizeOp>(*type, kind, node.inputs[0],
-                                   options.align_corners(),
-                                   options.half_pixel());
+static Tensor convertResize(Node &n) {
+  const auto &options = n.getOptions<Table>();
+  Tensor x = n.inputs[0];
+  Shape size = n.getIntegers(1, 2);
+  n.requireRank(0, 4);
+  return n.make<lw::ResizeOp>(
+      n.getTensorType({x.dim(0), size[0], size[1], x.dim(3)}, x.element()),
+      kind, x, options.align_corners(), options.half_pixel());
 }
 
 //===----------------------------------------------------------------------===//
@@ -162,78 +128,67 @@ static Result convertResize(const Node &node) {
 //===----------------------------------------------------------------------===//
 
 /// Splits axes, reorders them, and merges neighbours, so many at a time.
-static Result rearrange(const Node &node, Result value, ArrayRef<int64_t> split,
+static Tensor rearrange(Tensor x, ArrayRef<int64_t> split,
                         ArrayRef<int64_t> order, ArrayRef<unsigned> merged) {
-  value = node.transpose(node.reshape(value, split), order);
-  if (failed(value))
-    return failure();
-  ArrayRef<int64_t> sizes = getShape(*value);
-  lw::Shape shape;
+  x = x.reshape(split).transpose(order);
+  Shape shape;
+  int64_t axis = 0;
   for (unsigned count : merged) {
-    shape.push_back(llvm::product_of(sizes.take_front(count)));
-    sizes = sizes.drop_front(count);
+    shape.push_back(1);
+    for (int64_t end = axis + count; axis < end; ++axis)
+      shape.back() *= x.dim(axis);
   }
-  return node.reshape(value, shape);
+  return x.reshape(shape);
 }
 
-static LogicalResult checkBlock(const Node &node, ArrayRef<int64_t> block) {
+static void requireBlock(Node &n, ArrayRef<int64_t> block) {
   if (llvm::any_of(block, [](int64_t size) { return size < 1; }))
-    return node.refuse() << "block sizes must be positive, not " << block;
-  return success();
+    n.fail(llvm::formatv("block sizes must be positive, not {0}",
+                         llvm::iterator_range(block)));
 }
 
 template <bool toDepth>
-static Result convertDepthAndSpace(const Node &node) {
-  int64_t block = node.getOptions<schema::BlockOptions>().size();
-  if (failed(node.checkRank(0, 4)) || failed(checkBlock(node, block)))
-    return failure();
-  ArrayRef<int64_t> shape = getShape(node.inputs[0]);
-  int64_t n = shape[0], h = shape[1], w = shape[2], c = shape[3];
+static Tensor convertDepthAndSpace(Node &n) {
+  int64_t block = n.getOptions<schema::BlockOptions>().size();
+  n.requireRank(0, 4);
+  requireBlock(n, block);
+  if (n.hasFailed())
+    return {};
+  Tensor x = n.inputs[0];
+  int64_t batch = x.dim(0), h = x.dim(1), w = x.dim(2), c = x.dim(3);
   if (toDepth)
-    return rearrange(node, node.inputs[0],
-                     {n, h / block, block, w / block, block, c},
+    return rearrange(x, {batch, h / block, block, w / block, block, c},
                      {0, 1, 3, 2, 4, 5}, {1, 1, 1, 3});
-  return rearrange(node, node.inputs[0],
-                   {n, h, w, block, block, c / block / block},
+  return rearrange(x, {batch, h, w, block, block, c / block / block},
                    {0, 1, 3, 2, 4, 5}, {1, 2, 2, 1});
 }
 
 /// With one spatial axis, the rank is 3.
 template <bool toBatch>
-static Result convertBatchAndSpace(const Node &node) {
-  lw::Shape block = node.getIntegers(1);
-  size_t rank = block.size() == 1 ? 3 : 4;
-  if (failed(node.checkRank(0, rank)) ||
-      failed(node.getIntegers(1, rank - 2)) || failed(checkBlock(node, block)))
-    return failure();
-  FailureOr<lw::Shape> margins = node.getIntegers(2, 2 * block.size());
-  if (failed(margins))
-    return failure();
-  lw::Shape pads = spreadPairs(*margins, rank, 1);
-  auto padImages = [&](Value images) {
-    return node.create<lw::PadOp>(node.resultElement, images, Value(), pads);
-  };
+static Tensor convertBatchAndSpace(Node &n) {
+  int64_t rank = n.inputs[1].size() == 1 ? 3 : 4;
+  n.requireRank(0, rank);
+  Shape block = n.getIntegers(1, rank - 2);
+  requireBlock(n, block);
+  Shape pads = spreadPairs(n.getIntegers(2, 2 * block.size()), rank, 1);
+  if (n.hasFailed())
+    return {};
 
-  Result value = toBatch ? padImages(node.inputs[0]) : node.inputs[0];
-  if (failed(value))
-    return failure();
-  ArrayRef<int64_t> shape = getShape(*value);
-  int64_t n = shape[0], h = shape[1], w = rank == 4 ? shape[2] : 1;
-  int64_t c = shape.back(), blockH = block[0],
-          blockW = rank == 4 ? block[1] : 1;
+  Tensor x =
+      toBatch ? n.inputs[0].apply<lw::PadOp>(Value(), pads) : n.inputs[0];
+  int64_t batch = x.dim(0), h = x.dim(1), w = rank == 4 ? x.dim(2) : 1;
+  int64_t c = x.dim(-1), blockH = block[0], blockW = rank == 4 ? block[1] : 1;
   if (toBatch)
-    return rearrange(node, value,
-                     {n, h / blockH, blockH, w / blockW, blockW, c},
+    return rearrange(x, {batch, h / blockH, blockH, w / blockW, blockW, c},
                      {2, 4, 0, 1, 3, 5},
                      rank == 4 ? ArrayRef<unsigned>{3, 1, 1, 1}
                                : ArrayRef<unsigned>{3, 2, 1});
-  value = rearrange(node, value, {blockH, blockW, n / blockH / blockW, h, w, c},
-                    {2, 3, 0, 4, 1, 5},
-                    rank == 4 ? ArrayRef<unsigned>{1, 2, 2, 1}
-                              : ArrayRef<unsigned>{1, 4, 1});
+  x = rearrange(
+      x, {blockH, blockW, batch / blockH / blockW, h, w, c}, {2, 3, 0, 4, 1, 5},
+      rank == 4 ? ArrayRef<unsigned>{1, 2, 2, 1} : ArrayRef<unsigned>{1, 4, 1});
   for (int64_t &crop : pads)
     crop = -crop;
-  return failed(value) ? value : padImages(*value);
+  return x.apply<lw::PadOp>(Value(), pads);
 }
 
 std::vector<Rule> getShapeRules() {

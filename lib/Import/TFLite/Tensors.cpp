@@ -2,9 +2,9 @@
 
 #include "ModelFile.h"
 
-#include "lanewise/Conversion/GraphBuilder.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Types.h"
+#include "lanewise/Import/GraphBuilder.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
@@ -13,7 +13,8 @@ using namespace mlir;
 
 namespace lanewise::tflite {
 
-FailureOr<RankedTensorType>
+/// A tensor type of a shape from a file, which may be anything.
+static FailureOr<RankedTensorType>
 getCheckedType(ArrayRef<int64_t> shape, Type elementType,
                function_ref<InFlightDiagnostic()> emitError) {
   if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))

@@ -1,6 +1,6 @@
 //===- GraphBuilder.cpp - Writes lw graphs as formulas --------------------===//
 
-#include "lanewise/Conversion/GraphBuilder.h"
+#include "lanewise/Import/GraphBuilder.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -102,6 +102,13 @@ Tensor GraphBuilder::numbers(ArrayRef<int64_t> shape, Type element,
   return integers(shape, element, llvm::map_to_vector(values, getBits));
 }
 
+DenseI64ArrayAttr GraphBuilder::getUnlessAll(ArrayRef<int64_t> entries,
+                                             int64_t usual) {
+  return llvm::count(entries, usual) == std::ssize(entries)
+             ? nullptr
+             : getDenseI64ArrayAttr(entries);
+}
+
 //===----------------------------------------------------------------------===//
 // Queries
 //===----------------------------------------------------------------------===//
@@ -198,12 +205,13 @@ Tensor Tensor::select(Tensor onTrue, Tensor onFalse) const {
   return builder->make<SelectOp>(onTrue.element(), value, onTrue, onFalse);
 }
 
-Tensor Tensor::clamp(std::optional<double> min,
-                     std::optional<double> max) const {
+Tensor Tensor::clamp(std::optional<double> min, std::optional<double> max,
+                     Type to) const {
   auto getBound = [&](std::optional<double> bound) {
     return bound ? builder->getF64FloatAttr(*bound) : nullptr;
   };
-  return apply<ClampOp>(getBound(min), getBound(max));
+  return builder->make<ClampOp>(to ? to : element(), value, getBound(min),
+                                getBound(max));
 }
 
 //===----------------------------------------------------------------------===//
@@ -250,9 +258,12 @@ Tensor Tensor::slice(int64_t axis, int64_t start, int64_t size,
   starts[axis] = start;
   sizes[axis] = size;
   strides[axis] = stride;
-  return apply<SliceOp>(starts, sizes,
-                        stride == 1 ? nullptr
-                                    : builder->getDenseI64ArrayAttr(strides));
+  return sliceAxes(starts, sizes, strides);
+}
+
+Tensor Tensor::sliceAxes(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
+                         ArrayRef<int64_t> strides) const {
+  return apply<SliceOp>(starts, sizes, builder->getUnlessAll(strides, 1));
 }
 
 Tensor Tensor::tile(ArrayRef<int64_t> repeats) const {
