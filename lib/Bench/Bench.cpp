@@ -177,8 +177,9 @@ fillReport(const ModelWithInputs &loaded, CompileOptions options,
                                           markerBytes != 0, report)
                              : measureTimes(loaded, options, report);
   for (KernelReport &kernel : report.kernels) {
-    report.total.bytesRead += kernel.cost.bytesRead *= kernel.calls;
-    report.total.bytesWritten += kernel.cost.bytesWritten *= kernel.calls;
+    uint64_t passes = kernel.runsInParts ? 1 : kernel.calls;
+    report.total.bytesRead += kernel.cost.bytesRead *= passes;
+    report.total.bytesWritten += kernel.cost.bytesWritten *= passes;
   }
   return outputs;
 }

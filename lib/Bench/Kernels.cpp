@@ -50,6 +50,7 @@ static KernelReport describeKernel(func::FuncOp kernel) {
   lwk::NestOp nest = *kernel.getOps<lwk::NestOp>().begin();
   auto arithmetic = nest->getAttrOfType<StringAttr>(arithmeticAttrName);
   report.arithmetic = arithmetic ? arithmetic.str() : "as written";
+  report.runsInParts = !nest.getRange().empty();
   report.cost.bytesRead = countBytes<lwk::LoadOp>(
       nest, [](lwk::LoadOp load) { return load.getResult(); });
   report.cost.bytesWritten = countBytes<lwk::StoreOp>(

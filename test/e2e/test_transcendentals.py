@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from cases.elementwise import TRANSCENDENTALS
 from graph import Graph
-from harness import ROOT, run_model
+from harness import ROOT, run_model, succeed
 
 ROW = re.compile(r"^\| `(\w+)( approximate)?` \| ([\d.]+) \| (\S+) \|", re.MULTILINE)
 BOUNDS = {
@@ -50,3 +50,46 @@ def test_error_bounds(target, count, tmp_path):
                 f"{name}({x.data[worst]}) = {got[worst]}, not {want[worst]}: {error[worst]} ulp"
             )
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("target", ["host", "aarch64-linux-gnu"])
+@np.errstate(all="ignore")
+def test_the_exponential_of_softmax_meets_the_bound_of_exp(target, tmp_path):
+    edges = [0, -np.inf, np.inf, np.nan, 88.7228, 88.7229, -87.32, -87.34]
+    x = np.append(sample(np.random.default_rng(0), 20_000), np.float32(edges))
+    tensor = f"tensor<{len(x)}xf32>"
+    (tmp_path / "exp.mlir").write_text(
+        f"""func.func @main(%x: {tensor}) -> {tensor} {{
+          %y = math.exp %x fastmath<afn> : {tensor}
+          return %y : {tensor}
+        }}"""
+    )
+    [got] = run_model(tmp_path / "exp.mlir", [x], 1, target)
+    want = np.exp(x.astype(np.float64))
+    ulps, absolute = BOUNDS["exp"]
+    rounded = want.astype(np.float32)
+    near = abs(got - want) <= absolute + ulps * np.spacing(rounded).astype(np.float64)
+    assert (near | (got == rounded) | (np.isnan(got) & np.isnan(x))).all()
+    assert list(got[-8:-5]) == [1, 0, np.inf]
+
+
+@pytest.mark.parametrize("divisor", [3, 9, 255, 2**20 - 1])
+@np.errstate(all="ignore")
+def test_dividing_by_an_odd_number_needs_no_divider(divisor, tmp_path):
+    rng = np.random.default_rng(0)
+    subnormal = rng.integers(0, 2**25, 20_000, np.uint32).view(np.float32)
+    edges = np.float32([0, -0.0, np.inf, -np.inf, np.finfo(np.float32).max])
+    x = np.concatenate([sample(rng, 20_000), subnormal, -subnormal, edges])
+    x = x[~np.isnan(x)]
+    tensor = f"tensor<{len(x)}xf32>"
+    model = tmp_path / "div.mlir"
+    model.write_text(
+        f"""func.func @main(%x: {tensor}) -> {tensor} {{
+          %n = arith.constant dense<{divisor}.0> : tensor<f32>
+          %y = lw.div %x, %n : ({tensor}, tensor<f32>) -> {tensor}
+          return %y : {tensor}
+        }}"""
+    )
+    assert "fdiv" not in succeed("compile", model, "--cpu", "cortex-a76", "--emit", "asm")
+    [got] = run_model(model, [x], 1, "aarch64-linux-gnu", "--cpu", "cortex-a76")
+    assert got.tobytes() == (x / np.float32(divisor)).tobytes()

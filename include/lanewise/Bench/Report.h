@@ -37,6 +37,8 @@ struct KernelReport {
   /// "conv+clamp, add"
   std::string listOps() const;
   std::string listNames() const;
+  /// Whether its calls, as for strips, together make one pass over its tensors.
+  bool runsInParts = false;
 };
 
 /// A place in the workspace, in use from one kernel to another, inclusive.

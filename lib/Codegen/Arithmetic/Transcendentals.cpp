@@ -49,25 +49,53 @@ static Value expandRsqrt(LaneBuilder &b, math::RsqrtOp op) {
   return b.binary<arith::DivFOp>(b.get(op.getType(), 1), root);
 }
 
+/// Splits x into n ln 2 + r, where n is nearest to `guide` / ln 2. Returns
+/// 2^n / 2, which unlike 2^n is finite wherever exp(x) is, and r.
+static std::pair<Value, Value> reduceExponent(LaneBuilder &b, Value x,
+                                              Value guide) {
+  // Adding this leaves n + 126 in the low bits, the exponent of 2^n / 2.
+  constexpr double rounder = 0x1.8p23 + 126;
+  constexpr double ln2High = static_cast<float>(std::numbers::ln2);
+  Value shifted = multiplyAdd(b, guide, std::numbers::log2e, rounder);
+  Value n = b.sub(shifted, rounder);
+  Value r = multiplyAdd(b, n, ln2High - std::numbers::ln2,
+                        multiplyAdd(b, n, -ln2High, x));
+  return {b.bitcast(b.shl(b.bits(shifted), 23), b.getF32Type()), r};
+}
+
 /// With x = n ln 2 + r, it is 2^n expm1(r) + (2^n - 1).
 static Value expandExpM1(LaneBuilder &b, math::ExpM1Op op) {
   if (getLaneWidth(op.getType()) != 32)
     return {};
-  // Adding this leaves n + 126 in the low bits: the exponent of 2^n / 2, which
-  // unlike 2^n is finite wherever the result is.
-  constexpr double rounder = 0x1.8p23 + 126;
-  constexpr double ln2High = static_cast<float>(std::numbers::ln2);
   Value x = limit(b, op.getOperand(), -20, 89);
-  Value shifted = multiplyAdd(b, x, std::numbers::log2e, rounder);
-  Value n = b.sub(shifted, rounder);
-  Value r = multiplyAdd(b, n, ln2High - std::numbers::ln2,
-                        multiplyAdd(b, n, -ln2High, x));
+  auto [halfScale, r] = reduceExponent(b, x, x);
   Value higher = evaluate(
       b, r, {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2});
   Value series = multiplyAdd(b, b.mul(r, r), higher, r);
-  Value halfScale = b.bitcast(b.shl(b.bits(shifted), 23), b.getF32Type());
   Value half = multiplyAdd(b, halfScale, series, b.sub(halfScale, 0.5));
   return b.add(half, half);
+}
+
+/// With x = n ln 2 + r, it is 2^(n - 1) times 2 exp(r). That is shorter than
+/// upstream's, but too coarse for the functions that are built on it, so the op
+/// must allow an approximation.
+static Value expandExp(LaneBuilder &b, math::ExpOp op) {
+  if (getLaneWidth(op.getType()) != 32 ||
+      !arith::bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+    return {};
+  // n is nearly rounded up. So 2^(n - 1) is zero only for a result that is
+  // about subnormal, and infinite only for one that is too.
+  constexpr double bias = 0.48 * std::numbers::ln2;
+  Value x = limit(b, op.getOperand(), -87.5, 89);
+  auto [halfScale, r] = reduceExponent(b, x, b.add(x, bias));
+  // The least relative error on [-0.98 ln 2, 0.02 ln 2], 7.7e-8, in pairs of
+  // terms that do not wait for each other.
+  Value square = b.mul(r, r);
+  Value high = evaluate(b, r, {0x1.864556p-7, 0x1.4759cep-4});
+  Value middle = evaluate(b, r, {0x1.54270ep-2, 0x1.ffe94ep-1});
+  Value low = evaluate(b, r, {0x1.ffff7p+0, 2});
+  Value rest = multiplyAdd(b, high, square, middle);
+  return b.mul(multiplyAdd(b, rest, square, low), halfScale);
 }
 
 /// The sine of x + 2 pi `turns`, for any f32.
@@ -190,6 +218,7 @@ void lanewise::expandTranscendentals(Operation *root) {
   applyRewrites(root, std::move(simple));
 
   RewritePatternSet composite(root->getContext());
+  addRewrite(composite, expandExp);
   addRewrite(composite, expandExpM1);
   addRewrite(composite, expandSin);
   addRewrite(composite, expandCos);

@@ -6,6 +6,7 @@
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -29,7 +30,7 @@ Work Work::operator*(double times) const {
 Work lanewise::countWorkPerRegister(Operation *op) {
   // The registers of a table that one instruction can index.
   constexpr int64_t tableRegisters = 4;
-  // A polynomial, and a division or a fixed-point op that is yet to be split.
+  // A polynomial or a division, and an op that becomes a short sequence.
   constexpr double functionInstructions = 8, compoundInstructions = 4;
   bool choosesPadding = isa<arith::SelectOp>(op) &&
                         op->getOperand(0).getDefiningOp<lwk::InsideOp>();
@@ -49,7 +50,9 @@ Work lanewise::countWorkPerRegister(Operation *op) {
   }
   if (isa<math::ExpOp, math::ExpM1Op, math::LogOp, math::Log1pOp, math::TanhOp,
           math::ErfOp, math::ErfcOp, math::SinOp, math::CosOp, math::PowFOp,
-          math::SqrtOp, math::RsqrtOp>(op))
+          math::SqrtOp, math::RsqrtOp>(op) ||
+      (isa<arith::DivFOp>(op) &&
+       !matchPattern(op->getOperand(1), m_Constant())))
     return {.vector = functionInstructions};
   if (isa<arith::DivFOp, lwk::RescaleOp, lwk::DivRoundOp>(op))
     return {.vector = compoundInstructions};

@@ -170,8 +170,6 @@ bool lanewise::pruneNest(lwk::NestOp nest) {
     nest.erase();
     return false;
   }
-  // Simplifying moves the stores past the loads.
-  if (!nest.getSequentialDim())
-    simplifyBody(nest);
+  simplifyBody(nest);
   return true;
 }

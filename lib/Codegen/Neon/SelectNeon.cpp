@@ -4,11 +4,15 @@
 #include "Registers.h"
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
+
+#include <cfloat>
+#include <cmath>
 
 namespace lanewise {
 #define GEN_PASS_DEF_SELECTNEONPASS
@@ -203,6 +207,24 @@ static Value selectDivide(LaneBuilder &b, Op op) {
       width);
 }
 
+/// The divider takes up to 20 slots of an out-of-order core's other pipes. For
+/// an odd divisor, the remainder of a first guess is exact, and the quotient is
+/// never within 2^-22 of a unit from a tie. So one correction rounds as the
+/// division does.
+static Value divideByOddNumber(LaneBuilder &b, arith::DivFOp op) {
+  double divisor = matchFloat(op.getRhs()).value_or(0);
+  if (getLaneWidth(op.getType()) != 32 || divisor < 3 || divisor > 0x1p20 ||
+      std::fmod(divisor, 2) != 1)
+    return {};
+  Value x = op.getLhs(), guess = b.mul(x, 1 / divisor);
+  // The excess, unlike the remainder, keeps the sign of a zero quotient.
+  Value excess = math::FmaOp::create(b, guess, op.getRhs(), b.neg(x));
+  // It is NaN for an infinite x, which any finite excess leaves as it is.
+  excess = b.binary<arith::MinNumFOp>(excess, FLT_MAX);
+  return math::FmaOp::create(b, excess, b.get(op.getType(), -1 / divisor),
+                             guess);
+}
+
 template <typename Op, typename Divide>
 static Value selectRemainder(LaneBuilder &b, Op op) {
   Value quotient = b.binary<Divide>(op.getLhs(), op.getRhs());
@@ -344,6 +366,8 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     addSelection(patterns, selectDot4, options.dotProduct);
     addSelection(patterns, selectDivide<DivSIOp, SIToFPOp, FPToSIOp>);
     addSelection(patterns, selectDivide<DivUIOp, UIToFPOp, FPToUIOp>);
+    if (!options.inOrder)
+      addSelection(patterns, divideByOddNumber);
     addSelection(patterns, selectRemainder<RemSIOp, DivSIOp>);
     addSelection(patterns, selectRemainder<RemUIOp, DivUIOp>);
     applyRewrites(getOperation(), std::move(patterns));

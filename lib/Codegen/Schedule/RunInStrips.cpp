@@ -75,6 +75,8 @@ static constexpr double workspaceCyclesPerByte = 0.25;
 static constexpr double thrift = 0.02;
 /// Strips that fit no cache grow only until the carry is this small a part.
 static constexpr int64_t stepsPerCarry = 4;
+/// They are also at most so many times as large as the leanest that pay.
+static constexpr double maxWaste = 8;
 /// How many threads the caller is taken to have.
 static constexpr double usualThreads = 4;
 /// The search takes time as the nests times the square of a chain's length.
@@ -220,6 +222,16 @@ std::optional<Choice> ChainChooser::chooseStrips(size_t first,
         break;
     }
   }
+
+  // Strips that fit no cache, such as whole images, must at least be lean.
+  double least = std::numeric_limits<double>::infinity();
+  for (const Choice &choice : choices)
+    if (choice.gain > 0)
+      least = std::min(least, choice.workingSet);
+  llvm::erase_if(choices, [&](const Choice &choice) {
+    return choice.workingSet >
+           std::max(maxWaste * least, model.getOuterCacheBytes());
+  });
 
   double best = 0;
   for (const Choice &choice : choices)

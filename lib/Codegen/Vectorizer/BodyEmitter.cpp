@@ -36,6 +36,7 @@ BodyEmitter::BodyEmitter(CodeBuilder &code, const Cursor &cursor,
         locateWord(word, frame);
     }
   }
+  streams.emitPrefetches();
 }
 
 SmallVector<Place> BodyEmitter::locate(lwk::LoadOp load, const Group &group,

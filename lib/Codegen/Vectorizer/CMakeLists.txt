@@ -6,6 +6,7 @@ add_lanewise_library(LanewiseVectorizer
   Cursor.cpp
   FormPointers.cpp
   Loader.cpp
+  LoopOrder.cpp
   Loops.cpp
   NestEmitter.cpp
   Plan.cpp
@@ -16,6 +17,7 @@ add_lanewise_library(LanewiseVectorizer
   StepPointers.cpp
   Storer.cpp
   Streams.cpp
+  Traffic.cpp
   VectorizeKernels.cpp
   HOT
   LINK LanewiseKernels

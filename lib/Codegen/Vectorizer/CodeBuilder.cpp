@@ -164,13 +164,34 @@ static VectorType withSameBits(Type type, Type element) {
   return VectorType::get(bits / element.getIntOrFloatBitWidth(), element);
 }
 
+bool CodeBuilder::mayBeRewritten(Value buffer) const {
+  if (rewritten.empty() || !isa<MemRefType>(buffer.getType()))
+    return false;
+  Operation *source = buffer.getDefiningOp();
+  return rewritten.contains(buffer) ||
+         (source && llvm::any_of(source->getOperands(), [&](Value operand) {
+            return mayBeRewritten(operand);
+          }));
+}
+
+Value CodeBuilder::placeLoad(Operation *load, Value buffer) {
+  if (!mayBeRewritten(buffer))
+    return share(load);
+  scopes.back()->push_back(load);
+  return load->getResult(0);
+}
+
 Value CodeBuilder::load(Type type, Address address) {
   Type element = getElementTypeOrSelf(address.buffer);
   Value index = getIndex(address);
   if (type == element)
-    return share(memref::LoadOp::create(detached, loc, address.buffer, index));
-  Value loaded = share(vector::LoadOp::create(
-      detached, loc, withSameBits(type, element), address.buffer, index));
+    return placeLoad(
+        memref::LoadOp::create(detached, loc, address.buffer, index),
+        address.buffer);
+  Value loaded = placeLoad(vector::LoadOp::create(detached, loc,
+                                                  withSameBits(type, element),
+                                                  address.buffer, index),
+                           address.buffer);
   if (loaded.getType() == type)
     return loaded;
   Value &cast = castLoads[{loaded, type}];
@@ -200,10 +221,13 @@ void CodeBuilder::store(Value value, Address address) {
   append<vector::StoreOp>(block, value, address.buffer, index);
 }
 
-void CodeBuilder::prefetch(Address address, bool isWrite, unsigned locality) {
+void CodeBuilder::prefetch(Address address, bool isWrite) {
+  constexpr unsigned intoFirstCache = 3;
   Value index = getIndex(address);
-  append<memref::PrefetchOp>(scopes.back(), address.buffer, index, isWrite,
-                             locality, /*isDataCache=*/true);
+  if (prefetched.insert(address.getKey()).second)
+    append<memref::PrefetchOp>(
+        scopes[std::max(getDepth(address.buffer), getDepth(index))],
+        address.buffer, index, isWrite, intoFirstCache, /*isDataCache=*/true);
 }
 
 SmallVector<Value> CodeBuilder::loop(Value begin, Value end, int64_t step,

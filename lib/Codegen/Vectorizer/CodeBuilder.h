@@ -12,7 +12,7 @@ namespace lanewise {
 /// Every op that this makes is folded, shared with an equal one, and placed in
 /// the outermost loop that has its operands. That alone gives reuse between
 /// overlapping windows, and keeps broadcast operands in registers. It holds for
-/// loads too: a nest never reads what another of its points writes.
+/// loads too, unless their buffer is named to `keepLoadsInOrder`.
 class CodeBuilder {
 public:
   CodeBuilder(mlir::Block &target, mlir::Location loc);
@@ -42,9 +42,10 @@ public:
   mlir::Value load(mlir::Type type, Address address);
   /// Takes the buffer's elements, or an integer that holds several.
   void store(mlir::Value value, Address address);
-  /// `locality` runs from 0, for data that is used once, to 3. The address may
-  /// lie outside its buffer.
-  void prefetch(Address address, bool isWrite, unsigned locality);
+  /// The address may lie outside its buffer.
+  void prefetch(Address address, bool isWrite);
+  /// From now on, each load from `buffer` stays behind the stores before it.
+  void keepLoadsInOrder(mlir::Value buffer) { rewritten.insert(buffer); }
 
   using LoopBody = llvm::function_ref<llvm::SmallVector<mlir::Value>(
       mlir::Value index, mlir::ValueRange carried)>;
@@ -80,6 +81,9 @@ private:
     return op;
   }
   mlir::Value getIndex(Address address);
+  bool mayBeRewritten(mlir::Value buffer) const;
+  /// `share` for a load, if that is allowed.
+  mlir::Value placeLoad(mlir::Operation *load, mlir::Value buffer);
 
   mlir::OpBuilder detached;
   mlir::Location loc;
@@ -87,6 +91,8 @@ private:
   llvm::SmallVector<mlir::Block *> scopes;
   llvm::DenseSet<mlir::Operation *, SameOp> known;
   llvm::DenseMap<int64_t, mlir::Value> numbers;
+  llvm::DenseSet<mlir::Value> rewritten;
+  llvm::DenseSet<std::pair<mlir::Value, mlir::Value>> prefetched;
   /// What each load has been read as.
   llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::Value> castLoads;
   llvm::DenseMap<mlir::Operation *, double> tripsOfLoops;

@@ -16,34 +16,8 @@ using namespace lanewise;
 
 namespace {
 
-/// Counts of instructions.
-struct Work {
-  double vector = 0, loads = 0, stores = 0, scalar = 0;
-  double total() const { return vector + loads + stores + scalar; }
-};
-
-/// What one instruction of each kind adds to a loop, in cycles.
-struct Core {
-  double vector, load, store, scalar;
-  /// From an instruction to one that needs its result.
-  double latency;
-  /// The share of a block's longest chain that other iterations cannot hide.
-  double exposure;
-  /// The cycles that each iteration loses as its last results come in.
-  double drain;
-  /// What a load of half a register or less counts as.
-  double narrowLoad;
-};
-
-constexpr Core inOrderCore{1, 1.5, 1, 0.5, 3, 0.6, 4, 0.6};
-constexpr Core outOfOrderCore{0.5, 0.3, 0.4, 0.25, 2.5, 0, 0, 1};
-
 /// The general registers, less those for counters, strides and outer loops.
 constexpr int64_t numPointerRegisters = 20;
-
-struct Estimate {
-  double cycles = 0, instructions = 0;
-};
 
 /// The pointers that the code's addresses will become. Buffers share indices,
 /// but not pointers.
@@ -70,15 +44,15 @@ private:
 
 class Estimator {
 public:
-  Estimator(VectorCode &code, const Core &core)
-      : code(code), core(core), pointers(code.block) {}
+  Estimator(VectorCode &code, const CostModel &model)
+      : code(code), model(model), pointers(code.block) {}
 
   /// `excess` is how many more registers it needs than there are.
-  Estimate estimate(Block &block, int64_t excess = -numVectorRegisters);
+  CodeEstimate estimate(Block &block, int64_t excess = -numVectorRegisters);
 
 private:
   VectorCode &code;
-  const Core &core;
+  const CostModel &model;
   PressureMeter meter;
   PointerCensus pointers;
 };
@@ -156,7 +130,7 @@ static bool isFullWidth(Value value) {
   return type && type.getNumElements() * getByteWidth(type) >= registerBytes;
 }
 
-static Work countWork(Operation *op, const Core &core) {
+static Work countWork(Operation *op) {
   Work work;
   if (op->hasTrait<OpTrait::ConstantLike>() || isa<scf::YieldOp>(op) ||
       isAbsorbed(op))
@@ -165,11 +139,10 @@ static Work countWork(Operation *op, const Core &core) {
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
     registers = std::max(registers, countRegisters(value));
 
-  if (isa<memref::PrefetchOp>(op))
-    work.loads = core.narrowLoad;
-  else if (isa<vector::LoadOp, memref::LoadOp>(op))
-    work.loads =
-        isFullWidth(op->getResult(0)) ? double(registers) : core.narrowLoad;
+  if (isa<vector::LoadOp>(op) && isFullWidth(op->getResult(0)))
+    work.loads = double(registers);
+  else if (isa<vector::LoadOp, memref::LoadOp, memref::PrefetchOp>(op))
+    work.halfLoads = 1;
   else if (isa<vector::StoreOp, memref::StoreOp>(op))
     work.stores = double(std::max<int64_t>(registers, 1));
   else if (auto shuffle = dyn_cast<vector::ShuffleOp>(op))
@@ -178,23 +151,17 @@ static Work countWork(Operation *op, const Core &core) {
     work.vector = work.scalar = 1;
   else if (registers == 0)
     work.scalar = 1;
-  else if (auto lookup = dyn_cast<lwk::LookupOp>(op))
-    // Each 64 bytes of the table take a look-up, and a new index.
-    work.vector =
-        double(llvm::divideCeilSigned(lookup.getTable().getNumElements(), 64) *
-               2 * countRegisters(lookup));
-  else if (isa<arith::DivFOp, lwk::RescaleOp, lwk::DivRoundOp>(op))
-    work.vector = 4 * double(registers);
-  else if (isa<arith::MulIOp, arith::TruncIOp>(op))
-    // These merge with the addition or the shift beside them.
-    work.vector = double(registers) / 2;
+  else if (isa<lwk::LookupOp>(op))
+    work = countWorkPerRegister(op) * double(countRegisters(op->getResult(0)));
   else
-    work.vector = double(registers);
+    work = countWorkPerRegister(op) * double(registers);
   return work;
 }
 
-Estimate Estimator::estimate(Block &block, int64_t excess) {
-  Estimate result;
+CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
+  lwk::IssueAttr core = model.getIssue();
+  double exposure = double(core.getExposure()) / 100;
+  CodeEstimate result;
   Work work;
   work.scalar = double(pointers.getCount(block).computed);
   // The longest chain to each value: from anywhere, and from a carried value.
@@ -210,7 +177,7 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
       for (scf::ForOp inner : loop.getOps<scf::ForOp>())
         free = std::max(free, meter.measure(inner).registers);
 
-      Estimate body =
+      CodeEstimate body =
           estimate(*loop.getBody(), meter.measure(loop).registers - free);
       result.cycles += code.trips.lookup(loop) * body.cycles;
       result.instructions += body.instructions;
@@ -219,15 +186,16 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
         work.vector += double(countRegisters(carried));
       continue;
     }
-    Work own = pointers.covers(&op) ? Work() : countWork(&op, core);
-    work = {work.vector + own.vector, work.loads + own.loads,
-            work.stores + own.stores, work.scalar + own.scalar};
+    Work own = pointers.covers(&op) ? Work() : countWork(&op);
+    work += own;
     double any = 0, carried = 0;
     for (Value operand : op.getOperands()) {
       any = std::max(any, chains.lookup(operand).first);
       carried = std::max(carried, chains.lookup(operand).second);
     }
-    double latency = own.vector + own.loads > 0 ? core.latency : 0;
+    double latency = own.vector + own.loads + own.halfLoads > 0
+                         ? double(core.getLatency()) / 100
+                         : 0;
     if (isa<scf::YieldOp>(op))
       longestCarried = carried;
     longest = std::max(longest, any);
@@ -238,25 +206,24 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
   if (block.getNumArguments() > 0) {
     work.scalar += 2;
     // Each pointer that the loop steps needs a register, or else the stack.
-    auto homeless = double(std::max<int64_t>(
+    auto onStack = double(std::max<int64_t>(
         pointers.getCount(block).stepped - numPointerRegisters, 0));
-    work.loads += homeless;
-    work.stores += homeless;
+    work.loads += onStack;
+    work.stores += onStack;
   }
   int64_t spills = std::max<int64_t>(excess, 0);
   // A spill also costs copies, and the scheduler's freedom.
   work.loads += 2 * double(spills);
   work.stores += double(spills);
   work.vector += double(spills);
-  double issue = work.vector * core.vector + work.loads * core.load +
-                 work.stores * core.store + work.scalar * core.scalar;
+  double issue = model.getCycles(work);
   // The more there is to issue, the more of the chain it covers.
-  double stalls =
-      core.drain + core.exposure * longest * longest / (longest + issue + 1);
+  double stalls = double(core.getDrain()) / 100 +
+                  exposure * longest * longest / (longest + issue + 1);
   // Without accumulators, only spare registers let independent chains overlap.
   constexpr int64_t spareForOverlap = 6;
   if (block.getNumArguments() == 1 && block.getOps<scf::ForOp>().empty())
-    stalls += core.exposure * issue *
+    stalls += exposure * issue *
               double(std::clamp<int64_t>(excess + spareForOverlap, 0,
                                          spareForOverlap)) /
               spareForOverlap;
@@ -265,17 +232,21 @@ Estimate Estimator::estimate(Block &block, int64_t excess) {
   return result;
 }
 
-double lanewise::estimateCost(VectorCode &code, const CodegenOptions &options) {
-  // Kernels should stay small beside the instruction cache and the weights.
-  constexpr double freeInstructions = 640;
-  if (!code.complete)
-    return std::numeric_limits<double>::infinity();
-  // Baseline code runs on in-order cores too, which are the more demanding.
-  bool inOrder = options.inOrder || (options.neon && options.cpu == "generic");
-  auto [cycles, instructions] =
-      Estimator(code, inOrder ? inOrderCore : outOfOrderCore)
-          .estimate(code.block);
-  double oversize = std::max(instructions - freeInstructions, 0.0);
-  return cycles * (1 + instructions / 16000 + oversize / 600) +
-         instructions / 8;
+CodeEstimate lanewise::estimateCode(VectorCode &code, const CostModel &model) {
+  return Estimator(code, model).estimate(code.block);
+}
+
+double lanewise::chargeForSize(double cycles, double instructions) {
+  // Twice the code must save a few percent, as it pushes other kernels and the
+  // weights out of the caches.
+  constexpr double instructionsPerPercent = 160;
+  // Beyond this, the code also outgrows a core's loop buffers and the time that
+  // compiling may take.
+  constexpr double ampleInstructions = 640, excessPerPercent = 6;
+  // Each line of code must be fetched at least once.
+  constexpr double fetchCycles = 0.125;
+  double percent =
+      instructions / instructionsPerPercent +
+      std::max(instructions - ampleInstructions, 0.0) / excessPerPercent;
+  return cycles * (1 + percent / 100) + instructions * fetchCycles;
 }

@@ -4,13 +4,20 @@
 #define LANEWISE_CODEGEN_VECTORIZER_COST_H
 
 #include "NestEmitter.h"
-#include "lanewise/Codegen/Options.h"
+#include "lanewise/Codegen/Cost/CostModel.h"
 
 namespace lanewise {
 
-/// Rough cycles, with a charge for the size of the code. Only good for
-/// comparing the plans of one nest.
-double estimateCost(VectorCode &code, const CodegenOptions &options);
+struct CodeEstimate {
+  /// Of one call, if all loads hit.
+  double cycles = 0;
+  double instructions = 0;
+};
+
+CodeEstimate estimateCode(VectorCode &code, const CostModel &model);
+
+/// What plans are compared by: their cycles, and a price for their code.
+double chargeForSize(double cycles, double instructions);
 
 } // namespace lanewise
 

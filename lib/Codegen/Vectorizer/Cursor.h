@@ -47,6 +47,8 @@ struct Cursor {
   llvm::SmallVector<OpenLoop> loops;
   Point origin;
   Point lengths;
+  /// The accesses that the plan prefetches for, and how many bytes ahead.
+  const llvm::DenseMap<mlir::Operation *, int64_t> *prefetchDistances = nullptr;
 };
 
 /// The guard of a load or an `lwk.inside`.

@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace lanewise;
 
@@ -46,19 +48,19 @@ void lanewise::emitOverlappingSteps(CodeBuilder &code, Cursor cursor,
 }
 
 void lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
-                             Value begin, Value end, ArrayRef<int64_t> steps,
-                             BoxEmitter inner) {
-
+                             Value begin, Value end, int64_t usualLength,
+                             ArrayRef<int64_t> steps, BoxEmitter inner) {
   int64_t extent = cursor.lengths[dim];
   bool open = ShapedType::isDynamic(extent);
-  double expected = open ? double(openExtentGuess) : double(extent) / 2;
+  double expected = double(open ? openExtentGuess : usualLength);
   for (int64_t step : steps) {
     Value rest = code.make<arith::RemUIOp>(code.make<arith::SubIOp>(end, begin),
                                            code.number(step));
     Value stop = code.make<arith::SubIOp>(end, rest);
     cursor.lengths[dim] = step;
+    double trips = expected / double(step);
     code.loop(
-        begin, stop, step, expected / double(step), {},
+        begin, stop, step, open ? trips : std::floor(trips), {},
         [&](Value index, ValueRange) {
           Cursor inside = cursor;
           inside.loops.push_back(
@@ -67,6 +69,6 @@ void lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
           return inner(inside, {});
         });
     begin = stop;
-    expected = double(step - 1) / 2;
+    expected = open ? double(step - 1) / 2 : std::fmod(expected, step);
   }
 }

@@ -24,9 +24,10 @@ void emitOverlappingSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
                           int64_t step, BoxEmitter inner);
 
 /// Runs `inner` between bounds that the code computes: one loop for each of
-/// `steps`, the last of which is 1.
+/// `steps`, the last of which is 1. The bounds are usually `usualLength` apart,
+/// which may be open too.
 void emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
-                   mlir::Value begin, mlir::Value end,
+                   mlir::Value begin, mlir::Value end, int64_t usualLength,
                    llvm::ArrayRef<int64_t> steps, BoxEmitter inner);
 
 } // namespace lanewise

@@ -103,7 +103,8 @@ void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
         ranged ? code.number(nest.getRangeOf(dim)[0]) : code.number(0);
     Value end =
         code.number(ranged ? nest.getRangeOf(dim)[1] : nest.getExtents()[dim]);
-    return emitOpenSteps(code, cursor, dim, begin, end, steps, inner);
+    return emitOpenSteps(code, cursor, dim, begin, end,
+                         nest.getUsualExtents()[dim], steps, inner);
   }
 
   if (borders == Borders::Overlapped && !inPlace && length > step &&
@@ -184,6 +185,7 @@ void NestEmitter::emitTile(Cursor cursor) {
   for (const Group &group : groups)
     for (lwk::StoreOp store : stores)
       places.push_back(streams.locate(Access(store), group.points, nullptr));
+  streams.emitPrefetches();
   // In place, a repeated point must be read again before it is first written.
   Storer storer(code, /*eager=*/!inPlace);
   for (auto [i, own] : llvm::enumerate(places))
@@ -208,6 +210,14 @@ VectorCode::VectorCode(lwk::NestOp nest, const Plan &plan, size_t maxOps) {
   if (lwk::ReduceOp reduce = getReduction(nest))
     llvm::append_range(cursor.lengths, reduce.getExtents());
   cursor.origin.resize(cursor.lengths.size());
+  SmallVector<Access> accesses = getAccesses(nest);
+  DenseMap<Operation *, int64_t> distances;
+  for (auto [access, ahead] : plan.prefetches)
+    distances[accesses[access].getOperation()] = ahead;
+  cursor.prefetchDistances = &distances;
+  if (nest.getSequentialDim())
+    for (lwk::StoreOp store : nest.getOps<lwk::StoreOp>())
+      code.keepLoadsInOrder(Access(store).getRoot());
   NestEmitter(code, nest, plan, maxOps).emitLevel(0, cursor);
   numOps = code.getNumOps();
   complete = numOps <= maxOps;

@@ -1,7 +1,20 @@
 //===- PlanKernels.cpp - Searching for the best plan of each nest ---------===//
+//
+//   lwk.nest [14400, 64] { a transpose of floats }
+//
+// gains a plan, here tiles of 4 by 16 points in blocks of 32 rows:
+//
+//   #lwk.plan<loops = [<dim = 0, step = 32>, <dim = 1, step = 16>,
+//                      <dim = 0, step = 4>], across = [1], lanes = 4, ...>
+//
+// Each candidate is really vectorized, so its instructions are counted and not
+// guessed. Traffic.cpp adds what its order of loops costs in memory.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Cost.h"
 #include "Cursor.h"
+#include "LoopOrder.h"
 #include "Memory.h"
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
@@ -30,8 +43,16 @@ struct Sketch {
   /// The tile's length along each dimension of the nest and of the reduction.
   SmallVector<int64_t> steps;
   SmallVector<Borders> borders;
-  /// A dimension whose loop runs inside those of the lanes.
-  std::optional<unsigned> sunk;
+  LoopOrder order;
+};
+
+struct Trial {
+  Plan plan;
+  /// Of all points: if all loads hit, with memory, and with the price of the
+  /// code.
+  double issueCycles = 0, cycles = 0;
+  double cost = std::numeric_limits<double>::infinity();
+  SmallVector<Plan::Prefetch, 0> prefetches;
 };
 
 /// Starts from each way to lay out the lanes, and then changes one choice at a
@@ -40,34 +61,47 @@ class Planner {
 public:
   explicit Planner(lwk::NestOp nest);
 
-  Plan search();
+  Trial search();
 
 private:
   bool isOpen(unsigned dim) const {
     return ShapedType::isDynamic(extents[dim]);
   }
+  bool isSequential(uint64_t dim) const { return sequentialDim == dim; }
   int64_t clampStep(unsigned dim, int64_t step) const {
+    if (isSequential(dim))
+      return 1;
     return isOpen(dim) ? step : std::min(step, extents[dim]);
   }
+  /// A first guess at the block for a loop that moves innermost along `dim`.
+  int64_t getBlock(unsigned dim) const;
   bool someAccess(function_ref<bool(ArrayRef<int64_t> strides)> test) const;
   /// The fewest steps along the first of `across` that fill whole vectors.
   int64_t getLaneUnit(const Sketch &sketch) const;
 
   SmallVector<int64_t> getPartialChoices() const;
-  SmallVector<Sketch> getStarts() const;
+  SmallVector<Sketch, 0> getStarts() const;
   void addRegisterTiles(SmallVectorImpl<Sketch> &starts) const;
   Sketch makeStart(ArrayRef<int64_t> across, int64_t partials) const;
   SmallVector<int64_t> getStepChoices(const Sketch &sketch, unsigned dim) const;
   Plan expand(const Sketch &sketch) const;
-  double getCost(const Sketch &sketch);
+  bool isWithinBounds(const Sketch &sketch) const;
+  /// Once the search's budget is spent, only an essential sketch is tried.
+  Trial appraise(const Sketch &sketch, bool isEssential = false);
+  double getCost(const Sketch &sketch) { return appraise(sketch).cost; }
+  bool improveOrder(Sketch &sketch);
   void improve(Sketch &sketch);
 
   lwk::NestOp nest;
   lwk::ReduceOp reduce;
-  CodegenOptions options;
+  CostModel model;
+  TrafficModel traffic;
+  std::optional<uint64_t> sequentialDim;
   unsigned rank;
   int64_t lanes;
+  /// Of one call: along a dimension with a range, its usual length.
   SmallVector<int64_t> extents;
+  double calls = 1;
   /// For each access, in elements.
   SmallVector<SmallVector<int64_t>> strides;
   SmallVector<bool> guarded;
@@ -75,7 +109,7 @@ private:
   /// dimension share by one that the rows share, as a matrix product does.
   bool contracts = false;
   size_t opsMade = 0;
-  SmallVector<std::pair<Plan, double>, 0> tried;
+  SmallVector<Trial, 0> tried;
 };
 
 } // namespace
@@ -85,24 +119,37 @@ private:
 static constexpr int64_t maxVectors = 40, maxTaps = 64, maxOps = 2400;
 /// The search for one nest ends after so many ops.
 static constexpr size_t maxSearchOps = 24000;
-/// What a loop may sweep between two visits to the same cache line.
-static constexpr int64_t blockBytes = 16384;
 /// The partial sums of floats, whose number must not depend on the rest of the
 /// kernel.
 static constexpr int64_t floatPartials = 16;
+/// A start is unrolled over so many taps, those of a 3x3 window.
+static constexpr int64_t startingTaps = 9;
+/// A tile of windows has about so many in a row. A longer one shares hardly
+/// more of its columns.
+static constexpr int64_t windowsInTile = 9;
+/// Lanes run on into the next row while a row has at most so many vectors.
+static constexpr int64_t shortRowVectors = 6;
+/// A whole tile of a reduction may take so many times `maxVectors` steps.
+static constexpr int64_t maxStepsPerVector = 12;
+/// A change must gain something real, or the code only grows.
+static constexpr double margin = 0.997;
 
 Planner::Planner(lwk::NestOp nest)
-    : nest(nest), reduce(getReduction(nest)),
-      options(CodegenOptions::lookup(nest)), rank(nest.getRank()),
+    : nest(nest), reduce(getReduction(nest)), model(nest), traffic(nest, model),
+      sequentialDim(nest.getSequentialDim()), rank(nest.getRank()),
       lanes(registerBytes / getNarrowestWidth(nest)),
-      extents(nest.getStaticExtents()) {
+      extents(nest.getUsualExtents()) {
+  for (int64_t dim : nest.getRangeDims())
+    if (ShapedType::isDynamic(nest.getStaticExtents()[dim]))
+      extents[dim] = ShapedType::kDynamic;
+  calls = countPoints(nest.getStaticExtents()) / countPoints(extents);
   if (reduce)
     llvm::append_range(extents, reduce.getExtents());
   for (Access access : getAccesses(nest)) {
     strides.push_back(access.getOffset().dims);
     strides.back().resize(extents.size());
   }
-  if (reduce && rank > 0) {
+  if (reduce && rank > 0 && !isSequential(rank - 1)) {
     SmallVector<Access> operands = getAccesses(reduce);
     auto movesAlongLanes = [&](Access access) {
       return access.getOffset().dims[rank - 1] != 0;
@@ -120,6 +167,15 @@ Planner::Planner(lwk::NestOp nest)
 
 bool Planner::someAccess(function_ref<bool(ArrayRef<int64_t>)> test) const {
   return llvm::any_of(strides, test);
+}
+
+int64_t Planner::getBlock(unsigned dim) const {
+  int64_t touched = 1;
+  for (auto [access, own] : llvm::zip(getAccesses(nest), strides))
+    touched += std::min(std::abs(own[dim]) * access.getElementBytes(),
+                        2 * cacheLineBytes);
+  int64_t block = int64_t(model.getNearCacheBytes()) / 2 / touched + 1;
+  return isOpen(dim) || (extents[dim] > 2 * block && !guarded[dim]) ? block : 0;
 }
 
 int64_t Planner::getLaneUnit(const Sketch &sketch) const {
@@ -176,7 +232,7 @@ Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
   for (size_t dim = extents.size(); dim-- > rank;) {
     if (partials && dim == extents.size() - 1)
       sketch.steps[dim] = partials;
-    else if (taps *= extents[dim]; taps <= 9)
+    else if (taps *= extents[dim]; taps <= startingTaps)
       sketch.steps[dim] = extents[dim];
   }
   return sketch;
@@ -219,32 +275,47 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   }
 }
 
-SmallVector<Sketch> Planner::getStarts() const {
+SmallVector<Sketch, 0> Planner::getStarts() const {
   SmallVector<SmallVector<int64_t>> layouts;
   // The last dimension, and with it those before while the rows are short.
   SmallVector<int64_t> across;
   int64_t row = 1;
-  for (int64_t dim = rank; dim-- > 0;) {
+  for (int64_t dim = rank; dim-- > 0 && !isSequential(dim);) {
     across.insert(across.begin(), dim);
     layouts.push_back(across);
-    if (isOpen(dim) || (row *= extents[dim]) > 6 * lanes || row % lanes == 0)
+    if (isOpen(dim) || !lwk::NestOp(nest).getRangeOf(dim).empty() ||
+        (row *= extents[dim]) > shortRowVectors * lanes || row % lanes == 0)
       break;
   }
   // Any other dimension along which something is nearly contiguous.
   for (int64_t dim = 0; dim + 1 < rank; ++dim)
-    if (someAccess([&](ArrayRef<int64_t> own) {
-          return own[dim] && std::abs(own[dim]) < std::max<int64_t>(lanes, 5);
+    if (!isSequential(dim) && someAccess([&](ArrayRef<int64_t> own) {
+          return own[dim] &&
+                 std::abs(own[dim]) < std::max(lanes, maxInterleave + 1);
         }))
       layouts.push_back({dim});
   if (layouts.empty())
     layouts.emplace_back();
 
-  SmallVector<Sketch> starts;
+  SmallVector<Sketch, 0> starts;
   for (int64_t partials : getPartialChoices()) {
     if (contracts && !partials)
       addRegisterTiles(starts);
     for (const SmallVector<int64_t> &layout : layouts)
       starts.push_back(makeStart(layout, partials));
+  }
+  if (sequentialDim)
+    return starts;
+  // Windows that take a whole cache line of each pixel.
+  if (reduce && !contracts && rank > 1 && getPartialChoices().front() == 0 &&
+      extents[rank - 1] >= 2 * lanes && traffic.leavesFirstCache()) {
+    Sketch lines = makeStart({rank - 1}, 0);
+    lines.steps[rank - 1] =
+        clampStep(rank - 1, lanes * cacheLineBytes / registerBytes);
+    lines.steps[rank - 2] = clampStep(rank - 2, 2);
+    if (guarded[rank - 2])
+      lines.borders[rank - 2] = Borders::Peeled;
+    starts.push_back(lines);
   }
   // A row of overlapping windows, which share their columns.
   if (reduce && !contracts && rank > 1 && getPartialChoices().front() == 0 &&
@@ -253,8 +324,9 @@ SmallVector<Sketch> Planner::getStarts() const {
                own[rank - 2] / own.back() < extents.back();
       })) {
     Sketch windows = makeStart({rank - 1}, 0);
-    int64_t tiles =
-        isOpen(rank - 2) ? 0 : llvm::divideCeilSigned(extents[rank - 2], 9);
+    int64_t tiles = isOpen(rank - 2) ? 0
+                                     : llvm::divideCeilSigned(extents[rank - 2],
+                                                              windowsInTile);
     windows.steps[rank - 2] =
         tiles ? llvm::divideCeilSigned(extents[rank - 2], tiles) : 4;
     for (Borders borders : {Borders::Tested, Borders::PeeledTiles}) {
@@ -262,16 +334,16 @@ SmallVector<Sketch> Planner::getStarts() const {
       starts.push_back(windows);
     }
   }
-  // Strips of channels, whose broadcast operands all fit the registers.
+  // A few channels at a time, whose broadcast operands all fit the registers.
   if (!reduce && rank > 1 && !isOpen(rank - 1) &&
       extents[rank - 1] > 2 * lanes && someAccess([&](ArrayRef<int64_t> own) {
         return own[rank - 2] == 0 && own[rank - 1] != 0;
       })) {
-    Sketch strips = makeStart({rank - 1}, 0);
-    strips.steps[rank - 1] = 2 * lanes;
-    strips.steps[rank - 2] = clampStep(rank - 2, 2);
-    strips.sunk = rank - 2;
-    starts.push_back(strips);
+    Sketch columns = makeStart({rank - 1}, 0);
+    columns.steps[rank - 1] = 2 * lanes;
+    columns.steps[rank - 2] = clampStep(rank - 2, 2);
+    columns.order = {{rank - 2, getBlock(rank - 2)}};
+    starts.push_back(columns);
   }
   return starts;
 }
@@ -280,7 +352,8 @@ SmallVector<int64_t> Planner::getStepChoices(const Sketch &sketch,
                                              unsigned dim) const {
   int64_t unit = 1;
   SmallVector<int64_t> factors{1, 2, 4, 8, 16};
-  if (llvm::is_contained(sketch.across, dim) && dim != sketch.across.front())
+  if (isSequential(dim) ||
+      (llvm::is_contained(sketch.across, dim) && dim != sketch.across.front()))
     return {};
   if (sketch.partials && dim == extents.size() - 1) {
     unit = sketch.partials;
@@ -318,65 +391,92 @@ Plan Planner::expand(const Sketch &sketch) const {
     plan.loops.push_back(
         {dim, step, moot ? Borders::Tested : sketch.borders[dim]});
   }
-  if (!sketch.sunk)
-    return plan;
-
-  // The sunk loop crosses rows, so it runs in blocks that stay in the cache.
-  unsigned dim = *sketch.sunk;
-  plan.loops.push_back(plan.loops[dim]);
-  int64_t touched = 0;
-  for (auto [access, own] : llvm::zip(getAccesses(nest), strides))
-    touched += std::min(std::abs(own[dim]) * access.getElementBytes(),
-                        2 * cacheLineBytes);
-  int64_t step = sketch.steps[dim];
-  int64_t block =
-      std::max<int64_t>(blockBytes / std::max<int64_t>(touched, 1) / step, 1) *
-      step;
-  if (isOpen(dim) || (extents[dim] > 2 * block && !guarded[dim]))
-    plan.loops[dim] = {dim, block};
-  else
-    plan.loops.erase(plan.loops.begin() + dim);
-  return plan;
+  return reorderLoops(std::move(plan), sketch.order, extents);
 }
 
-double Planner::getCost(const Sketch &sketch) {
-  constexpr double never = std::numeric_limits<double>::infinity();
+bool Planner::isWithinBounds(const Sketch &sketch) const {
   ArrayRef<int64_t> steps = sketch.steps;
   int64_t points = llvm::product_of(steps.take_front(rank));
   int64_t taps = llvm::product_of(steps.drop_front(rank));
   if (points > maxVectors * (sketch.partials ? 1 : sketch.lanes) ||
       taps > maxTaps * std::max<int64_t>(sketch.partials, 1) ||
-      points * taps > 12 * maxVectors * sketch.lanes)
-    return never;
+      points * taps > maxStepsPerVector * maxVectors * sketch.lanes)
+    return false;
   // Float sums keep their order: only the last loop of several may be unrolled
   // in part, or else a later term would overtake an earlier one.
   if (reduce && isOrderSensitive(reduce))
     for (unsigned dim = rank; dim + 1 < extents.size(); ++dim)
       if (steps[dim] > 1 && steps[dim + 1] < extents[dim + 1])
-        return never;
+        return false;
+  return true;
+}
 
-  Plan plan = expand(sketch);
-  for (auto &[known, cost] : tried)
-    if (known == plan)
-      return cost;
-  if (opsMade > maxSearchOps)
-    return never;
-  VectorCode code(nest, plan, maxOps);
+Trial Planner::appraise(const Sketch &sketch, bool isEssential) {
+  Trial trial{expand(sketch)};
+  if (!isWithinBounds(sketch))
+    return trial;
+  for (const Trial &known : tried)
+    if (known.plan == trial.plan)
+      return known;
+  if (opsMade > maxSearchOps && !isEssential)
+    return trial;
+  VectorCode code(nest, trial.plan, maxOps);
   opsMade += code.numOps;
-  double cost = estimateCost(code, options);
-  tried.emplace_back(plan, cost);
-  return cost;
+  if (code.complete) {
+    auto [cycles, instructions] = estimateCode(code, model);
+    trial.issueCycles = cycles * calls;
+    TrafficModel::Estimate whole =
+        traffic.estimate(trial.plan, trial.issueCycles);
+    trial.cycles = whole.cycles;
+    trial.prefetches = std::move(whole.prefetches);
+    trial.cost = chargeForSize(whole.cycles, instructions);
+  }
+  return tried.emplace_back(std::move(trial));
+}
+
+/// Takes another order of the loops, if memory makes one pay.
+bool Planner::improveOrder(Sketch &sketch) {
+  // The search is worth its time only if memory takes a part of the cycles.
+  constexpr double memoryShare = 1.04;
+  Trial current = appraise(sketch);
+  if (current.cycles <= current.issueCycles * memoryShare)
+    return false;
+  Sketch other = sketch;
+  other.order.clear();
+  bool changed = false;
+  for (auto &[cycles, order] :
+       proposeLoopOrders(expand(other), ArrayRef(extents).take_front(rank),
+                         traffic, current.issueCycles)) {
+    if (cycles >= current.cycles * margin)
+      break;
+    other.order = std::move(order);
+    if (Trial trial = appraise(other, /*isEssential=*/true);
+        trial.cost < current.cost * margin) {
+      std::tie(sketch, current) = std::pair(other, trial);
+      changed = true;
+    }
+  }
+  return changed;
 }
 
 void Planner::improve(Sketch &sketch) {
   constexpr int maxRounds = 3;
-  // A change must gain something real, or the code only grows.
-  constexpr double margin = 0.997;
+  // A longer step that costs this much more ends the search for longer ones.
+  constexpr double hopeless = 1.1;
+  // A tile whose instructions alone cost more than this share of the best so
+  // far is not worth a search for its order.
+  constexpr double promising = 0.9;
   bool changed = true;
   auto attempt = [&](function_ref<void(Sketch &)> change) {
     Sketch other = sketch;
     change(other);
-    double before = getCost(sketch), after = getCost(other);
+    double before = getCost(sketch);
+    // Another tile may need another order of loops to show what it is worth.
+    if (Trial trial = appraise(other); other.steps != sketch.steps &&
+                                       trial.issueCycles > 0 &&
+                                       trial.issueCycles < before * promising)
+      improveOrder(other);
+    double after = getCost(other);
     if (after < before * margin) {
       sketch = other;
       changed = true;
@@ -402,7 +502,11 @@ void Planner::improve(Sketch &sketch) {
             return own[dim] == 0 && own[rank - 1] != 0;
           }))
         attempt([&](Sketch &other) {
-          other.sunk = other.sunk == dim ? std::nullopt : std::optional(dim);
+          bool isInnermost =
+              !other.order.empty() && other.order.back().dim == dim;
+          other.order.clear();
+          if (!isInnermost)
+            other.order.push_back({dim, getBlock(dim)});
         });
     }
     for (size_t dim = extents.size(); dim-- > 0;) {
@@ -414,7 +518,10 @@ void Planner::improve(Sketch &sketch) {
            step != choices.end() && misses < 2; ++step) {
         double ratio =
             attempt([&](Sketch &other) { other.steps[dim] = *step; });
-        misses += (ratio > 1) + !(ratio < 1.1);
+        if (ratio > hopeless)
+          break;
+        if (ratio > 1)
+          ++misses;
       }
       if (int64_t *same = llvm::lower_bound(choices, before);
           sketch.steps[dim] == before && same != choices.begin())
@@ -427,11 +534,15 @@ void Planner::improve(Sketch &sketch) {
         other.steps[other.across.front()] =
             clampStep(other.across.front(), other.lanes);
       });
+    changed |= improveOrder(sketch);
   }
 }
 
-Plan Planner::search() {
-  SmallVector<Sketch> starts = getStarts();
+Trial Planner::search() {
+  // How much more than the best a start may cost, and still be improved on. A
+  // contraction's starts are nearly final.
+  double reach = contracts ? 1.05 : 2;
+  SmallVector<Sketch, 0> starts = getStarts();
   // The smallest tile is the last resort: it makes the least code.
   Sketch best = makeStart(ArrayRef(starts.front().across).take_back(),
                           starts.front().partials);
@@ -446,26 +557,32 @@ Plan Planner::search() {
 
   // The most promising start has the first call on the search's budget.
   SmallVector<std::pair<double, size_t>> ranking;
-  for (auto [i, start] : llvm::enumerate(starts))
+  for (auto [i, start] : llvm::enumerate(starts)) {
+    if (std::isfinite(getCost(start)))
+      improveOrder(start);
     ranking.emplace_back(getCost(start), i);
+  }
   llvm::sort(ranking);
   double lowest = std::numeric_limits<double>::infinity();
   for (auto [cost, i] : ranking) {
-    if (cost > ranking.front().first * (contracts ? 1.05 : 2))
+    if (cost > ranking.front().first * reach)
       break;
     improve(starts[i]);
     if (double improved = getCost(starts[i]); improved < lowest)
       std::tie(lowest, best) = std::pair(improved, starts[i]);
   }
-  return expand(best);
+  return appraise(best);
 }
 
 namespace {
 struct PlanKernelsPass : lanewise::impl::PlanKernelsPassBase<PlanKernelsPass> {
   void runOnOperation() override {
     getOperation().walk([](lwk::NestOp nest) {
-      if (!nest->hasAttr(lwk::planAttrName))
-        Planner(nest).search().attachTo(nest, 0);
+      if (nest->hasAttr(lwk::planAttrName))
+        return;
+      Trial best = Planner(nest).search();
+      best.plan.prefetches = best.prefetches;
+      best.plan.attachTo(nest, best.cycles);
     });
   }
 };

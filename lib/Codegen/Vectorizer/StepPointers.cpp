@@ -62,6 +62,10 @@ static void hoistInvariants(scf::ForOp loop) {
 /// The vectorizer's loops run a whole number of steps, and those that may not
 /// run at all carry nothing.
 static void rewriteLoop(scf::ForOp loop) {
+  // A loop around calls belongs to the schedule, and may have any bounds.
+  if (loop.walk([](CallOpInterface) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return;
   OpBuilder builder(loop);
   Location loc = loop.getLoc();
   Value begin = loop.getLowerBound(), step = loop.getStep();

@@ -3,6 +3,7 @@
 #include "Streams.h"
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
+#include "lanewise/Codegen/Machine.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -80,6 +81,19 @@ Address Stream::getAddress(CodeBuilder &code, int64_t element, int64_t bytes) {
     }
   }
   return anchors.emplace_back(offset, buildAnchor(code, offset)).second;
+}
+
+void Stream::prefetch(CodeBuilder &code) {
+  int64_t width = getByteWidth(key.type);
+  for (auto next = used.begin(); ahead && next != used.end();
+       next = used.lower_bound(*next + cacheLineBytes / width))
+    code.prefetch(advance(code, getAddress(code, *next, registerBytes), ahead),
+                  isWritten);
+}
+
+void StreamTable::emitPrefetches() {
+  for (Stream &stream : streams)
+    stream.prefetch(code);
 }
 
 Stream *StreamTable::findOrAdd(const Stream::Key &key) {
@@ -198,7 +212,10 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
               getStride(layout, [&](const LinearForm &form) {
                 return form.symbols[symbol];
               }));
-    return findOrAdd(key);
+    Stream *stream = findOrAdd(key);
+    if (int64_t ahead = cursor.prefetchDistances->lookup(access.getOperation()))
+      std::tie(stream->ahead, stream->isWritten) = std::pair(ahead, !load);
+    return stream;
   };
 
   SmallVector<Place> places;

@@ -42,8 +42,14 @@ public:
     return first >= *used.begin() && first + count - 1 <= *used.rbegin();
   }
 
+  /// Asks for the line that lies `ahead` of each that is used.
+  void prefetch(CodeBuilder &code);
+
   const Key key;
   std::set<int64_t> used;
+  /// In bytes, and 0 if the stream is not prefetched.
+  int64_t ahead = 0;
+  bool isWritten = false;
 
 private:
   Address advance(CodeBuilder &code, Address address, int64_t bytes) const;
@@ -76,6 +82,9 @@ public:
   llvm::SmallVector<Place> locate(Access access, llvm::ArrayRef<Point> points,
                                   IndexEvaluator evaluateIndex,
                                   mlir::Type wordType = nullptr);
+
+  /// To be called once all is located.
+  void emitPrefetches();
 
 private:
   /// What all the points of an access have in common.

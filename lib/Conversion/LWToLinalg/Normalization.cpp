@@ -62,8 +62,10 @@ static Value buildSoftmax(Builder &builder, SoftmaxOp op, Value input,
 static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
   auto exponential = [&](Scalar x, Scalar largest) {
     x = x.toF32();
-    return ((x - largest.toF32()) * op.getBeta().convertToFloat())
-        .apply<math::ExpOp>();
+    Scalar exponent = (x - largest.toF32()) * op.getBeta().convertToFloat();
+    // Nothing magnifies this exponential's error, so the shortest will do.
+    return exponent.emit<math::ExpOp>(exponent.getValue(),
+                                      arith::FastMathFlags::afn);
   };
   auto identity = [](Scalar x) { return x; };
   auto invert = [](Scalar sum) { return sum.like(1) / sum; };

@@ -87,10 +87,46 @@ func.func @a_range_runs_whole_tiles_and_then_single_points(%a: memref<99xf32>, %
 //       CHECK:     %[[INDEX:.+]] = arith.select %[[INSIDE]], %{{.+}}, %c0
 //       CHECK:     vector.load %[[BUFFER]][%[[INDEX]]]
 func.func @a_tested_border_selects_the_buffer_and_the_index(%a: memref<10x4xf32>, %b: memref<11x4xf32>) {
-  lwk.nest [11, 4] attributes {lwk.plan = {loops = [{dim = 0, step = 1}, {dim = 1, step = 4}], across = array<i64: 1>, lanes = 4}} {
+  lwk.nest [11, 4] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 1>, <dim = 1, step = 4>], across = [1], lanes = 4>} {
     %x = lwk.load %a at affine_map<(w, c) -> (w - 1, c)>
         within affine_set<(w, c) : (w - 1 >= 0)> else 1.0 : f32 : memref<10x4xf32> -> f32
     lwk.store %x, %b at affine_map<(w, c) -> (w, c)> : memref<11x4xf32>
+  }
+  return
+}
+
+// -----
+
+#each = affine_map<(i) -> (i)>
+// A tile of two lines has two prefetches, and only for the accesses in the plan.
+// CHECK-LABEL: func @each_line_of_a_tile_is_prefetched(
+//       CHECK:   scf.for
+// CHECK-COUNT-2:   memref.prefetch %arg1[%{{.+}}], write
+//   CHECK-NOT:     memref.prefetch
+func.func @each_line_of_a_tile_is_prefetched(%a: memref<256xf32>, %b: memref<256xf32>) {
+  lwk.nest [256] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 32>], across = [0], lanes = 4,
+                                                  prefetches = [<access = 1, ahead = 512>]>} {
+    %x = lwk.load %a at #each : memref<256xf32> -> f32
+    lwk.store %x, %b at #each : memref<256xf32>
+  }
+  return
+}
+
+// -----
+
+// Both loads are the same in every turn, but a store may change the second.
+// CHECK-LABEL: func @a_sequential_nest_reloads_what_it_writes(
+//       CHECK:   vector.load %arg0
+//       CHECK:   scf.for
+//       CHECK:     vector.load %arg1
+//       CHECK:     vector.store %{{.+}}, %arg1
+func.func @a_sequential_nest_reloads_what_it_writes(%a: memref<4xf32>, %b: memref<4xf32>) {
+  lwk.nest [9, 4] sequential 0 attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 1>, <dim = 1, step = 4>],
+                                                                across = [1], lanes = 4>} {
+    %x = lwk.load %a at affine_map<(i, j) -> (j)> : memref<4xf32> -> f32
+    %y = lwk.load %b at affine_map<(i, j) -> (j)> : memref<4xf32> -> f32
+    %sum = arith.addf %x, %y : f32
+    lwk.store %sum, %b at affine_map<(i, j) -> (j)> : memref<4xf32>
   }
   return
 }
