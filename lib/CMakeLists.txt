@@ -1,3 +1,4 @@
+add_subdirectory(Support)
 add_subdirectory(Quant)
 add_subdirectory(Dialect/LW)
 add_subdirectory(Dialect/Kernel)

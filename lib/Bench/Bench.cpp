@@ -5,11 +5,11 @@
 #include "Kernels.h"
 #include "Stopwatch.h"
 #include "lanewise/Bench/Trace.h"
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/Files.h"
-#include "lanewise/Driver/Npy.h"
-#include "lanewise/Driver/Progress.h"
 #include "lanewise/Driver/Verify.h"
+#include "lanewise/Support/Diagnostics.h"
+#include "lanewise/Support/Files.h"
+#include "lanewise/Support/Npy.h"
+#include "lanewise/Support/Progress.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

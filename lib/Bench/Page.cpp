@@ -1,7 +1,7 @@
 //===- Page.cpp - A report as a web page ----------------------------------===//
 
 #include "lanewise/Bench/Report.h"
-#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

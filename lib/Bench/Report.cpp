@@ -2,7 +2,7 @@
 
 #include "lanewise/Bench/Report.h"
 
-#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -5,11 +5,11 @@
 #include "Containment.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Arguments.h"
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/MLIRLimits.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Driver/Registration.h"
+#include "lanewise/Import/MLIRLimits.h"
 #include "lanewise/Runner/Linker.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"

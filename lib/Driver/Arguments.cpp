@@ -3,7 +3,7 @@
 #include "lanewise/Driver/Arguments.h"
 
 #include "TensorArguments.h"
-#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Target/Header.h"
 
 using namespace mlir;

@@ -1,12 +1,12 @@
 add_lanewise_library(LanewiseRegistration
-  Diagnostics.cpp
-  MLIRLimits.cpp
   Pipeline.cpp
   Registration.cpp
   LINK
   LanewiseCodegen
+  LanewiseImportMLIR
   LanewiseLWToLinalg
   LanewiseOffload
+  LanewiseSupport
   LanewiseTosaToLW
   )
 
@@ -14,13 +14,9 @@ add_lanewise_library(LanewiseDriver
   Arguments.cpp
   Commands.cpp
   Compiler.cpp
-  Files.cpp
-  ImportMLIR.cpp
   Model.cpp
-  Npy.cpp
   OpenShapes.cpp
   Packaging.cpp
-  Progress.cpp
   SelfTest.cpp
   ShapeAdvice.cpp
   SourceIndex.cpp

@@ -2,11 +2,11 @@
 
 #include "lanewise/Driver/Commands.h"
 
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/Files.h"
-#include "lanewise/Driver/Npy.h"
 #include "lanewise/Driver/Packaging.h"
-#include "lanewise/Driver/Progress.h"
+#include "lanewise/Support/Diagnostics.h"
+#include "lanewise/Support/Files.h"
+#include "lanewise/Support/Npy.h"
+#include "lanewise/Support/Progress.h"
 #include "lanewise/Target/Header.h"
 
 #include "llvm/Support/FormatVariadic.h"

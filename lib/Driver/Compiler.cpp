@@ -4,8 +4,8 @@
 
 #include "StridedPorts.h"
 #include "lanewise/Codegen/Passes.h"
-#include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/SourceIndex.h"
+#include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Target/Descriptor.h"
 #include "lanewise/Target/EntryPoints.h"
 

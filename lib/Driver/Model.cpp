@@ -4,11 +4,11 @@
 
 #include "OpenShapes.h"
 #include "ShapeAdvice.h"
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/Files.h"
-#include "lanewise/Driver/MLIRLimits.h"
+#include "lanewise/Import/MLIRLimits.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Limits.h"
+#include "lanewise/Support/Diagnostics.h"
+#include "lanewise/Support/Files.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringSwitch.h"

@@ -2,9 +2,9 @@
 
 #include "TensorArguments.h"
 
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/Files.h"
-#include "lanewise/Driver/Npy.h"
+#include "lanewise/Support/Diagnostics.h"
+#include "lanewise/Support/Files.h"
+#include "lanewise/Support/Npy.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FileSystem.h"

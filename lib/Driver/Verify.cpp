@@ -3,8 +3,8 @@
 #include "lanewise/Driver/Verify.h"
 
 #include "lanewise/Dialect/LW/LWOps.h"
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/Files.h"
+#include "lanewise/Support/Diagnostics.h"
+#include "lanewise/Support/Files.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -7,5 +7,6 @@ add_lanewise_library(LanewiseImport
   UnsupportedOps.cpp)
 
 add_subdirectory(GraphBuilder)
+add_subdirectory(MLIR)
 add_subdirectory(TFLite)
 add_subdirectory(ONNX)

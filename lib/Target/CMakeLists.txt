@@ -5,6 +5,11 @@ add_lanewise_library(LanewiseMachineCode
   HOT
   )
 
+add_lanewise_library(LanewiseSignature
+  Signature.cpp
+  LINK LanewiseLWDialect LanewiseSupport
+  )
+
 add_lanewise_library(LanewiseTarget
   Archive.cpp
   Descriptor.cpp
@@ -14,7 +19,6 @@ add_lanewise_library(LanewiseTarget
   ModelInterface.cpp
   ObjectFile.cpp
   SharedLibrary.cpp
-  Signature.cpp
   Target.cpp
-  LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseLWDialect LanewiseRuntime
+  LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseRuntime LanewiseSignature
   )

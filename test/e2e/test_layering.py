@@ -44,6 +44,13 @@ def test_links_have_no_cycle():
     TopologicalSorter(LINKS).prepare()
 
 
+def test_support_and_the_importers_stand_below_the_driver():
+    assert LINKS["LanewiseSupport"] == []
+    importers = [f"LanewiseImport{name}" for name in ("MLIR", "ONNX", "TFLite")]
+    above = {"LanewiseCodegen", "LanewiseDriver", "LanewiseRegistration", "LanewiseTarget"}
+    assert not reach(importers, LINKS.__getitem__) & above
+
+
 def test_no_include_leaves_its_folder():
     files = [f for top in ("include", "lib", "tools") for f in ROOT.glob(f"{top}/**/*.[ch]*")]
     assert [

@@ -4,8 +4,9 @@
 
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Compiler.h"
-#include "lanewise/Driver/Npy.h"
 #include "lanewise/Driver/Registration.h"
+#include "lanewise/Reference/Interpreter.h"
+#include "lanewise/Support/Npy.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"

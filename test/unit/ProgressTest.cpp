@@ -1,6 +1,6 @@
 //===- ProgressTest.cpp - The status line on a terminal -------------------===//
 
-#include "lanewise/Driver/Progress.h"
+#include "lanewise/Support/Progress.h"
 
 #include <gmock/gmock.h>
 

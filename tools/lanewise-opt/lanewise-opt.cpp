@@ -1,8 +1,8 @@
 //===- lanewise-opt.cpp - Runs passes on MLIR files -----------------------===//
 
-#include "lanewise/Driver/Diagnostics.h"
-#include "lanewise/Driver/MLIRLimits.h"
 #include "lanewise/Driver/Registration.h"
+#include "lanewise/Import/MLIRLimits.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Support/FileUtilities.h"

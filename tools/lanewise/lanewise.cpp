@@ -2,9 +2,9 @@
 
 #include "lanewise/Bench/Bench.h"
 #include "lanewise/Driver/Commands.h"
-#include "lanewise/Driver/Diagnostics.h"
 #include "lanewise/Driver/Registration.h"
 #include "lanewise/Driver/Verify.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"

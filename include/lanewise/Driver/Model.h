@@ -3,7 +3,7 @@
 #ifndef LANEWISE_DRIVER_MODEL_H
 #define LANEWISE_DRIVER_MODEL_H
 
-#include "lanewise/Import/Import.h"
+#include "lanewise/Import/ImportMLIR.h"
 #include "lanewise/Target/Signature.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,13 +19,6 @@ struct Model {
   mlir::Location file;
 
   mlir::func::FuncOp getEntry() const;
-};
-
-/// A model's inputs as its file declares them, before any is pinned.
-struct DeclaredInputs {
-  std::vector<ModelInput> inputs;
-  /// Whether open dimensions may stay open, as sizes given at run time.
-  bool mayStayOpen = false;
 };
 
 /// A `.tflite`, `.onnx` or `.mlir` file. All failures come with an error.
@@ -53,17 +46,6 @@ private:
   Format format;
   mlir::Location location;
 };
-
-/// Reads text or bytecode as the other importers read their formats. The entry
-/// is `options.entry`, `@main`, or the only public function. Open dimensions
-/// that `options.shapes` leaves stay open.
-mlir::OwningOpRef<mlir::ModuleOp> importMLIR(llvm::MemoryBufferRef file,
-                                             mlir::MLIRContext &context,
-                                             const ImportOptions &options);
-
-mlir::FailureOr<DeclaredInputs> listMLIRInputs(llvm::MemoryBufferRef file,
-                                               mlir::MLIRContext &context,
-                                               const ImportOptions &options);
 
 } // namespace lanewise
 

@@ -1,22 +1,4 @@
-//===- Npy.h - NumPy's file format ------------------------------*- C++ -*-===//
-
-#ifndef LANEWISE_DRIVER_NPY_H
-#define LANEWISE_DRIVER_NPY_H
+//===- Npy.h - An earlier name of the header below --------------*- C++ -*-===//
 
 #include "lanewise/Reference/Interpreter.h"
-
-#include "llvm/Support/Error.h"
-
-namespace lanewise {
-
-/// Reads format versions 1 to 3, in either byte order and either axis order.
-/// The result's elements are a `StorageType`'s.
-llvm::Expected<TensorValue> parseNpy(llvm::StringRef bytes,
-                                     mlir::MLIRContext &context);
-
-/// Quantized elements are written as their storage integers.
-std::string formatNpy(const TensorValue &tensor);
-
-} // namespace lanewise
-
-#endif // LANEWISE_DRIVER_NPY_H
+#include "lanewise/Support/Npy.h"

@@ -8,6 +8,8 @@
 #ifndef LANEWISE_REFERENCE_INTERPRETER_H
 #define LANEWISE_REFERENCE_INTERPRETER_H
 
+#include "lanewise/Support/TensorValue.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -15,14 +17,6 @@
 #include <vector>
 
 namespace lanewise {
-
-/// The contents of a tensor, laid out as generated code has them: dense,
-/// row-major, quantized elements as their storage integers, `i1` as a byte.
-struct TensorValue {
-  /// Has no `?` dimension.
-  mlir::RankedTensorType type;
-  std::vector<char> bytes;
-};
 
 /// Is shown each result of each op, in the order of the function's body.
 using ResultObserver =

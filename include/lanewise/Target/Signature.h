@@ -4,7 +4,7 @@
 #define LANEWISE_TARGET_SIGNATURE_H
 
 #include "lanewise/Dialect/LW/Types.h"
-#include "lanewise/runtime.h"
+#include "lanewise/Support/Storage.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -17,31 +17,6 @@ class FuncOp;
 } // namespace mlir::func
 
 namespace lanewise {
-
-/// How elements are stored outside the compiler.
-struct StorageType {
-  lanewise_type code;
-  /// NumPy's letter: 'f', 'i', 'u' or 'b'.
-  char kind;
-  unsigned bytes;
-  /// NumPy's name, which messages use too.
-  llvm::StringLiteral name;
-  llvm::StringLiteral cType;
-
-  /// Each gives null if there is no such type.
-  static const StorageType *lookup(mlir::Type elementType);
-  static const StorageType *lookup(char kind, unsigned bytes);
-
-  mlir::Type getElementType(mlir::MLIRContext *context) const;
-};
-
-/// The most bytes that a tensor may have: all that AArch64 can address.
-constexpr int64_t maxTensorBytes = int64_t(1) << 48;
-
-/// The size of a tensor, or nothing if it passes `maxTensorBytes`. Open
-/// dimensions count as 1.
-std::optional<int64_t> getTensorBytes(llvm::ArrayRef<int64_t> shape,
-                                      unsigned elementBytes);
 
 using lw::formatShape;
 

@@ -1,11 +1,14 @@
 //===- ImportMLIR.cpp - Makes a model of any MLIR file --------------------===//
 
-#include "lanewise/Dialect/LW/LWOps.h"
-#include "lanewise/Driver/MLIRLimits.h"
-#include "lanewise/Driver/Model.h"
-#include "lanewise/Driver/Pipeline.h"
-#include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Import/ImportMLIR.h"
 
+#include "lanewise/Conversion/TosaToLW.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Import/MLIRLimits.h"
+#include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Target/Signature.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
@@ -305,7 +308,7 @@ OwningOpRef<ModuleOp> importMLIR(llvm::MemoryBufferRef file,
           pinShapes(*module, entry, options, getFileLocation(file, context))))
     return {};
   PassManager passes(&context);
-  buildInputPipeline(passes);
+  passes.addPass(createConvertTosaToLWPass());
   if (failed(passes.run(*module)))
     return {};
   return module;

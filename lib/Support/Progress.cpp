@@ -1,6 +1,6 @@
 //===- Progress.cpp - A status line for compiles that last ----------------===//
 
-#include "lanewise/Driver/Progress.h"
+#include "lanewise/Support/Progress.h"
 
 #include "llvm/Support/Process.h"
 

@@ -1,6 +1,6 @@
 //===- Diagnostics.cpp - Errors as the command line shows them ------------===//
 
-#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"

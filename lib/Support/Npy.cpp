@@ -1,9 +1,9 @@
 //===- Npy.cpp - NumPy's file format --------------------------------------===//
 
-#include "lanewise/Driver/Npy.h"
+#include "lanewise/Support/Npy.h"
 
 #include "lanewise/Limits.h"
-#include "lanewise/Target/Signature.h"
+#include "lanewise/Support/Storage.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -161,16 +161,16 @@ Expected<TensorValue> parseNpy(StringRef bytes, mlir::MLIRContext &context) {
   if (std::ssize(shape) > lw::kMaxRank)
     return createStringError(formatv("the array has rank {0}; the limit is {1}",
                                      shape.size(), lw::kMaxRank));
+  std::string shapeText = "[" + join(map_range(shape, itostr), ", ") + "]";
   std::optional<int64_t> size = getTensorBytes(shape, storage->bytes);
   if (!size)
-    return createStringError("the shape " + formatShape(shape) +
-                             " is too large");
+    return createStringError("the shape " + shapeText + " is too large");
   if (bytes.size() != size_t(*size))
     return createStringError(formatv(
         "the .npy file is {0}: {1}{2} takes {3} bytes, but {4} follow the "
         "header",
         bytes.size() < size_t(*size) ? "truncated" : "damaged", storage->name,
-        formatShape(shape), *size, bytes.size()));
+        shapeText, *size, bytes.size()));
 
   std::vector<char> data = *header->fortranOrder
                                ? toRowMajor(bytes, shape, storage->bytes)

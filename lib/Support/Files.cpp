@@ -1,8 +1,8 @@
 //===- Files.cpp - Reading files, and writing all or none -----------------===//
 
-#include "lanewise/Driver/Files.h"
+#include "lanewise/Support/Files.h"
 
-#include "lanewise/Driver/Diagnostics.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"

@@ -1,6 +1,6 @@
 //===- MLIRLimits.cpp - Holds MLIR files to the limits --------------------===//
 
-#include "lanewise/Driver/MLIRLimits.h"
+#include "lanewise/Import/MLIRLimits.h"
 
 #include "lanewise/Limits.h"
 

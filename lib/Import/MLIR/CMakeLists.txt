@@ -1,0 +1,4 @@
+add_lanewise_library(LanewiseImportMLIR
+  ImportMLIR.cpp
+  MLIRLimits.cpp
+  LINK LanewiseImport LanewiseSignature LanewiseTosaToLW)

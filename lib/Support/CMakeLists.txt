@@ -1,0 +1,6 @@
+add_lanewise_library(LanewiseSupport
+  Diagnostics.cpp
+  Files.cpp
+  Npy.cpp
+  Progress.cpp
+  Storage.cpp)
