@@ -1,7 +1,11 @@
 add_lanewise_library(LanewiseMachineCode
+  Instructions.cpp
+  LittlePipeline.cpp
   MachineCode.cpp
+  ModelledPipeline.cpp
   ScheduleGraph.cpp
   Scheduler.cpp
+  SplitLoads.cpp
   HOT
   )
 

@@ -2,7 +2,6 @@
 
 #include "lanewise/Target/EntryPoints.h"
 
-#include "Scheduler.h"
 #include "lanewise/Target/ModelInterface.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -35,12 +34,25 @@ static void endWithCall(IRBuilder<> &builder, Function &entry,
   builder.CreateRetVoid();
 }
 
+/// What the entry writes overlaps nothing, but for the outputs that may take
+/// the place of an input.
+static void markDistinctBuffers(Function &entry,
+                                const ModelInterface &interface) {
+  // The workspace follows the ports.
+  for (unsigned buffer = 0; buffer <= countPorts(interface); ++buffer)
+    entry.addParamAttr(buffer, Attribute::NoAlias);
+  for (auto [output, inputs] : enumerate(interface.entry.aliases)) {
+    for (int64_t input : inputs) {
+      entry.removeParamAttr(input, Attribute::NoAlias);
+      entry.removeParamAttr(interface.signature.inputs.size() + output,
+                            Attribute::NoAlias);
+    }
+  }
+}
+
 void exportRun(Function &entry, const ModelInterface &interface) {
   const EntryInfo &info = interface.entry;
-  if (any_of(info.aliases, [](auto &inputs) { return !inputs.empty(); }))
-    for (Function &function : *entry.getParent())
-      if (!function.isDeclaration())
-        function.addFnAttr(mayAliasFunctionAttr);
+  markDistinctBuffers(entry, interface);
   if (!info.isExtended())
     return entry.setName(interface.getRunSymbol());
   entry.setName(interface.name + "_kernels");

@@ -3,6 +3,7 @@
 #include "lanewise/Target/MachineCode.h"
 
 #include "Scheduler.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -22,26 +23,42 @@ namespace {
 /// LLVM's own switches for them are global, and so not ours to set.
 class BackEndPasses : public legacy::PassManager {
 public:
-  explicit BackEndPasses(bool aarch64) : aarch64(aarch64) {}
+  explicit BackEndPasses(bool aarch64) {
+    if (aarch64)
+      awaited.append({lastInSSAForm, "interleaved-load-combine",
+                      "machine-scheduler", "postmisched",
+                      "aarch64-stp-suppress"});
+    replaced = awaited;
+  }
 
   void add(Pass *pass) override {
     const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
     StringRef name = info ? info->getPassArgument() : "";
-    // This is the last pass that sees the machine code in SSA form.
-    if (aarch64 && name == "processimpdefs")
+    if (!is_contained(replaced, name))
+      return PassManager::add(pass);
+    erase(awaited, name);
+    if (name == lastInSSAForm) {
       PassManager::add(lanewise::createKernelScheduler());
-    if (name == "loop-reduce" ||
-        (aarch64 &&
-         is_contained({"interleaved-load-combine", "machine-scheduler",
-                       "postmisched", "aarch64-stp-suppress"},
-                      name)))
-      delete pass;
-    else
       PassManager::add(pass);
+    } else {
+      delete pass;
+    }
+  }
+
+  /// An LLVM that had renamed a pass would otherwise give slow code in silence.
+  Error checkThatAllWereSeen() const {
+    if (awaited.empty())
+      return Error::success();
+    return createStringError(
+        "this LLVM's back end lacks passes that Lanewise must replace: " +
+        join(awaited, ", "));
   }
 
 private:
-  bool aarch64;
+  /// This one stays, and our scheduler runs before it.
+  static constexpr StringLiteral lastInSSAForm = "processimpdefs";
+
+  SmallVector<StringRef> awaited{"loop-reduce"}, replaced;
 };
 
 } // namespace
@@ -56,8 +73,16 @@ static void markSoleKernelForInlining(Module &module) {
           if (Function *callee = call->getCalledFunction();
               callee && callee->hasLocalLinkage())
             kernels.push_back(callee);
-    if (kernels.size() == 1 && kernels.front()->hasOneUse())
-      kernels.front()->addFnAttr(Attribute::AlwaysInline);
+    if (kernels.size() != 1 || !kernels.front()->hasOneUse())
+      continue;
+    kernels.front()->addFnAttr(Attribute::AlwaysInline);
+    // All the stores of the caller will be the kernel's.
+    StringRef unordered = lanewise::unorderedStoresFunctionAttr;
+    if (kernels.front()->hasFnAttribute(unordered) &&
+        none_of(instructions(caller), IsaPred<StoreInst>))
+      caller.addFnAttr(unordered);
+    else
+      caller.removeFnAttr(unordered);
   }
 }
 
@@ -97,6 +122,8 @@ Error lanewise::emitMachineCode(Module &module, TargetMachine &machine,
   if (machine.addPassesToEmitFile(passes, out, nullptr, type))
     return createStringError("LLVM cannot write this kind of file for " +
                              machine.getTargetTriple().str());
+  if (Error error = passes.checkThatAllWereSeen())
+    return error;
   passes.run(module);
   return Error::success();
 }

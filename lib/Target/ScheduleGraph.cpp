@@ -2,13 +2,15 @@
 
 #include "ScheduleGraph.h"
 
+#include "CorePipeline.h"
+#include "Instructions.h"
 #include "Scheduler.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/CodeGen/TargetSchedule.h"
 #include "llvm/IR/Argument.h"
+#include "llvm/IR/Function.h"
 #include "llvm/IR/GlobalVariable.h"
 
 #include <map>
@@ -16,30 +18,22 @@
 using namespace llvm;
 using namespace lanewise;
 
-static int countVectorRegisters(Register reg, const MachineRegisterInfo &info) {
-  if (!reg.isVirtual())
-    return 0;
-  // An undefined value, such as the upper half of a narrowed one, takes no
-  // room.
-  if (const MachineInstr *definition = info.getVRegDef(reg);
-      !definition || definition->isImplicitDef())
-    return 0;
-  const TargetRegisterClass *kind = info.getRegClass(reg);
-  StringRef name = info.getTargetRegisterInfo()->getRegClassName(kind);
-  if (name.starts_with("FPR"))
-    return 1;
-  // Tuples are named QQ, QQQ, DD and so on.
-  return int(
-      name.take_while([](char c) { return c == 'Q' || c == 'D'; }).size());
+/// An undefined value, such as the upper half of a narrowed one, takes no room.
+static int countLiveVectors(Register reg, const MachineRegisterInfo &info,
+                            const RegisterKinds &registers) {
+  int count = registers.countVectors(reg);
+  const MachineInstr *definition = count ? info.getVRegDef(reg) : nullptr;
+  return definition && !definition->isImplicitDef() ? count : 0;
 }
 
-LiveOuts lanewise::findLiveVectors(const MachineFunction &function) {
+LiveOuts lanewise::findLiveVectors(const MachineFunction &function,
+                                   const RegisterKinds &registers) {
   const MachineRegisterInfo &info = function.getRegInfo();
   LiveOuts liveOuts(function.getNumBlockIDs());
   for (unsigned index = 0; index < info.getNumVirtRegs(); ++index) {
     Register reg = Register::index2VirtReg(index);
     const MachineInstr *definition = info.getVRegDef(reg);
-    if (!definition || !countVectorRegisters(reg, info))
+    if (!countLiveVectors(reg, info, registers))
       continue;
     SmallVector<const MachineBasicBlock *> pending;
     for (const MachineOperand &use : info.use_nodbg_operands(reg)) {
@@ -59,16 +53,21 @@ LiveOuts lanewise::findLiveVectors(const MachineFunction &function) {
   return liveOuts;
 }
 
-unsigned lanewise::getAccessBytes(const MachineInstr &instruction) {
-  if (!instruction.hasOneMemOperand())
-    return 0;
-  LocationSize size = instruction.memoperands().front()->getSize();
-  return size.hasValue() ? size.getValue().getKnownMinValue() : 0;
+static bool isConstant(const llvm::Value *object) {
+  const auto *global = dyn_cast<GlobalVariable>(object);
+  return global && global->isConstant();
 }
 
-/// The buffer that an access touches, or null if that is unknown. Constants are
-/// never written, and the buffers of a kernel overlap only if it works in
-/// place.
+/// Whether nothing is written to one buffer through the other.
+static bool areApart(const llvm::Value *a, const llvm::Value *b) {
+  return a != b && any_of(std::array{a, b}, [](const llvm::Value *buffer) {
+           const auto *argument = dyn_cast<Argument>(buffer);
+           return argument ? argument->hasNoAliasAttr() : isConstant(buffer);
+         });
+}
+
+/// The argument or global that an access touches, or null if that is unknown.
+/// One that may touch a constant instead, as padding does, counts as well.
 static const llvm::Value *findBuffer(const MachineInstr &access) {
   if (!access.hasOneMemOperand() || !access.memoperands().front()->getValue())
     return nullptr;
@@ -77,16 +76,11 @@ static const llvm::Value *findBuffer(const MachineInstr &access) {
                        nullptr,
                        /*MaxLookup=*/0);
   if (objects.size() > 1)
-    erase_if(objects, IsaPred<GlobalVariable>);
+    erase_if(objects, isConstant);
   if (objects.size() != 1)
     return nullptr;
-  const auto *argument = dyn_cast<Argument>(objects.front());
-  bool apart =
-      argument
-          ? argument->hasNoAliasAttr() ||
-                !argument->getParent()->hasFnAttribute(mayAliasFunctionAttr)
-          : isa<GlobalVariable>(objects.front());
-  return apart ? objects.front() : nullptr;
+  return isa<Argument, GlobalVariable>(objects.front()) ? objects.front()
+                                                        : nullptr;
 }
 
 /// Whether an instruction only gives a register, or its parts, another name.
@@ -104,13 +98,18 @@ namespace {
 class GraphBuilder {
 public:
   GraphBuilder(ScheduleGraph &graph, MachineBasicBlock &block,
-               const TargetSchedModel &model);
+               const RegisterKinds &registers, const CorePipeline &pipeline);
 
   void pairAccesses();
   void addEdges();
   void addValues(const DenseSet<Register> &liveOut);
+  void keepStreamsInOrder();
+  void countHalves();
 
 private:
+  int countVectors(Register reg) const {
+    return countLiveVectors(reg, info, registers);
+  }
   bool conflict(const MachineInstr &a, const MachineInstr &b) const;
   void order(const MachineInstr &first, unsigned node, unsigned latency = 0);
   void orderAfterUsers(Register overwritten, unsigned node);
@@ -118,7 +117,10 @@ private:
   ScheduleGraph &graph;
   MachineBasicBlock &block;
   const MachineRegisterInfo &info;
-  const TargetSchedModel &model;
+  const TargetInstrInfo &instructions;
+  const RegisterKinds &registers;
+  const CorePipeline &pipeline;
+  bool storesAreUnordered;
   DenseMap<const MachineInstr *, const llvm::Value *> buffers;
   DenseMap<const MachineInstr *, unsigned> nodeOf;
 };
@@ -126,9 +128,13 @@ private:
 } // namespace
 
 GraphBuilder::GraphBuilder(ScheduleGraph &graph, MachineBasicBlock &block,
-                           const TargetSchedModel &model)
+                           const RegisterKinds &registers,
+                           const CorePipeline &pipeline)
     : graph(graph), block(block), info(block.getParent()->getRegInfo()),
-      model(model) {
+      instructions(*block.getParent()->getSubtarget().getInstrInfo()),
+      registers(registers), pipeline(pipeline),
+      storesAreUnordered(block.getParent()->getFunction().hasFnAttribute(
+          unorderedStoresFunctionAttr)) {
   for (MachineInstr &instruction :
        make_range(block.getFirstNonPHI(), block.getFirstTerminator())) {
     graph.nodes.push_back({{&instruction}});
@@ -145,11 +151,12 @@ bool GraphBuilder::conflict(const MachineInstr &a,
   auto first = buffers.find(&a), second = buffers.find(&b);
   if (first == buffers.end() || second == buffers.end())
     return false;
-  // Stores to a buffer need no order: if two meet, they write the same.
   if (first->second && second->second &&
-      (first->second != second->second || (a.mayStore() && b.mayStore())))
+      (areApart(first->second, second->second) ||
+       (storesAreUnordered && first->second == second->second && !a.mayLoad() &&
+        !b.mayLoad())))
     return false;
-  return !model.getInstrInfo()->areMemAccessesTriviallyDisjoint(a, b);
+  return !instructions.areMemAccessesTriviallyDisjoint(a, b);
 }
 
 /// Loads join where the first of them stands, and stores where the second does.
@@ -163,8 +170,8 @@ void GraphBuilder::pairAccesses() {
     bool scalable = false;
     if (getAccessBytes(access) == bytes &&
         access.getNumExplicitDefs() == unsigned(access.mayLoad()) &&
-        model.getInstrInfo()->getMemOperandWithOffset(
-            access, base, offset, scalable, info.getTargetRegisterInfo()) &&
+        instructions.getMemOperandWithOffset(access, base, offset, scalable,
+                                             info.getTargetRegisterInfo()) &&
         base->isReg() && offset % bytes == 0)
       accesses[{access.mayStore(), base->getReg(), offset}] = index;
   }
@@ -220,7 +227,9 @@ void GraphBuilder::addEdges() {
   const MachineInstr *lastPhysical = nullptr;
   for (auto [index, node] : enumerate(graph.nodes)) {
     for (const MachineInstr *instruction : node.instructions) {
-      bool physical = instruction->hasUnmodeledSideEffects();
+      // LLVM gives a prefetch side effects only so that it is not deleted.
+      bool physical =
+          instruction->hasUnmodeledSideEffects() && !isPrefetch(*instruction);
       for (const MachineOperand &operand : instruction->operands()) {
         if (!operand.isReg() || !operand.getReg())
           continue;
@@ -237,9 +246,7 @@ void GraphBuilder::addEdges() {
             order(*producer, index,
                   producer->isTransient()
                       ? 0
-                      : model.computeOperandLatency(
-                            producer, source->getOperandNo(), instruction,
-                            operand.getOperandNo()));
+                      : pipeline.getLatency(*source, operand));
           if (operand.isTied())
             orderAfterUsers(reg, index);
         }
@@ -264,12 +271,12 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
   DenseMap<Register, SmallVector<unsigned, 1>> holders;
   auto addValue = [&](Register reg) {
     holders[reg] = {unsigned(graph.values.size())};
-    graph.values.push_back({countVectorRegisters(reg, info), 0});
+    graph.values.push_back({countVectors(reg), 0});
   };
   auto lookUp = [&](Register reg) {
     for (const MachineInstr *copy = info.getVRegDef(reg);
          !holders.contains(reg) && copy && renames(*copy) &&
-         countVectorRegisters(copy->getOperand(1).getReg(), info);
+         countVectors(copy->getOperand(1).getReg());
          copy = info.getVRegDef(reg))
       reg = copy->getOperand(1).getReg();
     if (!holders.contains(reg)) {
@@ -282,12 +289,12 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
     for (const MachineInstr *instruction : node.instructions) {
       SmallVector<unsigned, 1> read;
       for (const MachineOperand &use : instruction->all_uses())
-        if (countVectorRegisters(use.getReg(), info))
+        if (countVectors(use.getReg()))
           append_range(read, lookUp(use.getReg()));
       append_range(node.uses, read);
       for (const MachineOperand &result : instruction->all_defs()) {
         Register reg = result.getReg();
-        if (!countVectorRegisters(reg, info) || info.use_nodbg_empty(reg))
+        if (!countVectors(reg) || info.use_nodbg_empty(reg))
           continue;
         if (instruction->isTransient() && !read.empty()) {
           holders[reg] = read;
@@ -310,11 +317,50 @@ void GraphBuilder::addValues(const DenseSet<Register> &liveOut) {
     graph.idleRegisters = graph.registersOnEntry - touched;
 }
 
+/// A little core's prefetcher loses a stream if a load runs far ahead of those
+/// before it.
+void GraphBuilder::keepStreamsInOrder() {
+  DenseMap<Register, const MachineInstr *> lastOfBase;
+  for (auto [index, node] : enumerate(graph.nodes)) {
+    const MachineInstr *load = node.instructions.front();
+    const MachineOperand *base = nullptr;
+    int64_t offset = 0;
+    bool scalable = false;
+    if (!load->mayLoad() ||
+        !instructions.getMemOperandWithOffset(*load, base, offset, scalable,
+                                              info.getTargetRegisterInfo()) ||
+        !base->isReg())
+      continue;
+    if (const MachineInstr *last =
+            std::exchange(lastOfBase[base->getReg()], load))
+      order(*last, index);
+  }
+}
+
+void GraphBuilder::countHalves() {
+  for (ScheduleGraph::Node &node : graph.nodes) {
+    const MachineInstr &insertion = *node.instructions.front();
+    if (getOpcodeName(insertion) != "INSvi64gpr")
+      continue;
+    Register half = insertion.getOperand(3).getReg();
+    if (!half.isVirtual() || !info.hasOneNonDBGUse(half))
+      continue;
+    if (auto load = nodeOf.find(info.getVRegDef(half)); load != nodeOf.end()) {
+      ++graph.nodes[load->second].halves;
+      --node.halves;
+    }
+  }
+}
+
 ScheduleGraph::ScheduleGraph(MachineBasicBlock &block, const LiveOuts &liveOuts,
-                             const TargetSchedModel &model, bool pairAccesses) {
-  GraphBuilder builder(*this, block, model);
-  if (pairAccesses)
+                             const RegisterKinds &registers,
+                             const CorePipeline &pipeline, bool littleCore) {
+  GraphBuilder builder(*this, block, registers, pipeline);
+  if (!littleCore)
     builder.pairAccesses();
   builder.addEdges();
+  if (littleCore)
+    builder.keepStreamsInOrder();
+  builder.countHalves();
   builder.addValues(liveOuts[block.getNumber()]);
 }

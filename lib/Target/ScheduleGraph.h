@@ -13,14 +13,17 @@ namespace llvm {
 class MachineBasicBlock;
 class MachineFunction;
 class MachineInstr;
-class TargetSchedModel;
 } // namespace llvm
 
 namespace lanewise {
 
+class CorePipeline;
+class RegisterKinds;
+
 /// The vector values that are alive where each block ends, by block number.
 using LiveOuts = std::vector<llvm::DenseSet<llvm::Register>>;
-LiveOuts findLiveVectors(const llvm::MachineFunction &function);
+LiveOuts findLiveVectors(const llvm::MachineFunction &function,
+                         const RegisterKinds &registers);
 
 /// The instructions of one block in SSA form, between its phis and its
 /// branches.
@@ -34,6 +37,8 @@ struct ScheduleGraph {
     llvm::SmallVector<Edge> after;
     /// Indices into `values`.
     llvm::SmallVector<unsigned> defines, uses;
+    /// The change in general registers that hold the half of a vector.
+    int halves = 0;
   };
   /// What occupies vector registers. A copy of a value is that value.
   struct Value {
@@ -43,7 +48,8 @@ struct ScheduleGraph {
   };
 
   ScheduleGraph(llvm::MachineBasicBlock &block, const LiveOuts &liveOuts,
-                const llvm::TargetSchedModel &model, bool pairAccesses);
+                const RegisterKinds &registers, const CorePipeline &pipeline,
+                bool littleCore);
 
   /// In the order that they were emitted, which needs few registers.
   std::vector<Node> nodes;
@@ -52,9 +58,6 @@ struct ScheduleGraph {
   /// In a block that is a loop, those of them that it does not touch.
   int idleRegisters = 0;
 };
-
-/// The bytes that an instruction loads or stores, or 0.
-unsigned getAccessBytes(const llvm::MachineInstr &instruction);
 
 } // namespace lanewise
 

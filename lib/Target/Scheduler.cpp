@@ -9,10 +9,13 @@
 
 #include "Scheduler.h"
 
+#include "CorePipeline.h"
+#include "Instructions.h"
 #include "ScheduleGraph.h"
+#include "SplitLoads.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSchedule.h"
 #include "llvm/IR/Function.h"
 
@@ -20,38 +23,6 @@ using namespace llvm;
 using namespace lanewise;
 
 namespace {
-
-/// What an instruction asks of the core.
-struct Demand {
-  /// Null if it becomes no instruction.
-  const MCSchedClassDesc *kind = nullptr;
-  unsigned latency = 0;
-  /// By how much that exceeds the latency on the graph's edges.
-  unsigned delay = 0;
-};
-
-/// An in-order pipeline. It is a fair guide for an out-of-order core too, which
-/// has less to reorder then.
-class Pipeline {
-public:
-  explicit Pipeline(const TargetSchedModel &model);
-
-  unsigned getIssueCycle(const Demand &demand, unsigned ready) const;
-  void issue(const Demand &demand, unsigned at);
-
-  unsigned cycle = 0;
-
-private:
-  auto getResources(const Demand &demand) const {
-    return make_range(model.getWriteProcResBegin(demand.kind),
-                      model.getWriteProcResEnd(demand.kind));
-  }
-
-  const TargetSchedModel &model;
-  unsigned slots = 0, lastWriteBack = 0;
-  /// For each resource, when each of its units is free, the soonest first.
-  std::vector<SmallVector<unsigned, 4>> units;
-};
 
 /// Which of the nodes that can issue soonest goes first.
 enum class Preference : uint8_t {
@@ -70,8 +41,7 @@ struct Schedule {
 
 class BlockScheduler {
 public:
-  BlockScheduler(const ScheduleGraph &graph, const TargetSchedModel &model,
-                 function_ref<Demand(const MachineInstr &)> getDemand);
+  BlockScheduler(const ScheduleGraph &graph, CorePipeline &pipeline);
 
   /// `window` is how many waiting nodes are considered at each step.
   Schedule run(Preference preference, size_t window) const;
@@ -81,8 +51,7 @@ private:
   int retire(unsigned node, std::vector<int> &users) const;
 
   const ScheduleGraph &graph;
-  const TargetSchedModel &model;
-  std::vector<Demand> demands;
+  CorePipeline &pipeline;
   /// The cycles from each node to the end of the block.
   std::vector<unsigned> heights;
   int registersOnEntry;
@@ -101,52 +70,20 @@ char KernelScheduler::ID = 0;
 
 /// One fewer than there are, since the allocator is not perfect.
 static constexpr int maxRegisters = 31;
+/// The general registers that a loop may count on, and how many of them the
+/// halves of split loads may take at once.
+static constexpr size_t maxGeneralRegisters = 26;
+static constexpr int maxHalves = 3;
+/// Split loads make a loop longer, so it must take no more than this share of
+/// the cycles.
+static constexpr double worthSplitting = 0.97;
 /// With too wide a window, loads from far ahead take the registers that the
 /// next chain of arithmetic needs. The best width depends on the block.
 static constexpr size_t windows[] = {96, 48, 32, 24, 16, 8};
 
-Pipeline::Pipeline(const TargetSchedModel &model) : model(model) {
-  for (unsigned resource = 0; resource < model.getNumProcResourceKinds();
-       ++resource)
-    units.emplace_back(std::max(model.getProcResource(resource)->NumUnits, 1U),
-                       0);
-}
-
-unsigned Pipeline::getIssueCycle(const Demand &demand, unsigned ready) const {
-  if (!demand.kind)
-    return cycle;
-  bool fits =
-      slots == 0 || (!demand.kind->BeginGroup &&
-                     slots + demand.kind->NumMicroOps <= model.getIssueWidth());
-  unsigned at = std::max(ready, cycle + !fits);
-  for (const MCWriteProcResEntry &use : getResources(demand))
-    at = std::max(at, units[use.ProcResourceIdx].front());
-  if (!model.getMCSchedModel()->isOutOfOrder() && !demand.kind->RetireOOO &&
-      at + demand.latency < lastWriteBack)
-    at = lastWriteBack - demand.latency;
-  return at;
-}
-
-void Pipeline::issue(const Demand &demand, unsigned at) {
-  if (!demand.kind)
-    return;
-  slots = (at == cycle ? slots : 0) + (demand.kind->EndGroup
-                                           ? model.getIssueWidth()
-                                           : demand.kind->NumMicroOps);
-  cycle = at;
-  for (const MCWriteProcResEntry &use : getResources(demand)) {
-    SmallVector<unsigned, 4> &free = units[use.ProcResourceIdx];
-    free.front() = at + use.ReleaseAtCycle;
-    sort(free);
-  }
-  if (!demand.kind->RetireOOO)
-    lastWriteBack = at + demand.latency;
-}
-
-BlockScheduler::BlockScheduler(
-    const ScheduleGraph &graph, const TargetSchedModel &model,
-    function_ref<Demand(const MachineInstr &)> getDemand)
-    : graph(graph), model(model), heights(graph.nodes.size()),
+BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
+                               CorePipeline &pipeline)
+    : graph(graph), pipeline(pipeline), heights(graph.nodes.size()),
       registersOnEntry(graph.registersOnEntry) {
   // In a crowded loop, the allocator spills what only passes through, outside
   // it.
@@ -160,12 +97,13 @@ BlockScheduler::BlockScheduler(
   if (peak + elbowRoom > maxRegisters)
     registersOnEntry -= graph.idleRegisters;
 
-  for (const ScheduleGraph::Node &node : graph.nodes)
-    demands.push_back(getDemand(*node.instructions.front()));
+  pipeline.setInstructions(map_to_vector(
+      graph.nodes, [](const ScheduleGraph::Node &node) -> const MachineInstr * {
+        return node.instructions.front();
+      }));
   for (size_t node = graph.nodes.size(); node-- > 0;)
     for (auto [from, latency] : graph.nodes[node].after)
-      heights[from] = std::max(heights[from],
-                               heights[node] + latency + demands[from].delay);
+      heights[from] = std::max(heights[from], heights[node] + latency);
 }
 
 int BlockScheduler::retire(unsigned node, std::vector<int> &users) const {
@@ -181,20 +119,21 @@ int BlockScheduler::retire(unsigned node, std::vector<int> &users) const {
 Schedule BlockScheduler::run(Preference preference, size_t window) const {
   constexpr unsigned notYet = std::numeric_limits<unsigned>::max();
   Schedule schedule;
-  Pipeline pipeline(model);
+  pipeline.restart();
   std::vector<unsigned> issued(graph.nodes.size(), notYet);
   auto waiting = to_vector(seq<unsigned>(graph.nodes.size()));
   std::vector<int> users, usersAhead;
   for (const ScheduleGraph::Value &value : graph.values)
     users.push_back(value.users);
-  int alive = registersOnEntry;
+  int alive = registersOnEntry, halves = 0;
   bool inAccesses = true;
   auto isAccess = [&](unsigned node) {
     return graph.nodes[node].instructions.front()->mayLoadOrStore();
   };
 
   while (!waiting.empty()) {
-    std::tuple<unsigned, bool, bool, int, size_t> best{notYet, {}, {}, {}, {}};
+    std::tuple<unsigned, CorePipeline::Slot, int, size_t> best{
+        notYet, {}, {}, {}};
     unsigned bestReady = 0;
     // The most registers alive if the nodes before a candidate ran in order.
     int peak = alive, ahead = alive;
@@ -203,28 +142,25 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
          enumerate(ArrayRef(waiting).take_front(window))) {
       unsigned ready = 0;
       for (auto [from, latency] : graph.nodes[node].after)
-        ready =
-            std::max(ready, issued[from] == notYet || latency == 0
-                                ? issued[from]
-                                : issued[from] + latency + demands[from].delay);
+        ready = std::max(
+            ready, issued[from] == notYet ? notYet : issued[from] + latency);
       if (ready != notYet) {
         int growth = retire(node, users);
         for (unsigned value : graph.nodes[node].uses)
           ++users[value];
-        const Demand &demand = demands[node];
         int urgency = preference == Preference::LongestChain
                           ? int(heights[node])
                       : preference == Preference::Loads
                           ? graph.nodes[node].instructions.front()->mayLoad()
                           : 0;
         // What must lead a cycle goes first, so that another can join it.
-        std::tuple key(
-            pipeline.getIssueCycle(demand, ready), demand.kind != nullptr,
-            demand.kind && !demand.kind->BeginGroup, -urgency, position);
+        std::tuple key(pipeline.getIssueCycle(node, ready),
+                       pipeline.getSlot(node), -urgency, position);
         if (preference == Preference::Bursts)
-          key = {isAccess(node) != inAccesses, {}, {}, {}, position};
-        if (key < best &&
-            (position == 0 || growth <= 0 || peak + growth <= maxRegisters))
+          key = {isAccess(node) != inAccesses, {}, {}, position};
+        bool fits = (growth <= 0 || peak + growth <= maxRegisters) &&
+                    (graph.nodes[node].halves <= 0 || halves < maxHalves);
+        if (key < best && (position == 0 || fits))
           std::tie(best, bestReady) = std::pair(key, ready);
       }
       ahead += retire(node, usersAhead);
@@ -233,26 +169,72 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
 
     unsigned node = waiting[std::get<size_t>(best)];
     waiting.erase(waiting.begin() + std::get<size_t>(best));
-    pipeline.issue(demands[node],
-                   pipeline.getIssueCycle(demands[node], bestReady));
+    pipeline.issue(node, pipeline.getIssueCycle(node, bestReady));
     inAccesses = isAccess(node);
     // A copy passes the time of its operand on.
-    issued[node] = demands[node].kind ? pipeline.cycle : bestReady;
+    issued[node] = pipeline.getSlot(node) == CorePipeline::Slot::None
+                       ? bestReady
+                       : pipeline.getCycle();
+    halves += graph.nodes[node].halves;
     alive += retire(node, users);
     schedule.order.push_back(node);
   }
-  schedule.cycles = pipeline.cycle;
+  schedule.cycles = pipeline.getCycle();
   return schedule;
 }
 
-static const MCSchedClassDesc *findKind(const TargetSchedModel &model,
-                                        StringRef opcodeName) {
-  const TargetInstrInfo &instructions = *model.getInstrInfo();
-  for (unsigned opcode = 0; opcode < instructions.getNumOpcodes(); ++opcode)
-    if (instructions.getName(opcode) == opcodeName)
-      return model.getMCSchedModel()->getSchedClassDesc(
-          instructions.get(opcode).getSchedClass());
-  return nullptr;
+/// Tries each preference in each window.
+static Schedule findBestSchedule(const ScheduleGraph &graph,
+                                 CorePipeline &pipeline, bool onlyBursts) {
+  BlockScheduler scheduler(graph, pipeline);
+  Schedule best = scheduler.run(Preference::Bursts, windows[0]);
+  if (onlyBursts)
+    return best;
+  for (size_t window : windows)
+    for (Preference preference :
+         {Preference::Oldest, Preference::Loads, Preference::LongestChain})
+      if (Schedule other = scheduler.run(preference, window);
+          other.cycles < best.cycles)
+        best = std::move(other);
+  return best;
+}
+
+/// How many general registers a loop reads from its start.
+static size_t countGeneralInputs(const MachineBasicBlock &loop,
+                                 const RegisterKinds &registers) {
+  const MachineRegisterInfo &info = loop.getParent()->getRegInfo();
+  DenseSet<Register> inputs;
+  for (const MachineInstr &instruction :
+       make_range(loop.getFirstNonPHI(), loop.end()))
+    for (const MachineOperand &use : instruction.all_uses())
+      if (Register reg = use.getReg();
+          reg.isVirtual() && !registers.countVectors(reg))
+        if (const MachineInstr *definition = info.getVRegDef(reg);
+            definition &&
+            (definition->isPHI() || definition->getParent() != &loop))
+          inputs.insert(reg);
+  return inputs.size();
+}
+
+/// How many loads of a loop can be split and hidden. Each needs three of the
+/// second slots beside the 128-bit instructions, and other work takes some.
+static size_t countHideableLoads(const MachineBasicBlock &block,
+                                 const ScheduleGraph &graph,
+                                 const CorePipeline &pipeline,
+                                 const RegisterKinds &registers) {
+  if (!block.isSuccessor(&block) ||
+      countGeneralInputs(block, registers) + maxHalves > maxGeneralRegisters)
+    return 0;
+  int freeSlots = 0;
+  for (auto [index, node] : enumerate(graph.nodes)) {
+    CorePipeline::Slot slot = pipeline.getSlot(index);
+    if (slot == CorePipeline::Slot::Any)
+      --freeSlots;
+    else if (slot == CorePipeline::Slot::First &&
+             !node.instructions.front()->mayLoad())
+      ++freeSlots;
+  }
+  return std::max(freeSlots, 0) / 3;
 }
 
 bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
@@ -261,51 +243,41 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
   if (!model.hasInstrSchedModel() || function.getFunction().hasOptNone())
     return false;
 
-  // LLVM's tables for the little cores give only the list form of a 16-byte
-  // load its two cycles, and only integer multiply-adds both halves of the
-  // unit.
-  bool narrow = function.getFunction().hasFnAttribute(narrowLoadsFunctionAttr);
-  const MCSchedClassDesc *wideLoad = findKind(model, "LD1Onev16b");
-  const MCSchedClassDesc *wideMultiply = findKind(model, "MLAv4i32");
-  auto getDemand = [&](const MachineInstr &instruction) -> Demand {
-    if (instruction.isTransient())
-      return {};
-    const MCSchedClassDesc *own = model.resolveSchedClass(&instruction),
-                           *kind = own;
-    if (!own->isValid())
-      return {};
-    if (narrow && instruction.mayLoad() && getAccessBytes(instruction) == 16)
-      kind = wideLoad;
-    else if (narrow && model.getInstrInfo()
-                           ->getName(instruction.getOpcode())
-                           .starts_with("FMLAv4"))
-      kind = wideMultiply;
-    auto getLatency = [&](const MCSchedClassDesc *of) {
-      return unsigned(
-          MCSchedModel::computeInstrLatency(function.getSubtarget(), *of));
-    };
-    return {kind, getLatency(kind),
-            std::max(getLatency(kind), getLatency(own)) - getLatency(own)};
-  };
+  RegisterKinds registers(function);
+  bool little = function.getFunction().hasFnAttribute(narrowLoadsFunctionAttr);
+  LittleCore core = function.getSubtarget().getTuneCPU() == "cortex-a55"
+                        ? LittleCore::A55
+                        : LittleCore::A53;
+  std::unique_ptr<CorePipeline> pipeline =
+      little ? createLittlePipeline(core, registers)
+             : createModelledPipeline(model);
+  bool outOfOrder = !little && model.getMCSchedModel()->isOutOfOrder();
 
-  LiveOuts liveOuts = findLiveVectors(function);
+  LiveOuts liveOuts = findLiveVectors(function, registers);
   for (MachineBasicBlock &block : function) {
     if (any_of(block, [](const MachineInstr &instruction) {
           return instruction.isCall() || instruction.isPosition();
         }))
       continue;
-    ScheduleGraph graph(block, liveOuts, model, /*pairAccesses=*/!narrow);
-    BlockScheduler scheduler(graph, model, getDemand);
-    bool outOfOrder = model.getMCSchedModel()->isOutOfOrder();
+    auto buildGraph = [&] {
+      return ScheduleGraph(block, liveOuts, registers, *pipeline, little);
+    };
+    ScheduleGraph graph = buildGraph();
     bool streams = 4 * size_t(count_if(block, getAccessBytes)) > block.size();
-    Schedule best = scheduler.run(Preference::Bursts, windows[0]);
-    if (!outOfOrder || !streams) {
-      for (size_t window : windows)
-        for (Preference preference :
-             {Preference::Oldest, Preference::Loads, Preference::LongestChain})
-          if (Schedule other = scheduler.run(preference, window);
-              other.cycles < best.cycles)
-            best = std::move(other);
+    Schedule best = findBestSchedule(graph, *pipeline, outOfOrder && streams);
+
+    SplitLoads split(
+        block,
+        little ? countHideableLoads(block, graph, *pipeline, registers) : 0);
+    if (!split.empty()) {
+      ScheduleGraph splitGraph = buildGraph();
+      Schedule other = findBestSchedule(splitGraph, *pipeline, false);
+      if (other.cycles > best.cycles * worthSplitting) {
+        split.undo();
+      } else {
+        graph = std::move(splitGraph);
+        best = std::move(other);
+      }
     }
 
     MachineBasicBlock::iterator end = block.getFirstTerminator();

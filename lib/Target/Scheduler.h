@@ -9,11 +9,12 @@ class Pass;
 
 namespace lanewise {
 
-/// On a function: its arguments may overlap unless they are `noalias`.
-inline constexpr char mayAliasFunctionAttr[] = "lanewise-may-alias";
+/// On a function: if two of its stores to one buffer meet, they write the same
+/// bytes, so they need no order. The code generator spells it too.
+inline constexpr char unorderedStoresFunctionAttr[] =
+    "lanewise-unordered-stores";
 
-/// On a function: its core takes two cycles for a vector load, and gains
-/// nothing from pairs.
+/// On a function: its core is one of the little ones that load 8 bytes a cycle.
 inline constexpr char narrowLoadsFunctionAttr[] = "lanewise-narrow-loads";
 
 /// Takes the place of LLVM's schedulers, on machine code in SSA form. Those

@@ -1,6 +1,7 @@
 //===- TargetTest.cpp - Code keeps to the extensions that it declares -----===//
 
 #include "lanewise/Target/Target.h"
+#include "lanewise/Target/MachineCode.h"
 #include "lanewise/Target/ObjectFile.h"
 #include "lanewise/descriptor.h"
 
@@ -89,6 +90,20 @@ TEST(TargetTest, NoCPUNameBringsOtherInstructions) {
   }
   // LLVM only warns of a name that it does not know.
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(TargetTest, AMissingPassIsAnError) {
+  Target target = llvm::cantFail(Target::get(Target::defaultName, ""));
+  // Without optimization, LLVM leaves out passes as if it had renamed them.
+  auto machine = target.createMachine();
+  machine->setOptLevel(llvm::CodeGenOptLevel::None);
+  llvm::LLVMContext context;
+  llvm::Module module("m", context);
+  target.configure(module, *machine);
+  llvm::raw_null_ostream out;
+  EXPECT_THAT(llvm::toString(emitMachineCode(
+                  module, *machine, llvm::CodeGenFileType::ObjectFile, out)),
+              HasSubstr("must replace: loop-reduce, processimpdefs, "));
 }
 
 TEST(TargetTest, NativeTakesTheMachinesCoreAndExtensions) {

@@ -31,6 +31,10 @@ inline constexpr llvm::StringLiteral mayAliasAttrName = "lwk.may_alias";
 /// reads.
 inline constexpr llvm::StringLiteral inPlaceAttrName = "lwk.in_place";
 
+/// On a kernel: if two of its stores to one buffer meet, they write the same.
+inline constexpr llvm::StringLiteral unorderedStoresAttrName =
+    "lwk.unordered_stores";
+
 /// On a kernel with ranges: the last is fastest in multiples of this length.
 inline constexpr llvm::StringLiteral rangeStepAttrName = "lwk.range_step";
 

@@ -155,6 +155,10 @@ void ABILowering::lowerKernel(func::FuncOp kernel) {
   }
   kernel.setType(
       builder.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  // The back end's scheduler looks for this.
+  if (kernel->removeAttr(unorderedStoresAttrName))
+    kernel->setAttr("passthrough",
+                    builder.getStrArrayAttr({"lanewise-unordered-stores"}));
   kernel->setAttr(
       "llvm.linkage",
       LLVM::LinkageAttr::get(builder.getContext(), LLVM::Linkage::Internal));

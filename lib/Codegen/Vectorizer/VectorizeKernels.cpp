@@ -17,11 +17,24 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
+/// The stores of an ordinary nest meet only where a tile repeats a point.
+static bool hasUnorderedStores(func::FuncOp kernel) {
+  auto writers = llvm::make_filter_range(
+      kernel.getOps(), [](Operation &op) { return !isMemoryEffectFree(&op); });
+  if (!llvm::hasSingleElement(writers))
+    return false;
+  auto nest = dyn_cast<lwk::NestOp>(*writers.begin());
+  return nest && !nest.getSequentialDim();
+}
+
 namespace {
 struct VectorizeKernelsPass
     : lanewise::impl::VectorizeKernelsPassBase<VectorizeKernelsPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
+    if (hasUnorderedStores(kernel))
+      kernel->setDiscardableAttr(unorderedStoresAttrName,
+                                 UnitAttr::get(&getContext()));
     for (lwk::NestOp nest : getNests(kernel)) {
       FailureOr<Plan> plan = Plan::read(nest);
       if (failed(plan))
