@@ -3,13 +3,12 @@
 #include "Cone.h"
 
 #include "Body.h"
+#include "lanewise/Dialect/Kernel/ConstantReader.h"
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <cstring>
 
 using namespace mlir;
 using namespace lanewise;
@@ -90,14 +89,10 @@ Column Channels::read(lwk::LoadOp load) const {
       offset += step * static_cast<int64_t>(number % extent);
   }
 
-  std::vector<char> bytes = getData(load).getBytes();
-  unsigned width = getLaneWidth(load.getType());
+  lwk::ConstantReader reader(load);
   Column values;
-  for (int64_t offset : offsets) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &bytes.at(offset * width / 8), width / 8);
-    values.push_back(lwk::scalar::wrap(bits, width));
-  }
+  for (int64_t offset : offsets)
+    values.push_back(reader.read(offset));
   return values;
 }
 

@@ -3,6 +3,7 @@
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/Kernel/ConstantReader.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -24,25 +25,6 @@ struct Factor {
   lwk::LoadOp load;
   bool isUnsigned = false;
   int64_t offset = 0;
-};
-
-/// The elements that a load of constant data gives.
-class ConstantReader {
-public:
-  explicit ConstantReader(lwk::LoadOp load)
-      : bytes(Access(load).getRoot().getDefiningOp<lwk::DataOp>().getBytes()),
-        width(Access(load).getElementBytes()) {}
-
-  /// The element's bits, sign-extended.
-  int64_t read(int64_t index) const {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &bytes[index * width], width);
-    return llvm::SignExtend64(bits, 8 * width);
-  }
-
-private:
-  std::vector<char> bytes;
-  int64_t width;
 };
 
 /// One product of the old reduction, at a point of the new one. A product that
@@ -76,7 +58,7 @@ private:
   lwk::NestOp nest;
   lwk::ReduceOp reduce;
   Factor data, weights;
-  ConstantReader original;
+  lwk::ConstantReader original;
   /// The dimensions of the nest that the weights depend on, the fastest last.
   SmallVector<unsigned> channels;
 };
@@ -179,7 +161,7 @@ void Packer::addToResult(int64_t timesWeightSum) {
   auto bias =
       sum ? sum->getOperand(sum.getLhs() == result).getDefiningOp<lwk::LoadOp>()
           : nullptr;
-  std::optional<ConstantReader> biases;
+  std::optional<lwk::ConstantReader> biases;
   if (loadsConstant(bias) &&
       llvm::all_of(llvm::seq(nest.getRank()), [&](unsigned dim) {
         return llvm::is_contained(channels, dim) ||
