@@ -69,6 +69,7 @@ def test_describes_its_ports(demo):
         ("1-é.o", {}),
         ("m.o", {"target": "arm64-apple-macos"}),
         ("m.a", {"cpu": "cortex-a55", "name": "Blend"}),
+        ("m.so", {}),
     ],
 )
 def test_saves_what_the_command_writes(demo, tmp_path, name, options):
