@@ -26,10 +26,9 @@ static Function *startFunction(IRBuilder<> &builder, Module &module,
 }
 
 static void endWithCall(IRBuilder<> &builder, Function &entry,
-                        ArrayRef<Value *> arguments,
-                        CallInst::TailCallKind kind) {
+                        ArrayRef<Value *> arguments) {
   CallInst *call = builder.CreateCall(&entry, arguments);
-  call->setTailCallKind(kind);
+  call->setTailCall();
   call->setIsNoInline();
   builder.CreateRetVoid();
 }
@@ -82,8 +81,7 @@ void exportRun(Function &entry, const ModelInterface &interface) {
   }
   arguments.resize(entry.arg_size(),
                    ConstantPointerNull::get(builder.getPtrTy()));
-  // The kernels are then always two calls deep, where `bench` looks for them.
-  endWithCall(builder, entry, arguments, CallInst::TCK_NoTail);
+  endWithCall(builder, entry, arguments);
 }
 
 Function *createCheckedEntry(Function &entry, const ModelInterface &interface) {
@@ -122,7 +120,7 @@ Function *createCheckedEntry(Function &entry, const ModelInterface &interface) {
     passOfContext(offsetof(lanewise_context, parallel));
     passOfContext(offsetof(lanewise_context, profiler));
   }
-  endWithCall(builder, entry, arguments, CallInst::TCK_Tail);
+  endWithCall(builder, entry, arguments);
   return checked;
 }
 
