@@ -74,9 +74,7 @@ void describeKernels(func::FuncOp source, func::FuncOp entry, Report &report) {
     kernel.sources = sources.lookup(call.getLoc());
 
     for (Value operand : call.getOperands()) {
-      if (auto part = operand.getDefiningOp<lwk::PartOp>())
-        operand = part.getSource();
-      auto alloc = operand.getDefiningOp<memref::AllocOp>();
+      auto alloc = lwk::getStorage(operand).getDefiningOp<memref::AllocOp>();
       if (!alloc || !alloc->hasAttr(workspaceOffsetAttrName))
         continue;
       auto offset = cast<IntegerAttr>(alloc->getAttr(workspaceOffsetAttrName));

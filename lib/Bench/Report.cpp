@@ -34,6 +34,9 @@ std::string formatBytes(uint64_t bytes) {
 }
 
 std::string KernelReport::listOps() const {
+  // Such as the rows that one strip leaves for the next.
+  if (sources.empty())
+    return "copy";
   return join(
       map_range(sources, [](const SourceOp &op) { return join(op.ops, "+"); }),
       ", ");

@@ -34,7 +34,7 @@ static StringRef dropLibraryVersion(StringRef path) {
 static Container chooseContainer(StringRef path) {
   if (path.ends_with(".a"))
     return Container::StaticLibrary;
-  if (dropLibraryVersion(path).ends_with(".so") || path.ends_with(".dylib"))
+  if (dropLibraryVersion(path).ends_with(".so"))
     return Container::SharedLibrary;
   return Container::Object;
 }
@@ -44,6 +44,9 @@ LogicalResult Command::compile(StringRef output,
   Location file = getPathLocation(model.path, context);
   if (output.empty() && !emit)
     return emitError(file, "-o must name the object file to write");
+  if (output.ends_with(".dylib") && !emit)
+    return emitError(file, "shared libraries are made for Linux and Android "
+                           "only; link a .o for macOS with Apple's tools");
   if (output.empty())
     output = "-";
   CodeArguments named = code;

@@ -48,10 +48,13 @@ static constexpr Format formats[] = {
      "ONNX or TFLite"},
     {"", ".onnxtxt .onnxtext .onnxjson", textONNX}};
 
-/// ONNX's own syntax, protobuf's text and JSON all begin with the version.
+/// ONNX's own syntax, protobuf's text and JSON all begin with a field's name.
 static bool isTextONNX(StringRef bytes) {
   StringRef start = bytes.ltrim("<{\" \t\r\n");
-  return start.starts_with("ir_version") || start.starts_with("irVersion");
+  return is_contained(
+      {"ir_version", "irVersion", "opset_import", "opsetImport",
+       "producer_name", "producerName"},
+      start.take_while([](char c) { return isAlpha(c) || c == '_'; }));
 }
 
 StringRef lanewise::describeOtherFormat(MemoryBufferRef file) {

@@ -87,7 +87,10 @@ static void evaluate(lw::SubOp op, Binary args) {
   addOrSubtract(args, -1, op.getOverflow(), op.getPowerOfTwo());
 }
 
-static Multiplier getProductMultiplier(Binary args) {
+static Multiplier getProductMultiplier(Operation *op, Binary args) {
+  if (op->hasAttr(lw::f64RatioAttrName))
+    return Multiplier::of(double{args.x.scale()} * args.y.scale() /
+                          args.out.scale());
   return Multiplier::of(args.x.scale() * args.y.scale() / args.out.scale());
 }
 
@@ -96,10 +99,7 @@ static void evaluate(lw::MulOp op, Binary args) {
     return args.mapFloats(std::multiplies());
   if (!args.out.isQuantized())
     return args.mapStored(std::multiplies(), op.getOverflow());
-  Multiplier rescale = op->hasAttr(lw::f64RatioAttrName)
-                           ? Multiplier::of(double{args.x.scale()} *
-                                            args.y.scale() / args.out.scale())
-                           : getProductMultiplier(args);
+  Multiplier rescale = getProductMultiplier(op, args);
   args.mapCentered([&](int64_t x, int64_t y) { return rescale(x * y); });
 }
 
@@ -183,14 +183,16 @@ static void evaluate(lw::PowOp, Binary args) {
   args.mapStored(integerPower);
 }
 
-static void evaluate(lw::PReluOp, Binary args) {
+static void evaluate(lw::PReluOp op, Binary args) {
   auto prelu = [](auto x, auto slope) { return x >= 0 ? x : x * slope; };
   if (args.out.isFloat())
     return args.mapFloats(prelu);
   if (!args.out.isQuantized())
     return args.mapStored(prelu);
-  auto positive = Multiplier::of(args.x.scale() / args.out.scale());
-  Multiplier negative = getProductMultiplier(args);
+  float from = args.x.scale(), to = args.out.scale();
+  auto positive = Multiplier::of(
+      op->hasAttr(lw::f64RatioAttrName) ? double{from} / to : from / to);
+  Multiplier negative = getProductMultiplier(op, args);
   args.mapCentered([&](int64_t x, int64_t slope) {
     return x >= 0 ? positive(x) : negative(x * slope);
   });

@@ -171,7 +171,8 @@ static Expected<std::vector<std::string>>
 getLauncher(const Target &target, const RunOptions &options) {
   bool isAArch64 = options.machine.triple.isAArch64();
   uint32_t lacking = target.getRequiredFeatures() & ~options.machine.extensions;
-  if (isAArch64 && !lacking && !options.rewrite)
+  if (isAArch64 && !lacking && !options.rewrite &&
+      options.emulatorArguments.empty())
     return std::vector<std::string>();
   ErrorOr<std::string> qemu = sys::findProgramByName("qemu-aarch64");
   if (!qemu)
@@ -187,6 +188,7 @@ getLauncher(const Target &target, const RunOptions &options) {
   std::vector<std::string> words = {
       *qemu, "-cpu",
       target.getRequiredFeatures() ? "cortex-a76" : "cortex-a53"};
+  append_range(words, options.emulatorArguments);
   return words;
 }
 

@@ -128,7 +128,7 @@ linkAArch64Program(ArrayRef<StringRef> objects,
     copy(section.bytes, program.bytes.begin() + section.offset);
   for (auto [file, sections] : zip_equal(files, loaded))
     listFunctions(*file, *sections, program);
-  if (Error error = rewrite(program))
+  if (Error error = rewrite ? rewrite(program) : Error::success())
     return error;
 
   ELF::Elf64_Ehdr header = {.e_ident = {0x7f, 'E', 'L', 'F', ELF::ELFCLASS64,

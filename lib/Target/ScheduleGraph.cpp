@@ -67,7 +67,7 @@ static bool areApart(const llvm::Value *a, const llvm::Value *b) {
 }
 
 /// The argument or global that an access touches, or null if that is unknown.
-/// One that may touch a constant instead, as padding does, counts as well.
+/// A padded load chooses between a buffer and a constant, and gives the buffer.
 static const llvm::Value *findBuffer(const MachineInstr &access) {
   if (!access.hasOneMemOperand() || !access.memoperands().front()->getValue())
     return nullptr;

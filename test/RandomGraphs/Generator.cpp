@@ -146,7 +146,7 @@ Value Generator::pointwise(RegisteredOperationName name, Value x) {
   for (StringAttr attribute : name.getAttributeNames())
     drawPointwiseAttribute(attribute, x, result);
   if (lw::isQuantized(result) &&
-      llvm::is_contained({"mul", "abs", "clamp", "leaky_relu"},
+      llvm::is_contained({"mul", "abs", "clamp", "leaky_relu", "prelu"},
                          name.stripDialect()))
     drawFlag(lw::f64RatioAttrName, 0.2);
   return addOp(name.getStringRef(), operands, result);

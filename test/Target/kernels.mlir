@@ -15,6 +15,10 @@
 //     WHOLE: ld{{[rp]}} q
 // WHOLE-NOT: .d[1], x
 
+// LLVM would schedule the A76 as an A57.
+// RUN: lanewise compile %t/sum.mlir --cpu cortex-a76 --emit llvm | FileCheck %s --check-prefix=TWIN
+// TWIN: "tune-cpu"="neoverse-n1"
+
 // RUN: lanewise compile %t/sum.mlir --emit llvm | FileCheck %s --check-prefix=APART
 // RUN: lanewise compile %t/sum.mlir --emit llvm --in-place | FileCheck %s --check-prefix=IN-PLACE
 

@@ -181,6 +181,11 @@ def test_other_formats_are_named(name, contents, advice, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:The onnxtxt format is experimental")
+def test_text_onnx_need_not_begin_with_its_version(tmp_path):
+    (tmp_path / "m.onnx").write_text('<opset_import: ["": 20], ir_version: 10> g () => () {}')
+    assert "an ONNX model as text" in refuse("check", tmp_path / "m.onnx")
+
+
 @pytest.mark.parametrize("extension", ["onnxtxt", "textproto", "json"])
 def test_text_onnx_is_named_and_its_advice_works(extension, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

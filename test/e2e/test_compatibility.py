@@ -1,5 +1,6 @@
 """What earlier releases wrote, and what was written for them, still works."""
 
+import json
 import functools
 import re
 import shutil
@@ -114,3 +115,15 @@ def test_program_of_the_compilers_c_api(folder, program):
 @pytest.mark.parametrize("program", sorted(FROZEN.glob("python-*/program.py")), ids=label)
 def test_python_program(program):
     assert call(sys.executable, "-W", "error", program) == "passed\n"
+
+
+def test_the_cycles_command_times_a_marked_region(tmp_path):
+    """Each of the 2,000 additions waits for the one before."""
+    loop = "mov x2, #100\n1: .rept 20\nadd x0, x0, x2\n.endr\nsubs x2, x2, #1\nb.ne 1b"
+    source = (
+        f".globl _start\n_start: hint #126\n{loop}\nhint #127\nmov x0, #0\nmov x8, #93\nsvc #0\n"
+    )
+    gcc = ["aarch64-linux-gnu-gcc", "-static", "-nostdlib", "-xassembler", "-"]
+    call(*gcc, "-o", tmp_path / "program", input=source)
+    line = call(BUILD / "bin/lanewise-cycles", "--core", "neoverse-n1", tmp_path / "program")
+    assert json.loads(line) == {"instructions": 2201, "neoverse-n1": pytest.approx(2000, rel=0.02)}

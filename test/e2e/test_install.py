@@ -160,11 +160,13 @@ def test_compiler_example(tmp_path):
     for file in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
         assert not re.search(f"{re.escape(str(ROOT))}/|{re.escape(str(BUILD))}/", file.read_text())
     source = shutil.copytree(ROOT / "examples/compiler", tmp_path / "compiler")
-    frozen = ROOT / "test/compatibility/libraries-1"
+    frozen = ROOT / "test/compatibility"
     with (source / "CMakeLists.txt").open("a") as project:
-        project.write(f'add_subdirectory("{frozen}" frozen)\n')
+        project.write(f'add_subdirectory("{frozen}/libraries-1" frozen)\n')
+        project.write(f'add_subdirectory("{frozen}/cycles-1" cycles)\n')
     folder = build(source, prefix, "-DCMAKE_CXX_COMPILER=clang++-22")
     assert call(folder / "frozen/program", cwd=tmp_path) == "passed\n"
+    assert call(folder / "cycles/cycles") == "passed\n"
 
     done = subprocess.run(
         [folder / "host-compiler", source / "mixed.mlir"], capture_output=True, text=True

@@ -82,6 +82,7 @@ def test_refusals(folder):
     )
     for output, target in [("m.so", "aarch64-none-elf"), ("m.dylib", "arm64-apple-macos")]:
         assert "Linux and Android only" in refuse("compile", DEMO, "-o", output, "--target", target)
+    assert "Linux and Android only" in refuse("compile", DEMO, "-o", "m.dylib")
     assert not [*folder.glob("m.*"), *folder.glob("tmp/*")]
 
 

@@ -1,5 +1,6 @@
 """Chains that run depth first: their workspace, and that no bit changes."""
 
+import json
 import re
 
 import numpy as np
@@ -72,6 +73,24 @@ def test_strips_give_what_whole_tensors_give(shape, target, flags, tmp_path):
     x = np.random.default_rng(0).integers(-99, 99, shape).astype(np.float32)
     [got] = run_model(model, [x], 1, target, *flags)
     assert difference(got, pools(x)) is None
+
+
+def test_another_compiler_can_take_strips_over(tmp_path):
+    shape = (1, 301, 37, 12)
+    passes = ["--lw-to-linalg", "--lw-linalg-to-vector", "--lw-expand-to-upstream"]
+    module = call(BUILD / "bin/lanewise-opt", *passes, write_pools(tmp_path, shape))
+    assert "memref.view" in module
+    x = np.random.default_rng(0).integers(-99, 99, shape).astype(np.float32)
+    [got] = upstream.run(module, *[[(x, upstream.storage_type(x))]] * 2)
+    assert difference(got, pools(x)) is None
+
+
+def test_bench_shows_the_rolling_buffers_and_their_copies(tmp_path):
+    model = write_pools(tmp_path, (1, 301, 37, 12))
+    report = json.loads(succeed("bench", model, "--json"))
+    assert report["workspace_bytes"] == max(b["offset"] + b["bytes"] for b in report["workspace"])
+    assert min(buffer["first_kernel"] for buffer in report["workspace"]) == 0
+    assert "  copy  " in succeed("bench", model)
 
 
 @pytest.mark.parametrize("runner", [upstream.run_natively, upstream.run_on_aarch64])

@@ -200,6 +200,15 @@ def test_litert_2_multiplies_scales_in_f64(name, dtype, bias, agree, run):
     assert difference(run(g, x, flags=()), run(g, x)) is not None
 
 
+def test_litert_2_takes_the_ratios_of_prelu_in_f64(agree, run):
+    x = np.arange(-32768, 32768).astype("int16")
+    g = Graph()
+    operands = [g.input("int16", x.shape, scale=2.137e-4), g.constant(np.int8([37]), scale=0.00713)]
+    g.op("PRELU", operands, [g.tensor("int16", scale=1.771e-4)])
+    agree(g, x)
+    assert difference(run(g, x, flags=()), run(g, x)) is not None
+
+
 @pytest.mark.parametrize("bias", ["int32", "int64"])
 def test_16_bit_weights_round_alike_under_both_matches(bias, run):
     x = integers("int16", 1, 9, 9, 1)

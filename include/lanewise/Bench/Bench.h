@@ -8,6 +8,9 @@
 namespace lanewise {
 
 struct BenchArguments {
+  /// For callers that want one clock for all cores.
+  static constexpr double defaultGigahertz = 2;
+
   /// The core to model. Empty means the one that the code is for.
   std::string core;
   /// None means the board's.

@@ -16,6 +16,7 @@
 #define LANEWISE_BENCH_CYCLEMODEL_H
 
 #include "lanewise/Bench/Board.h"
+#include "lanewise/Bench/InstructionLog.h"
 
 #include "llvm/Support/Error.h"
 

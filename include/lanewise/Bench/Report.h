@@ -76,6 +76,8 @@ struct Report {
   /// The last `textColumns` of each row are text, and the rest are figures.
   std::vector<std::vector<std::string>> tabulate() const;
   static constexpr size_t textColumns = 3;
+  /// The figures that every report has. A modelled one has more.
+  static constexpr size_t numberColumns = 6;
 };
 
 /// "1.25 ms"

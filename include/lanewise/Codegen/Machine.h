@@ -20,8 +20,8 @@ lwk::MachineAttr fillInCosts(lwk::MachineAttr machine);
 /// LLVM's name of the core whose pipeline model suits `cpu` best.
 llvm::StringRef getSchedulingModel(llvm::StringRef cpu);
 
-/// Whether the core loads 8 bytes a cycle and issues in order. Such a core does
-/// other work between two loads, but not within a pair.
+/// Whether the core loads 8 bytes a cycle and issues in order. There, two loads
+/// beat one `ldp`, since other work can issue between them.
 bool hasNarrowLoads(llvm::StringRef cpu);
 
 } // namespace lanewise

@@ -50,9 +50,9 @@ struct ProgramImage {
 
 /// Links AArch64 objects without writable data, one of which has `_start`, into
 /// the bytes of a static Linux program. `rewrite` may change it first.
-llvm::Expected<std::string>
-linkAArch64Program(llvm::ArrayRef<llvm::StringRef> objects,
-                   llvm::function_ref<llvm::Error(ProgramImage &)> rewrite);
+llvm::Expected<std::string> linkAArch64Program(
+    llvm::ArrayRef<llvm::StringRef> objects,
+    llvm::function_ref<llvm::Error(ProgramImage &)> rewrite = nullptr);
 
 } // namespace lanewise
 

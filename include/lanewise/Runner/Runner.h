@@ -26,6 +26,8 @@ enum class GuardSide { End, Start, Both, Misaligned };
 
 struct RunOptions {
   GuardSide guard = GuardSide::End;
+  /// If there are any, QEMU is used even on an AArch64 machine.
+  std::vector<std::string> emulatorArguments;
   /// If set, may change an AArch64 program, which then runs under QEMU. It is
   /// told where the inputs, the outputs, the workspace and the stack will lie.
   std::function<llvm::Error(ProgramImage &, llvm::ArrayRef<llvm::AddressRange>)>

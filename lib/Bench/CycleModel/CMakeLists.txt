@@ -2,6 +2,7 @@ add_lanewise_library(LanewiseCycleModel
   Board.cpp
   CycleModel.cpp
   InOrderPipeline.cpp
+  InstructionLog.cpp
   InstructionSet.cpp
   Memory.cpp
   OutOfOrderPipeline.cpp

@@ -4,9 +4,9 @@
 #define LANEWISE_LIB_CODEGEN_ARITHMETIC_BODY_H
 
 #include "Ranges.h"
-#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace lanewise {

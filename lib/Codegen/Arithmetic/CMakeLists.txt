@@ -15,7 +15,6 @@ add_lanewise_library(LanewiseArithmetic
   ExpandToUpstream.cpp
   FloatEmulation.cpp
   Floats.cpp
-  LaneBuilder.cpp
   LLVMWorkarounds.cpp
   Narrowing.cpp
   Products.cpp

@@ -3,9 +3,9 @@
 #ifndef LANEWISE_LIB_CODEGEN_ARITHMETIC_CONE_H
 #define LANEWISE_LIB_CODEGEN_ARITHMETIC_CONE_H
 
-#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
 #include "lanewise/Codegen/Arithmetic/Program.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
 
 #include <map>
 

@@ -48,6 +48,45 @@ static Value expandView(LaneBuilder &b, lwk::ViewOp op) {
                                            b.getIndexAttr(0), sizes, strides);
 }
 
+/// Upstream shifts a buffer without changing its layout only if it is a view of
+/// bytes, so the allocation becomes one.
+static Value viewBytes(LaneBuilder &b, ViewLikeOpInterface op, Value elements) {
+  auto type = cast<MemRefType>(op.getViewDest().getType());
+  int64_t width = type.getElementTypeBitWidth() / 8;
+  auto alloc =
+      lwk::getStorage(op.getViewSource()).getDefiningOp<memref::AllocOp>();
+  Value bytes = alloc;
+  if (!alloc.getType().getElementType().isInteger(8)) {
+    LaneBuilder early(alloc);
+    bytes = memref::AllocOp::create(
+        early, MemRefType::get(alloc.getType().getNumElements() * width,
+                               b.getI8Type()));
+    Value whole =
+        memref::ViewOp::create(early, alloc.getType(), bytes,
+                               early.get(b.getIndexType(), 0), ValueRange());
+    alloc.replaceAllUsesWith(whole);
+  }
+  return memref::ViewOp::create(b, type, bytes, b.mul(elements, width),
+                                ValueRange());
+}
+
+static Value expandWindow(LaneBuilder &b, lwk::WindowOp op) {
+  return viewBytes(b, op, b.neg(op.getOrigin()));
+}
+
+static Value expandPart(LaneBuilder &b, lwk::PartOp op) {
+  return viewBytes(b, op, b.get(b.getIndexType(), op.getOffset()));
+}
+
+static bool hasUpstreamForm(Operation *op) {
+  if (!isa<lwk::WindowOp, lwk::PartOp>(op))
+    return op->hasTrait<OpTrait::Elementwise>() ||
+           isa<lwk::DataOp, lwk::ViewOp, lwk::PickOp>(op);
+  auto alloc = op->getOperand(0).getDefiningOp<memref::AllocOp>();
+  return alloc && alloc.getType().hasStaticShape() &&
+         alloc.getType().getRank() == 1;
+}
+
 static DictionaryAttr dropOwnAttributes(DictionaryAttr attributes) {
   return DictionaryAttr::get(
       attributes.getContext(),
@@ -91,8 +130,7 @@ struct ExpandToUpstream : PassWrapper<ExpandToUpstream, OperationPass<>> {
       if (!isa_and_present<lwk::KernelDialect>(op->getDialect()))
         return success();
       ops.push_back(op);
-      if (!op->hasTrait<OpTrait::Elementwise>() &&
-          !isa<lwk::DataOp, lwk::ViewOp>(op))
+      if (!hasUpstreamForm(op))
         return op->emitOpError("has no form in upstream's dialects");
       return success();
     });
@@ -104,6 +142,8 @@ struct ExpandToUpstream : PassWrapper<ExpandToUpstream, OperationPass<>> {
     addRewrite(patterns, lookUpInTensor);
     addRewrite(patterns, expandData);
     addRewrite(patterns, expandView);
+    addRewrite(patterns, expandWindow);
+    addRewrite(patterns, expandPart);
     // It fails only at a limit on rewrites, and there is none.
     (void)applyOpPatternsGreedily(
         ops, std::move(patterns),

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_LIB_CODEGEN_ARITHMETIC_LINEARBOUNDS_H
 #define LANEWISE_LIB_CODEGEN_ARITHMETIC_LINEARBOUNDS_H
 
-#include "Interval.h"
+#include "lanewise/Support/Interval.h"
 
 #include <optional>
 #include <vector>

@@ -3,7 +3,7 @@
 #include "Ranges.h"
 
 #include "Cone.h"
-#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
 
 using namespace mlir;
 using namespace lanewise;

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_LIB_CODEGEN_ARITHMETIC_RANGES_H
 #define LANEWISE_LIB_CODEGEN_ARITHMETIC_RANGES_H
 
-#include "Interval.h"
+#include "lanewise/Support/Interval.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 
 namespace lanewise {

@@ -2,10 +2,12 @@
 
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "lanewise/Dialect/Kernel/Lanes.h"
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -138,6 +140,28 @@ static Value expandDot4(LaneBuilder &b, lwk::Dot4Op op) {
   return sum;
 }
 
+static Value expandPick(LaneBuilder &b, lwk::PickOp op) {
+  SmallVector<Value> registers(op.getRegisters());
+  // All positions beyond the registers then meet a zero.
+  registers.push_back(b.get(op.getType(), 0));
+  Value positions =
+      b.min(op.getPositions(), op.getRegisters().size() * getNumLanes(op),
+            /*isUnsigned=*/true);
+  Value row = concatenate(
+      [&](Value x, Value y, ArrayRef<int64_t> mask) -> Value {
+        return vector::ShuffleOp::create(b, x, y, mask);
+      },
+      registers);
+  auto pick = [&](Value position) -> Value {
+    Value index = arith::IndexCastUIOp::create(b, b.getIndexType(), position);
+    return vector::ExtractOp::create(b, row, OpFoldResult(index));
+  };
+  return vector::FromElementsOp::create(
+      b, op.getType(),
+      llvm::map_to_vector(
+          vector::ToElementsOp::create(b, positions).getElements(), pick));
+}
+
 static Value expandFreeze(LaneBuilder &b, lwk::FreezeOp op) {
   return LLVM::FreezeOp::create(b, op.getInput());
 }
@@ -154,5 +178,6 @@ void lanewise::populateScalarExpansions(RewritePatternSet &patterns) {
   addRewrite(patterns, expandSubSat);
   addRewrite(patterns, expandAbsDiff);
   addRewrite(patterns, expandDot4);
+  addRewrite(patterns, expandPick);
   addRewrite(patterns, expandFreeze);
 }

@@ -53,8 +53,8 @@ int64_t LinearForm::at(ArrayRef<int64_t> point) const {
   return value;
 }
 
-IndexRange LinearForm::over(ArrayRef<int64_t> extents) const {
-  IndexRange range{constant, constant};
+Interval LinearForm::over(ArrayRef<int64_t> extents) const {
+  Interval range{constant, constant};
   for (auto [factor, extent] : llvm::zip(dims, extents))
     (factor < 0 ? range.low : range.high) +=
         factor * (ShapedType::isDynamic(extent) ? openExtentBound : extent - 1);
@@ -267,7 +267,7 @@ LogicalResult lanewise::restateOn(Access access, Value buffer) {
     }
     index.constant = rest.constant / stride;
     rest.constant %= stride;
-    if (IndexRange range = index.over(domain);
+    if (Interval range = index.over(domain);
         range.low < 0 || range.high >= extent)
       return failure();
     indices.push_back(index.toExpr(buffer.getContext()));
@@ -295,7 +295,7 @@ static void simplifyGuard(Operation *op) {
   bool possible = true;
   for (AffineExpr inequality : getGuard(op)) {
     LinearForm form(inequality, domain.size());
-    IndexRange range = form.over(domain);
+    Interval range = form.over(domain);
     possible &= range.high >= 0;
     if (range.low < 0)
       open.insert(form.toExpr(op->getContext()));

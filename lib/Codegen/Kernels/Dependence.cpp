@@ -32,7 +32,7 @@ static bool neverMeet(LinearForm a, Access first, LinearForm b, Access second,
         slope = 0;
     return form.over(lwk::getDomain(access.getOperation()));
   };
-  IndexRange x = getRange(a, first), y = getRange(b, second);
+  Interval x = getRange(a, first), y = getRange(b, second);
   return (x.high < y.low || y.high < x.low) &&
          (!period ||
           std::max(x.high, y.high) - std::min(x.low, y.low) < period);

@@ -325,6 +325,14 @@ void LowerABIPass::runOnOperation() {
     getOperation().emitError("needs one public function, made of kernel calls");
     return signalPassFailure();
   }
+  WalkResult chosen = entries.front().walk([](Operation *op) -> WalkResult {
+    for (Value result : op->getResults())
+      if (isa<MemRefType>(result.getType()) && !lwk::hasOnePlace(result))
+        return op->emitOpError("gives a buffer that may be one of several");
+    return success();
+  });
+  if (chosen.wasInterrupted())
+    return signalPassFailure();
   ABILowering lowering(getOperation());
   lowering.lowerEntry(entries.front());
   for (func::FuncOp kernel : kernels) {

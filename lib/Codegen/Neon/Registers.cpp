@@ -11,13 +11,9 @@
 using namespace mlir;
 using namespace lanewise;
 
-int64_t neon::getLaneCount(Value vector) {
-  return cast<VectorType>(vector.getType()).getNumElements();
-}
-
-Value neon::sliceLanes(LaneBuilder &b, Value vector, int64_t first,
-                       int64_t count) {
-  int64_t size = getLaneCount(vector);
+Value neon::takePiece(LaneBuilder &b, Value vector, int64_t first,
+                      int64_t count) {
+  int64_t size = getNumLanes(vector);
   if (first == 0 && count == size)
     return vector;
   auto type = VectorType::get(count, getElementTypeOrSelf(vector));
@@ -40,46 +36,37 @@ Value neon::sliceLanes(LaneBuilder &b, Value vector, int64_t first,
   // LLVM moves a half that was hoisted back to the instruction that can read it
   // in place, but only if the shuffle's other source is poison.
   Value source = shuffle ? shuffle.getV1() : vector;
-  Value other = *llvm::max_element(mask) < getLaneCount(source)
+  Value other = *llvm::max_element(mask) < getNumLanes(source)
                     ? ub::PoisonOp::create(b, source.getType())
                     : Value(shuffle.getV2());
   return b.createOrFold<vector::ShuffleOp>(source, other, mask);
 }
 
 Value neon::reinterpretLanes(LaneBuilder &b, Value vector, unsigned width) {
-  int64_t lanes = getLaneCount(vector) * getLaneWidth(vector) / width;
+  int64_t lanes = getNumLanes(vector) * getLaneWidth(vector) / width;
   return b.createOrFold<vector::BitCastOp>(
       VectorType::get(lanes, b.getIntegerType(width)), vector);
 }
 
-static Value concatenate(LaneBuilder &b, ArrayRef<Value> pieces) {
-  if (pieces.size() == 1)
-    return pieces.front();
-  size_t half = llvm::PowerOf2Ceil(pieces.size()) / 2;
-  Value low = concatenate(b, pieces.take_front(half));
-  int64_t lanes = neon::getLaneCount(low);
-  Value high =
-      neon::sliceLanes(b, concatenate(b, pieces.drop_front(half)), 0, lanes);
-  return vector::ShuffleOp::create(b, low, high,
-                                   llvm::to_vector(llvm::seq(2 * lanes)));
-}
-
 Value neon::mapPieces(LaneBuilder &b, ValueRange operands, int64_t lanes,
                       function_ref<Value(ArrayRef<Value>)> compute) {
-  int64_t size = getLaneCount(operands.front());
+  int64_t size = getNumLanes(operands.front());
   SmallVector<Value> results;
   for (int64_t first = 0; first < size; first += lanes)
     results.push_back(compute(llvm::map_to_vector(operands, [&](Value operand) {
-      return sliceLanes(b, operand, first, lanes);
+      return takePiece(b, operand, first, lanes);
     })));
+  auto shuffle = [&](Value x, Value y, ArrayRef<int64_t> mask) -> Value {
+    return vector::ShuffleOp::create(b, x, y, mask);
+  };
   // `compute` may join lanes, in the same ratio for each piece.
-  return sliceLanes(b, concatenate(b, results), 0,
-                    size * getLaneCount(results.front()) / lanes);
+  return takePiece(b, concatenate(shuffle, results), 0,
+                   size * getNumLanes(results.front()) / lanes);
 }
 
 int64_t neon::getRegisterLanes(Value vector) {
   int64_t lanes = registerBits / getLaneWidth(vector);
-  return lanes > 2 && getLaneCount(vector) <= lanes / 2 ? lanes / 2 : lanes;
+  return lanes > 2 && getNumLanes(vector) <= lanes / 2 ? lanes / 2 : lanes;
 }
 
 Value neon::callIntrinsic(LaneBuilder &b, const Twine &name, Type result,

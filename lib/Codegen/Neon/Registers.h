@@ -3,17 +3,16 @@
 #ifndef LANEWISE_LIB_CODEGEN_NEON_REGISTERS_H
 #define LANEWISE_LIB_CODEGEN_NEON_REGISTERS_H
 
-#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
+#include "lanewise/Dialect/Kernel/Lanes.h"
 
 namespace lanewise::neon {
 
 inline constexpr unsigned registerBits = 128;
 
-int64_t getLaneCount(mlir::Value vector);
-
-/// `count` lanes of `vector`, from `first` on. Those past its end are poison.
-mlir::Value sliceLanes(LaneBuilder &b, mlir::Value vector, int64_t first,
-                       int64_t count);
+/// `sliceLanes`, in the forms that LLVM's instruction selector matches.
+mlir::Value takePiece(LaneBuilder &b, mlir::Value vector, int64_t first,
+                      int64_t count);
 
 /// The bytes of `vector`, as lanes of `width` bits.
 mlir::Value reinterpretLanes(LaneBuilder &b, mlir::Value vector,

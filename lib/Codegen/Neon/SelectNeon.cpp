@@ -3,6 +3,7 @@
 #include "Lookup.h"
 #include "Registers.h"
 #include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Dialect/Kernel/KernelOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -67,6 +68,13 @@ static Value selectJoin(LaneBuilder &b, lwk::JoinOp op) {
     Value zipped = vector::InterleaveOp::create(b, halves[1], halves[0]);
     return reinterpretLanes(b, zipped, getLaneWidth(op.getType()));
   });
+}
+
+static Value selectPick(LaneBuilder &b, lwk::PickOp op) {
+  SmallVector<Value> operands(op.getRegisters());
+  operands.push_back(op.getPositions());
+  return callIntrinsic(b, "tbl" + Twine(op.getRegisters().size()), op.getType(),
+                       operands);
 }
 
 static Value selectRound(LaneBuilder &b, lwk::RoundOp op) {
@@ -180,10 +188,10 @@ static Value selectDot4(LaneBuilder &b, lwk::Dot4Op op, bool hasDotProduct) {
       return callIntrinsic(b, "sdot", type, {words[0], lhs, rhs});
     SmallVector<Value> pairSums;
     for (int64_t first : {0, 8}) {
-      Value half = sliceLanes(b, lhs, first, 8);
+      Value half = takePiece(b, lhs, first, 8);
       Value products =
           callIntrinsic(b, "smull", withLaneWidth(half.getType(), 16),
-                        {half, sliceLanes(b, rhs, first, 8)});
+                        {half, takePiece(b, rhs, first, 8)});
       pairSums.push_back(callIntrinsic(b, "saddlp", type, products));
     }
     return b.add(words[0], callIntrinsic(b, "addp", type, pairSums));
@@ -257,7 +265,7 @@ static Value matchPairs(LaneBuilder &b, Value lhs, Value rhs) {
   auto even = lhs.getDefiningOp<vector::ShuffleOp>(),
        odd = rhs.getDefiningOp<vector::ShuffleOp>();
   if (!even || !odd || even->getOperands() != odd->getOperands() ||
-      getLaneCount(even) * getLaneWidth(even) < 64)
+      getNumLanes(even) * getLaneWidth(even) < 64)
     return {};
   if (even.getMask().front() > odd.getMask().front())
     std::swap(even, odd);
@@ -298,9 +306,9 @@ static Value combinePairs(LaneBuilder &b, StringRef name, Value lhs,
     return {};
   int64_t lanes = getRegisterLanes(lhs);
   return mapPieces(b, run, 2 * lanes, [&](ArrayRef<Value> piece) {
-    Value low = sliceLanes(b, piece[0], 0, lanes);
+    Value low = takePiece(b, piece[0], 0, lanes);
     return callIntrinsic(b, name, low.getType(),
-                         {low, sliceLanes(b, piece[0], lanes, lanes)});
+                         {low, takePiece(b, piece[0], lanes, lanes)});
   });
 }
 
@@ -352,6 +360,7 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     addSelection(patterns, selectSubSat);
     addSelection(patterns, selectAbsDiff);
     addSelection(patterns, selectJoin);
+    addSelection(patterns, selectPick);
     addSelection(patterns, selectRound);
     addSelection(patterns, selectNarrow);
     addSelection(patterns, selectMultiply);

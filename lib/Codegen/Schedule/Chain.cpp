@@ -12,8 +12,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// The factor by which `offset` moves like `guard`, along the dimensions of
-/// that, or 0.
+/// The number k such that, along each dimension of `guard`, `offset` moves k
+/// times as fast. It is 0 if there is none.
 static int64_t findProportion(const LinearForm &offset,
                               const LinearForm &guard) {
   int64_t factor = 0;
@@ -29,11 +29,11 @@ static int64_t findProportion(const LinearForm &offset,
 
 /// The offsets of an access with its first `fixed` dimensions at 0. Padding to
 /// the sides is left out, or a window would seem to need a row more.
-static IndexRange findReach(Access access, unsigned fixed) {
+static Interval findReach(Access access, unsigned fixed) {
   SmallVector<int64_t> domain = lwk::getDomain(access.getOperation());
   std::fill_n(domain.begin(), fixed, 1);
   LinearForm offset = access.getOffset();
-  IndexRange reach = offset.over(domain);
+  Interval reach = offset.over(domain);
   // Two guards on the same dimensions would cut the same elements off twice.
   llvm::SmallBitVector cutLow(domain.size()), cutHigh(domain.size());
   for (AffineExpr inequality : getGuard(access.getOperation())) {
@@ -78,9 +78,9 @@ static std::optional<Stage> makeStage(const NestSweeps &sweeps, int64_t batch) {
   return Stage{&sweeps, 0, extents[0] / batch};
 }
 
-/// Whether each part of the batch has its own part of the buffer. An access
-/// then cannot reach into a neighbour's: it would leave the buffer in the first
-/// or the last part, as no guard tells the parts apart.
+/// Whether each image of the batch has its own equal share of the buffer. Then
+/// no access reaches into a neighbour's share: it has no guard on the batch, so
+/// it would also reach outside the buffer in the first or the last image.
 static bool keepsPartsApart(const Chain &chain, const Link &link) {
   return llvm::all_of(link.sweeps, [&](auto entry) {
     const Stage &stage = chain.stages[entry.first];

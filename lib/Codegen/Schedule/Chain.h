@@ -22,7 +22,7 @@ struct Sweep {
   /// False if that formula does not hold, as for a gather or a strided view.
   bool isLinear = false;
   int64_t stride = 0;
-  IndexRange reach;
+  Interval reach;
 };
 
 /// What all chains that hold a nest need to know about it.
@@ -30,7 +30,7 @@ struct NestSweeps {
   explicit NestSweeps(lwk::NestOp nest);
 
   lwk::NestOp nest;
-  /// Along the first dimension, and along the second at the first's start.
+  /// Along dimension 0; and along dimension 1, with dimension 0 held at zero.
   llvm::SmallVector<Sweep, 0> along[2];
   bool guardsFirstDim = false;
 };

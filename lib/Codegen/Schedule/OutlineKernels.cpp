@@ -2,6 +2,7 @@
 
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/Kernel/KernelAttrs.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -19,14 +20,14 @@ using namespace lanewise;
 /// Makes `accesses`, which are all that a nest has of one buffer, index only
 /// the part that they reach.
 static void narrowToPart(ArrayRef<Access> accesses) {
-  IndexRange reach{std::numeric_limits<int64_t>::max(), 0};
+  Interval reach{std::numeric_limits<int64_t>::max(), 0};
   for (Access access : accesses) {
     MemRefType type = access.getType();
     if (type.getRank() != 1 || !type.hasStaticShape() ||
         !type.getLayout().isIdentity() || access.getMap().getNumSymbols() ||
         !getGuard(access.getOperation()).empty())
       return;
-    IndexRange own =
+    Interval own =
         access.getOffset().over(lwk::getDomain(access.getOperation()));
     reach = {std::min(reach.low, own.low), std::max(reach.high, own.high)};
   }
@@ -70,6 +71,9 @@ static func::FuncOp buildKernel(lwk::NestOp nest,
   auto kernel = func::FuncOp::create(nest.getLoc(), "kernel",
                                      builder.getFunctionType({}, {}));
   kernel.setPrivate();
+  for (StringRef name : {lwk::machineAttrName, lwk::optionsAttrName})
+    if (Attribute own = nest->getParentOfType<func::FuncOp>()->getAttr(name))
+      kernel->setAttr(name, own);
   Block *body = kernel.addEntryBlock();
   builder.setInsertionPointToEnd(body);
 
@@ -130,9 +134,11 @@ struct OutlineKernelsPass
       size_t hash = hashBody(kernel);
       auto [begin, end] = kernels.equal_range(hash);
       auto twin = std::find_if(begin, end, [&](auto &entry) {
-        return OperationEquivalence::isRegionEquivalentTo(
-            &entry.second.getBody(), &kernel.getBody(),
-            OperationEquivalence::IgnoreLocations);
+        return entry.second->getDiscardableAttrDictionary() ==
+                   kernel->getDiscardableAttrDictionary() &&
+               OperationEquivalence::isRegionEquivalentTo(
+                   &entry.second.getBody(), &kernel.getBody(),
+                   OperationEquivalence::IgnoreLocations);
       });
       if (twin != end) {
         kernel.erase();

@@ -4,6 +4,7 @@
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 #include <map>
 #include <random>
@@ -26,7 +27,8 @@ struct Tenant {
   unsigned first = 0, last = 0;
   /// Breaks ties, so that the plan is the same on every run.
   size_t number = 0;
-  /// Orders the allocations. The block would count anew after each move.
+  /// Its rank among the allocations. Asking the block would be slow, since each
+  /// move makes that number all its ops again.
   size_t position = number;
   size_t stores = 0;
   /// Whether only nests touch it, by its own indices.
@@ -221,7 +223,7 @@ static void placeInOneSweep(MutableArrayRef<Tenant> tenants, size_t numSteps) {
   }
 }
 
-/// Whether the lifetimes, for each step of which `place` works, are too long.
+/// Whether `place` would be slow: it works through each step of each lifetime.
 static bool isCrowded(ArrayRef<Tenant> tenants) {
   constexpr size_t allowedSteps = 1 << 17, allowedStepsEach = 16;
   size_t steps = 0;
@@ -237,6 +239,11 @@ void PlanWorkspacePass::runOnOperation() {
   getOperation().walk([&](memref::AllocOp alloc) {
     MemRefType type = alloc.getType();
     BufferUses uses(alloc);
+    if (!uses.complete && alloc->getParentOfType<LoopLikeOpInterface>()) {
+      alloc.emitOpError("may outlive its turn of the loop, so one place in the "
+                        "workspace cannot hold it");
+      return signalPassFailure();
+    }
     std::optional<Liveness::Span> span = liveness.getSpan(alloc);
     if (!type.hasStaticShape() || uses.returned || !span || numSteps == 0)
       return;

@@ -70,12 +70,11 @@ private:
 /// What a byte of workspace is worth once the caches cannot hold it: the system
 /// takes about 1,000 cycles to hand a page of 4,096 over.
 static constexpr double workspaceCyclesPerByte = 0.25;
-/// The share of a chain's time that is given for shorter strips, which need
-/// less workspace.
+/// Shorter strips need less workspace, so they may be slower by this share.
 static constexpr double thrift = 0.02;
 /// Strips that fit no cache grow only until the carry is this small a part.
 static constexpr int64_t stepsPerCarry = 4;
-/// They are also at most so many times as large as the leanest that pay.
+/// A strip that fits no cache may be so many times the smallest that gains.
 static constexpr double maxWaste = 8;
 /// How many threads the caller is taken to have.
 static constexpr double usualThreads = 4;
@@ -245,7 +244,7 @@ std::optional<Choice> ChainChooser::chooseStrips(size_t first,
       *llvm::min_element(choices, [](const Choice &a, const Choice &b) {
         return a.workingSet < b.workingSet;
       });
-  // What was given for a smaller workspace does not count against the chain.
+  // Chains compete by their fastest strips, even if shorter ones are taken.
   leanest.gain = best;
   return leanest;
 }

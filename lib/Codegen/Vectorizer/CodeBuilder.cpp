@@ -79,6 +79,10 @@ Value CodeBuilder::share(Operation *op) {
   return op->getResult(0);
 }
 
+Value CodeBuilder::operator()(Value a, Value b, ArrayRef<int64_t> mask) {
+  return make<vector::ShuffleOp>(a, b, mask);
+}
+
 Operation *CodeBuilder::createNamed(StringRef name, Value lhs, Value rhs) {
   return detached.create(loc, detached.getStringAttr(name), {lhs, rhs},
                          lhs.getType());

@@ -21,6 +21,9 @@ public:
   mlir::Value make(Args &&...args) {
     return insert(Op::create(detached, loc, std::forward<Args>(args)...));
   }
+  /// A shuffle, which makes this a `Shuffler`.
+  mlir::Value operator()(mlir::Value a, mlir::Value b,
+                         llvm::ArrayRef<int64_t> mask);
   mlir::Value makeNamed(llvm::StringRef name, mlir::Value lhs, mlir::Value rhs);
   /// Takes over an op that is in no block and has one result.
   mlir::Value insert(mlir::Operation *op);

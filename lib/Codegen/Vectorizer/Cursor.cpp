@@ -17,8 +17,8 @@ Value Cursor::getMovingPart(CodeBuilder &code, const LinearForm &form) const {
   return sum;
 }
 
-IndexRange Cursor::getMovingRange(const LinearForm &form) const {
-  IndexRange range;
+Interval Cursor::getMovingRange(const LinearForm &form) const {
+  Interval range;
   for (const OpenLoop &loop : loops)
     if (loop.dim < form.dims.size())
       (form.dims[loop.dim] < 0 ? range.low : range.high) +=
@@ -26,8 +26,8 @@ IndexRange Cursor::getMovingRange(const LinearForm &form) const {
   return range;
 }
 
-IndexRange Cursor::getRange(const LinearForm &form) const {
-  IndexRange moving = getMovingRange(form), box = form.over(lengths);
+Interval Cursor::getRange(const LinearForm &form) const {
+  Interval moving = getMovingRange(form), box = form.over(lengths);
   int64_t start = form.at(origin) - form.constant;
   return {start + moving.low + box.low, start + moving.high + box.high};
 }

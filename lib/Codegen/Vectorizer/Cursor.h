@@ -35,9 +35,9 @@ struct Cursor {
 
   /// What the open loops add to `form`.
   mlir::Value getMovingPart(CodeBuilder &code, const LinearForm &form) const;
-  IndexRange getMovingRange(const LinearForm &form) const;
+  Interval getMovingRange(const LinearForm &form) const;
   /// The values of `form` over all of the box and all of the open loops.
-  IndexRange getRange(const LinearForm &form) const;
+  Interval getRange(const LinearForm &form) const;
   Verdict test(CodeBuilder &code, llvm::ArrayRef<LinearForm> guard,
                const Point &point) const;
   /// The points of the box along `dims`, the last dimension moving fastest.

@@ -22,7 +22,7 @@ public:
 
 private:
   bool isRanged(unsigned dim) { return !nest.getRangeOf(dim).empty(); }
-  IndexRange findInterior(unsigned dim, const Cursor &cursor) const;
+  Interval findInterior(unsigned dim, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
   void emitTile(Cursor cursor);
 
@@ -59,8 +59,8 @@ NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
 
 /// The positions along `dim`, from `low` up to but not including `high`, at
 /// which the guards that depend on it hold for the whole rest of the box.
-IndexRange NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
-  IndexRange interior{0, cursor.lengths[dim]};
+Interval NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
+  Interval interior{0, cursor.lengths[dim]};
   Cursor first = cursor;
   first.lengths[dim] = 1;
   for (AffineExpr inequality : inequalities) {

@@ -385,7 +385,8 @@ Plan Planner::expand(const Sketch &sketch) const {
   plan.reductionSteps.assign(sketch.steps.begin() + rank, sketch.steps.end());
   for (unsigned dim = 0; dim < rank; ++dim) {
     int64_t step = sketch.steps[dim];
-    // Without a remainder, the two plans are one.
+    // Without a remainder nothing overlaps, so the plan need not be tried
+    // twice.
     bool moot =
         sketch.borders[dim] == Borders::Overlapped && extents[dim] % step == 0;
     plan.loops.push_back(

@@ -13,10 +13,6 @@ using namespace lanewise;
 
 static constexpr int64_t anyLane = vector::ShuffleOp::kPoisonIndex;
 
-int64_t lanewise::getNumLanes(Value vector) {
-  return cast<VectorType>(vector.getType()).getNumElements();
-}
-
 int64_t lanewise::getLanesPerRegister(Type type) {
   return registerBytes / getByteWidth(type);
 }
@@ -40,36 +36,6 @@ static Value shuffle(CodeBuilder &code, Value a, Value b, int64_t count,
                      function_ref<int64_t(int64_t)> pick) {
   return code.make<vector::ShuffleOp>(
       a, b, llvm::map_to_vector(llvm::seq(count), pick));
-}
-
-Value lanewise::sliceLanes(CodeBuilder &code, Value vector, int64_t first,
-                           int64_t count) {
-  int64_t lanes = getNumLanes(vector);
-  if (first == 0 && count == lanes)
-    return vector;
-  // Look through a concatenation, so that registers keep their identity.
-  if (auto joined = vector.getDefiningOp<vector::ShuffleOp>();
-      joined && llvm::equal(joined.getMask(), llvm::seq(lanes)) &&
-      2 * getNumLanes(joined.getV1()) == lanes) {
-    if (first + count <= lanes / 2)
-      return sliceLanes(code, joined.getV1(), first, count);
-    if (first >= lanes / 2)
-      return sliceLanes(code, joined.getV2(), first - lanes / 2, count);
-  }
-  return shuffle(code, vector, vector, count, [&](int64_t i) {
-    return first + i < lanes ? first + i : anyLane;
-  });
-}
-
-Value lanewise::concatenate(CodeBuilder &code, ArrayRef<Value> vectors) {
-  if (vectors.size() == 1)
-    return vectors.front();
-  size_t half = llvm::PowerOf2Ceil(vectors.size()) / 2;
-  Value low = concatenate(code, vectors.take_front(half));
-  Value high = concatenate(code, vectors.drop_front(half));
-  int64_t lanes = getNumLanes(low);
-  return shuffle(code, low, sliceLanes(code, high, 0, lanes), 2 * lanes,
-                 [](int64_t i) { return i; });
 }
 
 Value lanewise::takeEvery(CodeBuilder &code, Value vector, int64_t first,

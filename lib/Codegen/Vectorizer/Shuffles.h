@@ -4,6 +4,7 @@
 #define LANEWISE_CODEGEN_VECTORIZER_SHUFFLES_H
 
 #include "CodeBuilder.h"
+#include "lanewise/Dialect/Kernel/Lanes.h"
 
 namespace lanewise {
 
@@ -14,20 +15,11 @@ struct Element {
   int64_t lane = 0;
 };
 
-int64_t getNumLanes(mlir::Value vector);
-
 /// How many elements of the type fill a register.
 int64_t getLanesPerRegister(mlir::Type type);
 
 /// The lane of a register that `vector` is made of copies of, if it is.
 std::optional<Element> getSplatSource(mlir::Value vector);
-
-/// Lanes beyond the vector's end are undefined.
-mlir::Value sliceLanes(CodeBuilder &code, mlir::Value vector, int64_t first,
-                       int64_t count);
-
-/// The vectors have one type.
-mlir::Value concatenate(CodeBuilder &code, llvm::ArrayRef<mlir::Value> vectors);
 
 /// Lanes `first`, `first + stride`, and so on.
 mlir::Value takeEvery(CodeBuilder &code, mlir::Value vector, int64_t first,

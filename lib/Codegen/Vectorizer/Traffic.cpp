@@ -30,8 +30,8 @@ using Group = TrafficModel::Group;
 static constexpr double mergingLines = 4;
 /// A core's prefetcher follows runs with gaps of up to so many lines.
 static constexpr double streamReach = 4;
-/// The lines that it misses before it is far enough ahead of a run, and of one
-/// load that jumps.
+/// How many lines are missed before the prefetcher has caught up: in a run of
+/// neighbouring lines, and for a load with a long stride.
 static constexpr double runStart = 6, jumpStart = 24;
 /// So many of a tile's loads stand close enough to miss together on any core.
 static constexpr double closeLoads = 2;
@@ -329,7 +329,7 @@ Traversal::Prefetch Traversal::choosePrefetch(unsigned group, double latency,
 }
 
 double Traversal::countPrefetches(unsigned group) const {
-  // They leave the loops that do not move the group, as its loads do.
+  // Prefetches are hoisted out of the inner loops that do not move the group.
   size_t index = boxes.size() - 1;
   while (index > 0 && !getAdvance(group, boxes[index - 1]))
     --index;

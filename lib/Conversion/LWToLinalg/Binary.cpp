@@ -198,10 +198,12 @@ static Scalar lowerPRelu(PReluOp op, Scalar x, Scalar y) {
     return select(less(x, 0), scaled, x);
   }
   x = center(x, types.lhs);
+  bool f64Ratio = op->hasAttr(f64RatioAttrName);
+  float from = getScale(types.lhs), to = getScale(types.result);
   Steps positive =
       rescale(x, getMagnitude(types.lhs),
-              Multiplier::get(getScale(types.lhs) / getScale(types.result)));
-  Steps negative = multiplyQuantized(types, x, center(y, types.rhs));
+              Multiplier::get(f64Ratio ? double{from} / to : from / to));
+  Steps negative = multiplyQuantized(types, x, center(y, types.rhs), f64Ratio);
   return store({select(less(x, 0), negative.value, positive.value),
                 positive.large || negative.large},
                types.result);

@@ -185,7 +185,8 @@ Scalar storeRounded(Scalar steps, Rounding rounding, Type type,
                     Operand zeroPoint) {
   if (getStorageBits(type) < 32)
     return store(roundToInteger(steps, rounding), type, zeroPoint);
-  Scalar zero = zeroPoint.materialize(steps.getBuilder(), getStorageType(type));
+  Scalar zero =
+      steps.like(steps.getBuilder().get(getStorageType(type), zeroPoint));
   if (matchPattern(zero.getValue(), m_Zero()))
     return saturate(roundToInteger(steps, rounding).value, type);
   // A value may be up to 2^32 steps from the zero point.

@@ -25,39 +25,13 @@ Scalar Point::extract(Value tensor, ArrayRef<Scalar> indices) const {
           tensor::ExtractOp::create(*builder, tensor, getValues(indices))};
 }
 
-Operand getIdentity(Combiner combiner, Type type) {
-  bool isFloat = isa<FloatType>(type);
-  unsigned bits = type.getIntOrFloatBitWidth();
-  switch (combiner) {
-  case Combiner::Add:
-  case Combiner::UnsignedMax:
-    return 0;
-  case Combiner::Mul:
-    return 1;
-  case Combiner::Min:
-    return isFloat ? Operand(HUGE_VAL) : llvm::maxIntN(bits);
-  case Combiner::Max:
-    return isFloat ? Operand(-HUGE_VAL) : llvm::minIntN(bits);
-  case Combiner::UnsignedMin:
-    return -1;
-  }
-  llvm_unreachable("unknown combiner");
-}
-
 static Scalar combine(Combiner combiner, Scalar accumulator, Scalar term) {
-  switch (combiner) {
-  case Combiner::Add:
-    return accumulator + term;
-  case Combiner::Mul:
-    return accumulator * term;
-  case Combiner::Min:
-  case Combiner::UnsignedMin:
-    return minimum(accumulator, term, combiner == Combiner::UnsignedMin);
-  case Combiner::Max:
-  case Combiner::UnsignedMax:
-    return maximum(accumulator, term, combiner == Combiner::UnsignedMax);
-  }
-  llvm_unreachable("unknown combiner");
+  Builder &builder = accumulator.getBuilder();
+  StringRef name = lwk::getCombiningOpName(combiner, term.getType());
+  Operation *op = builder.OpBuilder::create(
+      builder.getLoc(), builder.getStringAttr(name),
+      {accumulator.getValue(), term.getValue()}, term.getType());
+  return {builder, op->getResult(0)};
 }
 
 Generic::Generic(Builder &builder, ArrayRef<int64_t> resultShape)

@@ -4,11 +4,11 @@
 #define LANEWISE_LIB_CONVERSION_LWTOLINALG_GENERIC_H
 
 #include "Scalar.h"
-#include "mlir/IR/AffineExpr.h"
+#include "lanewise/Dialect/Kernel/KernelOps.h"
 
 namespace lanewise::lw {
 
-enum class Combiner : uint8_t { Add, Mul, Min, Max, UnsignedMin, UnsignedMax };
+using lwk::Combiner;
 
 /// What a body sees at one point of the iteration space.
 class Point {
@@ -80,9 +80,6 @@ private:
 /// Applies `body` to each element of one tensor.
 mlir::Value mapElements(Builder &builder, mlir::Value tensor,
                         llvm::function_ref<Scalar(Scalar)> body);
-
-/// What `combiner` leaves unchanged in `type`.
-Operand getIdentity(Combiner combiner, mlir::Type type);
 
 } // namespace lanewise::lw
 

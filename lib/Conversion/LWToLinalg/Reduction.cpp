@@ -11,8 +11,8 @@ namespace lanewise::lw {
 
 Combiner getExtremumCombiner(Extremum extremum, Type type) {
   if (extremum == Extremum::Min)
-    return isUnsigned(type) ? Combiner::UnsignedMin : Combiner::Min;
-  return isUnsigned(type) ? Combiner::UnsignedMax : Combiner::Max;
+    return isUnsigned(type) ? Combiner::UMin : Combiner::Min;
+  return isUnsigned(type) ? Combiner::UMax : Combiner::Max;
 }
 
 /// 32 if that holds any sum of `count` stored values, and else 64.

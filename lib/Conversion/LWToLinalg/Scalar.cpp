@@ -9,32 +9,14 @@ using namespace mlir::arith;
 
 namespace lanewise::lw {
 
-Scalar Operand::materialize(Builder &builder, Type type) const {
-  if (const auto *scalar = std::get_if<Scalar>(&content))
-    return *scalar;
-  const auto *integer = std::get_if<int64_t>(&content);
-  TypedAttr number;
-  if (isa<FloatType>(type))
-    number = builder.getFloatAttr(type, integer ? static_cast<double>(*integer)
-                                                : std::get<double>(content));
-  else
-    number = builder.getIntegerAttr(type, std::get<int64_t>(content));
-  return {builder, arith::ConstantOp::create(builder, number)};
-}
-
 Scalar Scalar::like(Operand operand) const {
-  return operand.materialize(*builder, getType());
+  return {*builder, builder->get(getType(), operand)};
 }
 
 Scalar Scalar::toInteger(unsigned bits, bool isUnsigned) const {
-  Type type = builder->getIntegerType(bits);
   if (getType().isIndex())
-    return emit<IndexCastOp>(type, value);
-  if (bits == getBits())
-    return *this;
-  if (bits < getBits())
-    return emit<TruncIOp>(type, value);
-  return isUnsigned ? emit<ExtUIOp>(type, value) : emit<ExtSIOp>(type, value);
+    return emit<IndexCastOp>(builder->getIntegerType(bits), value);
+  return like(builder->resize(value, bits, isUnsigned));
 }
 
 Scalar Scalar::toIndex() const {
@@ -42,34 +24,31 @@ Scalar Scalar::toIndex() const {
 }
 
 Scalar Scalar::toFloat(Type type, bool isUnsigned) const {
-  if (type == getType())
-    return *this;
-  if (!isFloat())
-    return isUnsigned ? emit<UIToFPOp>(type, value)
-                      : emit<SIToFPOp>(type, value);
-  return type.getIntOrFloatBitWidth() < getBits() ? emit<TruncFOp>(type, value)
-                                                  : emit<ExtFOp>(type, value);
+  if (isFloat())
+    return like(builder->resizeFloat(value, type));
+  return isUnsigned ? emit<UIToFPOp>(type, value) : emit<SIToFPOp>(type, value);
 }
 
-template <typename IntegerOp, typename FloatOp = IntegerOp>
+template <typename Op>
 static Scalar binary(Scalar a, Operand b) {
-  Value lhs = a.getValue(), rhs = a.like(b).getValue();
-  return a.isFloat() ? a.emit<FloatOp>(lhs, rhs) : a.emit<IntegerOp>(lhs, rhs);
+  return a.like(a.getBuilder().binary<Op>(a, b));
 }
 
-Scalar operator+(Scalar a, Operand b) { return binary<AddIOp, AddFOp>(a, b); }
-Scalar operator-(Scalar a, Operand b) { return binary<SubIOp, SubFOp>(a, b); }
-Scalar operator*(Scalar a, Operand b) { return binary<MulIOp, MulFOp>(a, b); }
+template <Value (Builder::*build)(Value, Operand)>
+static Scalar binary(Scalar a, Operand b) {
+  return a.like((a.getBuilder().*build)(a, b));
+}
+
+Scalar operator+(Scalar a, Operand b) { return binary<&Builder::add>(a, b); }
+Scalar operator-(Scalar a, Operand b) { return binary<&Builder::sub>(a, b); }
+Scalar operator*(Scalar a, Operand b) { return binary<&Builder::mul>(a, b); }
 Scalar operator/(Scalar a, Operand b) { return binary<DivFOp>(a, b); }
 Scalar operator&(Scalar a, Operand b) { return binary<AndIOp>(a, b); }
 Scalar operator|(Scalar a, Operand b) { return binary<OrIOp>(a, b); }
 Scalar operator^(Scalar a, Operand b) { return binary<XOrIOp>(a, b); }
 Scalar operator<<(Scalar a, Operand count) { return binary<ShLIOp>(a, count); }
 Scalar operator>>(Scalar a, Operand count) { return binary<ShRSIOp>(a, count); }
-
-Scalar operator-(Scalar a) {
-  return a.isFloat() ? a.apply<NegFOp>() : a.like(0) - a;
-}
+Scalar operator-(Scalar a) { return a.like(a.getBuilder().neg(a)); }
 
 static Scalar compare(Scalar a, Operand b, CmpIPredicate onIntegers,
                       CmpFPredicate onFloats) {
@@ -78,17 +57,15 @@ static Scalar compare(Scalar a, Operand b, CmpIPredicate onIntegers,
                      : a.emit<CmpIOp>(onIntegers, lhs, rhs);
 }
 
-Scalar equal(Scalar a, Operand b) {
-  return compare(a, b, CmpIPredicate::eq, CmpFPredicate::OEQ);
-}
+Scalar equal(Scalar a, Operand b) { return binary<&Builder::equal>(a, b); }
 
 Scalar notEqual(Scalar a, Operand b) {
   return compare(a, b, CmpIPredicate::ne, CmpFPredicate::UNE);
 }
 
 Scalar less(Scalar a, Operand b, bool isUnsigned) {
-  return compare(a, b, isUnsigned ? CmpIPredicate::ult : CmpIPredicate::slt,
-                 CmpFPredicate::OLT);
+  return isUnsigned ? compare(a, b, CmpIPredicate::ult, CmpFPredicate::OLT)
+                    : binary<&Builder::less>(a, b);
 }
 
 Scalar lessOrEqual(Scalar a, Operand b, bool isUnsigned) {
@@ -97,11 +74,13 @@ Scalar lessOrEqual(Scalar a, Operand b, bool isUnsigned) {
 }
 
 Scalar minimum(Scalar a, Operand b, bool isUnsigned) {
-  return isUnsigned ? binary<MinUIOp>(a, b) : binary<MinSIOp, MinimumFOp>(a, b);
+  return a.isFloat() ? binary<MinimumFOp>(a, b)
+                     : a.like(a.getBuilder().min(a, b, isUnsigned));
 }
 
 Scalar maximum(Scalar a, Operand b, bool isUnsigned) {
-  return isUnsigned ? binary<MaxUIOp>(a, b) : binary<MaxSIOp, MaximumFOp>(a, b);
+  return a.isFloat() ? binary<MaximumFOp>(a, b)
+                     : a.like(a.getBuilder().max(a, b, isUnsigned));
 }
 
 Scalar absolute(Scalar a) {

@@ -3,18 +3,14 @@
 #ifndef LANEWISE_LIB_CONVERSION_LWTOLINALG_SCALAR_H
 #define LANEWISE_LIB_CONVERSION_LWTOLINALG_SCALAR_H
 
-#include "mlir/IR/Builders.h"
-
-#include <concepts>
-#include <variant>
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
 
 namespace lanewise::lw {
 
-using Builder = mlir::ImplicitLocOpBuilder;
+using Builder = LaneBuilder;
+using Operand = LaneBuilder::Operand;
 
-class Operand;
-
-/// A value in a body under construction. Operators emit the op for its type.
+/// A value that knows its builder, so that formulas can use operators.
 /// Integers are signed and wrap, unless a name says otherwise.
 class Scalar {
 public:
@@ -23,6 +19,7 @@ public:
 
   Builder &getBuilder() const { return *builder; }
   mlir::Value getValue() const { return value; }
+  operator mlir::Value() const { return value; }
   mlir::Type getType() const { return value.getType(); }
   bool isFloat() const { return mlir::isa<mlir::FloatType>(getType()); }
   unsigned getBits() const { return getType().getIntOrFloatBitWidth(); }
@@ -54,21 +51,6 @@ public:
 private:
   Builder *builder;
   mlir::Value value;
-};
-
-/// A scalar, or a number that takes the type of the operand beside it.
-class Operand {
-public:
-  Operand(Scalar scalar) : content(scalar) {}
-  Operand(std::integral auto number) : content(static_cast<int64_t>(number)) {}
-  Operand(std::floating_point auto number)
-      : content(static_cast<double>(number)) {}
-
-  /// A number is rounded or wrapped into `type`.
-  Scalar materialize(Builder &builder, mlir::Type type) const;
-
-private:
-  std::variant<Scalar, int64_t, double> content;
 };
 
 Scalar operator+(Scalar a, Operand b);

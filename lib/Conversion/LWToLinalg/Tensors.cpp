@@ -38,7 +38,7 @@ Value createList(Builder &builder, ArrayRef<double> values) {
 }
 
 Value fill(Builder &builder, Value tensor, Operand value) {
-  Scalar scalar = value.materialize(builder, getElementTypeOrSelf(tensor));
+  Scalar scalar(builder, builder.get(getElementTypeOrSelf(tensor), value));
   return linalg::FillOp::create(builder, scalar.getValue(), tensor)
       .getResult(0);
 }
@@ -87,7 +87,7 @@ Value pad(Builder &builder, Value tensor, const Padding &padding,
   }
   if (areAllConstantIntValue(low, 0) && areAllConstantIntValue(high, 0))
     return tensor;
-  Scalar scalar = value.materialize(builder, getElementTypeOrSelf(tensor));
+  Scalar scalar(builder, builder.get(getElementTypeOrSelf(tensor), value));
   return tensor::PadOp::create(builder, Type(), tensor, low, high,
                                scalar.getValue());
 }

@@ -13,5 +13,7 @@ lanewise_tablegen(Dialect/Kernel/ScalarOps.td
 add_lanewise_library(LanewiseKernelDialect
   KernelAttrs.cpp
   KernelOps.cpp
+  LaneBuilder.cpp
+  Lanes.cpp
   ScalarOps.cpp
   )

@@ -155,7 +155,7 @@ static LogicalResult verifyPlanOn(NestOp nest, PlanAttr plan) {
 }
 
 static LogicalResult verifyOptions(Operation *op, DictionaryAttr options) {
-  // The second row, and `cpu`, say in short what `lwk.machine` says.
+  // `cpu`, and the flags from `neon` on, serve a module without `lwk.machine`.
   static constexpr StringLiteral flags[] = {
       "fast", "fusion",   "threads",     "profile",    "in_place",
       "neon", "in_order", "dot_product", "half_float", "host_fma"};
@@ -179,6 +179,13 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
   auto demand = [&](StringRef kind) -> LogicalResult {
     return op->emitError() << name << " must be " << kind;
   };
+  // Codegen/Passes.h explains those that passes leave for each other.
+  static constexpr StringLiteral names[] = {
+      "arithmetic", "entry",   "event", "in_place",   "machine",
+      "offset",     "options", "plan",  "range_step", "unordered_stores",
+      "working_set"};
+  if (!llvm::is_contained(names, name.split('.').second))
+    return op->emitError() << "there is no attribute '" << name << "'";
   if (name == machineAttrName && !isa<MachineAttr>(attr.getValue()))
     return demand("a #lwk.machine");
   if (name == optionsAttrName) {

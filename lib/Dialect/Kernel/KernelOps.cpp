@@ -128,8 +128,23 @@ static LogicalResult verifyGuard(Operation *op, IntegerSet guard) {
   return verifyOverDomain(op, guard.getNumDims(), guard.getConstraints());
 }
 
+bool lanewise::lwk::hasOnePlace(Value buffer) {
+  Value storage = getStorage(buffer);
+  Operation *source = storage.getDefiningOp();
+  if (!source)
+    return storage.getParentBlock()->isEntryBlock() &&
+           storage.getParentBlock()
+               ->getParentOp()
+               ->hasTrait<OpTrait::IsIsolatedFromAbove>();
+  return source->getNumRegions() == 0 &&
+         llvm::none_of(source->getOperandTypes(),
+                       llvm::IsaPred<BaseMemRefType>);
+}
+
 static LogicalResult verifyAccess(Operation *op, AffineMap map, Value buffer,
                                   size_t numIndices) {
+  if (!hasOnePlace(buffer))
+    return op->emitOpError("takes a buffer that may be one of several");
   if (map.getNumResults() != cast<MemRefType>(buffer.getType()).getRank() ||
       map.getNumSymbols() != numIndices)
     return op->emitOpError("map must have one result per dimension of the "
@@ -206,25 +221,74 @@ LogicalResult NestOp::verify() {
   return success();
 }
 
-LogicalResult NestOp::verifyRegions() {
-  if (getSequentialDim())
-    return success();
-  auto readsOwnElement = [&](LoadOp load, StoreOp store) {
-    return load->getParentOp() == *this && load.getMap() == store.getMap() &&
-           load.getBuffer().getType() == store.getBuffer().getType();
+/// Whether `load` reads what `store` writes at the same point or, with a
+/// sequential `dim`, at another point along it.
+static bool staysInLine(LoadOp load, StoreOp store,
+                        std::optional<uint64_t> dim) {
+  AffineMap read = load.getMap(), written = store.getMap();
+  if (load->getParentOp() != store->getParentOp() || read.getNumSymbols() ||
+      getRootBuffer(load.getBuffer()) != getRootBuffer(store.getBuffer()) ||
+      load.getBuffer().getType() != store.getBuffer().getType())
+    return false;
+  if (read == written || !dim)
+    return read == written;
+  SmallVector<int64_t> point(written.getNumDims());
+  auto from = written.compose(point), to = read.compose(point);
+  point[*dim] = 1;
+  int64_t steps = 0;
+  for (auto [own, other, next] : llvm::zip(from, to, written.compose(point)))
+    if (next != own)
+      steps = (other - own) / (next - own);
+  AffineExpr along = getAffineDimExpr(*dim, load.getContext());
+  return simplifyAffineMap(read) ==
+         simplifyAffineMap(
+             written.replace(along, along + steps, written.getNumDims(), 0));
+}
+
+static bool areSeparateParts(Value a, Value b) {
+  auto first = getRootBuffer(a).getDefiningOp<PartOp>();
+  auto second = getRootBuffer(b).getDefiningOp<PartOp>();
+  auto endsBefore = [](PartOp x, PartOp y) {
+    return x.getOffset() + x.getType().getNumElements() <= y.getOffset();
   };
+  return first && second && first.getSource() == second.getSource() &&
+         (endsBefore(first, second) || endsBefore(second, first));
+}
+
+LogicalResult NestOp::verifyRegions() {
   for (StoreOp store : getOps<StoreOp>()) {
-    Value written = getRootBuffer(store.getBuffer());
+    Value written = getStorage(store.getBuffer());
     WalkResult found = walk([&](LoadOp load) -> WalkResult {
-      if (getRootBuffer(load.getBuffer()) != written ||
-          readsOwnElement(load, store))
+      if (getStorage(load.getBuffer()) != written ||
+          areSeparateParts(load.getBuffer(), store.getBuffer()))
         return success();
-      return load.emitOpError("may read what another point writes, which "
-                              "needs a sequential nest");
+      if (!staysInLine(load, store, getSequentialDim()))
+        return load.emitOpError("may read what another point writes, which ")
+               << (getSequentialDim() ? "lies off the sequential dimension"
+                                      : "needs a sequential nest");
+      if (store->isBeforeInBlock(load))
+        return load.emitOpError("must come before the stores to its buffer");
+      return success();
     });
     if (found.wasInterrupted())
       return failure();
   }
+  return success();
+}
+
+LogicalResult PartOp::verify() {
+  MemRefType whole = getSource().getType();
+  auto first = int64_t(getOffset());
+  if (whole.getElementType() != getType().getElementType() || first < 0 ||
+      (whole.hasStaticShape() &&
+       first > whole.getNumElements() - getType().getNumElements()))
+    return emitOpError("must hold elements of its source");
+  return success();
+}
+
+LogicalResult PickOp::verify() {
+  if (getRegisters().empty() || getRegisters().size() > 4)
+    return emitOpError("takes one to four registers");
   return success();
 }
 

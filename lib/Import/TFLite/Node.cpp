@@ -19,7 +19,8 @@ const void *Node::getEmptyTable() {
 
 Value Node::finishOp(Value result) {
   Operation *op = result.getDefiningOp();
-  if (isa<lw::MulOp, lw::AbsOp, lw::ClampOp, lw::LeakyReluOp>(op) &&
+  if (isa<lw::MulOp, lw::AbsOp, lw::ClampOp, lw::LeakyReluOp, lw::PReluOp>(
+          op) &&
       importOptions.match == MatchedRuntime::LiteRT2 &&
       lw::isQuantized(result.getType()))
     op->setAttr(lw::f64RatioAttrName, getUnitAttr());

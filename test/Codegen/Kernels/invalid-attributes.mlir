@@ -178,3 +178,8 @@ func.func @undeclared_scan(%a: memref<9xf32>) {
   }
   return
 }
+
+// -----
+
+// expected-error @+1 {{there is no attribute 'lwk.optoins'}}
+func.func private @f() attributes {lwk.optoins = {fast = true}}

@@ -161,3 +161,31 @@ func.func @threads_share_each_strip(%x: !t) -> !t {
   return %b : !t
 }
 }
+
+// -----
+
+// A short strip of a transpose would use only a part of each line that it reads.
+// CHECK-LABEL: func @a_strip_takes_whole_lines(
+//       CHECK:   lwk.nest [2000, 2000] range {{.+}} about [{{32|64|128|256}}]
+func.func @a_strip_takes_whole_lines(%x: tensor<2000x2000xf32>) -> tensor<2000xf32> {
+  %a = lw.transpose %x permutation = [1, 0] : (tensor<2000x2000xf32>) -> tensor<2000x2000xf32>
+  %b = lw.reduce max %a axes = [1] : (tensor<2000x2000xf32>) -> tensor<2000xf32>
+  return %b : tensor<2000xf32>
+}
+
+// -----
+
+!t = tensor<1x400x64x16xf32>
+!both = tensor<1x400x128x16xf32>
+// CHECK-LABEL: func @the_pieces_of_a_concatenation_share_a_window(
+//       CHECK:   %[[WINDOW:.+]] = lwk.window
+//       CHECK:   lwk.store %{{.+}}, %[[WINDOW]]
+//       CHECK:   lwk.nest
+//       CHECK:   lwk.store %{{.+}}, %[[WINDOW]]
+//       CHECK:   lwk.nest
+//       CHECK:   lwk.load %[[WINDOW]]
+func.func @the_pieces_of_a_concatenation_share_a_window(%x: !t, %y: !t) -> !both {
+  %a = lw.concat %x, %y axis = 2 : (!t, !t) -> !both
+  %b = lw.pool max %a window = [3, 3] pads = [1, 1, 1, 1] : (!both) -> !both
+  return %b : !both
+}

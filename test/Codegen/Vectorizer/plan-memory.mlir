@@ -58,3 +58,16 @@ func.func @a_large_operand_is_used_for_many_rows_at_a_time(%a: tensor<500x500xf3
   return %product : tensor<500x2000xf32>
 }
 }
+
+// -----
+
+// Three rows of 1 MiB would leave every cache between their uses.
+!t = tensor<1x64x4096x64xf32>
+module attributes {lwk.machine = #lwk.machine<cpu = "cortex-a55", in_order = true>} {
+// CHECK-LABEL: func @a_padded_window_takes_whole_lines_in_blocks(
+//       CHECK:   loops = [<dim = 1, {{.*}}<dim = 0, {{.*}}<dim = 2, step = {{16|32|64}}
+func.func @a_padded_window_takes_whole_lines_in_blocks(%a: !t) -> !t {
+  %b = lw.pool max %a window = [3, 3] pads = [1, 1, 1, 1] : (!t) -> !t
+  return %b : !t
+}
+}

@@ -40,9 +40,9 @@ func.func @a_product_keeps_rows_of_accumulators(%a: tensor<60x32xf32>, %b: tenso
 // One more whole tile is less code than a narrower one.
 // CHECK-LABEL: func @a_last_tile_of_a_reduction_overlaps(
 //       CHECK:   borders = overlapped
-func.func @a_last_tile_of_a_reduction_overlaps(%a: tensor<1x12x12x63xi8>) -> tensor<1x10x10x63xi8> {
-  %most = lw.pool max %a window = [3, 3] : (tensor<1x12x12x63xi8>) -> tensor<1x10x10x63xi8>
-  return %most : tensor<1x10x10x63xi8>
+func.func @a_last_tile_of_a_reduction_overlaps(%a: tensor<1x12x12x255xi8>) -> tensor<1x12x12x255xi8> {
+  %most = lw.pool max %a window = [3, 3] pads = [1, 1, 1, 1] : (tensor<1x12x12x255xi8>) -> tensor<1x12x12x255xi8>
+  return %most : tensor<1x12x12x255xi8>
 }
 
 // -----

@@ -3,8 +3,8 @@
 #ifndef LANEWISE_CODEGEN_ARITHMETIC_EXPANSION_H
 #define LANEWISE_CODEGEN_ARITHMETIC_EXPANSION_H
 
-#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
 #include "lanewise/Codegen/Options.h"
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace lanewise {

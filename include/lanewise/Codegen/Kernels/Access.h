@@ -4,13 +4,12 @@
 #define LANEWISE_CODEGEN_KERNELS_ACCESS_H
 
 #include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "lanewise/Support/Interval.h"
 
 namespace lanewise {
 
-/// The least and the greatest of some values.
-struct IndexRange {
-  int64_t low = 0, high = 0;
-};
+/// An earlier name.
+using IndexRange = Interval;
 
 /// Stands in for the extent of an open dimension where a bound is needed.
 inline constexpr int64_t openExtentBound = int64_t(1) << 40;
@@ -31,7 +30,7 @@ struct LinearForm {
   mlir::AffineExpr toExpr(mlir::MLIRContext *context) const;
   /// Leaves the symbols out.
   int64_t at(llvm::ArrayRef<int64_t> point) const;
-  IndexRange over(llvm::ArrayRef<int64_t> extents) const;
+  Interval over(llvm::ArrayRef<int64_t> extents) const;
 };
 
 /// A load or a store.

@@ -28,6 +28,9 @@ mlir::Value getRootBuffer(mlir::Value buffer);
 /// Unlike the root, it is found through parts and windows too.
 mlir::Value getStorage(mlir::Value buffer);
 
+/// False if `buffer` may be one of several, as after a select or in a loop.
+bool hasOnePlace(mlir::Value buffer);
+
 /// The value that a reduction starts from.
 mlir::TypedAttr getIdentity(Combiner combiner, mlir::Type type);
 

@@ -33,8 +33,11 @@ def Kernel_NestOp : Kernel_Op<"nest", [
 
     The points are independent, and may run in any order or at once: no two
     write one element, and none reads what another writes. `sequential` gives
-    that liberty up for one dimension. The points along it run in order, and
-    each sees what those before it wrote.
+    that liberty up for one dimension. Points that differ only along it run in
+    order, and each sees what those before it wrote.
+
+    A point's loads come before its stores. Each buffer is a view of one known
+    place, never a choice between two, so that its name says what it overlaps.
 
     With `range`, only a part of the points runs, such as a strip or a thread's
     share. It has a beginning and an end for each dimension listed in `along`.
@@ -208,6 +211,7 @@ def Kernel_PartOp : Kernel_ViewLikeOp<"part"> {
   let assemblyFormat = [{
     $source `from` $offset attr-dict `:` type($source) `to` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def Kernel_WindowOp : Kernel_ViewLikeOp<"window"> {
@@ -244,6 +248,18 @@ def Kernel_ShareOp : Kernel_Op<"share", [Pure]> {
   let arguments = (ins Index:$first, Index:$limit, Index:$grain);
   let results = (outs Index:$begin, Index:$end);
   let assemblyFormat = "$first `to` $limit `by` $grain attr-dict";
+}
+
+def Kernel_PickOp : Kernel_Op<"pick", [Pure, AllTypesMatch<["positions", "result"]>]> {
+  let summary = "Picks each byte of a vector from up to four registers (tbl)";
+  let description = [{
+    The registers count as one row of bytes. A position beyond it gives zero.
+  }];
+  let arguments = (ins VectorOfLengthAndType<[16], [I8]>:$positions,
+                       Variadic<VectorOfLengthAndType<[16], [I8]>>:$registers);
+  let results = (outs VectorOfLengthAndType<[16], [I8]>:$result);
+  let assemblyFormat = "$positions `from` $registers attr-dict `:` type($result) `from` type($registers)";
+  let hasVerifier = 1;
 }
 
 def Kernel_FreezeOp : Kernel_Op<"freeze", [

@@ -1,7 +1,7 @@
 //===- Interval.h - Ranges of integers --------------------------*- C++ -*-===//
 
-#ifndef LANEWISE_LIB_CODEGEN_ARITHMETIC_INTERVAL_H
-#define LANEWISE_LIB_CODEGEN_ARITHMETIC_INTERVAL_H
+#ifndef LANEWISE_SUPPORT_INTERVAL_H
+#define LANEWISE_SUPPORT_INTERVAL_H
 
 #include "llvm/Support/MathExtras.h"
 
@@ -12,7 +12,7 @@ namespace lanewise {
 
 /// The integers from `low` to `high`.
 struct Interval {
-  int64_t low, high;
+  int64_t low = 0, high = 0;
 
   bool empty() const { return low > high; }
   bool contains(Interval other) const {
@@ -65,4 +65,4 @@ inline std::vector<int64_t> Interval::fromMiddle(size_t limit) const {
 
 } // namespace lanewise
 
-#endif // LANEWISE_LIB_CODEGEN_ARITHMETIC_INTERVAL_H
+#endif // LANEWISE_SUPPORT_INTERVAL_H

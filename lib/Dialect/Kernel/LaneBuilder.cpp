@@ -1,6 +1,6 @@
 //===- LaneBuilder.cpp - Writes arithmetic as formulas --------------------===//
 
-#include "lanewise/Codegen/Arithmetic/LaneBuilder.h"
+#include "lanewise/Dialect/Kernel/LaneBuilder.h"
 
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
 #include "mlir/IR/Matchers.h"
@@ -56,7 +56,9 @@ Value LaneBuilder::get(Type type, Operand operand) {
   Type lane = getElementTypeOrSelf(type);
   auto *integer = std::get_if<int64_t>(&operand);
   TypedAttr attr;
-  if (isa<FloatType>(lane))
+  if (auto *constant = std::get_if<TypedAttr>(&operand))
+    attr = *constant;
+  else if (isa<FloatType>(lane))
     attr = getFloatAttr(lane, integer ? *integer : std::get<double>(operand));
   else
     attr =
