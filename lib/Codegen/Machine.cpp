@@ -56,11 +56,11 @@ static constexpr Issue inOrderIssue{
 /// Two vector pipes. The other instructions have pipes of their own, and cost
 /// only their share of the decoder.
 static constexpr Issue twoPipeIssue{
-    .vector = 50, .load = 30, .halfLoad = 30, .store = 40, .scalar = 25, .table = 50,
+    .vector = 50, .load = 30, .halfLoad = 30, .store = 40, .scalar = 25, .table = 35,
     .latency = 250, .exposure = 0, .drain = 0, .call = 6000};
 /// Four vector pipes, and a decoder twice as wide.
 static constexpr Issue fourPipeIssue{
-    .vector = 25, .load = 18, .halfLoad = 18, .store = 25, .scalar = 12, .table = 25,
+    .vector = 25, .load = 18, .halfLoad = 18, .store = 25, .scalar = 12, .table = 20,
     .latency = 250, .exposure = 0, .drain = 0, .call = 4000};
 
 /// Raspberry Pi 3 B+, at 1.4 GHz.

@@ -56,6 +56,15 @@ def CollapseLoopsPass : Pass<"lw-collapse-loops", "::mlir::func::FuncOp"> {
   let summary = "Flattens buffers and joins loops that run on from each other";
 }
 
+def SeparateWindowsPass : Pass<"lw-separate-windows", "::mlir::func::FuncOp"> {
+  let summary = "Reduces the columns of large windows first, and then their rows";
+  let description = [{
+    It takes maxima, minima and integer sums, which no order changes.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
+}
+
 def PackContractionsPass : Pass<"lw-pack-contractions", "::mlir::func::FuncOp"> {
   let summary = "Lays constant weights out for the multiply instructions";
   let description = [{

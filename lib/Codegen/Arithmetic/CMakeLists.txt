@@ -4,11 +4,13 @@ add_lanewise_library(LanewiseArithmeticSearch
   LinearBounds.cpp
   PairSearch.cpp
   Program.cpp
+  RatioSearch.cpp
   RowSearch.cpp
   HOT
   )
 
 add_lanewise_library(LanewiseArithmetic
+  Attempt.cpp
   ByteFunctions.cpp
   Cone.cpp
   ExpandScalarOps.cpp
@@ -25,5 +27,5 @@ add_lanewise_library(LanewiseArithmetic
   Tables.cpp
   Tail.cpp
   Transcendentals.cpp
-  LINK LanewiseArithmeticSearch LanewiseCodegenOptions LanewiseKernelDialect
+  LINK LanewiseAccess LanewiseArithmeticSearch LanewiseCodegenOptions LanewiseKernelDialect
   )

@@ -93,10 +93,10 @@ SlopeRegion LinearBounds::findSlopes() const {
     };
     Point floor = std::ranges::max(floors, {}, offset);
     Point ceiling = std::ranges::min(ceilings, {}, offset);
-    if (offset(floor) < offset(ceiling))
+    if (offset(floor) < offset(ceiling) + 2 * leeway)
       return false;
     cut(region, ceiling.x - floor.x, ceiling.y - floor.y,
-        ceiling.value - floor.value - slack);
+        ceiling.value - floor.value + 2 * leeway - slack);
     return true;
   };
   for (unsigned cuts = 0; cuts < maxCuts; ++cuts)
@@ -114,5 +114,6 @@ Interval LinearBounds::findOffsets(int64_t a, int64_t b, unsigned bits) const {
     result.low = std::max(result.low, offset(point));
   for (const Point &point : ceilings)
     result.high = std::min(result.high, offset(point) - 1);
-  return result;
+  auto beyond = static_cast<int64_t>(std::ldexp(leeway, int(bits)));
+  return result + Interval{-beyond, beyond};
 }

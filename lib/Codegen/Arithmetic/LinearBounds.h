@@ -32,6 +32,9 @@ public:
 /// Asks that floor(a * x + b * y + offset) lie between bounds at given points.
 class LinearBounds {
 public:
+  /// With `leeway`, the plane may pass so far beyond each bound.
+  explicit LinearBounds(double leeway = 0) : leeway(leeway) {}
+
   /// The points of one `y` come together, in the order of `x`.
   void add(int64_t x, int64_t y, std::optional<int64_t> lower,
            std::optional<int64_t> upper);
@@ -49,6 +52,7 @@ private:
   /// The plane passes on or above `floors` and below `ceilings`. Of each `y`,
   /// only the points of the convex hull are kept.
   std::vector<Point> floors, ceilings;
+  double leeway;
 };
 
 } // namespace lanewise

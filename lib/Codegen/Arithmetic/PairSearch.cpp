@@ -15,7 +15,7 @@ static constexpr unsigned maxCandidates = 2000;
 namespace {
 class PairSearch {
 public:
-  explicit PairSearch(const ByteFunction &function);
+  PairSearch(const ByteFunction &function, double leeway);
   bool isPlane() const { return !slopes.corners.empty(); }
 
   /// The slopes in `count` digits of a byte each.
@@ -44,11 +44,11 @@ private:
 };
 } // namespace
 
-PairSearch::PairSearch(const ByteFunction &function)
+PairSearch::PairSearch(const ByteFunction &function, double leeway)
     : xs(getTypeRange(8, function.xIsUnsigned)),
       ys(getTypeRange(8, function.yIsUnsigned)),
       xFactors(getFactorRange(function.xIsUnsigned)),
-      yFactors(getFactorRange(function.yIsUnsigned)) {
+      yFactors(getFactorRange(function.yIsUnsigned)), bounds(leeway) {
   for (int64_t y = ys.low; y <= ys.high; ++y)
     for (int64_t x = xs.low; x <= xs.high; ++x) {
       int64_t result = function.at(y & 255, x);
@@ -164,8 +164,9 @@ std::optional<PairForm> PairSearch::findScaled(unsigned shift,
 }
 
 std::optional<PairForm> lanewise::findPairForm(const ByteFunction &function,
-                                               unsigned maxTerms) {
-  PairSearch search(function);
+                                               unsigned maxTerms,
+                                               double leeway) {
+  PairSearch search(function, leeway);
   if (!search.isPlane())
     return std::nullopt;
   struct Family {

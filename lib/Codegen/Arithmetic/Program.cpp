@@ -107,6 +107,10 @@ void Step::run() const {
     return onIntegers([&](I a, I b, I) { return divide(a, b, width, flag); });
   case Abs:
     return onIntegers([](I a, auto...) { return absDiff(a, 0, 64, false); });
+  case LeadingZeros:
+    return onIntegers([&](I a, auto...) -> I {
+      return std::countl_zero(asUnsigned(a, width)) - (64 - width);
+    });
   case And:
     return onIntegers([](I a, I b, I) { return a & b; });
   case Or:
@@ -202,6 +206,8 @@ void Step::run() const {
     return onReals([](double a, auto...) { return std::floor(a); });
   case Ceil:
     return onReals([](double a, auto...) { return std::ceil(a); });
+  case Trunc:
+    return onReals([](double a, auto...) { return std::trunc(a); });
   case RoundFloat:
     return onReals([&](double a, auto...) {
       return flag ? std::nearbyint(a) : std::round(a);

@@ -2,6 +2,8 @@
 
 #include "Body.h"
 #include "Cone.h"
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -127,6 +129,47 @@ static std::optional<Interval> getTermsIfCounted(lwk::DivRoundOp op,
   return ranges.get(term);
 }
 
+/// The fewest taps inside that `count` may have summed, or 0 if unknown.
+static int64_t getLeastCount(Value count) {
+  Operation *inside =
+      getTerm(count).getDefiningOp()->getOperand(0).getDefiningOp();
+  SmallVector<int64_t> domain = lwk::getDomain(inside);
+  unsigned rank = inside->getParentOfType<lwk::NestOp>().getRank();
+  int64_t least = 1;
+  size_t seen = 0;
+  for (unsigned tap = rank; tap < domain.size(); ++tap) {
+    auto own = llvm::filter_to_vector(
+        getGuard(inside), [&](AffineExpr e) { return e.isFunctionOfDim(tap); });
+    seen += own.size();
+    if (own.empty()) {
+      least *= domain[tap];
+      continue;
+    }
+    unsigned dim = 0;
+    while (dim < rank && !own.front().isFunctionOfDim(dim))
+      ++dim;
+    SmallVector<int64_t> counts;
+    if (dim < rank)
+      counts = countTapsInside(inside, dim, tap);
+    least *= counts.empty() ? 0 : *llvm::min_element(counts);
+  }
+  return seen == getGuard(inside).size() ? least : 0;
+}
+
+/// A 16-bit reciprocal with as many extra bits as each divisor allows. The
+/// divisors are above 2.
+static Value multiplyByScaledReciprocal(LaneBuilder &b, lwk::DivRoundOp op) {
+  Value divisor = b.resize(op.getRhs(), 32);
+  Value zeros = b.createOrFold<math::CountLeadingZerosOp>(b.sub(divisor, 1));
+  Value extraBits = b.sub(b.get(b.getI32Type(), 31), zeros);
+  Value floored = b.binary<arith::DivUIOp>(
+      b.shl(b.get(b.getI32Type(), 1 << 15), extraBits), divisor);
+  Value product =
+      b.mulHigh(b.resize(op.getLhs(), 16), b.resize(b.add(floored, 1), 16),
+                /*rounding=*/false);
+  return b.shiftRound(product, b.resize(extraBits, 16));
+}
+
 /// Multiplies by a little more than the reciprocal, so that ties round away
 /// from zero. `extraBits` refine it, and are shifted out afterwards.
 static Value multiplyByReciprocal(LaneBuilder &b, lwk::DivRoundOp op,
@@ -153,6 +196,8 @@ static void rewriteAverage(Body &body, lwk::DivRoundOp op) {
   divisors = {std::max<int64_t>(divisors.low, 1),
               std::max<int64_t>(divisors.high, 1)};
   std::optional<Interval> terms = getTermsIfCounted(op, ranges);
+  if (terms)
+    divisors.low = std::max(divisors.low, getLeastCount(divisor));
   Interval quotients = terms.value_or(ranges.get(op));
   // The factor must stay below one for the least divisor.
   unsigned extraBits = divisors.low > 2 ? llvm::Log2_64(divisors.low - 1) : 0;
@@ -182,6 +227,10 @@ static void rewriteAverage(Body &body, lwk::DivRoundOp op) {
          {shifted, multiplyByReciprocal(b, op, 16, 0),
           multiplyByReciprocal(b, op, 16, std::min(extraBits, 15U))})
       if (evaluate(candidate, {sum, divisor}, inputs) == expected)
+        return accept(candidate, "16-bit average");
+    if (divisors.low > 2)
+      if (Value candidate = multiplyByScaledReciprocal(b, op);
+          evaluate(candidate, {sum, divisor}, inputs) == expected)
         return accept(candidate, "16-bit average");
   }
 

@@ -1,6 +1,7 @@
 //===- Tables.cpp - Look-ups that load lane by lane -----------------------===//
 
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
+#include "lanewise/Dialect/Kernel/Lanes.h"
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -38,15 +39,50 @@ Value lanewise::expandLookup(LaneBuilder &b, lwk::LookupOp op,
   return b.select(b.equal(safe, index), result, 0);
 }
 
+/// Moves the lanes to general registers eight bytes at a time, where cutting
+/// them apart keeps no vector pipe busy.
+static SmallVector<Value> takeIndices(LaneBuilder &b, Value vector) {
+  unsigned width = getLaneWidth(vector);
+  int64_t lanes = getNumLanes(vector), each = 64 / width;
+  if (lanes % each)
+    return llvm::map_to_vector(
+        vector::ToElementsOp::create(b, vector).getElements(),
+        [&](Value lane) { return b.resize(lane, 64, /*isUnsigned=*/true); });
+  Value words = b.createOrFold<vector::BitCastOp>(
+      VectorType::get(lanes / each, b.getI64Type()), vector);
+  SmallVector<Value> indices;
+  for (Value word : vector::ToElementsOp::create(b, words).getElements())
+    for (unsigned shift = 0; shift < 64; shift += width)
+      indices.push_back(b.bitAnd(b.shr(word, shift, /*isUnsigned=*/true),
+                                 llvm::maxUIntN(width)));
+  return indices;
+}
+
 Value lanewise::lookUpInMemory(LaneBuilder &b, lwk::LookupOp op,
                                TablePool &pool) {
   auto table = cast<DenseElementsAttr>(op.getTable());
-  Value address = pool.getAddress(b, table);
   Type entry = table.getElementType();
-  return expandLookup(b, op, [&](Value index) -> Value {
+  Value index = op.getIndex();
+  uint64_t highest = llvm::maxUIntN(getLaneWidth(index));
+  if (auto shift = index.getDefiningOp<arith::ShRUIOp>())
+    highest >>=
+        std::clamp<int64_t>(matchInteger(shift.getRhs()).value_or(0), 0, 63);
+  if (highest >= uint64_t(table.size())) {
+    // All indices past the end meet one more entry, a zero.
+    auto entries = llvm::to_vector(table.getValues<Attribute>());
+    index = b.min(index, entries.size(), /*isUnsigned=*/true);
+    entries.push_back(b.getZeroAttr(entry));
+    table = DenseElementsAttr::get(
+        RankedTensorType::get(int64_t(entries.size()), entry), entries);
+  }
+  Value address = pool.getAddress(b, table);
+  auto load = [&](Value at) -> Value {
     return LLVM::LoadOp::create(
         b, entry,
-        LLVM::GEPOp::create(b, address.getType(), entry, address,
-                            b.resize(index, 64, /*isUnsigned=*/true)));
-  });
+        LLVM::GEPOp::create(b, address.getType(), entry, address, at));
+  };
+  if (!isa<VectorType>(op.getType()))
+    return load(b.resize(index, 64, /*isUnsigned=*/true));
+  return vector::FromElementsOp::create(
+      b, op.getType(), llvm::map_to_vector(takeIndices(b, index), load));
 }

@@ -49,18 +49,25 @@ static Value expandRsqrt(LaneBuilder &b, math::RsqrtOp op) {
   return b.binary<arith::DivFOp>(b.get(op.getType(), 1), root);
 }
 
-/// Splits x into n ln 2 + r, where n is nearest to `guide` / ln 2. Returns
-/// 2^n / 2, which unlike 2^n is finite wherever exp(x) is, and r.
+/// Adding this to a small f32 rounds it, and leaves in the low bits the
+/// exponent field of two to that power.
+static constexpr double wholeRounder = 0x1.8p23 + 127;
+
+static Value toPowerOfTwo(LaneBuilder &b, Value rounded) {
+  return b.bitcast(b.shl(b.bits(rounded), 23), b.getF32Type());
+}
+
+/// Splits x into n ln 2 + r, where n is nearest to `guide` / ln 2. Returns 2^n
+/// and r. With `halved` it is 2^n / 2, which is finite wherever exp(x) is.
 static std::pair<Value, Value> reduceExponent(LaneBuilder &b, Value x,
-                                              Value guide) {
-  // Adding this leaves n + 126 in the low bits, the exponent of 2^n / 2.
-  constexpr double rounder = 0x1.8p23 + 126;
+                                              Value guide, bool halved = true) {
+  double rounder = halved ? wholeRounder - 1 : wholeRounder;
   constexpr double ln2High = static_cast<float>(std::numbers::ln2);
   Value shifted = multiplyAdd(b, guide, std::numbers::log2e, rounder);
   Value n = b.sub(shifted, rounder);
   Value r = multiplyAdd(b, n, ln2High - std::numbers::ln2,
                         multiplyAdd(b, n, -ln2High, x));
-  return {b.bitcast(b.shl(b.bits(shifted), 23), b.getF32Type()), r};
+  return {toPowerOfTwo(b, shifted), r};
 }
 
 /// With x = n ln 2 + r, it is 2^n expm1(r) + (2^n - 1).
@@ -96,6 +103,50 @@ static Value expandExp(LaneBuilder &b, math::ExpOp op) {
   Value low = evaluate(b, r, {0x1.ffff7p+0, 2});
   Value rest = multiplyAdd(b, high, square, middle);
   return b.mul(multiplyAdd(b, rest, square, low), halfScale);
+}
+
+/// y / (exp(x) + 1), with one division. The exponential of the remainder is a
+/// Pade quotient p / q, so the whole is y q / (2^n p + q).
+static Value expandLogistic(LaneBuilder &b, arith::DivFOp op) {
+  auto sum = op.getRhs().getDefiningOp<arith::AddFOp>();
+  auto power = sum ? sum.getLhs().getDefiningOp<math::ExpOp>() : nullptr;
+  if (!power || matchFloat(sum.getRhs()) != 1 ||
+      getLaneWidth(op.getType()) != 32 ||
+      !arith::bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+    return {};
+  Value x = limit(b, power.getOperand(), -87, 89);
+  auto [scale, r] = reduceExponent(b, x, x, /*halved=*/false);
+  // This keeps p and q high between 1 and 2, where rounding costs least.
+  constexpr double size = 1.625;
+  Value square = b.mul(r, r);
+  Value even = evaluate(b, square, {size / 10, size});
+  Value odd = b.mul(evaluate(b, square, {size / 120, size / 2}), r);
+  Value q = b.sub(even, odd);
+  return b.mul(
+      b.binary<arith::DivFOp>(q, multiplyAdd(b, b.add(even, odd), scale, q)),
+      op.getLhs());
+}
+
+/// Two to the power of a polynomial. Its error is small beside 1 / x, but not
+/// beside the result, so the op must allow an approximation.
+static Value expandErfc(LaneBuilder &b, math::ErfcOp op) {
+  Value x = op.getOperand();
+  if (getLaneWidth(x) != 32 || !x.getDefiningOp<math::AbsFOp>() ||
+      !arith::bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+    return {};
+  // The least error of x erfc(x), 1.7e-8. It falls without end, so the result
+  // is zero from 7.3 on.
+  Value slope = evaluate(b, x,
+                         {-0x1.210c56p-15, 0x1.74d2aap-12, -0x1.39c49ep-10,
+                          -0x1.489d5ap-10, 0x1.d5c14p-6, -0x1.3079fp-3,
+                          -0x1.d6359ap-1, -0x1.a0bec8p+0});
+  Value power = b.binary<arith::MaximumFOp>(b.mul(slope, x), -127);
+  Value rounded = b.add(power, wholeRounder);
+  // The least relative error on [-1/2, 1/2], 9.2e-8.
+  Value rest = evaluate(b, b.sub(power, b.sub(rounded, wholeRounder)),
+                        {0x1.5bba2ep-10, 0x1.3cea92p-7, 0x1.c6b752p-5,
+                         0x1.ebf9bcp-3, 0x1.62e42ap-1, 1});
+  return b.mul(rest, toPowerOfTwo(b, rounded));
 }
 
 /// The sine of x + 2 pi `turns`, for any f32.
@@ -218,7 +269,9 @@ void lanewise::expandTranscendentals(Operation *root) {
   applyRewrites(root, std::move(simple));
 
   RewritePatternSet composite(root->getContext());
+  addRewrite(composite, expandErfc);
   addRewrite(composite, expandExp);
+  addRewrite(composite, expandLogistic);
   addRewrite(composite, expandExpM1);
   addRewrite(composite, expandSin);
   addRewrite(composite, expandCos);

@@ -3,6 +3,7 @@
 #include "lanewise/Codegen/Cost/CostModel.h"
 
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -42,6 +43,13 @@ Work lanewise::countWorkPerRegister(Operation *op) {
   if (isa<lwk::StoreOp>(op))
     return {.stores = 1};
   if (auto lookup = dyn_cast<lwk::LookupOp>(op)) {
+    if (PositionTable::of(lookup))
+      return {.loads = 1};
+    int64_t width = getByteWidth(lookup.getType());
+    if (lookup.getTable().getNumElements() * width > maxResidentTableBytes) {
+      double lanes = double(registerBytes) / double(width);
+      return {.vector = 1, .halfLoads = lanes, .scalar = 2 * lanes};
+    }
     // Each look-up needs an index of its own.
     int64_t registers = llvm::divideCeilSigned(
         lookup.getTable().getNumElements(), registerBytes);
@@ -162,7 +170,8 @@ static Work countWork(Block &body) {
 
 double CostModel::getArithmeticCycles(lwk::NestOp nest) const {
   Work work = countWork(*nest.getBody());
-  return getCycles({.vector = work.vector, .tables = work.tables});
+  work.loads = work.stores = 0;
+  return getCycles(work);
 }
 
 double CostModel::estimateNest(lwk::NestOp nest) const {

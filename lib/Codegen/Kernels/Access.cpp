@@ -175,6 +175,31 @@ ArrayRef<AffineExpr> lanewise::getGuard(Operation *op) {
   return guard ? guard.getValue().getConstraints() : ArrayRef<AffineExpr>();
 }
 
+SmallVector<int64_t> lanewise::countTapsInside(Operation *op, unsigned dim,
+                                               unsigned tap) {
+  constexpr int64_t maxPositions = 1 << 16;
+  SmallVector<int64_t> domain = lwk::getDomain(op);
+  if (!Interval{1, maxPositions}.contains(domain[dim]))
+    return {};
+  SmallVector<Interval> inside(domain[dim], {0, domain[tap] - 1});
+  for (AffineExpr inequality : getGuard(op)) {
+    LinearForm form(inequality, domain.size());
+    int64_t slope = std::exchange(form.dims[dim], 0);
+    int64_t tapSlope = std::exchange(form.dims[tap], 0);
+    if (!slope && !tapSlope)
+      continue;
+    if (llvm::any_of(form.dims, std::identity()))
+      return {};
+    for (auto [position, taps] : llvm::enumerate(inside)) {
+      int64_t rest = form.constant + slope * int64_t(position);
+      taps = taps & Interval{-rest, unbounded.high} / tapSlope;
+    }
+  }
+  return llvm::map_to_vector(inside, [](Interval taps) {
+    return taps.empty() ? 0 : taps.high - taps.low + 1;
+  });
+}
+
 IntegerSetAttr lanewise::makeGuard(ArrayRef<AffineExpr> inequalities,
                                    unsigned numDims) {
   if (inequalities.empty())

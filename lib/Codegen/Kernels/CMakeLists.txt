@@ -1,6 +1,7 @@
 add_lanewise_library(LanewiseAccess
   Access.cpp
   Dependence.cpp
+  PositionTable.cpp
   Sizes.cpp
   LINK LanewiseKernelDialect
   )
@@ -15,7 +16,9 @@ add_lanewise_library(LanewiseKernels
   FusionMoves.cpp
   PackContractions.cpp
   Ports.cpp
+  SeparateWindows.cpp
   StructuredOps.cpp
   TensorTable.cpp
+  UnrollPieces.cpp
   LINK LanewiseCost LanewiseSchedule
   )

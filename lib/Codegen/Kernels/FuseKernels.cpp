@@ -1,6 +1,7 @@
 //===- FuseKernels.cpp - Deciding which nests to join ---------------------===//
 
 #include "FusionMoves.h"
+#include "UnrollPieces.h"
 #include "lanewise/Codegen/Cost/CostModel.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
@@ -94,7 +95,7 @@ static double countReads(lwk::LoadOp load, double work) {
   SmallVector<int64_t> domain = lwk::getDomain(load);
   LinearForm offset = Access(load).getOffset();
   unsigned rank = Access(load).getNest().getRank();
-  if (rank == domain.size()) {
+  if (rank == domain.size() && load.getIndices().empty()) {
     if (work <= maxResidentWork &&
         countPoints(Access(load).getType().getShape()) <= maxResidentElements)
       return 0;
@@ -111,6 +112,8 @@ static bool keepsOrderOfSum(lwk::StoreOp store, lwk::LoadOp load,
   auto reduce = load->getParentOfType<lwk::ReduceOp>();
   if (!reduce || !isOrderSensitive(reduce))
     return true;
+  if (!load.getIndices().empty())
+    return false;
   unsigned rank = Access(load).getNest().getRank();
   SmallVector<int64_t> steps(
       llvm::drop_begin(Access(load).getOffset().dims, rank));
@@ -200,7 +203,7 @@ static bool mergeProducer(lwk::NestOp nest, const CostModel &model) {
     Value root = Access(load).getRoot();
     std::optional<BufferUses> uses =
         isWritable(root) ? findFewUses(root) : std::nullopt;
-    if (!uses || uses->stores.size() != 1)
+    if (!uses || uses->stores.size() != 1 || !load.getIndices().empty())
       continue;
     Access store(uses->stores.front());
     lwk::NestOp producer = store.getNest();
@@ -295,6 +298,7 @@ struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
     for (lwk::NestOp nest : llvm::reverse(nests))
       if (countWork(nest) > 0)
         recomputeInReaders(nest, model);
+    unrollNarrowPieces(function);
     mergeSiblings(function);
     pruneAll(function);
   }

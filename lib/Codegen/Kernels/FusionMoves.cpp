@@ -10,10 +10,25 @@
 using namespace mlir;
 using namespace lanewise;
 
+/// Whether the nest uses its point only in the maps of plain loads and stores.
+/// Only those can take a gather's indices in its place.
+static bool takesIndices(lwk::NestOp nest) {
+  return llvm::all_of(*nest.getBody(), [](Operation &op) {
+    auto load = dyn_cast<lwk::LoadOp>(op);
+    return load ? !load.getGuardAttr() && load.getIndices().empty()
+                : !isa<lwk::IndexOp, lwk::InsideOp>(op);
+  });
+}
+
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
                                                      lwk::LoadOp load) {
-  if (!store.getMap().isPermutation() ||
-      failed(restateOn(Access(load), store.getBuffer())))
+  if (!store.getMap().isPermutation())
+    return std::nullopt;
+  if (load.getIndices().empty()
+          ? failed(restateOn(Access(load), store.getBuffer()))
+          : !takesIndices(Access(store).getNest()) ||
+                !haveEqualSizes(getBufferSizes(load.getBuffer()),
+                                getBufferSizes(store.getBuffer())))
     return std::nullopt;
   PointMap point(store.getMap().getNumDims());
   for (auto [i, index] : llvm::enumerate(load.getMap().getResults()))
@@ -57,8 +72,14 @@ void lanewise::recomputeAt(lwk::StoreOp store, lwk::LoadOp load,
     if (isa<lwk::StoreOp>(op))
       continue;
     Operation *copy = builder.clone(op, copies);
-    substituteDims(copy, point, numDims);
     auto inner = dyn_cast<lwk::LoadOp>(copy);
+    if (inner && !load.getIndices().empty()) {
+      AffineMap map = inner.getMap();
+      inner.setMap(AffineMap::get(map.getNumDims(), load.getIndices().size(),
+                                  map.getResults(), map.getContext()));
+      inner.getIndicesMutable().assign(load.getIndices());
+    }
+    substituteDims(copy, point, numDims);
     if (!inner || guard.empty())
       continue;
     // Where the reader sees padding, the producer's own reads are out of range.

@@ -11,7 +11,8 @@
 
 namespace lanewise {
 
-/// A point of one nest in terms of the dimensions of another.
+/// A point of one nest in terms of the dimensions of another, and of the
+/// indices of a gather there.
 using PointMap = llvm::SmallVector<mlir::AffineExpr>;
 
 /// The point at which `store` writes what `load` reads, if that is linear.

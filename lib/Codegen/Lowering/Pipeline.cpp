@@ -30,6 +30,7 @@ void lanewise::buildKernelPipeline(OpPassManager &pm) {
   graph.addPass(createFuseKernelsPass());
   graph.addPass(createSelectArithmeticPass());
   graph.addPass(createCanonicalizerPass());
+  graph.addPass(createSeparateWindowsPass());
   graph.addPass(createPackContractionsPass());
   graph.addPass(createAllowInPlacePass());
   graph.addPass(createApplyStridesPass());

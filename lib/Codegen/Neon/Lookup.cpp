@@ -11,12 +11,8 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::neon;
 
-/// Beyond this many entries, loading lane by lane is cheaper.
-static constexpr int64_t largestTable = 1024;
 /// How many entries a byte can index, and one instruction can.
 static constexpr int64_t pageSize = 256, groupSize = 64;
-/// The tables that a loop keeps in registers leave room for its other values.
-static constexpr int64_t residentBytes = 24 * registerBytes;
 
 namespace {
 class LookupSelector {
@@ -43,6 +39,12 @@ private:
   DenseMap<Stretch, int64_t> residentSize;
 };
 } // namespace
+
+static bool fitsRegisters(lwk::LookupOp op) {
+  return isa<VectorType>(op.getType()) &&
+         op.getTable().size() * getLaneWidth(op.getType()) / 8 <=
+             maxResidentTableBytes;
+}
 
 LookupSelector::LookupSelector(ModuleOp module, const CodegenOptions &options)
     : pool(module), inOrder(options.inOrder) {
@@ -96,7 +98,7 @@ SmallVector<Value> LookupSelector::loadGroup(LaneBuilder &b,
   SmallVector<Value> &group = resident[{stretch, table}];
   if (!group.empty())
     return group;
-  if (residentSize[stretch] + size > residentBytes)
+  if (residentSize[stretch] + size > maxResidentTableBytes)
     return load();
   residentSize[stretch] += size;
   OpBuilder::InsertionGuard guard(b);
@@ -150,7 +152,7 @@ Value LookupSelector::lookUpEntries(LaneBuilder &b, Value index,
 
 void LookupSelector::select(lwk::LookupOp op) {
   auto table = cast<DenseElementsAttr>(op.getTable());
-  if (!isa<VectorType>(op.getType()) || table.size() > largestTable)
+  if (!fitsRegisters(op))
     return;
   LaneBuilder b(op);
   unsigned width = getLaneWidth(op.getType());

@@ -3,6 +3,7 @@
 #include "Chain.h"
 
 #include "lanewise/Codegen/Kernels/Dependence.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "llvm/ADT/SmallBitVector.h"
@@ -52,13 +53,32 @@ static Interval findReach(Access access, unsigned fixed) {
   return reach;
 }
 
+/// What a gather's indices add to its offset, if they come from tables that do
+/// not depend on the first `fixed` dimensions.
+static std::optional<Interval> findGatheredReach(Access access,
+                                                 unsigned fixed) {
+  Interval reach;
+  LinearForm offset = access.getOffset();
+  for (auto [symbol, stride] : llvm::enumerate(offset.symbols)) {
+    auto load = cast<lwk::LoadOp>(access.getOperation());
+    std::optional<PositionTable> table =
+        PositionTable::of(load.getIndices()[symbol]);
+    if (!table || !(table->getDim() >= fixed) || load.getGuardAttr())
+      return std::nullopt;
+    reach = reach + table->getRange() * stride;
+  }
+  return reach;
+}
+
 NestSweeps::NestSweeps(lwk::NestOp nest) : nest(nest) {
   for (Access access : getAccesses(nest)) {
-    for (unsigned dim : llvm::seq(std::min(nest.getRank(), 2U)))
-      along[dim].push_back({access, access.getRoot(),
-                            access.isFlat() && !access.getMap().getNumSymbols(),
-                            access.getOffset().dims[dim],
-                            findReach(access, dim + 1)});
+    for (unsigned dim : llvm::seq(std::min(nest.getRank(), 2U))) {
+      std::optional<Interval> gathered = findGatheredReach(access, dim + 1);
+      along[dim].push_back(
+          {access, access.getRoot(), access.isFlat() && gathered,
+           access.getOffset().dims[dim],
+           findReach(access, dim + 1) + gathered.value_or(Interval())});
+    }
     for (AffineExpr inequality : getGuard(access.getOperation()))
       guardsFirstDim |= inequality.isFunctionOfDim(0);
   }

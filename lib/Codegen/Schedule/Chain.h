@@ -19,7 +19,7 @@ namespace lanewise {
 struct Sweep {
   Access access;
   mlir::Value root;
-  /// False if that formula does not hold, as for a gather or a strided view.
+  /// False if that formula does not hold, as for a gather of rows.
   bool isLinear = false;
   int64_t stride = 0;
   Interval reach;

@@ -76,6 +76,8 @@ static constexpr double thrift = 0.02;
 static constexpr int64_t stepsPerCarry = 4;
 /// A strip that fits no cache may be so many times the smallest that gains.
 static constexpr double maxWaste = 8;
+/// Windows that overlap by so many rows share what they have combined.
+static constexpr int64_t longOverlap = 4;
 /// How many threads the caller is taken to have.
 static constexpr double usualThreads = 4;
 /// The search takes time as the nests times the square of a chain's length.
@@ -118,6 +120,16 @@ static double getDistance(ArrayRef<double> bytes, size_t from, size_t to) {
          (bytes[from] + bytes[to]) / 2;
 }
 
+/// The elements that a long window has in common with that of the next row.
+static int64_t countSharedElements(const Sweep &sweep) {
+  auto reduce = sweep.access.getOperation()->getParentOfType<lwk::ReduceOp>();
+  if (!reduce || reduce.getExtents().size() != 1 || sweep.stride <= 0)
+    return 0;
+  int64_t overlap = reduce.getExtents().front() - 1;
+  bool slides = sweep.access.getOffset().dims.back() == sweep.stride;
+  return slides && overlap >= longOverlap ? overlap * sweep.stride : 0;
+}
+
 Choice ChainChooser::appraise(const Chain &chain,
                               ArrayRef<NestCost> own) const {
   auto strips = double(chain.batch * chain.countStrips());
@@ -156,6 +168,17 @@ Choice ChainChooser::appraise(const Chain &chain,
                                            getDistance(whole, before, index)) -
                        model.getReadCycles(buffer.bytes,
                                            getDistance(inStrip, before, index));
+    }
+  }
+
+  // Windows share partial results within a strip, and start afresh in the next.
+  for (const Stage &stage : chain.stages) {
+    for (const Sweep &sweep : stage.getSweeps()) {
+      double shared =
+          double(countSharedElements(sweep) * sweep.access.getElementBytes()) /
+          registerBytes;
+      choice.gain -=
+          (strips - 1) * model.getCycles({.vector = shared, .loads = shared});
     }
   }
 

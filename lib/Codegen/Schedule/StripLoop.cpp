@@ -96,8 +96,9 @@ void StripLoopBuilder::openWindow(const Link &link, Value storage,
   window->setAttr(workingSetAttrName, builder.getI64IntegerAttr(workingSet));
   for (const Sweep *sweep : llvm::make_second_range(link.sweeps)) {
     AffineExpr offset = sweep->access.getOffset().toExpr(builder.getContext());
+    AffineMap map = sweep->access.getMap();
     sweep->access.redirect(
-        window, AffineMap::get(sweep->access.getMap().getNumDims(), 0, offset));
+        window, AffineMap::get(map.getNumDims(), map.getNumSymbols(), offset));
   }
 }
 

@@ -3,7 +3,9 @@
 #include "BodyEmitter.h"
 
 #include "Plan.h"
+#include "Turns.h"
 
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -31,7 +33,7 @@ BodyEmitter::BodyEmitter(CodeBuilder &code, const Cursor &cursor,
     Frame &frame = frames.emplace_back(group, /*scalar=*/false);
     for (Operation *op : slice) {
       if (auto load = dyn_cast<lwk::LoadOp>(op))
-        frame.places[op] = locate(load, group);
+        locateLoad(load, frame);
       else if (auto word = dyn_cast<lwk::WordOp>(op))
         locateWord(word, frame);
     }
@@ -39,13 +41,25 @@ BodyEmitter::BodyEmitter(CodeBuilder &code, const Cursor &cursor,
   streams.emitPrefetches();
 }
 
+Value BodyEmitter::emitScalar(Value value, const Point &point) {
+  Frame single({{point}, 1}, /*scalar=*/true);
+  return emit(value, single);
+}
+
+void BodyEmitter::locateLoad(lwk::LoadOp load, Frame &frame) {
+  if (std::optional<WindowGather> gather =
+          WindowGather::locate(code, cursor, streams, load, frame.group,
+                               std::bind_front(&BodyEmitter::emitScalar, this)))
+    frame.gathers[load] = std::move(*gather);
+  else
+    frame.places[load] = locate(load, frame.group);
+}
+
 SmallVector<Place> BodyEmitter::locate(lwk::LoadOp load, const Group &group,
                                        Type wordType) {
-  auto evaluateIndex = [&](Value index, const Point &point) {
-    Frame single({{point}, 1}, /*scalar=*/true);
-    return emit(index, single);
-  };
-  return streams.locate(Access(load), group.points, evaluateIndex, wordType);
+  return streams.locate(Access(load), group.points,
+                        std::bind_front(&BodyEmitter::emitScalar, this),
+                        wordType);
 }
 
 static bool liesTogether(lwk::WordOp word) {
@@ -151,6 +165,13 @@ Value BodyEmitter::emit(Value value, size_t group) {
 
 Value BodyEmitter::emitVector(Value value, size_t group) {
   return code.broadcast(emit(value, group), frames[group].group.lanes);
+}
+
+ArrayRef<Place> BodyEmitter::getOrigins(Value value, size_t group) const {
+  auto found = frames[group].places.find(value.getDefiningOp<lwk::LoadOp>());
+  if (found == frames[group].places.end())
+    return {};
+  return found->second;
 }
 
 void BodyEmitter::bind(Value value, size_t group, Value emitted) {
@@ -261,6 +282,11 @@ Value BodyEmitter::emit(Value value, Frame &frame) {
     result = emitInside(inside, group);
   else if (auto word = dyn_cast<lwk::WordOp>(op))
     result = emitWord(word, frame);
+  else if (auto gather = frame.gathers.find(op); gather != frame.gathers.end())
+    result = gather->second.emit(code);
+  else if (std::optional<PositionTable> table =
+               isa<lwk::LookupOp>(op) ? PositionTable::of(value) : std::nullopt)
+    result = emitPositionTable(code, cursor, *table, group);
   else if (auto load = dyn_cast<lwk::LoadOp>(op))
     result =
         frame.scalar

@@ -4,6 +4,7 @@
 #define LANEWISE_CODEGEN_VECTORIZER_BODYEMITTER_H
 
 #include "Memory.h"
+#include "WindowGather.h"
 
 namespace lanewise {
 
@@ -18,6 +19,9 @@ public:
 
   mlir::Value emit(mlir::Value value, size_t group);
   mlir::Value emitVector(mlir::Value value, size_t group);
+  /// Where `value` is loaded from, or nothing if it is computed.
+  llvm::ArrayRef<Place> getOrigins(mlir::Value value, size_t group) const;
+  Loader &getLoader() { return loader; }
   /// Supplies a value that is computed elsewhere.
   void bind(mlir::Value value, size_t group, mlir::Value emitted);
 
@@ -30,8 +34,11 @@ private:
     bool scalar;
     llvm::SmallDenseMap<mlir::Value, mlir::Value, 8> values;
     llvm::SmallDenseMap<mlir::Operation *, llvm::SmallVector<Place>> places;
+    llvm::DenseMap<mlir::Operation *, WindowGather> gathers;
   };
 
+  mlir::Value emitScalar(mlir::Value value, const Point &point);
+  void locateLoad(lwk::LoadOp load, Frame &frame);
   llvm::SmallVector<Place> locate(lwk::LoadOp load, const Group &group,
                                   mlir::Type wordType = nullptr);
   bool isWhole(lwk::WordOp word, const Group &group);

@@ -18,7 +18,9 @@ add_lanewise_library(LanewiseVectorizer
   Storer.cpp
   Streams.cpp
   Traffic.cpp
+  Turns.cpp
   VectorizeKernels.cpp
+  WindowGather.cpp
   HOT
   LINK LanewiseKernels
   )

@@ -113,16 +113,45 @@ static bool isRegular(ArrayRef<int64_t> mask) {
   return exceptions == 0 && (!step || std::abs(*step) <= 4);
 }
 
+/// Whether the shuffle takes the even or the odd lanes for an instruction that
+/// combines neighbours by itself.
+static bool feedsPairwiseOp(vector::ShuffleOp shuffle) {
+  ArrayRef<int64_t> mask = shuffle.getMask();
+  if (mask.size() < 2 || mask[1] != mask[0] + 2 || !shuffle->hasOneUse())
+    return false;
+  auto skipExtension = [](Operation *op) {
+    return isa<arith::ExtSIOp, arith::ExtUIOp>(op) && op->hasOneUse()
+               ? *op->user_begin()
+               : op;
+  };
+  Operation *user = skipExtension(*shuffle->user_begin());
+  return isa<arith::AddIOp, arith::AddFOp, arith::MaxSIOp, arith::MaxUIOp,
+             arith::MinSIOp, arith::MinUIOp, arith::MaximumFOp,
+             arith::MinimumFOp>(user) &&
+         llvm::all_of(user->getOperands(), [&](Value operand) {
+           Operation *source = operand.getDefiningOp();
+           if (isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source))
+             source = source->getOperand(0).getDefiningOp();
+           return isa_and_present<vector::ShuffleOp>(source) &&
+                  source->getOperands() == shuffle->getOperands();
+         });
+}
+
 static double countShuffle(vector::ShuffleOp shuffle) {
   ArrayRef<int64_t> mask = shuffle.getMask();
   if (llvm::all_equal(mask))
     return 1;
+  if (feedsPairwiseOp(shuffle))
+    return 0;
   auto registers = double(countRegisters(shuffle));
   // Part of a structured load or store.
   if (registers > 1 ||
       (isLoaded(shuffle.getV1()) && countRegisters(shuffle.getV1()) > 1))
     return registers;
-  return isRegular(mask) ? 1 : 2;
+  if (isRegular(mask) || shuffle.getV1() == shuffle.getV2())
+    return 1;
+  // A `tbl` on two registers, one of which is often copied beside the other.
+  return 2.5;
 }
 
 static bool isFullWidth(Value value) {
@@ -149,6 +178,8 @@ static Work countWork(Operation *op) {
     work.vector = countShuffle(shuffle);
   else if (isa<vector::InsertOp, vector::ExtractOp, vector::BroadcastOp>(op))
     work.vector = work.scalar = 1;
+  else if (auto pick = dyn_cast<lwk::PickOp>(op))
+    work.tables = double(pick.getRegisters().size());
   else if (registers == 0)
     work.scalar = 1;
   else if (isa<lwk::LookupOp>(op))

@@ -29,8 +29,8 @@ struct Cursor {
   struct OpenLoop {
     unsigned dim;
     mlir::Value index;
-    /// The index runs from zero to no more than this.
-    int64_t last;
+    /// The index is a multiple of `spacing`, from zero to no more than `last`.
+    int64_t last, spacing = 1;
   };
 
   /// What the open loops add to `form`.

@@ -81,6 +81,28 @@ Element Loader::loadAround(Place place) {
   return {loaded, place.element - first};
 }
 
+void Loader::loadSpanning(Stream *stream, ArrayRef<Place> places,
+                          MutableArrayRef<Element> elements) {
+  Interval reach{INT64_MAX, INT64_MIN};
+  llvm::SmallDenseSet<Value> sources;
+  for (auto [place, element] : llvm::zip(places, elements)) {
+    if (place.stream != stream)
+      continue;
+    sources.insert(element.source);
+    reach = {std::min(reach.low, place.element),
+             std::max(reach.high, place.element)};
+  }
+  int64_t lanes = getLanesPerRegister(stream->key.type);
+  int64_t start = std::min(reach.low, *stream->used.rbegin() + 1 - lanes);
+  if (sources.size() < 2 || reach.high - start >= lanes ||
+      !stream->spans(start, lanes))
+    return;
+  Value own = loadRun({stream, start}, lanes);
+  for (auto [place, element] : llvm::zip(places, elements))
+    if (place.stream == stream)
+      element = {own, place.element - start};
+}
+
 /// Loads `stride` vectors in a row, and takes them apart. Null if they would
 /// reach outside the tensor.
 Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
@@ -94,14 +116,20 @@ Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
     if (!stream.spans(start, stride * lanes))
       continue;
     Type type = stream.key.type;
-    if (stride != 2 || lanes != getLanesPerRegister(type))
+    if (stride == 3 || stride == 4 || lanes != getLanesPerRegister(type))
       return takeEvery(code, loadRun({&stream, start}, stride * lanes), phase,
                        stride, lanes);
-    Value pair[] = {loadRun({&stream, start}, lanes),
-                    loadRun({&stream, start + lanes}, lanes)};
+    // Every nth element, or every nth of one plane that ld3 has taken apart.
+    int64_t planes = stride % 3 ? 1 : 3, blocks = stride / planes;
+    SmallVector<Value> parts;
+    for (int64_t block = 0; block < blocks; ++block)
+      parts.push_back(takeEvery(
+          code,
+          loadRun({&stream, start + block * planes * lanes}, planes * lanes),
+          phase % planes, planes, lanes));
     SmallVector<Element> elements;
-    for (int64_t i = phase; i < 2 * lanes; i += 2)
-      elements.push_back({pair[i / lanes], i % lanes});
+    for (int64_t i = phase / planes; i < blocks * lanes; i += blocks)
+      elements.push_back({parts[i / lanes], i % lanes});
     return assemble(code, type, elements);
   }
   return nullptr;
@@ -114,18 +142,26 @@ Value Loader::loadRegister(Type type, TypedAttr fill, ArrayRef<Place> places,
     Place first = places.front();
     if (*stride == 1 && first.stream->spans(first.element, lanes))
       return sliceLanes(code, loadRun(first, lanes), 0, lanes);
-    if (*stride > 1 && *stride <= maxInterleave &&
-        lanes * getByteWidth(type) >= registerBytes / 2)
+    int64_t bytes = lanes * getByteWidth(type);
+    bool skipsPixels =
+        (*stride == 6 || *stride == 12) && bytes == registerBytes;
+    if (skipsPixels ||
+        (*stride > 1 && *stride <= maxInterleave && bytes >= registerBytes / 2))
       if (Value strided = loadStrided(first, *stride, lanes))
         return strided;
   }
   SmallVector<Element> elements(lanes);
-  for (auto [lane, place] : llvm::enumerate(places))
-    elements[lane] = place.stream
-                         ? loadAround(place)
-                         : Element{code.broadcast(code.constant(fill),
-                                                  getLanesPerRegister(type)),
-                                   0};
+  llvm::SmallSetVector<Stream *, 4> streams;
+  for (auto [element, place] : llvm::zip(elements, places)) {
+    element = place.stream ? loadAround(place)
+                           : Element{code.broadcast(code.constant(fill),
+                                                    getLanesPerRegister(type))};
+    if (place.stream)
+      streams.insert(place.stream);
+  }
+  // One more load is cheaper than one more register to shuffle.
+  for (Stream *stream : streams)
+    loadSpanning(stream, places, elements);
   return assemble(code, type, elements);
 }
 

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace lanewise;
@@ -16,13 +17,13 @@ Carried lanewise::emitSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
   cursor.origin[dim] += first;
   if (int64_t trips = count / step; trips > maxUnrolled) {
     cursor.lengths[dim] = step;
-    carried =
-        code.loop(code.number(0), code.number(trips * step), step,
-                  double(trips), carried, [&](Value index, ValueRange values) {
-                    Cursor inside = cursor;
-                    inside.loops.push_back({dim, index, (trips - 1) * step});
-                    return inner(inside, values);
-                  });
+    carried = code.loop(
+        code.number(0), code.number(trips * step), step, double(trips), carried,
+        [&](Value index, ValueRange values) {
+          Cursor inside = cursor;
+          inside.loops.push_back({dim, index, (trips - 1) * step, step});
+          return inner(inside, values);
+        });
     cursor.origin[dim] += trips * step;
     count -= trips * step;
   }
@@ -38,13 +39,13 @@ void lanewise::emitOverlappingSteps(CodeBuilder &code, Cursor cursor,
                                     BoxEmitter inner) {
   int64_t length = std::exchange(cursor.lengths[dim], step);
   int64_t trips = llvm::divideCeilSigned(length, step), last = length - step;
-  code.loop(
-      code.number(0), code.number(trips * step), step, double(trips), {},
-      [&](Value index, ValueRange) {
-        cursor.loops.push_back(
-            {dim, code.make<arith::MinSIOp>(index, code.number(last)), last});
-        return inner(cursor, {});
-      });
+  code.loop(code.number(0), code.number(trips * step), step, double(trips), {},
+            [&](Value index, ValueRange) {
+              cursor.loops.push_back(
+                  {dim, code.make<arith::MinSIOp>(index, code.number(last)),
+                   last, std::gcd(step, last)});
+              return inner(cursor, {});
+            });
 }
 
 void lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,

@@ -20,11 +20,16 @@ public:
   mlir::Value loadVector(mlir::Type type, mlir::TypedAttr fill,
                          llvm::ArrayRef<Place> places, int64_t lanes);
   mlir::Value loadScalar(mlir::TypedAttr fill, Place place);
-
-private:
+  /// One register, whose further lanes are poison.
   mlir::Value loadRegister(mlir::Type type, mlir::TypedAttr fill,
                            llvm::ArrayRef<Place> places, int64_t lanes);
+
+private:
   mlir::Value loadStrided(Place first, int64_t stride, int64_t lanes);
+  /// Takes the elements of `stream` from one unaligned register, if they lie in
+  /// two of its runs but close enough for that.
+  void loadSpanning(Stream *stream, llvm::ArrayRef<Place> places,
+                    llvm::MutableArrayRef<Element> elements);
   mlir::Value loadRun(Place first, int64_t count);
   Element loadAround(Place place);
 
@@ -38,25 +43,36 @@ private:
 class Storer {
 public:
   /// With `eager`, a vector that lies in memory as it is, is stored at once.
-  Storer(CodeBuilder &code, bool eager) : code(code), eager(eager) {}
+  Storer(CodeBuilder &code, Loader &loader, bool eager)
+      : code(code), loader(loader), eager(eager) {}
 
-  void add(mlir::Value vector, llvm::ArrayRef<Place> places);
+  /// If the vector is a copy of `origins`, an eager storer may load those again
+  /// in the order in which it writes them.
+  void add(mlir::Value vector, llvm::ArrayRef<Place> places,
+           llvm::ArrayRef<Place> origins);
   void flush();
 
 private:
   /// At most a register of lanes, and where they go.
   struct Piece {
     mlir::Value vector;
-    llvm::SmallVector<Place> places;
+    llvm::SmallVector<Place> places, origins;
     std::optional<int64_t> stride;
     bool stored = false;
   };
 
+  struct Lane {
+    Element element;
+    Place origin;
+  };
+
   void storeRun(mlir::Value vector, Place first, int64_t count);
   void storeInterleaved(Piece &piece);
-  void storeScattered(Stream *stream, const std::map<int64_t, Element> &rest);
+  mlir::Value collect(mlir::Type type, llvm::ArrayRef<Lane> lanes);
+  void storeScattered(Stream *stream, const std::map<int64_t, Lane> &rest);
 
   CodeBuilder &code;
+  Loader &loader;
   bool eager;
   llvm::SmallVector<Piece> pieces;
 };

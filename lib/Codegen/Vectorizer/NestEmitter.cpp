@@ -5,6 +5,7 @@
 #include "Loops.h"
 #include "Reduction.h"
 #include "Registers.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -22,7 +23,7 @@ public:
 
 private:
   bool isRanged(unsigned dim) { return !nest.getRangeOf(dim).empty(); }
-  Interval findInterior(unsigned dim, const Cursor &cursor) const;
+  Interval findInterior(unsigned dim, int64_t step, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
   void emitTile(Cursor cursor);
 
@@ -32,6 +33,7 @@ private:
   size_t maxOps;
   SmallVector<lwk::StoreOp> stores;
   SmallVector<AffineExpr> inequalities;
+  SmallVector<PositionTable, 0> tables;
   bool inPlace;
 };
 
@@ -47,7 +49,7 @@ int64_t lanewise::getNarrowestWidth(lwk::NestOp nest) {
 NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
                          size_t maxOps)
     : code(code), nest(nest), plan(plan), maxOps(maxOps),
-      stores(nest.getOps<lwk::StoreOp>()),
+      stores(nest.getOps<lwk::StoreOp>()), tables(PositionTable::findAll(nest)),
       inPlace(nest->hasAttr(inPlaceAttrName)) {
   nest.walk([&](Operation *op) {
     llvm::append_range(inequalities, getGuard(op));
@@ -58,8 +60,10 @@ NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
 }
 
 /// The positions along `dim`, from `low` up to but not including `high`, at
-/// which the guards that depend on it hold for the whole rest of the box.
-Interval NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
+/// which the guards that depend on it hold for the whole rest of the box, and
+/// at which its tables repeat their pattern every `step`.
+Interval NestEmitter::findInterior(unsigned dim, int64_t step,
+                                   const Cursor &cursor) const {
   Interval interior{0, cursor.lengths[dim]};
   Cursor first = cursor;
   first.lengths[dim] = 1;
@@ -73,6 +77,12 @@ Interval NestEmitter::findInterior(unsigned dim, const Cursor &cursor) const {
       interior.high =
           std::min(interior.high, llvm::divideFloorSigned(slack, -slope) + 1);
   }
+  for (const PositionTable &table : tables)
+    if (table.getDim() == dim)
+      interior =
+          interior &
+          table.findRegularRun(cursor.origin[dim], cursor.lengths[dim], step)
+              .value_or(interior);
   return interior;
 }
 
@@ -115,7 +125,7 @@ void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
     emitSteps(code, cursor, dim, 0, length, step, 1, {}, inner);
     return;
   }
-  auto [low, high] = findInterior(dim, cursor);
+  auto [low, high] = findInterior(dim, step, cursor);
   if (borders == Borders::PeeledTiles)
     low = int64_t(llvm::alignTo(low, step));
   low = std::min(low, length);
@@ -187,10 +197,13 @@ void NestEmitter::emitTile(Cursor cursor) {
       places.push_back(streams.locate(Access(store), group.points, nullptr));
   streams.emitPrefetches();
   // In place, a repeated point must be read again before it is first written.
-  Storer storer(code, /*eager=*/!inPlace);
-  for (auto [i, own] : llvm::enumerate(places))
-    storer.add(body.emitVector(values[i % values.size()], i / values.size()),
-               own);
+  Storer storer(code, body.getLoader(), /*eager=*/!inPlace);
+  for (auto [i, own] : llvm::enumerate(places)) {
+    Value value = values[i % values.size()];
+    size_t group = i / values.size();
+    storer.add(body.emitVector(value, group), own,
+               body.getOrigins(value, group));
+  }
   storer.flush();
 }
 

@@ -17,6 +17,7 @@
 #include "LoopOrder.h"
 #include "Memory.h"
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -81,6 +82,8 @@ private:
 
   SmallVector<int64_t> getPartialChoices() const;
   SmallVector<Sketch, 0> getStarts() const;
+  void findPeriods();
+  void addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const;
   void addRegisterTiles(SmallVectorImpl<Sketch> &starts) const;
   Sketch makeStart(ArrayRef<int64_t> across, int64_t partials) const;
   SmallVector<int64_t> getStepChoices(const Sketch &sketch, unsigned dim) const;
@@ -104,7 +107,10 @@ private:
   double calls = 1;
   /// For each access, in elements.
   SmallVector<SmallVector<int64_t>> strides;
+  /// Whether the borders of each dimension differ from its interior.
   SmallVector<bool> guarded;
+  /// The steps after which the position tables repeat their pattern.
+  SmallVector<int64_t> periods;
   /// Whether the reduction multiplies one operand that the lanes of the last
   /// dimension share by one that the rows share, as a matrix product does.
   bool contracts = false;
@@ -163,6 +169,38 @@ Planner::Planner(lwk::NestOp nest)
       for (auto [dim, slope] : llvm::enumerate(form.dims))
         guarded[dim] = guarded[dim] || slope != 0;
   });
+  findPeriods();
+}
+
+void Planner::findPeriods() {
+  constexpr int64_t maxPeriod = 8;
+  SmallVector<PositionTable, 0> tables = PositionTable::findAll(nest);
+  periods.assign(extents.size(), 1);
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    auto own =
+        llvm::filter_to_vector<0>(tables, [&](const PositionTable &table) {
+          return table.getDim() == dim;
+        });
+    if (own.empty() || !nest.getRangeOf(dim).empty())
+      continue;
+    // Weights may have no pattern where indices have one.
+    size_t most = 0;
+    for (int64_t period = 1; period <= maxPeriod; ++period) {
+      size_t regular = 0;
+      bool indicesRepeat = true;
+      for (const PositionTable &table : own) {
+        bool repeats =
+            table.findRegularRun(0, extents[dim], period).has_value();
+        regular += repeats;
+        indicesRepeat &= repeats || !table.isIndex();
+      }
+      if (indicesRepeat && regular > most) {
+        most = regular;
+        periods[dim] = period;
+        guarded[dim] = true;
+      }
+    }
+  }
 }
 
 bool Planner::someAccess(function_ref<bool(ArrayRef<int64_t>)> test) const {
@@ -275,6 +313,24 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   }
 }
 
+/// A tile of whole periods has constant weights and shuffles, and shares what
+/// its rows have in common.
+void Planner::addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const {
+  if (llvm::all_of(periods, [](int64_t period) { return period == 1; }))
+    return;
+  for (size_t index = 0, count = starts.size(); index < count; ++index) {
+    Sketch sketch = starts[index];
+    for (unsigned dim = 0; dim < rank; ++dim) {
+      if (periods[dim] == 1)
+        continue;
+      sketch.steps[dim] =
+          clampStep(dim, std::lcm(sketch.steps[dim], periods[dim]));
+      sketch.borders[dim] = Borders::Peeled;
+    }
+    starts.push_back(sketch);
+  }
+}
+
 SmallVector<Sketch, 0> Planner::getStarts() const {
   SmallVector<SmallVector<int64_t>> layouts;
   // The last dimension, and with it those before while the rows are short.
@@ -306,6 +362,7 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
   }
   if (sequentialDim)
     return starts;
+  addPeriodicTiles(starts);
   // Windows that take a whole cache line of each pixel.
   if (reduce && !contracts && rank > 1 && getPartialChoices().front() == 0 &&
       extents[rank - 1] >= 2 * lanes && traffic.leavesFirstCache()) {
@@ -324,9 +381,14 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
                own[rank - 2] / own.back() < extents.back();
       })) {
     Sketch windows = makeStart({rank - 1}, 0);
-    int64_t tiles = isOpen(rank - 2) ? 0
-                                     : llvm::divideCeilSigned(extents[rank - 2],
-                                                              windowsInTile);
+    // A long window of one dimension is shared only if it is unrolled.
+    if (extents.size() == rank + 1 && extents.back() <= maxTaps)
+      windows.steps.back() = extents.back();
+    int64_t most = std::clamp(
+        maxStepsPerVector * maxVectors / windows.steps.back(), int64_t(1),
+        std::max(windowsInTile, windows.steps.back() + 1));
+    int64_t tiles =
+        isOpen(rank - 2) ? 0 : llvm::divideCeilSigned(extents[rank - 2], most);
     windows.steps[rank - 2] =
         tiles ? llvm::divideCeilSigned(extents[rank - 2], tiles) : 4;
     for (Borders borders : {Borders::Tested, Borders::PeeledTiles}) {
@@ -363,6 +425,8 @@ SmallVector<int64_t> Planner::getStepChoices(const Sketch &sketch,
   } else if (dim < rank && reduce) {
     factors = {1, 2, 3, 4, 5, 6, 8};
   }
+  if (sketch.steps[dim] % periods[dim] == 0)
+    unit = std::lcm(unit, periods[dim]);
   SmallVector<int64_t> choices;
   for (int64_t factor : factors)
     choices.push_back(clampStep(dim, factor * unit));

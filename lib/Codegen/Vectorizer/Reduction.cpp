@@ -25,15 +25,20 @@ public:
 
   /// `starts` may hold nulls, for the identity.
   Carried run(const Cursor &cursor, Carried starts);
-  Value joinPartials(ArrayRef<Value> accumulators, int64_t lanes);
+  Value joinPartials(ArrayRef<Value> accumulators, size_t term, int64_t lanes);
 
 private:
   Carried emitLevel(unsigned level, const Cursor &cursor, Carried values);
   Carried emitBlock(const Cursor &cursor, Carried values);
-  SmallVector<int64_t> getCombiningOrder(const Cursor &cursor) const;
+  SmallVector<int64_t> getCombiningOrder(const Cursor &cursor,
+                                         LinearForm &slide) const;
   Value getIdentity(Type type);
   Value combine(Value a, Value b);
+  Value combineBeforeUnzip(Value a, Value b);
   Value combineSharing(ArrayRef<Value> values);
+  Value combineAround(ArrayRef<Value> values, size_t cut);
+  Value addNeighbours(Value narrow, Operation *extension);
+  int64_t getLanes(size_t accumulator) const;
   Value accumulate(Value accumulator, Value term, BodyEmitter &body,
                    size_t group);
 
@@ -62,6 +67,55 @@ Value ReductionEmitter::getIdentity(Type type) {
       lwk::getIdentity(reduce.getCombiner(), getElementTypeOrSelf(type)));
 }
 
+/// The shuffle that gives `value`, or what it extends, if that takes every
+/// second lane.
+static vector::ShuffleOp matchUnzip(Value value) {
+  if (Operation *op = value.getDefiningOp();
+      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op))
+    value = op->getOperand(0);
+  auto shuffle = value.getDefiningOp<vector::ShuffleOp>();
+  if (!shuffle || getNumLanes(shuffle) != getNumLanes(shuffle.getV1()))
+    return nullptr;
+  ArrayRef<int64_t> mask = shuffle.getMask();
+  return llvm::all_of(llvm::enumerate(mask),
+                      [&](auto lane) {
+                        return lane.value() ==
+                               mask[0] + 2 * int64_t(lane.index());
+                      })
+             ? shuffle
+             : nullptr;
+}
+
+/// Taps four or more lanes apart come from rounds of unzips. Combining before
+/// the last round makes every round one pairwise instruction.
+Value ReductionEmitter::combineBeforeUnzip(Value a, Value b) {
+  vector::ShuffleOp first = matchUnzip(a), second = matchUnzip(b);
+  if (!first || !second || first.getMask() != second.getMask() ||
+      a.getDefiningOp()->getName() != b.getDefiningOp()->getName() ||
+      first.getType() != second.getType())
+    return nullptr;
+  for (auto [x, y] : llvm::zip(first->getOperands(), second->getOperands())) {
+    vector::ShuffleOp even = matchUnzip(x), odd = matchUnzip(y);
+    if (!even || !odd || even.getResult() != x || odd.getResult() != y ||
+        even == odd || even->getOperands() != odd->getOperands())
+      return nullptr;
+  }
+  auto extend = [&](Value value) {
+    Operation *extension = a.getDefiningOp();
+    if (extension == first)
+      return value;
+    Operation *copy = extension->clone();
+    copy->setOperand(0, value);
+    return code.insert(copy);
+  };
+  SmallVector<Value, 2> halves;
+  for (auto [x, y] : llvm::zip(first->getOperands(), second->getOperands())) {
+    Value even = extend(x);
+    halves.push_back(combine(even, extend(y)));
+  }
+  return code(halves[0], halves[1], first.getMask());
+}
+
 Value ReductionEmitter::combine(Value a, Value b) {
   Type element = getElementTypeOrSelf(a);
   for (auto [kept, other] : {std::pair(a, b), std::pair(b, a)}) {
@@ -73,6 +127,8 @@ Value ReductionEmitter::combine(Value a, Value b) {
     if (value == lwk::getIdentity(reduce.getCombiner(), element))
       return kept;
   }
+  if (Value early = combineBeforeUnzip(a, b))
+    return early;
   if (a.getType() != b.getType()) {
     int64_t lanes = getNumLanes(isa<VectorType>(a.getType()) ? a : b);
     a = code.broadcast(a, lanes);
@@ -102,6 +158,57 @@ Value ReductionEmitter::combineSharing(ArrayRef<Value> values) {
   return combineSharing(pairs);
 }
 
+/// Combines outward from `cut` in both directions. Windows that slide over one
+/// cut share both chains, so each costs three steps, whatever its length.
+Value ReductionEmitter::combineAround(ArrayRef<Value> values, size_t cut) {
+  Value before, after;
+  for (Value value : llvm::reverse(values.take_front(cut)))
+    before = before ? combine(before, value) : value;
+  for (Value value : values.drop_front(cut))
+    after = after ? combine(after, value) : value;
+  return before ? combine(before, after) : after;
+}
+
+/// The extension of `term`, if partial sums can take it by adding neighbouring
+/// lanes as they widen. That keeps a sum of bytes in one register.
+static Operation *getPairedExtension(lwk::ReduceOp reduce, const Plan &plan,
+                                     Value term) {
+  Operation *op = term.getDefiningOp();
+  if (reduce.getCombiner() != lwk::Combiner::Add ||
+      !isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op))
+    return nullptr;
+  Type narrow = op->getOperand(0).getType();
+  return !narrow.isInteger(1) &&
+                 plan.partials * getByteWidth(narrow) >= registerBytes
+             ? op
+             : nullptr;
+}
+
+int64_t ReductionEmitter::getLanes(size_t accumulator) const {
+  Value term = terms[accumulator % terms.size()];
+  if (Operation *extension = getPairedExtension(reduce, plan, term))
+    return plan.partials * getByteWidth(extension->getOperand(0).getType()) /
+           getByteWidth(term.getType());
+  return owners[accumulator / terms.size()].lanes;
+}
+
+Value ReductionEmitter::addNeighbours(Value narrow, Operation *extension) {
+  int64_t width = getByteWidth(narrow.getType());
+  if (width == getByteWidth(extension->getResult(0).getType()))
+    return narrow;
+  int64_t lanes = getNumLanes(narrow) / 2;
+  Type type =
+      VectorType::get(lanes, code.getBuilder().getIntegerType(16 * width));
+  auto take = [&](int64_t phase) {
+    Value half = takeEvery(code, narrow, phase, 2, lanes);
+    return isa<arith::ExtUIOp>(extension)
+               ? code.make<arith::ExtUIOp>(type, half)
+               : code.make<arith::ExtSIOp>(type, half);
+  };
+  Value even = take(0);
+  return addNeighbours(code.make<arith::AddIOp>(even, take(1)), extension);
+}
+
 Value ReductionEmitter::accumulate(Value accumulator, Value term,
                                    BodyEmitter &body, size_t group) {
   Operation *op = term.getDefiningOp();
@@ -119,9 +226,11 @@ Value ReductionEmitter::accumulate(Value accumulator, Value term,
 }
 
 /// The reduction's dimensions, starting with the one along which the tile's
-/// windows overlap most. What the others combine to is then shared.
+/// windows overlap most. What the others combine to is then shared. `slide`
+/// gives the taps by which a point's window is ahead along that dimension.
 SmallVector<int64_t>
-ReductionEmitter::getCombiningOrder(const Cursor &cursor) const {
+ReductionEmitter::getCombiningOrder(const Cursor &cursor,
+                                    LinearForm &slide) const {
   auto order = llvm::to_vector(llvm::seq<int64_t>(rank, cursor.origin.size()));
   int64_t best = 1, outer = order.front();
   for (Access access : getAccesses(reduce)) {
@@ -132,8 +241,12 @@ ReductionEmitter::getCombiningOrder(const Cursor &cursor) const {
         if (tap && step && step % tap == 0 &&
             std::abs(step / tap) < cursor.lengths[dim] &&
             !llvm::is_contained(plan.across, slides) &&
-            cursor.lengths[slides] > best)
+            cursor.lengths[slides] > best) {
           std::tie(best, outer) = std::pair(cursor.lengths[slides], dim);
+          slide = LinearForm(rank, 0);
+          slide.dims[slides] = step / tap;
+          slide.constant = -slide.at(cursor.origin);
+        }
       }
     }
   }
@@ -149,10 +262,11 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
                       return isa_and_nonnull<arith::MulIOp, lwk::Dot4Op>(
                           term.getDefiningOp());
                     });
+  LinearForm slide(0, 0);
   SmallVector<int64_t> order =
       inSequence
           ? llvm::to_vector(llvm::seq<int64_t>(rank, cursor.origin.size()))
-          : getCombiningOrder(cursor);
+          : getCombiningOrder(cursor, slide);
   int64_t last = order.back();
 
   // Each tap is a point of the reduction or, with partials, a run of them, the
@@ -195,23 +309,31 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
     const Tap &tap = taps[index];
     for (auto [i, term] : llvm::enumerate(terms)) {
       Value &accumulator = values[owner * terms.size() + i];
-      Value next =
-          accumulate(accumulator, term, body, owner * taps.size() + index);
+      size_t group = owner * taps.size() + index;
       // A maximum or a minimum does not mind a repeated term.
       bool counts = reduce.getCombiner() == lwk::Combiner::Add ||
                     reduce.getCombiner() == lwk::Combiner::Mul;
-      if ((counts && tap.repeated) || tap.length < plan.partials) {
+      auto keepFresh = [&](Value next, Value otherwise) {
+        if (!(counts && tap.repeated) && tap.length >= plan.partials)
+          return next;
         SmallVector<bool> fresh(plan.partials);
         std::fill(fresh.begin() + tap.repeated, fresh.begin() + tap.length,
                   true);
         auto type =
             VectorType::get(plan.partials, code.getBuilder().getI1Type());
-        next = code.make<arith::SelectOp>(
+        return code.make<arith::SelectOp>(
             code.constant(DenseElementsAttr::get(type, fresh)),
             code.broadcast(next, plan.partials),
-            code.broadcast(accumulator, plan.partials));
+            code.broadcast(otherwise, plan.partials));
+      };
+      if (Operation *extension = getPairedExtension(reduce, plan, term)) {
+        Value narrow = body.emitVector(extension->getOperand(0), group);
+        narrow = keepFresh(narrow, getIdentity(narrow.getType()));
+        accumulator = combine(accumulator, addNeighbours(narrow, extension));
+      } else {
+        accumulator =
+            keepFresh(accumulate(accumulator, term, body, group), accumulator);
       }
-      accumulator = next;
     }
   };
   bool inLoop = !cursor.loops.empty() && cursor.loops.back().dim >= rank;
@@ -234,7 +356,15 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
           lines.push_back(combineSharing(std::exchange(line, {})));
       }
       Value &accumulator = values[owner * terms.size() + i];
-      accumulator = combine(accumulator, combineSharing(lines));
+      // Pairs share more in a shorter window.
+      constexpr int64_t longWindow = 5;
+      auto length = int64_t(lines.size());
+      int64_t ahead = slide.at(owners[owner].points.front());
+      accumulator = combine(
+          accumulator,
+          length >= longWindow && !slide.dims.empty()
+              ? combineAround(lines, llvm::mod(length - 1 - ahead, length))
+              : combineSharing(lines));
     }
   }
   return values;
@@ -248,7 +378,7 @@ Carried ReductionEmitter::emitLevel(unsigned level, const Cursor &cursor,
   int64_t step = plan.reductionSteps[level];
   auto widen = [&](Carried narrow) {
     for (auto [i, value] : llvm::enumerate(narrow))
-      value = code.broadcast(value, owners[i / terms.size()].lanes);
+      value = code.broadcast(value, getLanes(i));
     return narrow;
   };
   bool loops = cursor.lengths[dim] / step > 1;
@@ -269,14 +399,15 @@ Carried ReductionEmitter::run(const Cursor &cursor, Carried starts) {
 
 /// A vector whose lane `i` combines the lanes of accumulator `i`. Neighbours
 /// are paired in every round, so the order is the same for any number of them.
-Value ReductionEmitter::joinPartials(ArrayRef<Value> accumulators,
+Value ReductionEmitter::joinPartials(ArrayRef<Value> accumulators, size_t term,
                                      int64_t lanes) {
   Type type = getElementTypeOrSelf(accumulators.front());
-  int64_t width = std::min(plan.partials, getLanesPerRegister(type));
+  int64_t partials = getLanes(term);
+  int64_t width = std::min(partials, getLanesPerRegister(type));
   SmallVector<Value> registers;
   for (Value value : accumulators) {
-    value = code.broadcast(value, plan.partials);
-    for (int64_t half = plan.partials / 2; half >= width; half /= 2)
+    value = code.broadcast(value, partials);
+    for (int64_t half = partials / 2; half >= width; half /= 2)
       value = combine(sliceLanes(code, value, 0, half),
                       sliceLanes(code, value, half, half));
     registers.push_back(value);
@@ -379,7 +510,7 @@ void lanewise::emitReduction(CodeBuilder &code, lwk::ReduceOp reduce,
       for (size_t j = owner; j < owner + count; ++j)
         own.push_back(totals[j * terms.size() + i]);
       epilogue.bind(result, index,
-                    plan.partials ? emitter.joinPartials(own, group.lanes)
+                    plan.partials ? emitter.joinPartials(own, i, group.lanes)
                                   : own.front());
     }
     owner += count;

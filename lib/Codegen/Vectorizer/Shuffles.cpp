@@ -4,6 +4,7 @@
 
 #include "Plan.h"
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -40,7 +41,9 @@ static Value shuffle(CodeBuilder &code, Value a, Value b, int64_t count,
 
 Value lanewise::takeEvery(CodeBuilder &code, Value vector, int64_t first,
                           int64_t stride, int64_t count) {
-  return shuffle(code, vector, vector, count,
+  // LLVM makes a load and such shuffles an ld3 only if they have one source.
+  Value other = stride > 2 ? code.make<ub::PoisonOp>(vector.getType()) : vector;
+  return shuffle(code, vector, other, count,
                  [&](int64_t i) { return first + i * stride; });
 }
 
@@ -120,6 +123,39 @@ static Value assembleByNetwork(CodeBuilder &code, ArrayRef<Element> elements,
   return nullptr;
 }
 
+/// Takes up to four registers in one step, where shuffles would take two. Null
+/// if the registers cannot lie in a row.
+static Value assembleByPicking(CodeBuilder &code, ArrayRef<Element> elements,
+                               ArrayRef<Value> some) {
+  constexpr size_t maxRegisters = 4;
+  std::optional<SmallVector<Value>> row = code.lineUp(some);
+  if (!row)
+    return nullptr;
+  ArrayRef<Value> sources = *row;
+  Type type = sources.front().getType();
+  int64_t width = getByteWidth(type);
+  auto bytes = VectorType::get(registerBytes, code.getBuilder().getI8Type());
+  Value result;
+  for (size_t first = 0; first < sources.size(); first += maxRegisters) {
+    ArrayRef<Value> own =
+        ArrayRef(sources).drop_front(first).take_front(maxRegisters);
+    SmallVector<int8_t> positions(registerBytes, -1);
+    for (auto [byte, position] : llvm::enumerate(positions)) {
+      auto [source, lane] = elements[byte / width];
+      if (const Value *found = llvm::find(own, source); found != own.end())
+        position = int8_t((found - own.begin()) * registerBytes + lane * width +
+                          int64_t(byte) % width);
+    }
+    Value picked = code.make<lwk::PickOp>(
+        code.constant(DenseElementsAttr::get(bytes, ArrayRef(positions))),
+        llvm::map_to_vector(own, [&](Value source) {
+          return code.make<vector::BitCastOp>(bytes, source);
+        }));
+    result = result ? code.make<arith::OrIOp>(result, picked) : picked;
+  }
+  return code.make<vector::BitCastOp>(type, result);
+}
+
 /// `elements` has one entry for each lane of a register.
 static Value assembleFromVectors(CodeBuilder &code,
                                  SmallVector<Element> elements) {
@@ -133,6 +169,11 @@ static Value assembleFromVectors(CodeBuilder &code,
     if (Value network =
             assembleByNetwork(code, elements, int64_t(sources.size())))
       return network;
+  // Wider lanes are few, and each moves in one instruction.
+  if (sources.size() > 2 && getByteWidth(sources.front().getType()) <= 2 &&
+      2 * sources.size() <= elements.size())
+    if (Value picked = assembleByPicking(code, elements, sources.getArrayRef()))
+      return picked;
 
   auto lanes = int64_t(elements.size());
   Value result = sources.front();

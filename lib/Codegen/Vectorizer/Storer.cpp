@@ -27,12 +27,16 @@ void Storer::storeRun(Value vector, Place first, int64_t count) {
                                               std::min(bytes, registerBytes)));
 }
 
-void Storer::add(Value vector, ArrayRef<Place> places) {
+void Storer::add(Value vector, ArrayRef<Place> places,
+                 ArrayRef<Place> origins) {
   int64_t each =
       std::min(getNumLanes(vector), getLanesPerRegister(vector.getType()));
   for (int64_t lane = 0; lane < int64_t(places.size()); lane += each) {
     ArrayRef<Place> own = places.drop_front(lane).take_front(each);
     Piece piece{sliceLanes(code, vector, lane, each), llvm::to_vector(own)};
+    piece.origins.resize(own.size());
+    if (eager && !origins.empty())
+      llvm::copy(origins.slice(lane, own.size()), piece.origins.begin());
     if (int64_t(own.size()) == each)
       piece.stride = getCommonStride(own);
     if (eager && piece.stride == 1)
@@ -89,12 +93,25 @@ void Storer::storeInterleaved(Piece &piece) {
            first, ways * lanes);
 }
 
+/// A register that begins with `lanes`.
+Value Storer::collect(Type type, ArrayRef<Lane> lanes) {
+  auto elements = llvm::map_to_vector(lanes, std::mem_fn(&Lane::element));
+  auto origins = llvm::map_to_vector(lanes, std::mem_fn(&Lane::origin));
+  if (llvm::all_of(origins, std::mem_fn(&Place::stream)) &&
+      !llvm::all_equal(
+          llvm::map_range(elements, std::mem_fn(&Element::source))))
+    return loader.loadRegister(type, nullptr, origins,
+                               getLanesPerRegister(type));
+  elements.resize(getLanesPerRegister(type));
+  return assemble(code, type, elements);
+}
+
 void Storer::storeScattered(Stream *stream,
-                            const std::map<int64_t, Element> &rest) {
+                            const std::map<int64_t, Lane> &rest) {
   Type type = stream->key.type;
   for (auto next = rest.begin(); next != rest.end();) {
     int64_t first = next->first;
-    SmallVector<Element> run;
+    SmallVector<Lane> run;
     for (; next != rest.end() && next->first == first + int64_t(run.size());
          ++next)
       run.push_back(next->second);
@@ -107,9 +124,8 @@ void Storer::storeScattered(Stream *stream,
       int64_t count =
           std::min<int64_t>(widest, llvm::PowerOf2Ceil(length - done));
       int64_t start = std::min(done, length - count);
-      SmallVector<Element> elements(ArrayRef(run).slice(start, count));
-      elements.resize(getLanesPerRegister(type));
-      storeRun(assemble(code, type, elements), {stream, first + start}, count);
+      storeRun(collect(type, ArrayRef(run).slice(start, count)),
+               {stream, first + start}, count);
     }
   }
 }
@@ -119,7 +135,7 @@ void Storer::flush() {
     if (!piece.stored && piece.stride > 0 && piece.stride <= maxInterleave)
       storeInterleaved(piece);
 
-  llvm::MapVector<Stream *, std::map<int64_t, Element>> rest;
+  llvm::MapVector<Stream *, std::map<int64_t, Lane>> rest;
   for (const Piece &piece : pieces) {
     if (piece.stored)
       continue;
@@ -130,7 +146,8 @@ void Storer::flush() {
     if (getByteWidth(whole.getType()) == 1)
       whole = code.make<lwk::FreezeOp>(whole);
     for (auto [lane, place] : llvm::enumerate(piece.places))
-      rest[place.stream].try_emplace(place.element, whole, int64_t(lane));
+      rest[place.stream].try_emplace(
+          place.element, Element{whole, int64_t(lane)}, piece.origins[lane]);
   }
   for (auto &[stream, elements] : rest)
     storeScattered(stream, elements);

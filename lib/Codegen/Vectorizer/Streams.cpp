@@ -2,6 +2,7 @@
 
 #include "Streams.h"
 
+#include "Turns.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Machine.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -169,6 +170,9 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
       stride = code.make<arith::MulIOp>(stride, code.number(sizes[dim]));
   }
 
+  if (auto load = dyn_cast<lwk::LoadOp>(access.getOperation()))
+    for (Value index : load.getIndices())
+      layout->tables.push_back(PositionTable::of(index));
   layout->key.buffer = flatten(access, sizes, strides);
   for (const Cursor::OpenLoop &loop : cursor.loops)
     if (Value step = getStride(*layout,
@@ -181,6 +185,63 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
   return *layout;
 }
 
+void StreamTable::addTerm(Stream::Key &key, Value index, Value stride) {
+  if (isZeroInteger(index))
+    return;
+  auto *deeper = llvm::find_if(key.terms, [&](const Stream::Term &other) {
+    return code.getDepth(other.index) > code.getDepth(index);
+  });
+  key.terms.insert(deeper, {index, stride});
+}
+
+int64_t StreamTable::addIndex(Stream::Key &key, Access access, unsigned symbol,
+                              const Point &point,
+                              IndexEvaluator evaluateIndex) {
+  const Layout &layout = getLayout(access);
+  Value stride = getStride(
+      layout, [&](const LinearForm &form) { return form.symbols[symbol]; });
+  const std::optional<PositionTable> &table = layout.tables[symbol];
+  if (!table) {
+    auto load = cast<lwk::LoadOp>(access.getOperation());
+    addTerm(key, code.number(evaluateIndex(load.getIndices()[symbol], point)),
+            stride);
+    return 0;
+  }
+
+  // Lanes whose entries move alike get the same term, and so the same stream.
+  std::optional<int64_t> elements = getConstantIntValue(stride);
+  auto &[first, moved] =
+      followed[{access.getOperation(), symbol, table->getPosition().at(point)}];
+  if (!moved) {
+    Turns turns(code, cursor, *table);
+    SmallVector<int64_t> entries = turns.list(*table, point);
+    first = entries.front();
+    for (int64_t &entry : entries)
+      entry = (entry - first) * elements.value_or(1);
+    moved = turns.loadIndex(entries);
+  }
+  addTerm(key, moved, elements ? code.number(1) : stride);
+  if (!elements)
+    addTerm(key, code.number(first), stride);
+  return first * elements.value_or(0);
+}
+
+Place StreamTable::locateShifted(Access access, const Point &point,
+                                 IndexEvaluator evaluateIndex, unsigned symbol,
+                                 Value elements) {
+  const Layout &layout = getLayout(access);
+  Stream::Key key = layout.key;
+  key.type = access.getType().getElementType();
+  int64_t element = layout.offset.at(point);
+  for (unsigned other = 0; other < layout.tables.size(); ++other)
+    if (other != symbol)
+      element += addIndex(key, access, other, point, evaluateIndex);
+  addTerm(key, elements, code.number(1));
+  Stream *stream = findOrAdd(key);
+  stream->used.insert(element);
+  return {stream, element};
+}
+
 SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
                                        IndexEvaluator evaluateIndex,
                                        Type wordType) {
@@ -189,33 +250,26 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
   Type type = wordType ? wordType : access.getType().getElementType();
   int64_t width = getByteWidth(type);
 
-  auto findStream = [&](const Point &point, int64_t phase) -> Stream * {
+  // Also gives the elements by which the gather's constant indices move it.
+  auto findStream = [&](const Point &point,
+                        int64_t phase) -> std::pair<Stream *, int64_t> {
     Verdict verdict = cursor.test(code, layout.guard, point);
     if (!verdict.possible)
-      return nullptr;
+      return {};
     Stream::Key key = layout.key;
     key.type = type;
     key.phase = phase;
     key.condition = verdict.condition;
     key.fill = verdict.condition ? load.getFillAttr() : nullptr;
-    auto addTerm = [&](Value index, Value stride) {
-      auto *deeper = llvm::find_if(key.terms, [&](const Stream::Term &other) {
-        return code.getDepth(other.index) > code.getDepth(index);
-      });
-      key.terms.insert(deeper, {index, stride});
-    };
     for (const auto &[row, stride] : layout.rows)
-      if (int64_t index = row.at(point))
-        addTerm(code.number(index), stride);
-    for (unsigned symbol = 0; symbol < layout.offset.symbols.size(); ++symbol)
-      addTerm(code.number(evaluateIndex(load.getIndices()[symbol], point)),
-              getStride(layout, [&](const LinearForm &form) {
-                return form.symbols[symbol];
-              }));
+      addTerm(key, code.number(row.at(point)), stride);
+    int64_t gathered = 0;
+    for (unsigned symbol = 0; symbol < layout.tables.size(); ++symbol)
+      gathered += addIndex(key, access, symbol, point, evaluateIndex);
     Stream *stream = findOrAdd(key);
     if (int64_t ahead = cursor.prefetchDistances->lookup(access.getOperation()))
       std::tie(stream->ahead, stream->isWritten) = std::pair(ahead, !load);
-    return stream;
+    return {stream, gathered};
   };
 
   SmallVector<Place> places;
@@ -230,7 +284,10 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
                  llvm::all_of(layout.guard, [&](const LinearForm &form) {
                    return form.at(point) == form.at(points[i - 1]);
                  });
-    Stream *stream = stays ? places.back().stream : findStream(point, phase);
+    auto [stream, gathered] = stays
+                                  ? std::pair(places.back().stream, int64_t(0))
+                                  : findStream(point, phase);
+    element += gathered;
     if (stream && !(stays && places.back().element == element))
       stream->used.insert(stream->used.end(), element);
     places.push_back({stream, stream ? element : 0});

@@ -4,6 +4,7 @@
 #define LANEWISE_CODEGEN_VECTORIZER_STREAMS_H
 
 #include "Cursor.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 
 #include <deque>
 #include <set>
@@ -83,6 +84,11 @@ public:
                                   IndexEvaluator evaluateIndex,
                                   mlir::Type wordType = nullptr);
 
+  /// The place of one point, if `elements` stands for its index `symbol`.
+  Place locateShifted(Access access, const Point &point,
+                      IndexEvaluator evaluateIndex, unsigned symbol,
+                      mlir::Value elements);
+
   /// To be called once all is located.
   void emitPrefetches();
 
@@ -95,6 +101,8 @@ private:
     /// The other dimensions' indices, with the strides that the code computes.
     llvm::SmallVector<std::pair<LinearForm, mlir::Value>, 0> rows;
     llvm::SmallVector<LinearForm, 0> guard;
+    /// For each index of a gather, its table if it has one.
+    llvm::SmallVector<std::optional<PositionTable>, 0> tables;
   };
 
   const Layout &getLayout(Access access);
@@ -103,12 +111,21 @@ private:
   mlir::Value
   getStride(const Layout &layout,
             llvm::function_ref<int64_t(const LinearForm &)> coefficient);
+  void addTerm(Stream::Key &key, mlir::Value index, mlir::Value stride);
+  /// Adds an index of a gather to `key`, and returns its constant part.
+  int64_t addIndex(Stream::Key &key, Access access, unsigned symbol,
+                   const Point &point, IndexEvaluator evaluateIndex);
   Stream *findOrAdd(const Stream::Key &key);
 
   CodeBuilder &code;
   const Cursor &cursor;
   std::deque<Stream> streams;
   llvm::DenseMap<mlir::Operation *, std::unique_ptr<Layout>> layouts;
+  /// By load, index and position: a table's first entry, and what the turns
+  /// add.
+  llvm::DenseMap<std::tuple<mlir::Operation *, unsigned, int64_t>,
+                 std::pair<int64_t, mlir::Value>>
+      followed;
 };
 
 } // namespace lanewise

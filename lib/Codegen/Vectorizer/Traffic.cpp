@@ -14,6 +14,7 @@
 #include "Traffic.h"
 
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -38,6 +39,8 @@ static constexpr double closeLoads = 2;
 /// Lines that are fetched again come in bursts, so this share of their time on
 /// the bus also holds the core up.
 static constexpr double burstShare = 0.5;
+/// Prefetches and the core's queues even out a burst of so many lines.
+static constexpr double shortBurst = 64;
 /// A prefetch makes more code, so it must save this share of the cycles.
 static constexpr double leastSaving = 0.005;
 /// The share of the shorter of computing and moving that the longer one does
@@ -83,6 +86,9 @@ public:
   /// they are used again.
   double countFirstMisses(unsigned group, size_t cache) const;
   double countRepeatedMisses(unsigned group, size_t cache) const;
+  /// The share of a group's first misses that come in long bursts. A walk down
+  /// a narrow column misses every line, and the next few walks miss none.
+  double getFirstBurstShare(unsigned group) const;
   /// The share of a group's missed lines that must be read.
   double getReadShare(unsigned group) const;
   /// What the core's own prefetcher sees of a group: runs of so many lines
@@ -210,6 +216,19 @@ double Traversal::countRepeatedMisses(unsigned group, size_t cache) const {
   return lines;
 }
 
+double Traversal::getFirstBurstShare(unsigned group) const {
+  double share = 0;
+  for (size_t index = 1; index + 1 < boxes.size(); ++index) {
+    auto advance = double(std::abs(getAdvance(group, boxes[index])));
+    const Footprint &turn = boxes[index + 1].footprints[group];
+    if (advance > 0 && advance < cacheLineBytes &&
+        turn.runBytes < cacheLineBytes && turn.runs > shortBurst)
+      share = std::max(share, (1 - advance / cacheLineBytes) *
+                                  (1 - shortBurst / turn.runs));
+  }
+  return share;
+}
+
 double Traversal::getReadShare(unsigned group) const {
   if (!groups[group].isStore)
     return 1;
@@ -235,9 +254,10 @@ Traversal::Streams Traversal::findStreams(unsigned group,
   auto advance = double(std::abs(getAdvance(group, boxes[loop])));
   bool hasRoom = concurrent <= double(memory.getStreams());
   bool jumps = advance >= getTile(group).runBytes + cacheLineBytes;
-  if (jumps && (advance > streamReach * cacheLineBytes
-                    ? memory.getLongStrides()
-                    : hasRoom && getTile(group).lines <= 1))
+  if (jumps && !groups[group].isGather &&
+      (advance > streamReach * cacheLineBytes
+           ? memory.getLongStrides()
+           : hasRoom && getTile(group).lines <= 1))
     return {boxes[loop].trips, loop, /*isStrided=*/true};
   if (!hasRoom)
     return {};
@@ -341,7 +361,9 @@ double Traversal::countPrefetches(unsigned group) const {
 static Group makeGroup(Access access, unsigned numDims) {
   Group group{.isStore = access.isStore(), .width = access.getElementBytes()};
   AffineMap map = access.getMap();
-  for (auto [dim, step] : llvm::enumerate(access.getOffset().dims)) {
+  group.isGather = map.getNumSymbols() > 0;
+  LinearForm offset = access.getOffset();
+  for (auto [dim, step] : llvm::enumerate(offset.dims)) {
     group.strides.push_back(step * group.width);
     group.isExact.push_back(
         !map.getNumSymbols() &&
@@ -351,6 +373,15 @@ static Group makeGroup(Access access, unsigned numDims) {
             return index.isFunctionOfDim(dim);
           }))));
   }
+  // Indices from a table move by its mean slope.
+  auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
+  for (auto [symbol, step] : llvm::enumerate(offset.symbols))
+    if (auto table = PositionTable::of(load.getIndices()[symbol]))
+      for (auto [stride, slope] :
+           llvm::zip(group.strides, table->getPosition().dims))
+        stride += slope * step * group.width *
+                  (table->getRange().high - table->getRange().low + 1) /
+                  table->size();
   group.strides.resize(numDims);
   group.isExact.resize(numDims);
   return group;
@@ -477,12 +508,14 @@ TrafficModel::Estimate TrafficModel::estimate(const Plan &plan,
     for (auto [cache, bus, level] :
          llvm::enumerate(buses, levels.drop_front())) {
       double again = traversal.countRepeatedMisses(index, cache);
-      double lines = traversal.countFirstMisses(index, cache) + again;
+      double first = traversal.countFirstMisses(index, cache);
+      double lines = first + again;
       double perLine = readShare * double(level.getRead()) +
                        (group.isStore ? double(level.getWrite()) : 0);
       bus += lines * perLine *
              (1 + traversal.getOverrunShare(streams.back(), cache));
-      waits += burstShare * again * perLine;
+      waits += burstShare * perLine *
+               (again + first * traversal.getFirstBurstShare(index));
       reads[index].push_back(lines * readShare);
     }
   }

@@ -31,7 +31,7 @@ public:
   /// Accesses to one buffer that move together, at even distances.
   struct Group {
     llvm::SmallVector<unsigned> accesses;
-    bool isStore = false;
+    bool isStore = false, isGather = false;
     /// In bytes, along each dimension of the nest and of its reduction.
     llvm::SmallVector<int64_t> strides;
     /// Where a stride is a guess, as for a view, nothing can be prefetched.

@@ -204,6 +204,11 @@ static Scalar lowerPRelu(PReluOp op, Scalar x, Scalar y) {
       rescale(x, getMagnitude(types.lhs),
               Multiplier::get(f64Ratio ? double{from} / to : from / to));
   Steps negative = multiplyQuantized(types, x, center(y, types.rhs), f64Ratio);
+  // As bytes, each side is a function that has a short formula.
+  if (getStorageBits(types.result) == 8) {
+    Scalar below = store(negative, types.result);
+    return select(less(x, 0), below, store(positive, types.result));
+  }
   return store({select(less(x, 0), negative.value, positive.value),
                 positive.large || negative.large},
                types.result);

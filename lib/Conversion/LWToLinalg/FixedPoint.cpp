@@ -215,23 +215,32 @@ Scalar lookUp(Scalar index, ArrayRef<int32_t> table, unsigned bits) {
                              entries));
 }
 
-std::pair<Scalar, Scalar> lookUpSegment(Scalar index, ArrayRef<int32_t> table,
-                                        bool isUnsigned) {
-  // Both ends share an entry, because a look-up costs more than unpacking.
+std::pair<Scalar, Scalar> lookUpSegment(Scalar index, ArrayRef<int32_t> table) {
+  // Both share an entry, because a look-up costs more than unpacking.
   fixed::Table segments;
   for (auto [begin, end] : llvm::zip(table, table.drop_front()))
-    segments.push_back((end << 16) | (begin & UINT16_MAX));
+    segments.push_back(static_cast<int32_t>(
+        static_cast<uint32_t>(end - begin) << 16 | (begin & UINT16_MAX)));
   Scalar segment = lookUp(index, segments, 32);
-  auto unpack = [&](Scalar half) {
-    return half.toInteger(16).toInteger(32, isUnsigned);
-  };
-  return {unpack(segment), unpack(segment >> 16)};
+  return {segment.toInteger(16), (segment >> 16).toInteger(16)};
 }
 
 Scalar interpolate(Scalar position, ArrayRef<int32_t> table, bool isUnsigned) {
-  auto [begin, end] = lookUpSegment(position >> 7, table, isUnsigned);
+  position = position.toInteger(16);
+  auto [begin, rise] = lookUpSegment(position.like(position.getBuilder().shr(
+                                         position, 7, /*isUnsigned=*/true)),
+                                     table);
   Scalar fraction = position & 127;
-  return begin + shiftRightNearest((end - begin) * fraction, 7);
+  bool risesFit =
+      llvm::all_of(llvm::zip(table, table.drop_front()), [](auto ends) {
+        return llvm::isInt<16>(std::get<1>(ends) - std::get<0>(ends));
+      });
+  if (risesFit)
+    return (begin + multiplyHigh(rise, fraction << 8))
+        .toInteger(32, isUnsigned);
+  Scalar end = (begin + rise).toInteger(32, isUnsigned);
+  begin = begin.toInteger(32, isUnsigned);
+  return begin + shiftRightNearest((end - begin) * fraction.toInteger(32), 7);
 }
 
 } // namespace lanewise::lw

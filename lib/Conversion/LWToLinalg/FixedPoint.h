@@ -81,9 +81,9 @@ Scalar quantize(Scalar real, mlir::Type type);
 /// Entry `index`, which is unsigned, as an integer of `bits` bits.
 Scalar lookUp(Scalar index, llvm::ArrayRef<int32_t> table, unsigned bits);
 
-/// A table's entries `index` and `index + 1`, which have 16 bits, in 32.
-std::pair<Scalar, Scalar>
-lookUpSegment(Scalar index, llvm::ArrayRef<int32_t> table, bool isUnsigned);
+/// A table's entry `index`, and the rise to the next, each wrapped to 16 bits.
+std::pair<Scalar, Scalar> lookUpSegment(Scalar index,
+                                        llvm::ArrayRef<int32_t> table);
 
 /// A table of `fixed::tabulateSegments` at `position`, from 0 to 65535.
 Scalar interpolate(Scalar position, llvm::ArrayRef<int32_t> table,

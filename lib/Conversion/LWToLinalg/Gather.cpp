@@ -94,29 +94,42 @@ static Value gather(Builder &builder, Operation *op, ValueRange operands,
   });
 }
 
-/// `countRepeats` of a gather's indices, if they are a constant list.
-static int64_t countRepeats(GatherOp op, Value indices) {
+/// A gather's indices, wrapped and clamped, if they are a constant list.
+static SmallVector<int32_t> getIndexList(GatherOp op, Value indices) {
   std::optional<ConstantBytes> constant = ConstantBytes::get(indices);
+  int64_t size = getShape(op.getInput())[op.getPositiveAxis()];
   if (!constant || getShape(indices).size() != 1 || op.getBatchDims() != 0 ||
-      getShape(indices)[0] > kMaxExpandedElements)
-    return 0;
-  SmallVector<int32_t> list;
-  for (int64_t i : llvm::seq(getShape(indices)[0]))
-    list.push_back(static_cast<int32_t>(std::clamp<int64_t>(
-        constant->getInteger(op.getIndices().getType(), i), -1, INT32_MAX)));
-  return countRepeats(list, getShape(op.getInput())[op.getPositiveAxis()]);
+      getShape(indices)[0] > kMaxExpandedElements || size < 1 ||
+      size > INT32_MAX)
+    return {};
+  return llvm::map_to_vector(llvm::seq(getShape(indices)[0]), [&](int64_t i) {
+    int64_t index = constant->getInteger(op.getIndices().getType(), i);
+    return static_cast<int32_t>(
+        std::clamp<int64_t>(index < 0 ? index + size : index, 0, size - 1));
+  });
 }
 
 static Value lowerGather(Builder &builder, GatherOp op, ValueRange operands) {
   unsigned axis = op.getPositiveAxis();
-  if (int64_t count = countRepeats(op, operands[1]);
+  SmallVector<int32_t> list = getIndexList(op, operands[1]);
+  if (int64_t count =
+          list.empty() ? 0 : countRepeats(list, getShape(operands[0])[axis]);
       count > 0 && canReshape(operands[0])) {
     Shape repeats(op.getType().getRank(), 1);
     repeats[axis] = count;
     return repeatElements(builder, operands[0], repeats);
   }
-  return gather(builder, op, operands, op.getBatchDims(), axis, 1,
-                /*hasTuples=*/false);
+  if (list.empty() || std::ssize(list) > kMaxTabledPositions)
+    return gather(builder, op, operands, op.getBatchDims(), axis, 1,
+                  /*hasTuples=*/false);
+  Generic generic(builder, op.getType().getShape());
+  generic.takeExtents(operands[0]);
+  return generic.map([&](Point x) {
+    SmallVector<Scalar> indices;
+    appendIndices(indices, x, 0, op.getType().getRank());
+    indices[axis] = x.lookUp(axis, list).toIndex();
+    return x.extract(operands[0], indices);
+  });
 }
 
 static Value lowerGatherNd(Builder &builder, GatherNdOp op,
@@ -129,22 +142,38 @@ static Value lowerGatherNd(Builder &builder, GatherNdOp op,
 // Padding that repeats the tensor
 //===----------------------------------------------------------------------===//
 
-/// The index in [0, size) that `index + offset` repeats.
-static Scalar foldIndex(Scalar index, int64_t offset, int64_t size,
-                        PadMode mode) {
+static int64_t minimum(int64_t a, int64_t b) { return std::min(a, b); }
+static int64_t maximum(int64_t a, int64_t b) { return std::max(a, b); }
+static Scalar operator%(Scalar a, int64_t b) {
+  return a.like(a.getBuilder().binary<arith::RemUIOp>(a, b));
+}
+
+/// The index in [0, size) that `index + offset` repeats. `Index` is a number,
+/// or a `Scalar` that computes one.
+template <typename Index>
+static Index foldIndex(Index index, int64_t offset, int64_t size,
+                       PadMode mode) {
   if (mode == PadMode::Edge || size == 1)
-    return clamp(index + offset, 0, size - 1);
+    return minimum(maximum(index + offset, 0), size - 1);
   int64_t period = size;
   if (mode != PadMode::Wrap)
     period = mode == PadMode::Reflect ? 2 * size - 2 : 2 * size;
-  index = index + llvm::mod(offset, period);
-  Scalar phase = index.emit<arith::RemUIOp>(index.getValue(),
-                                            index.like(period).getValue());
+  Index phase = (index + llvm::mod(offset, period)) % period;
   if (mode == PadMode::Wrap)
     return phase;
   return minimum(phase,
-                 phase.like(mode == PadMode::Reflect ? period : period - 1) -
-                     phase);
+                 -phase + (mode == PadMode::Reflect ? period : period - 1));
+}
+
+/// The same for the coordinate along a loop of `extent`.
+static Scalar foldLoop(Point point, unsigned loop, int64_t extent,
+                       int64_t offset, int64_t size, PadMode mode) {
+  if (extent > kMaxTabledPositions || size > INT32_MAX)
+    return foldIndex(point.getIndex(loop), offset, size, mode);
+  auto indices = llvm::map_to_vector(llvm::seq(extent), [&](int64_t index) {
+    return static_cast<int32_t>(foldIndex(index, offset, size, mode));
+  });
+  return point.lookUp(loop, indices).toIndex();
 }
 
 Value padByRepeating(Builder &builder, Value tensor, const Padding &padding,
@@ -159,12 +188,15 @@ Value padByRepeating(Builder &builder, Value tensor, const Padding &padding,
   if (source == ArrayRef(shape))
     return tensor;
 
-  // The last axis goes in three parts, so that its middle is read contiguously.
+  // A last axis that is too long to list goes in three parts, so that its
+  // middle is read contiguously.
   int64_t before = -offsets.back(), kept = source.back();
-  int64_t after = shape.back() - kept - before;
+  SmallVector<std::pair<int64_t, int64_t>> ranges{{-before, shape.back()}};
+  if (shape.back() > kMaxTabledPositions)
+    ranges = {
+        {-before, before}, {0, kept}, {kept, shape.back() - kept - before}};
   SmallVector<Value> parts;
-  for (auto [offset, length] :
-       {std::pair(-before, before), {0, kept}, {kept, after}}) {
+  for (auto [offset, length] : ranges) {
     if (length == 0)
       continue;
     offsets.back() = offset;
@@ -174,10 +206,10 @@ Value padByRepeating(Builder &builder, Value tensor, const Padding &padding,
     parts.push_back(generic.map([&](Point x) {
       SmallVector<Scalar> indices;
       appendIndices(indices, x, 0, shape.size());
-      for (auto [index, size, from, start] :
-           llvm::zip(indices, shape, source, offsets))
+      for (auto [loop, index, size, from, start] :
+           llvm::enumerate(indices, shape, source, offsets))
         if (size != from || start != 0)
-          index = foldIndex(index, start, from, mode);
+          index = foldLoop(x, loop, size, start, from, mode);
       return x.extract(tensor, indices);
     }));
   }

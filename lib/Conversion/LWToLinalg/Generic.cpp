@@ -20,6 +20,22 @@ Scalar Point::getIndex(unsigned loop) const {
   return {*builder, linalg::IndexOp::create(*builder, loop)};
 }
 
+template <typename T>
+static Scalar lookUpPosition(Scalar position, Type type, ArrayRef<T> table) {
+  auto entries = DenseElementsAttr::get(
+      RankedTensorType::get(std::ssize(table), type), table);
+  return position.like(
+      position.getBuilder().lookup(position.toInteger(32), entries));
+}
+
+Scalar Point::lookUp(unsigned loop, ArrayRef<int32_t> table) const {
+  return lookUpPosition(getIndex(loop), builder->getI32Type(), table);
+}
+
+Scalar Point::lookUp(unsigned loop, ArrayRef<float> table) const {
+  return lookUpPosition(getIndex(loop), builder->getF32Type(), table);
+}
+
 Scalar Point::extract(Value tensor, ArrayRef<Scalar> indices) const {
   return {*builder,
           tensor::ExtractOp::create(*builder, tensor, getValues(indices))};

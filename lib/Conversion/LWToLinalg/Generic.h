@@ -10,6 +10,10 @@ namespace lanewise::lw {
 
 using lwk::Combiner;
 
+/// Up to so many positions of an axis get a table for the code generator to
+/// plan with. More would make the time to compile grow with the tensor.
+inline constexpr int64_t kMaxTabledPositions = 1 << 13;
+
 /// What a body sees at one point of the iteration space.
 class Point {
 public:
@@ -20,6 +24,10 @@ public:
   Scalar operator[](size_t position) const { return elements[position]; }
   /// The coordinate along a loop.
   Scalar getIndex(unsigned loop) const;
+  /// The entry of `table` at that coordinate, which the code generator can
+  /// plan for.
+  Scalar lookUp(unsigned loop, llvm::ArrayRef<int32_t> table) const;
+  Scalar lookUp(unsigned loop, llvm::ArrayRef<float> table) const;
   /// Reads any tensor, at indices that are inside it.
   Scalar extract(mlir::Value tensor, llvm::ArrayRef<Scalar> indices) const;
 

@@ -39,9 +39,56 @@ struct SoftmaxSteps {
 };
 } // namespace
 
+/// A row of up to so many classes needs no loop. Its lanes then run across
+/// rows, and all steps fuse.
+constexpr int64_t kUnrolledClasses = 4;
+
+static Value buildShortSoftmax(Builder &builder, SoftmaxOp op, Value input,
+                               const SoftmaxSteps &steps) {
+  int64_t axis = op.getPositiveAxis();
+  Shape rows(getShape(input)), starts(rows.size()), strides(rows.size(), 1);
+  rows[axis] = 1;
+  auto combine = [&](ValueRange tensors, function_ref<Scalar(Point)> body) {
+    Generic generic(builder, rows);
+    for (Value tensor : tensors)
+      generic.read(tensor);
+    return generic.map(body);
+  };
+  SmallVector<Value> classes;
+  for (; starts[axis] < getShape(input)[axis]; ++starts[axis])
+    classes.push_back(slice(builder, input, starts, rows, strides));
+
+  Value maxima = combine(classes, [&](Point x) {
+    Scalar largest = x[0];
+    for (size_t i = 1; i < classes.size(); ++i)
+      largest = maximum(largest, x[i], isUnsigned(op.getInput().getType()));
+    return largest;
+  });
+  for (Value &values : classes)
+    values = combine({values, maxima},
+                     [&](Point x) { return steps.exponential(x[0], x[1]); });
+  Value sums = combine(classes, [&](Point x) {
+    Scalar sum = steps.term(x[0]);
+    for (size_t i = 1; i < classes.size(); ++i)
+      sum = sum + steps.term(x[i]);
+    return sum;
+  });
+  SmallVector<Value> operands(1);
+  for (function_ref<Scalar(Scalar)> rowValue : steps.rowValues)
+    operands.push_back(mapElements(builder, sums, rowValue));
+  for (Value &values : classes) {
+    operands.front() = values;
+    values = combine(operands, steps.normalize);
+  }
+  return concatenate(builder, classes, axis);
+}
+
 static Value buildSoftmax(Builder &builder, SoftmaxOp op, Value input,
                           const SoftmaxSteps &steps) {
   int64_t axis = op.getPositiveAxis();
+  if (int64_t classes = getShape(input)[axis];
+      classes > 0 && classes <= kUnrolledClasses)
+    return buildShortSoftmax(builder, op, input, steps);
   Value maxima =
       reduceAxes(builder, input, axis)
           .reduce(getExtremumCombiner(Extremum::Max, op.getInput().getType()),

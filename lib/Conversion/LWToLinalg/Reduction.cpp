@@ -48,6 +48,10 @@ public:
 private:
   bool mayHaveEmptyWindows() const;
   bool countVaries() const;
+  bool sumsByAxis() const;
+  SmallVector<float> countCells(const WindowAxis &window);
+  Value sumAlong(Value tensor, const WindowAxis &window,
+                 function_ref<Scalar(Scalar)> term);
   Value createCountedCells(Type type, bool countPadding);
 
   /// Combines `term` of each cell. With a `countType`, also combines a 1 for
@@ -90,6 +94,55 @@ bool Pool::countVaries() const {
     return pool.getCountPadding() ? end > window.padEnd
                                   : window.padBegin + end > 0;
   });
+}
+
+/// Whether a float sum takes one axis after the other. That sets its order, so
+/// unlike `lw-separate-windows` it must depend on the op alone.
+bool Pool::sumsByAxis() const {
+  constexpr int64_t kCellsPerStep = 4;
+  return !isQuantized(resultType) && windows.size() > 1 &&
+         !mayHaveEmptyWindows() &&
+         llvm::all_of(windows, [&](const WindowAxis &window) {
+           return window.size > kCellsPerStep * window.stride &&
+                  getShape(input)[window.axis] + window.padBegin +
+                          window.padEnd <=
+                      kMaxTabledPositions;
+         });
+}
+
+/// How many cells count in each window along one axis.
+SmallVector<float> Pool::countCells(const WindowAxis &window) {
+  int64_t begin = 0, end = getShape(input)[window.axis];
+  if (op.getCountPadding()) {
+    begin -= window.padBegin;
+    end += window.padEnd;
+  }
+  return llvm::map_to_vector(
+      llvm::seq(op.getType().getDimSize(window.axis)), [&](int64_t position) {
+        int64_t first = position * window.stride - window.padBegin;
+        auto countBelow = [&](int64_t bound) {
+          return std::clamp<int64_t>(
+              llvm::divideCeilSigned(bound - first, window.dilation), 0,
+              window.size);
+        };
+        return static_cast<float>(countBelow(end) - countBelow(begin));
+      });
+}
+
+Value Pool::sumAlong(Value tensor, const WindowAxis &window,
+                     function_ref<Scalar(Scalar)> term) {
+  Shape shape(getShape(tensor));
+  shape[window.axis] = op.getType().getDimSize(window.axis);
+  Padding own(shape.size());
+  own.begin[window.axis] = padding.begin[window.axis];
+  own.end[window.axis] = padding.end[window.axis];
+  Generic generic(*builder, shape);
+  SmallVector<AffineExpr> indices = generic.getResultLoops();
+  AffineExpr &index = indices[window.axis];
+  index = index * window.stride +
+          generic.addReduction(window.size) * window.dilation;
+  return generic.read(pad(*builder, tensor, own, 0), indices)
+      .reduce(Combiner::Add, [&](Point x) { return term(x[0]); });
 }
 
 /// Ones and zeros over the spatial axes of the padded input.
@@ -185,12 +238,33 @@ Value Pool::lowerIntegerAverage() {
 
 Value Pool::lowerInFloat() {
   PoolKind kind = op.getKind();
+  auto term = [&](Scalar x) {
+    x = isQuantized(inputType) ? dequantize(x, inputType) : x.toF32();
+    return kind == PoolKind::L2 ? x * x : x;
+  };
+  auto store = [&](Scalar mean) {
+    if (kind == PoolKind::L2)
+      mean = mean.apply<math::SqrtOp>();
+    return isQuantized(resultType) ? quantize(mean, resultType)
+                                   : mean.toFloat(getStorageType(resultType));
+  };
+  if (sumsByAxis()) {
+    Value sums = sumAlong(input, windows.front(), term);
+    for (const WindowAxis &window : llvm::drop_begin(windows))
+      sums = sumAlong(sums, window, std::identity());
+    return Generic(*builder, getShape(sums)).read(sums).map([&](Point x) {
+      Scalar count = x[0].like(countVaries() ? 1 : cells);
+      for (const WindowAxis &window : windows)
+        if (countVaries())
+          count = count * x.lookUp(window.axis, countCells(window));
+      // The shorter sums leave room in the error bound for one more rounding.
+      return store(kind == PoolKind::Sum ? x[0]
+                                         : x[0] * (count.like(1) / count));
+    });
+  }
+
   SmallVector<Value> reduced = reduce(
-      Combiner::Add, getZeroPoint(inputType),
-      [&](Scalar x) {
-        x = isQuantized(inputType) ? dequantize(x, inputType) : x.toF32();
-        return kind == PoolKind::L2 ? x * x : x;
-      },
+      Combiner::Add, getZeroPoint(inputType), term,
       kind != PoolKind::Sum && countVaries() ? builder->getF32Type() : Type());
   // A quantized result is exact, so the code generator must keep this order.
   if (isQuantized(resultType))
@@ -199,10 +273,7 @@ Value Pool::lowerInFloat() {
   return finish(reduced, [&](Scalar value, Scalar count) {
     if (kind != PoolKind::Sum)
       value = value / (mayHaveEmptyWindows() ? maximum(count, 1) : count);
-    if (kind == PoolKind::L2)
-      value = value.apply<math::SqrtOp>();
-    return isQuantized(resultType) ? quantize(value, resultType)
-                                   : value.toFloat(getStorageType(resultType));
+    return store(value);
   });
 }
 
@@ -305,23 +376,24 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
                        .reduce(getExtremumCombiner(op.getKind(), type),
                                [&](Point x) { return load(x[0]); });
 
-  Combiner combiner = op.getLast() ? Combiner::Max : Combiner::Min;
+  Combiner combiner = op.getLast() ? Combiner::Max : Combiner::UMin;
   // Indices no wider than the elements need no widening of the comparison.
   unsigned bits = std::min(getStorageBits(type), 32U);
   while (bits < 32 &&
          (bits < 8 || !llvm::isIntN(bits, getShape(operands[0])[axis])))
     bits *= 2;
-  Value indices =
-      reduceAxes(builder, operands[0], axis)
-          .read(extremes)
-          .reduce(combiner, [&](Point x) {
-            Scalar found = equal(load(x[0]), x[1]);
-            if (isFloat(type))
-              found = found | isNaN(x[0]);
-            Scalar index = x.getIndex(op.getType().getRank()).toInteger(bits);
-            return select(found, index,
-                          index.like(getIdentity(combiner, index.getType())));
-          });
+  Value indices = reduceAxes(builder, operands[0], axis)
+                      .read(extremes)
+                      .reduce(combiner, [&](Point x) {
+                        Scalar differs = notEqual(load(x[0]), x[1]);
+                        if (isFloat(type))
+                          differs = differs & equal(x[0], x[0]);
+                        // Both combiners pass over -1, and an `or` makes it
+                        // from the mask.
+                        Scalar index =
+                            x.getIndex(op.getType().getRank()).toInteger(bits);
+                        return index | differs.toInteger(bits);
+                      });
   unsigned resultBits = getStorageBits(op.getType());
   if (resultBits == bits)
     return indices;

@@ -11,6 +11,15 @@ using namespace mlir;
 namespace lanewise::lw {
 
 namespace {
+/// The two neighbours of each index of an axis, and the second one's weight.
+struct Neighbours {
+  SmallVector<int32_t> indices[2];
+  SmallVector<float> weights;
+  /// In fixed point, with no more `bits` of fraction than they need.
+  SmallVector<int32_t> fixedWeights;
+  int bits = 0;
+};
+
 /// Where the indices of one axis of a resize's result lie in its input.
 class ResizedAxis {
 public:
@@ -28,9 +37,7 @@ public:
     });
   }
 
-  /// Makes `generic` read each index's two neighbours and the second's weight.
-  void readNeighbours(Builder &builder, Generic &generic, unsigned loop,
-                      bool inFixedPoint) const;
+  Neighbours getNeighbours(bool inFixedPoint) const;
 
 private:
   float step() const {
@@ -48,19 +55,20 @@ private:
 
 constexpr int kWeightBits = 10;
 
-void ResizedAxis::readNeighbours(Builder &builder, Generic &generic,
-                                 unsigned loop, bool inFixedPoint) const {
+Neighbours ResizedAxis::getNeighbours(bool inFixedPoint) const {
   constexpr int64_t kOne = 1 << kWeightBits;
   int64_t fixedStep =
       (kOne * (from - shrink) + (to - shrink) / 2) / (to - shrink);
-  SmallVector<int32_t> low, high, fixedWeights;
-  SmallVector<float> weights;
+  Neighbours neighbours;
+  auto &[indices, weights, fixedWeights, bits] = neighbours;
+  auto &[low, high] = indices;
   for (int64_t i = 0; i < to; ++i) {
     if (inFixedPoint) {
       int64_t position =
           i * fixedStep + (halfPixel ? (fixedStep / 2) - (kOne / 2) : 0);
       low.push_back(inside(position >> kWeightBits));
-      high.push_back(inside((position + kOne - 1) >> kWeightBits));
+      // With no weight any neighbour will do, and the next keeps the pattern.
+      high.push_back(inside((position >> kWeightBits) + 1));
       // Between equal neighbours, any weight gives the same sum.
       fixedWeights.push_back(static_cast<int32_t>(position & (kOne - 1)));
       continue;
@@ -72,42 +80,70 @@ void ResizedAxis::readNeighbours(Builder &builder, Generic &generic,
     high.push_back(inside(static_cast<int64_t>(std::ceil(position))));
     weights.push_back(position - static_cast<float>(low.back()));
   }
-  for (Value list : {createList(builder, low), createList(builder, high),
-                     inFixedPoint ? createList(builder, fixedWeights)
-                                  : createList(builder, weights)})
-    generic.read(list, generic.getLoop(loop));
+  int32_t all = kOne;
+  for (int32_t weight : fixedWeights)
+    all |= weight;
+  bits = kWeightBits - llvm::countr_zero(static_cast<uint32_t>(all));
+  for (int32_t &weight : fixedWeights)
+    weight >>= kWeightBits - bits;
+  return neighbours;
 }
 
 /// The four neighbours, by row and then by column.
 using Corners = std::array<std::array<Scalar, 2>, 2>;
 
-static Scalar blendInFixedPoint(const Corners &corners, Scalar down,
-                                Scalar right) {
-  auto blend = [](Scalar first, Scalar second, Scalar weight) {
-    Scalar rise = (second - first) * weight;
-    return (first << kWeightBits) + rise;
-  };
+/// The sum is exact, so dropping the weights' trailing zeros changes nothing.
+static Scalar blendInFixedPoint(const Corners &corners, Point point,
+                                const Neighbours &rows,
+                                const Neighbours &columns) {
   unsigned storageBits = corners[0][0].getBits();
-  unsigned bits = storageBits == 8 ? 32 : 64;
+  auto getBitsFor = [&](int fractionBits) {
+    return std::max(llvm::bit_ceil(storageBits + fractionBits + 1), 16U);
+  };
+  // Each factor is the extension of the narrowest type that holds it, which
+  // gives a widening multiply.
+  auto blend = [&](Scalar first, Scalar second, unsigned loop,
+                   const Neighbours &axis, unsigned bits) {
+    auto rest = llvm::map_to_vector(axis.fixedWeights, [&](int32_t weight) {
+      return (1 << axis.bits) - weight;
+    });
+    unsigned weightBits = std::max(axis.bits < 7 ? 8U : 16U, bits / 2);
+    auto weigh = [&](Scalar value, ArrayRef<int32_t> weights) {
+      Scalar weight =
+          lookUp(point.getIndex(loop).toInteger(32), weights,
+                 std::min(first.getBits() < bits ? weightBits : bits, 32U));
+      return value.toInteger(bits) * weight.toInteger(bits);
+    };
+    Scalar part = weigh(first, rest);
+    return part + weigh(second, axis.fixedWeights);
+  };
   auto blendRow = [&](const std::array<Scalar, 2> &row) {
-    Scalar first = row[0].toInteger(32);
-    return blend(first, row[1].toInteger(32), right).toInteger(bits);
+    return blend(row[0], row[1], 2, columns, getBitsFor(columns.bits));
   };
   Scalar top = blendRow(corners[0]), bottom = blendRow(corners[1]);
-  return shiftRightRounding(blend(top, bottom, down.toInteger(bits)),
-                            2 * kWeightBits)
-      .toInteger(storageBits);
+  int fractionBits = rows.bits + columns.bits;
+  Scalar sum = blend(top, bottom, 1, rows, getBitsFor(fractionBits));
+  // Nothing saturates, but that narrowing takes the shift in.
+  return saturate(shiftRightRounding(sum, fractionBits),
+                  sum.getBuilder().getIntegerType(storageBits));
 }
 
-static Scalar blendInFloat(const Corners &corners, Scalar down, Scalar right,
-                           Type type) {
-  Scalar up = down.like(1) - down, left = right.like(1) - right;
-  auto weigh = [&](int row, int column) {
-    return corners[row][column].toF32(isUnsigned(type)) * (row ? down : up);
-  };
-  Scalar sum = weigh(1, 0) * left;
+/// The weight of neighbour `second` along a loop.
+static Scalar getWeight(Point point, unsigned loop, const Neighbours &axis,
+                        bool second) {
+  return point.lookUp(loop, llvm::map_to_vector(axis.weights, [&](float w) {
+                        return second ? w : 1 - w;
+                      }));
+}
+
+/// Sums corners that have their rows' weights, in the reference's order.
+static Scalar blendInFloat(const Corners &weighed, Point point,
+                           const Neighbours &columns, Type type) {
+  Scalar left = getWeight(point, 2, columns, false);
+  Scalar right = getWeight(point, 2, columns, true);
+  Scalar sum = weighed[1][0] * left;
   for (auto [row, column] : {std::pair(0, 0), {0, 1}, {1, 1}})
-    sum = sum.emit<math::FmaOp>(weigh(row, column).getValue(),
+    sum = sum.emit<math::FmaOp>(weighed[row][column].getValue(),
                                 (column ? right : left).getValue(),
                                 sum.getValue());
   if (isFloat(type))
@@ -116,36 +152,71 @@ static Scalar blendInFloat(const Corners &corners, Scalar down, Scalar right,
                   sum.getBuilder().getIntegerType(8, /*isSigned=*/false));
 }
 
-static Value lowerResize(Builder &builder, ResizeOp op, ValueRange operands) {
-  Value input = operands[0];
-  ResizedAxis rows(op, 1), columns(op, 2);
-  Generic generic(builder, op.getType().getShape());
-  auto extract = [&](Point x, Scalar row, Scalar column) {
-    return x.extract(
-        input, {x.getIndex(0), row.toIndex(), column.toIndex(), x.getIndex(3)});
+static Scalar extract(Point x, Value image, Scalar row, Scalar column) {
+  return x.extract(image, {x.getIndex(0), row, column, x.getIndex(3)});
+}
+
+static Scalar findNeighbour(Point x, unsigned loop, const Neighbours &axis,
+                            bool second) {
+  return x.lookUp(loop, axis.indices[second]).toIndex();
+}
+
+static Value lowerBilinear(Builder &builder, ResizeOp op, Value input) {
+  Type type = op.getType();
+  bool inFixedPoint = !isFloat(type) && !isUnsigned(type);
+  Neighbours rows = ResizedAxis(op, 1).getNeighbours(inFixedPoint);
+  Neighbours columns = ResizedAxis(op, 2).getNeighbours(inFixedPoint);
+  auto readRow = [&](Point x, bool second, Scalar column) {
+    Scalar value = extract(x, input, findNeighbour(x, 1, rows, second), column);
+    if (inFixedPoint)
+      return value;
+    value = value.toF32(isUnsigned(type));
+    return value * getWeight(x, 1, rows, second);
   };
 
-  if (op.getKind() == ResizeKind::Nearest) {
-    SmallVector<int32_t> row = rows.getNearest(), column = columns.getNearest();
-    Shape repeats = {1, countRepeats(row, getShape(input)[1]),
-                     countRepeats(column, getShape(input)[2]), 1};
-    if (!llvm::is_contained(repeats, 0) && canReshape(input))
-      return repeatElements(builder, input, repeats);
-    generic.takeExtents(input);
-    generic.read(createList(builder, row), generic.getLoop(1));
-    generic.read(createList(builder, column), generic.getLoop(2));
-    return generic.map([&](Point x) { return extract(x, x[0], x[1]); });
+  // Where bytes are stretched, several results share each converted column.
+  Shape shape(op.getType().getShape());
+  SmallVector<Value, 2> readRows;
+  if (isUnsigned(type) && shape[2] >= 2 * getShape(input)[2]) {
+    shape[2] = getShape(input)[2];
+    for (bool second : {false, true}) {
+      Generic generic(builder, shape);
+      generic.takeExtents(input);
+      readRows.push_back(generic.map(
+          [&](Point x) { return readRow(x, second, x.getIndex(2)); }));
+    }
   }
 
-  bool inFixedPoint = !isFloat(op.getType()) && !isUnsigned(op.getType());
+  Generic generic(builder, op.getType().getShape());
   generic.takeExtents(input);
-  rows.readNeighbours(builder, generic, 1, inFixedPoint);
-  columns.readNeighbours(builder, generic, 2, inFixedPoint);
   return generic.map([&](Point x) {
-    Corners corners = {{{extract(x, x[0], x[3]), extract(x, x[0], x[4])},
-                        {extract(x, x[1], x[3]), extract(x, x[1], x[4])}}};
-    return inFixedPoint ? blendInFixedPoint(corners, x[2], x[5])
-                        : blendInFloat(corners, x[2], x[5], op.getType());
+    auto read = [&](bool row, bool column) {
+      Scalar index = findNeighbour(x, 2, columns, column);
+      return readRows.empty() ? readRow(x, row, index)
+                              : extract(x, readRows[row], x.getIndex(1), index);
+    };
+    Corners corners = {{{read(false, false), read(false, true)},
+                        {read(true, false), read(true, true)}}};
+    return inFixedPoint ? blendInFixedPoint(corners, x, rows, columns)
+                        : blendInFloat(corners, x, columns, type);
+  });
+}
+
+static Value lowerResize(Builder &builder, ResizeOp op, ValueRange operands) {
+  Value input = operands[0];
+  if (op.getKind() != ResizeKind::Nearest)
+    return lowerBilinear(builder, op, input);
+  SmallVector<int32_t> rows = ResizedAxis(op, 1).getNearest();
+  SmallVector<int32_t> columns = ResizedAxis(op, 2).getNearest();
+  Shape repeats = {1, countRepeats(rows, getShape(input)[1]),
+                   countRepeats(columns, getShape(input)[2]), 1};
+  if (!llvm::is_contained(repeats, 0) && canReshape(input))
+    return repeatElements(builder, input, repeats);
+  Generic generic(builder, op.getType().getShape());
+  generic.takeExtents(input);
+  return generic.map([&](Point x) {
+    Scalar row = x.lookUp(1, rows).toIndex();
+    return extract(x, input, row, x.lookUp(2, columns).toIndex());
   });
 }
 

@@ -57,29 +57,36 @@ static bool takesLogisticTable(Operation *op) {
          getScale(result) == 0x1p-15F;
 }
 
-/// LiteRT's 16-bit sigmoid and tanh.
+/// LiteRT's 16-bit sigmoid and tanh. Both are odd about their middle, so this
+/// interpolates the distance from there, which fits 16 bits.
 static Scalar applyLogisticTable(Operation *op, Scalar x, bool isTanh) {
   auto [multiplier, shift] =
       fixed::getLogisticScaling(getScale(op->getOperand(0).getType()), isTanh);
-  x = x.toInteger(32);
+  Scalar wide = x.toInteger(32);
   // What this clamps is past the table's end either way, and would overflow.
   if (multiplier > UINT16_MAX)
-    x = clamp(x, -2, 2);
-  Scalar position = shiftRightNearest(x * multiplier, shift);
+    wide = clamp(wide, -2, 2);
+  Scalar distance =
+      shiftRightNearest(wide * multiplier, shift).apply<math::AbsIOp>();
 
+  fixed::Table knots = fixed::getLogisticTable();
+  for (int32_t &knot : knots)
+    knot -= 1 << 15;
+  // One more segment, a level one, serves all that lies past the end. There, a
+  // sigmoid stays a step lower, which changes nothing in the segment before.
+  knots.back() -= isTanh ? 0 : 1;
+  knots.push_back(knots.back());
   int bits = isTanh ? 8 : 9;
-  Scalar distance = absolute(position), index = distance >> bits;
-  auto [begin, end] =
-      lookUpSegment(minimum(index, 254), fixed::getLogisticTable(), true);
-  Scalar rise = end - begin;
-  rise = rise * (distance & ((1 << bits) - 1));
-  Scalar value = (begin << bits) + rise;
-  value = select(greater(index, 254), isTanh ? 65535 << 8 : 32767 << 10, value);
-
-  Scalar above = isTanh ? value + (128 - (1 << 23)) : value + 512;
-  Scalar below = value.like(isTanh ? (1 << 23) + 127 : (1 << 25) + 511) - value;
-  return saturate(select(less(position, 0), below, above) >> (isTanh ? 8 : 10),
-                  op->getResult(0).getType());
+  Builder &builder = x.getBuilder();
+  auto [begin, rise] = lookUpSegment(
+      x.like(builder.narrow(distance >> bits, 8, /*isUnsigned=*/true)), knots);
+  Scalar fraction = (distance.toInteger(16) << (15 - bits)) & INT16_MAX;
+  Scalar size =
+      begin + x.like(builder.mulHigh(rise, fraction, /*rounding=*/isTanh));
+  if (!isTanh)
+    size = shiftRightNearest(size, 1);
+  Scalar result = select(less(x, 0), -size, size) + (isTanh ? 0 : 1 << 14);
+  return saturate(result, op->getResult(0).getType());
 }
 
 //===----------------------------------------------------------------------===//
@@ -156,6 +163,14 @@ static Scalar lowerRsqrt(RsqrtOp op, Scalar x) {
   return select(lessOrEqual(x, 0), getStorageMax(result), stored);
 }
 
+static Scalar lowerExp(ExpOp op, Scalar x) {
+  // Nothing magnifies this exponential's error, so the shortest will do.
+  auto formula = [](Scalar v) {
+    return v.emit<math::ExpOp>(v.getValue(), arith::FastMathFlags::afn);
+  };
+  return lowerFunction(op, x, formula, [](double v) { return std::exp(v); });
+}
+
 static Scalar lowerLog(LogOp op, Scalar x) {
   return lowerFunction(
       op, x, [](Scalar v) { return v.apply<math::LogOp>(); },
@@ -165,7 +180,12 @@ static Scalar lowerLog(LogOp op, Scalar x) {
       });
 }
 
-static Scalar onePlusExp(Scalar x) { return x.apply<math::ExpOp>() + 1; }
+/// The flag lets the code generator merge the exponential with the division.
+static Scalar divideByOnePlusExp(Operand numerator, Scalar x) {
+  Scalar divisor = x.apply<math::ExpOp>() + 1;
+  return x.emit<arith::DivFOp>(x.like(numerator).getValue(), divisor.getValue(),
+                               arith::FastMathFlags::afn);
+}
 
 static Scalar lowerSigmoid(SigmoidOp op, Scalar x) {
   if (takesLogisticTable(op))
@@ -174,8 +194,7 @@ static Scalar lowerSigmoid(SigmoidOp op, Scalar x) {
     return applyTable(op, x, [](float real) {
       return 1 / (1 + static_cast<float>(std::exp(double{-real})));
     });
-  Scalar divisor = onePlusExp(-x.toF32());
-  return (divisor.like(1) / divisor).toFloat(x.getType());
+  return divideByOnePlusExp(1, -x.toF32()).toFloat(x.getType());
 }
 
 static Scalar lowerTanh(TanhOp op, Scalar x) {
@@ -206,8 +225,14 @@ static Scalar lowerGelu(GeluOp op, Scalar x) {
     return lowerFunction(
         op, x,
         [](Scalar v) {
-          Scalar tail = (v * (-1 / sqrt2)).apply<math::ErfcOp>();
-          return v * 0.5 * tail;
+          // It is max(v, 0) less a bump. The bump is zero long before 16, and
+          // only the bump has the approximation's error.
+          Scalar z = absolute(minimum(v, 16) * (1 / sqrt2));
+          Scalar tail =
+              z.emit<math::ErfcOp>(z.getValue(), arith::FastMathFlags::afn);
+          Scalar weight = z * (-1 / sqrt2);
+          return z.emit<math::FmaOp>(weight.getValue(), tail.getValue(),
+                                     maximum(v, 0).getValue());
         },
         [](double v) {
           auto x = static_cast<float>(v);
@@ -220,7 +245,9 @@ static Scalar lowerGelu(GeluOp op, Scalar x) {
                    kCubic = kLinear * 0.044715;
   return lowerFunction(
       op, x,
-      [](Scalar v) { return v / onePlusExp((v * v * kCubic + kLinear) * v); },
+      [](Scalar v) {
+        return divideByOnePlusExp(v, (v * v * kCubic + kLinear) * v);
+      },
       [](double v) {
         auto x = static_cast<float>(v);
         float u = static_cast<float>(sqrt2 * inv_sqrtpi) *
@@ -331,7 +358,7 @@ void addUnaryLowerings(Lowerings &lowerings) {
   lowerings.add(lowerExactMath<FloorOp, math::FloorOp, std::floor>);
   lowerings.add(lowerExactMath<CeilOp, math::CeilOp, std::ceil>);
   lowerings.add(lowerExactMath<RoundOp, math::RoundEvenOp, std::nearbyint>);
-  lowerings.add(lowerMath<ExpOp, math::ExpOp, std::exp>);
+  lowerings.add(lowerExp);
   lowerings.add(lowerLog);
   lowerings.add(lowerMath<ErfOp, math::ErfOp, std::erf>);
   lowerings.add(lowerMath<SinOp, math::SinOp, std::sin>);

@@ -127,3 +127,35 @@ func.func @a_dear_broadcast_is_computed_once(%x: !t, %b: tensor<60xf32>) -> !t {
   %sum = lw.add %x, %log : (!t, tensor<60xf32>) -> !t
   return %sum : !t
 }
+
+// -----
+
+// CHECK-LABEL: func @narrow_pieces_of_unequal_width_become_one_nest(
+//       CHECK:   lwk.nest [64]
+// CHECK-COUNT-4:   lwk.store
+func.func @narrow_pieces_of_unequal_width_become_one_nest(%a: tensor<64x3xi8>, %b: tensor<64x1xi8>) -> tensor<64x4xi8> {
+  %c = lw.concat %a, %b axis = 1 : (tensor<64x3xi8>, tensor<64x1xi8>) -> tensor<64x4xi8>
+  return %c : tensor<64x4xi8>
+}
+
+// -----
+
+// CHECK-LABEL: func @a_producer_runs_at_a_gathers_indices(
+//       CHECK:   lwk.nest [4, 8]
+//       CHECK:     lwk.load %{{.+}}[%{{.+}}] {{.+}} -> i8
+//  CHECK-NEXT:     arith.sitofp
+func.func @a_producer_runs_at_a_gathers_indices(%a: tensor<64x8xi8>, %i: tensor<4xi32>) -> tensor<4x8xf32> {
+  %b = lw.cast %a : (tensor<64x8xi8>) -> tensor<64x8xf32>
+  %c = lw.gather %b, %i axis = 0 : (tensor<64x8xf32>, tensor<4xi32>) -> tensor<4x8xf32>
+  return %c : tensor<4x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @a_softmax_of_two_classes_runs_across_rows(
+//       CHECK:   lwk.nest [64]
+//   CHECK-NOT:   lwk.reduce
+func.func @a_softmax_of_two_classes_runs_across_rows(%a: tensor<64x2xf32>) -> tensor<64x2xf32> {
+  %b = lw.softmax %a axis = 1 : (tensor<64x2xf32>) -> tensor<64x2xf32>
+  return %b : tensor<64x2xf32>
+}

@@ -136,3 +136,12 @@ func.func @f() {
   }
   return
 }
+
+// -----
+
+!r = vector<16xi8>
+func.func @pick_from_five(%x: !r) {
+  // expected-error @+1 {{takes one to four registers}}
+  %y = lwk.pick %x from %x, %x, %x, %x, %x : !r from !r, !r, !r, !r, !r
+  return
+}

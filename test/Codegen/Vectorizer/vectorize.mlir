@@ -139,3 +139,21 @@ func.func @no_plan() {
   }
   return
 }
+
+// -----
+
+// Four windows of 8 rows take 6 + 3 steps for the chains and 4 to join them, not 28.
+// CHECK-LABEL: func @long_windows_share_two_chains(
+// CHECK-COUNT-13: arith.maxsi
+//   CHECK-NOT:   arith.maxsi
+func.func @long_windows_share_two_chains(%a: memref<176xi8>, %b: memref<64xi8>) {
+  lwk.nest [4, 16] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 4>, <dim = 1, step = 16>],
+                                           across = [1], lanes = 16, reduction_steps = [8]>} {
+    %most = lwk.reduce max over [8] : i8 {
+      %x = lwk.load %a at affine_map<(i, j, k) -> (16 * (i + k) + j)> : memref<176xi8> -> i8
+      lwk.yield %x : i8
+    }
+    lwk.store %most, %b at affine_map<(i, j) -> (16 * i + j)> : memref<64xi8>
+  }
+  return
+}

@@ -55,10 +55,19 @@ func.func @quantized_mean(%x: tensor<3x4x!q>) -> tensor<4x!r> {
 // CHECK-LABEL: func @argmax_is_two_reductions(
 //       CHECK:   arith.maximumf
 //       CHECK:   linalg.index 0
-//       CHECK:   arith.minsi
+//       CHECK:   arith.minui
 func.func @argmax_is_two_reductions(%x: tensor<9xf32>) -> tensor<i32> {
   %0 = lw.arg_reduce max %x axis = 0 : (tensor<9xf32>) -> tensor<i32>
   return %0 : tensor<i32>
+}
+
+// CHECK-LABEL: func @a_large_float_window_is_summed_by_axis(
+//       CHECK:   tensor.pad %arg0 low[0, 2, 0, 0] high[0, 2, 0, 0]
+//       CHECK:   tensor.pad %{{.+}} low[0, 0, 2, 0] high[0, 0, 2, 0]
+//       CHECK:   lwk.lookup {{.+}} dense<[3.000000e+00, 4.000000e+00, 5.000000e+00, 4.000000e+00, 3.000000e+00]>
+func.func @a_large_float_window_is_summed_by_axis(%x: tensor<1x5x9x4xf32>) -> tensor<1x5x9x4xf32> {
+  %0 = lw.pool average %x window = [5, 5] pads = [2, 2, 2, 2] : (tensor<1x5x9x4xf32>) -> tensor<1x5x9x4xf32>
+  return %0 : tensor<1x5x9x4xf32>
 }
 
 // CHECK-LABEL: func @softmax_divides_once_for_each_row(

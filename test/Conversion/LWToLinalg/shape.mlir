@@ -60,6 +60,14 @@ func.func @gather_clamps(%x: tensor<4x8xf32>, %i: tensor<2xi32>) -> tensor<2x8xf
   return %0 : tensor<2x8xf32>
 }
 
+// CHECK-LABEL: func @constant_indices_are_a_table(
+//       CHECK:   lwk.lookup {{.+}} dense<[3, 0, 3]>
+func.func @constant_indices_are_a_table(%x: tensor<4x8xf32>) -> tensor<3x8xf32> {
+  %i = arith.constant dense<[-1, 0, 9]> : tensor<3xi32>
+  %0 = lw.gather %x, %i axis = 0 : (tensor<4x8xf32>, tensor<3xi32>) -> tensor<3x8xf32>
+  return %0 : tensor<3x8xf32>
+}
+
 // CHECK-LABEL: func @upsampling_is_a_broadcast(
 //       CHECK:   (d0, d1, d2, d3, d4, d5) -> (d0, d1, d3, d5)
 //   CHECK-NOT:   tensor.extract
@@ -70,8 +78,8 @@ func.func @upsampling_is_a_broadcast(%x: tensor<1x2x3x4xf32>) -> tensor<1x4x6x4x
 }
 
 // CHECK-LABEL: func @bilinear_weights_are_tables(
-//       CHECK:   arith.constant dense<[0, 512, 0, 512]>
 // CHECK-COUNT-4: tensor.extract %arg0
+//       CHECK:   lwk.lookup {{.+}} dense<[0, 1, 0, 1]>
 func.func @bilinear_weights_are_tables(%x: tensor<1x2x3x4x!q>) -> tensor<1x4x5x4x!q> {
   %0 = lw.resize bilinear %x : (tensor<1x2x3x4x!q>) -> tensor<1x4x5x4x!q>
   return %0 : tensor<1x4x5x4x!q>

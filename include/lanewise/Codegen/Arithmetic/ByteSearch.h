@@ -97,8 +97,19 @@ struct PairForm {
   Narrowing narrowing;
 };
 /// The cheapest form with at most `maxTerms` terms. `function` has 256 rows.
+/// The plane may pass `leeway` steps beyond where a result needs it, and so
+/// miss some near ties.
 std::optional<PairForm> findPairForm(const ByteFunction &function,
-                                     unsigned maxTerms);
+                                     unsigned maxTerms, double leeway = 0);
+
+/// `round(factor * top / bottom) + offset`, clamped.
+struct RatioForm {
+  double factor;
+  int64_t offset;
+};
+/// The form that gives the most `results`, if it misses only a few.
+std::optional<RatioForm>
+findRatioForm(const Column &tops, const Column &bottoms, const Column &results);
 
 /// A curve as 32 lines of 8 points. With s = x >> 3 and i = x & 7, it is
 /// base[s] + ((i * slope[s] + start[s]) >> shift) + an excess, in bytes that

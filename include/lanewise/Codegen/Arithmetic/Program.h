@@ -24,7 +24,7 @@ struct Program {
     ShiftSat, Join, AddSat, SubSat, AbsDiff,
     AddFloat, SubFloat, MulFloat, DivFloat, NegFloat, AbsFloat, Fma, Sqrt,
     MinFloat, MaxFloat, CompareFloat, ResizeFloat, ToFloat, ToInteger,
-    Floor, Ceil, RoundFloat, Round,
+    Floor, Ceil, RoundFloat, Round, LeadingZeros, Trunc,
   };
   // clang-format on
 

@@ -103,6 +103,12 @@ bool isOrderSensitive(lwk::ReduceOp reduce);
 /// The inequalities, each `expr >= 0`, of a load or an `lwk.inside`.
 llvm::ArrayRef<mlir::AffineExpr> getGuard(mlir::Operation *op);
 
+/// For each position along `dim`, how many along `tap`, a dimension of the
+/// reduction, meet the inequalities of `op` that depend on either. Empty if
+/// those depend on a third, or the positions are very many.
+llvm::SmallVector<int64_t> countTapsInside(mlir::Operation *op, unsigned dim,
+                                           unsigned tap);
+
 /// Null when there are no inequalities.
 mlir::IntegerSetAttr makeGuard(llvm::ArrayRef<mlir::AffineExpr> inequalities,
                                unsigned numDims);

@@ -1,0 +1,88 @@
+// The instructions that keep narrow channels, resizes and tables fast.
+// RUN: split-file %s %t
+// DEFINE: %{asm} = lanewise compile --cpu cortex-a76 --emit asm
+
+// RUN: %{asm} %t/alpha.mlir | FileCheck %s --check-prefix=ALPHA --implicit-check-not=tbl
+// ALPHA: ld3
+// ALPHA: st4
+
+// RUN: %{asm} %t/shrink.mlir | FileCheck %s --check-prefix=SHRINK --implicit-check-not=uzp2
+// SHRINK: ld3
+// SHRINK: uaddlp
+// SHRINK: addp
+
+// RUN: %{asm} %t/mean.mlir | FileCheck %s --check-prefix=MEAN
+// MEAN: uadalp
+
+// RUN: %{asm} %t/five.mlir | FileCheck %s --check-prefix=FIVE
+// FIVE: tbl v{{[0-9]+}}.16b, { v{{[0-9]+}}.16b, v{{[0-9]+}}.16b, v{{[0-9]+}}.16b, v{{[0-9]+}}.16b }
+
+// The interior of a reflected row is a plain copy.
+// RUN: lanewise compile --emit kernels %t/reflect.mlir | FileCheck %s --check-prefix=PEELED
+// RUN: %{asm} %t/reflect.mlir | FileCheck %s --check-prefix=NO-LANES
+// PEELED: <dim = 1, step = {{[0-9]+}}, borders = peeled
+// NO-LANES-NOT: {{ldrb|ld1.*\.b \}\[}}
+
+// Doubling has a period of two, and weights that fit 16-bit lanes.
+// RUN: lanewise compile --emit vector %t/double.mlir | FileCheck %s --check-prefix=DOUBLE
+// DOUBLE-NOT: {{xi32>|lwk.pick}}
+
+// Without a period, each turn picks its lanes from a window.
+// RUN: lanewise compile --emit vector %t/uneven.mlir | FileCheck %s --check-prefix=UNEVEN
+// RUN: %{asm} %t/uneven.mlir | FileCheck %s --check-prefix=NO-LANES
+// UNEVEN: lwk.pick
+
+// A table too large for the registers is read lane by lane.
+// RUN: %{asm} %t/wide.mlir | FileCheck %s --check-prefix=WIDE --implicit-check-not=tbl
+// WIDE: ld1 { v{{[0-9]+}}.s }[3]
+
+//--- alpha.mlir
+func.func @main(%a: tensor<640x3xui8>, %b: tensor<640x1xui8>) -> tensor<640x4xui8> {
+  %c = lw.concat %a, %b axis = 1 : (tensor<640x3xui8>, tensor<640x1xui8>) -> tensor<640x4xui8>
+  return %c : tensor<640x4xui8>
+}
+
+//--- shrink.mlir
+func.func @main(%a: tensor<1x16x128x3xui8>) -> tensor<1x4x32x3xui8> {
+  %b = lw.pool average %a window = [4, 4] strides = [4, 4] : (tensor<1x16x128x3xui8>) -> tensor<1x4x32x3xui8>
+  return %b : tensor<1x4x32x3xui8>
+}
+
+//--- mean.mlir
+func.func @main(%a: tensor<6400x3xui8>) -> tensor<3xui8> {
+  %b = lw.reduce mean %a axes = [0] : (tensor<6400x3xui8>) -> tensor<3xui8>
+  return %b : tensor<3xui8>
+}
+
+//--- five.mlir
+!t = tensor<640xi8>
+func.func @main(%a: !t, %b: !t, %c: !t, %d: !t, %e: !t) -> tensor<640x5xi8> {
+  %s = lw.stack %a, %b, %c, %d, %e axis = 1 : (!t, !t, !t, !t, !t) -> tensor<640x5xi8>
+  return %s : tensor<640x5xi8>
+}
+
+//--- reflect.mlir
+func.func @main(%a: tensor<30x300x3xi8>) -> tensor<34x304x3xi8> {
+  %b = lw.pad %a pads = [2, 2, 0, 2, 2, 0] mode = reflect : (tensor<30x300x3xi8>) -> tensor<34x304x3xi8>
+  return %b : tensor<34x304x3xi8>
+}
+
+//--- double.mlir
+!q = !quant.uniform<i8:f32, 0.5:3>
+func.func @main(%a: tensor<1x16x16x32x!q>) -> tensor<1x32x32x32x!q> {
+  %b = lw.resize bilinear %a half_pixel : (tensor<1x16x16x32x!q>) -> tensor<1x32x32x32x!q>
+  return %b : tensor<1x32x32x32x!q>
+}
+
+//--- uneven.mlir
+func.func @main(%a: tensor<1x40x301x3xi8>) -> tensor<1x23x176x3xi8> {
+  %b = lw.resize nearest %a : (tensor<1x40x301x3xi8>) -> tensor<1x23x176x3xi8>
+  return %b : tensor<1x23x176x3xi8>
+}
+
+//--- wide.mlir
+!t = tensor<640x!quant.uniform<i16:f32, 0.0004>>
+func.func @main(%a: !t) -> !t {
+  %b = lw.gelu %a : (!t) -> !t
+  return %b : !t
+}
