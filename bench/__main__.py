@@ -7,13 +7,16 @@ from pathlib import Path
 
 from . import suites
 from .baseline import find_regressions
+from .cliffs import search, tabulate_findings
 from .comparison import Comparison
+from .draws import draw
+from .markdown import replace_table
 from .peers import PEER_NAMES, measure_peers
 from .records import BASELINE, PEERS, PeerResult, Result, read_records, write_records
 from .scaling import FORMS, tabulate_scaling
 from .tables import render_docs, tabulate
 from .threads import tabulate_threads
-from .tools import Fault
+from .tools import ROOT, Fault
 
 
 def compare(results: Sequence[Result]) -> Comparison:
@@ -67,6 +70,20 @@ def peers(arguments: argparse.Namespace) -> None:
     rewrite_docs()
 
 
+def cliffs(arguments: argparse.Namespace) -> None:
+    if arguments.print:
+        print(draw(arguments.first).to_text(), end="")
+        return
+    if arguments.count < 10:
+        raise Fault("--count must be at least 10")
+    findings = search(range(arguments.first, arguments.first + arguments.count))
+    tables = tabulate_findings(findings, arguments.worst)
+    print(tables, end="")
+    if arguments.rewrite:
+        page = ROOT / "docs" / "performance.md"
+        page.write_text(replace_table(page.read_text(), "cliffs", tables))
+
+
 def scaling(arguments: argparse.Namespace) -> None:
     print(tabulate_scaling(arguments.forms, arguments.ops), end="")
 
@@ -104,6 +121,14 @@ def main() -> None:
     command = commands.add_parser("peers", parents=[choice], help="install and measure the peers")
     command.add_argument("--peers", nargs="+", choices=PEER_NAMES, default=PEER_NAMES)
     command.set_defaults(run=peers)
+
+    command = commands.add_parser("cliffs", help="rank random ops by cycles over their limit")
+    command.add_argument("--first", type=int, default=0, metavar="SEED")
+    command.add_argument("--count", type=int, default=1000, help="how many seeds")
+    command.add_argument("--worst", type=int, default=10, help="how many draws to list")
+    command.add_argument("--print", action="store_true", help="print the first seed's model")
+    command.add_argument("--rewrite", action="store_true", help="put the tables in the docs")
+    command.set_defaults(run=cliffs)
 
     command = commands.add_parser("threads", help="time one thread and two on this machine")
     command.set_defaults(run=lambda _: print(tabulate_threads(), end=""))

@@ -90,10 +90,9 @@ def write_contractions() -> list[Workload]:
     folder.mkdir(parents=True, exist_ok=True)
     workloads = []
     for name, contraction in CONTRACTIONS.items():
-        multiply_adds = math.prod(contraction.result) * contraction.depth
         for element in ("f32", "i8"):
             path = folder / f"{name}-{element}.mlir"
             path.write_text(_write_source(contraction, element))
             # The reference sums in another order, and each of the sums rounds.
-            workloads.append(Workload(path, 1e-6 * contraction.depth, multiply_adds))
+            workloads.append(Workload(path, 1e-6 * contraction.depth))
     return workloads

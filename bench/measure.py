@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from .limits import find_limit
 from .records import Result
 from .tools import CORES, LANEWISE, OLDEST_CORE, Fault, call
 from .workload import Tensors, Workload, agrees
@@ -41,18 +40,15 @@ def _measure_on(core: str, trial: Trial, tensors: Tensors, scratch: Path) -> Res
         if not agrees(np.load(result), want, workload.tolerance, trial.allowed_steps):
             raise Fault(f"{workload.model} gives a wrong result with {' '.join(flags)}")
 
-    # A slice needs less than its input, and no code needs the tensors between its kernels.
     total = report["total"]
-    read = min(total["bytes_read"], sum(x.nbytes for x in inputs) + report["constant_bytes"])
-    written = sum(y.nbytes for y in outputs)
-    is_float = outputs[0].dtype.kind == "f"
     return Result(
         trial.suite,
         workload.name,
         core,
         total["cycles"],
         total["stalled_cycles"],
-        *find_limit(report["board"], read, written, workload.multiply_adds, is_float),
+        total["limit_cycles"],
+        total["limited_by"],
         sum(x.size for x in inputs),
         report["code_bytes"],
         report["workspace_bytes"],

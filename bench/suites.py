@@ -11,8 +11,8 @@ from .tools import OLDEST_CORE, Fault, in_parallel
 from .workload import QUANTIZED, Workload, list_suite, write_variants
 
 # CI measures these.
-CHECKED = ("workloads", "fast", "kernels", "frames", "contractions")
-ALL = (*CHECKED, "armv8.0", "strided", "variants", "seeded", "models")
+CHECKED = ("workloads", "fast", "kernels", "frames", "contractions", "everyday")
+ALL = (*CHECKED, "armv8.0", "strided", "variants", "everyday-variants", "seeded", "models")
 
 
 def find_models(folders: Iterable[Path]) -> list[Workload]:
@@ -29,6 +29,10 @@ def find_models(folders: Iterable[Path]) -> list[Workload]:
     return models
 
 
+def list_variants(suite: str) -> list[Workload]:
+    return [variant for workload in list_suite(suite) for variant in write_variants(workload)]
+
+
 def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
     small = list_suite("workloads")
     if suite == "fast":
@@ -40,7 +44,8 @@ def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
         return [Trial(suite, workload, cores=[OLDEST_CORE]) for workload in small]
     sources: dict[str, Callable[[], list[Workload]]] = {
         "contractions": write_contractions,
-        "variants": lambda: [variant for w in small for variant in write_variants(w)],
+        "variants": lambda: list_variants("workloads"),
+        "everyday-variants": lambda: list_variants("everyday"),
         "seeded": write_seeded_models,
         "models": lambda: find_models(model_folders),
     }

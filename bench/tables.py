@@ -61,6 +61,7 @@ def tabulate_changes(comparison: Comparison) -> str:
 
     rows = []
     titles = {"fast": "`--numerics fast`", "strided": "`--strided`", "variants": "Other shapes"}
+    titles["everyday-variants"] = "Everyday ops, other shapes"
     for suite, title in titles.items():
         results = comparison.get_suite(suite).values()
         means = [f"{geometric_mean(grow(row[core]) for row in results):.2f}" for core in CORES]
@@ -90,6 +91,7 @@ def render_docs(comparison: Comparison) -> dict[Path, str]:
         "models": tabulate(comparison, ["models", "seeded"], ["Best peer", "Stalled", "Workspace"]),
         "contractions": tabulate(comparison, ["contractions"], ["Stalled", "Of the limit"]),
         "kernels": tabulate(comparison, ["kernels"], ["Of the limit"]),
+        "everyday": tabulate(comparison, ["everyday"], ["Of the limit", "Code"]),
         "changes": tabulate_changes(comparison),
         "armv8.0": tabulate_default_build(comparison),
     }

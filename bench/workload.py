@@ -17,7 +17,9 @@ Array = NDArray[Any]
 DTYPES = {"f32": "f4", "f16": "f2", "i1": "?", "i8": "i1", "u8": "u1", "ui8": "u1"}
 DTYPES |= {"i16": "i2", "i32": "i4"}
 QUANTIZED = re.compile(r"uniform<(\w+):f32, ([\d.]+)(?::(-?\d+))?>")
-DIMENSION = re.compile(r"(?<=[<x])\d+(?=x)")
+TENSOR = re.compile(r"tensor<((?:\d+x)*)(?:!quant\.uniform<)?(!?\w+)")
+# In a type, or with two digits or more in a slice's list.
+DIMENSION = re.compile(r"(?<=[<x])\d+(?=x)|\b\d\d+(?=[\d, ]*\] (?:sizes|strides|:))")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,6 @@ class Workload:
     path: Path
     # Floats may be off by this times one more than their magnitude, and integers by this.
     tolerance: float = 1e-5
-    multiply_adds: int = 0
 
     @staticmethod
     def from_folder(folder: Path) -> "Workload":
@@ -85,6 +86,8 @@ class Workload:
 
 def agrees(got: Array, want: Array, tolerance: float, steps: float) -> bool:
     """Floats may be off by `tolerance`, as a workload's, and integers by `steps`."""
+    if want.dtype == np.float16:
+        tolerance = max(tolerance, float(np.finfo(np.float16).eps))
     bounds = (tolerance, tolerance) if want.dtype.kind == "f" else (0, steps)
     return np.allclose(got.ravel().astype(float), want.ravel().astype(float), *bounds)
 
@@ -94,7 +97,7 @@ def draw_inputs(source: str) -> list[Array]:
     parameters = re.findall(r"@main\(([^)]*)\)", source)[0]
     generator = np.random.default_rng(1)
     inputs: list[Array] = []
-    for extents, element in re.findall(r"tensor<((?:\d+x)*)(!?\w+)>", parameters):
+    for extents, element in re.findall(TENSOR, parameters):
         shape = [int(extent) for extent in extents.split("x")[:-1]]
         dtype = np.dtype(DTYPES[storage.get(element, element)])
         if dtype.kind == "f":

@@ -149,6 +149,29 @@ static FailureOr<ModelWithInputs> load(const Command &command,
   return ModelWithInputs{std::move(*model), std::move(inputs)};
 }
 
+static uint64_t countBytes(ArrayRef<TensorValue> tensors) {
+  uint64_t bytes = 0;
+  for (const TensorValue &tensor : tensors)
+    bytes += tensor.bytes.size();
+  return bytes;
+}
+
+static void findLimits(ArrayRef<TensorValue> inputs,
+                       ArrayRef<TensorValue> outputs, Report &report) {
+  const Board &board = *report.core->board;
+  // A slice needs less than its input.
+  Demand whole{std::min(report.total.bytesRead,
+                        countBytes(inputs) + report.constantBytes),
+               countBytes(outputs)};
+  for (KernelReport &kernel : report.kernels) {
+    kernel.limit = findLimit(board, kernel.demand, !kernel.runsInParts);
+    kernel.limit.cycles *= kernel.runsInParts ? 1 : kernel.calls;
+    whole.floatMultiplyAdds += kernel.demand.floatMultiplyAdds;
+    whole.integerMultiplyAdds += kernel.demand.integerMultiplyAdds;
+  }
+  report.limit = findLimit(board, whole, /*crossesBuses=*/true);
+}
+
 /// Returns the outputs of the call that was timed.
 static FailureOr<std::vector<TensorValue>>
 fillReport(const ModelWithInputs &loaded, CompileOptions options,
@@ -181,6 +204,8 @@ fillReport(const ModelWithInputs &loaded, CompileOptions options,
     report.total.bytesRead += kernel.cost.bytesRead *= passes;
     report.total.bytesWritten += kernel.cost.bytesWritten *= passes;
   }
+  if (report.core && succeeded(outputs))
+    findLimits(loaded.inputs, *outputs, report);
   return outputs;
 }
 

@@ -5,8 +5,11 @@
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/SymbolTable.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -45,6 +48,22 @@ static uint64_t countBytes(lwk::NestOp nest,
   return total;
 }
 
+/// The products of two loaded values that a reduction sums.
+static void countMultiplyAdds(lwk::NestOp nest, Demand &demand) {
+  nest.walk([&](Operation *op) {
+    if (!isa<lwk::ReduceOp>(op->getParentOp()) ||
+        !isa<arith::MulFOp, arith::MulIOp, lwk::Dot4Op>(op) ||
+        matchPattern(op->getOperand(1), m_Constant()) ||
+        !llvm::all_of(op->getUsers(), llvm::IsaPred<lwk::YieldOp, lwk::Dot4Op>))
+      return;
+    uint64_t count = isa<lwk::Dot4Op>(op) ? 4 : 1;
+    for (int64_t extent : lwk::getDomain(op))
+      count = llvm::SaturatingMultiply<uint64_t>(count, extent);
+    (isa<arith::MulFOp>(op) ? demand.floatMultiplyAdds
+                            : demand.integerMultiplyAdds) += count;
+  });
+}
+
 static KernelReport describeKernel(func::FuncOp kernel) {
   KernelReport report{kernel.getName().str()};
   lwk::NestOp nest = *kernel.getOps<lwk::NestOp>().begin();
@@ -55,6 +74,8 @@ static KernelReport describeKernel(func::FuncOp kernel) {
       nest, [](lwk::LoadOp load) { return load.getResult(); });
   report.cost.bytesWritten = countBytes<lwk::StoreOp>(
       nest, [](lwk::StoreOp store) { return store.getValue(); });
+  report.demand = {report.cost.bytesRead, report.cost.bytesWritten};
+  countMultiplyAdds(nest, report.demand);
   return report;
 }
 

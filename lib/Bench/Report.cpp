@@ -90,7 +90,7 @@ static ArrayRef<MemoryLevel> getOuterLevels(const Report &report) {
 std::vector<std::vector<std::string>> Report::tabulate() const {
   std::vector<std::vector<std::string>> rows = {{"#", "time"}};
   if (core)
-    append_values(rows.back(), "cycles", "stalled");
+    append_values(rows.back(), "cycles", "limit", "stalled");
   else
     rows.back().push_back("spread");
   append_values(rows.back(), "share", "read", "written");
@@ -98,12 +98,14 @@ std::vector<std::vector<std::string>> Report::tabulate() const {
     rows.back().push_back(level.name.str());
   append_values(rows.back(), "ops", "arithmetic", "source");
 
-  auto addRow = [&](const std::string &label, const Cost &cost, double share) {
+  auto addRow = [&](const std::string &label, const Cost &cost, Limit fewest,
+                    double share) {
     const auto &[time, modelled, bytesRead, bytesWritten] = cost;
     std::vector<std::string> row = {label, formatSeconds(time.median)};
     if (core) {
       row.push_back(
           formatv("{0}{1:N}", modelled.sampled ? "~" : "", modelled.cycles));
+      row.push_back(formatv("{0:N}", fewest.cycles));
       row.push_back(
           formatv("{0:P0}", modelled.stalledCycles /
                                 std::max(1.0, 1.0 * modelled.cycles)));
@@ -117,11 +119,11 @@ std::vector<std::vector<std::string>> Report::tabulate() const {
     rows.push_back(row);
   };
   for (auto [index, kernel] : enumerate(kernels)) {
-    addRow(std::to_string(index), kernel.cost, getShare(kernel));
+    addRow(std::to_string(index), kernel.cost, kernel.limit, getShare(kernel));
     append_values(rows.back(), kernel.listOps(), kernel.arithmetic,
                   kernel.listNames());
   }
-  addRow("all", total, 100);
+  addRow("all", total, limit, 100);
   rows.back().resize(rows.front().size());
   return rows;
 }
@@ -157,11 +159,13 @@ static std::string asUTF8(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
-static void printCost(const Report &report, const Cost &cost,
+static void printCost(const Report &report, const Cost &cost, Limit limit,
                       json::OStream &json) {
   json.attribute("seconds", cost.time.median);
   if (report.core) {
     json.attribute("cycles", cost.modelled.cycles);
+    json.attribute("limit_cycles", limit.cycles);
+    json.attribute("limited_by", limit.cause);
     json.attribute("stalled_cycles", cost.modelled.stalledCycles);
     json.attributeObject("bytes_moved", [&] {
       for (auto [level, bytes] :
@@ -189,7 +193,7 @@ static void printKernel(const Report &report, const KernelReport &kernel,
   });
   json.attribute("arithmetic", kernel.arithmetic);
   json.attribute("calls", kernel.calls);
-  printCost(report, kernel.cost, json);
+  printCost(report, kernel.cost, kernel.limit, json);
 }
 
 void printJSON(const Report &report, raw_ostream &out) {
@@ -210,8 +214,8 @@ void printJSON(const Report &report, raw_ostream &out) {
     json.attribute("workspace_bytes", report.workspaceBytes);
     json.attribute("constant_bytes", report.constantBytes);
     json.attribute("code_bytes", report.codeBytes);
-    json.attributeObject("total",
-                         [&] { printCost(report, report.total, json); });
+    json.attributeObject(
+        "total", [&] { printCost(report, report.total, report.limit, json); });
     json.attributeArray("kernels", [&] {
       for (const KernelReport &kernel : report.kernels)
         json.object([&] { printKernel(report, kernel, json); });

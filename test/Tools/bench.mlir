@@ -5,7 +5,7 @@
 // RUN: lanewise compile %s --emit kernels | FileCheck %s --check-prefix=STAGE
 
 // MODELLED: Exact code for aarch64-linux-gnu (cortex-a55), modelled on cortex-a55 at 1.5 GHz with the memory of the Rockchip RK3566.{{$}}
-// MODELLED: # time cycles stalled share read written L3 DRAM ops arithmetic source
+// MODELLED: # time cycles limit stalled share read written L3 DRAM ops arithmetic source
 // MEASURED: Exact code for host ({{.+}}), measured: medians of {{[0-9]+}} runs
 // MEASURED: # time spread share read written ops arithmetic source
 // CHECK-NEXT: 0 {{.+}}% 16.0 KiB 4.00 KiB {{.*}}pool {{.+}} shrink

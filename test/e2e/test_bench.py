@@ -51,6 +51,22 @@ def test_modelled_kernels_add_up(tmp_path):
     assert got["workspace_bytes"] == max(b["offset"] + b["bytes"] for b in got["workspace"])
 
 
+def test_each_kernel_has_its_limit(tmp_path):
+    """The A76 loads 32 bytes and does 8 float multiply-adds in a cycle."""
+    a, b, c = "tensor<16x32xf32>", "tensor<32x64xf32>", "tensor<16x64xf32>"
+    model = tmp_path / "model.mlir"
+    model.write_text(
+        f"""func.func @main(%a: {a}, %b: {b}) -> tensor<16xf32> {{
+          %c = lw.matmul %a, %b : ({a}, {b}) -> {c}
+          %d = lw.reduce max %c axes = [1] : ({c}) -> tensor<16xf32>
+          return %d : tensor<16xf32> }}"""
+    )
+    got = report(model, "--cpu", "cortex-a76")
+    limits = [(row["limit_cycles"], row["limited_by"]) for row in [*got["kernels"], got["total"]]]
+    assert limits == [(4096, "multiply-adds"), (128, "loads"), (4096, "multiply-adds")]
+    assert re.search(r"cycles +limit.*\n.* 4,096 ", succeed("bench", model, "--cpu", "cortex-a76"))
+
+
 def test_a_long_kernel_is_estimated_from_samples(tmp_path):
     def measure(size):
         tensor = f"tensor<{size}xf32>"

@@ -1,17 +1,21 @@
 """The scripts in bench/, whose figures the docs quote and CI guards."""
 
+import re
+from statistics import median
+
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from bench.baseline import find_regressions
+from bench.cliffs import search, tabulate_findings
 from bench.comparison import Comparison
-from bench.limits import find_limit
+from bench.draws import draw
 from bench.measure import Trial, measure
 from bench.peers.twins import make_twins
 from bench.records import BASELINE, PEERS, PeerResult, Result, read_records
 from bench.tables import render_docs, tabulate_headline
-from bench.tools import CORES, Fault
+from bench.tools import CORES, ROOT, Fault
 from bench.workload import Workload, agrees, list_suite, vary
 
 
@@ -46,16 +50,16 @@ def test_a_wrong_result_gets_no_figure(tmp_path):
         measure(trial)
 
 
-def test_the_tightest_limit_counts():
-    levels = [
-        {"name": "L1", "bytes": 1000},
-        {"name": "DRAM", "bytes": 0, "read_gb_per_s": 4, "write_gb_per_s": 2},
-    ]
-    board = {"core": "cortex-a55", "ghz": 2, "levels": levels}
-    assert find_limit(board, 800, 160, 0, True) == (100, "loads")
-    assert find_limit(board, 8, 160, 0, True) == (10, "stores")
-    assert find_limit(board, 8, 160, 160, True) == (40, "multiply-adds")
-    assert find_limit(board, 4000, 3000, 0, True) == (4000, "DRAM")
+def test_the_search_draws_every_op_that_computes():
+    ops = set(re.findall(r"^### `lw\.(\w+)`", (ROOT / "docs/ops.md").read_text(), re.MULTILINE))
+    assert {draw(seed).name for seed in range(3000)} == ops - {"constant"}
+
+
+def test_a_short_search_finds_no_cliff():
+    findings = search(range(60))
+    assert len(findings) >= 55
+    assert findings[0].excess < 8, tabulate_findings(findings)
+    assert median(finding.excess for finding in findings) < 2
 
 
 def test_the_headline_takes_the_best_peer_and_shows_a_loss():

@@ -43,10 +43,18 @@ struct Prefetcher {
 struct Board {
   enum class Pipeline { CortexA53, CortexA55, OutOfOrder };
 
+  /// The most that the core can do in a cycle. A vector pipe does 4
+  /// multiply-adds with `fmla`, 8 with `smlal`, 16 with `sdot` and 32 with
+  /// `smmla`.
+  struct Peak {
+    unsigned loadedBytes, storedBytes, floatMultiplyAdds, byteMultiplyAdds;
+  };
+
   /// The core, as `--core` spells it.
   llvm::StringRef core;
   llvm::StringRef name;
   double gigahertz = 0;
+  Peak peak = {};
 
   Pipeline pipeline = Pipeline::OutOfOrder;
   /// For a core that runs out of order: the CPU whose scheduling model in LLVM

@@ -4,6 +4,7 @@
 #define LANEWISE_BENCH_REPORT_H
 
 #include "lanewise/Bench/CycleModel.h"
+#include "lanewise/Bench/Limit.h"
 #include "lanewise/Driver/SourceIndex.h"
 
 #include <optional>
@@ -39,6 +40,9 @@ struct KernelReport {
   std::string listNames() const;
   /// Whether its calls, as for strips, together make one pass over its tensors.
   bool runsInParts = false;
+  Demand demand;
+  /// Zero if the time was measured.
+  Limit limit;
 };
 
 /// A place in the workspace, in use from one kernel to another, inclusive.
@@ -78,6 +82,9 @@ struct Report {
   static constexpr size_t textColumns = 3;
   /// The figures that every report has. A modelled one has more.
   static constexpr size_t numberColumns = 6;
+
+  /// Of the whole model, which need not store what passes between kernels.
+  Limit limit;
 };
 
 /// "1.25 ms"

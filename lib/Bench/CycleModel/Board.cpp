@@ -28,6 +28,7 @@ static Board describeCortexA53() {
       .core = "cortex-a53",
       .name = "Raspberry Pi 3 B+",
       .gigahertz = 1.4,
+      .peak = {8, 16, 4, 8},
       .pipeline = Board::Pipeline::CortexA53,
       .instructionCache = {"L1", 32, 2, true},           // [trm*]
       .levels = {{"L1", 32, 4, true},                    // [trm*]
@@ -44,6 +45,7 @@ static Board describeCortexA55() {
       .core = "cortex-a55",
       .name = "Rockchip RK3566",
       .gigahertz = 1.8,
+      .peak = {8, 16, 4, 16},
       .pipeline = Board::Pipeline::CortexA55,
       .instructionCache = {"L1", 32, 4, true},          // [trm*]
       .levels = {{"L1", 32, 4, true},                   // [sbc], [trm*]
@@ -62,6 +64,7 @@ static Board describeCortexA76() {
       .core = "cortex-a76",
       .name = "Raspberry Pi 5",
       .gigahertz = 2.4,
+      .peak = {32, 32, 8, 32},
       // LLVM would lend this core the Cortex-A57's model.
       .schedulingModel = "neoverse-n1",
       .width = 4,
@@ -84,6 +87,7 @@ static Board describeNeoverseV2() {
       .core = "neoverse-v2",
       .name = "AWS Graviton4",
       .gigahertz = 2.8,
+      .peak = {48, 32, 16, 128},
       .schedulingModel = "neoverse-v2",
       .width = 8,
       .instructionCache = {"L1", 64, 4},                // [arm]

@@ -4,6 +4,7 @@ add_lanewise_library(LanewiseCycleModel
   InOrderPipeline.cpp
   InstructionLog.cpp
   InstructionSet.cpp
+  Limit.cpp
   Memory.cpp
   OutOfOrderPipeline.cpp
   Sampler.cpp

@@ -1,0 +1,5 @@
+// variants: 60=66 112=100 | 60=52 112=136
+func.func @main(%v0: tensor<1x60x112x3xui8>, %v1: tensor<1x60x112x3xui8>) -> tensor<1x60x112x2x3xui8> {
+  %v2 = lw.stack %v0, %v1 axis = 3 : (tensor<1x60x112x3xui8>, tensor<1x60x112x3xui8>) -> tensor<1x60x112x2x3xui8>
+  return %v2 : tensor<1x60x112x2x3xui8>
+}

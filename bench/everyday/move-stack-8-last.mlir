@@ -1,0 +1,5 @@
+// variants: 60=66 112=100 | 60=52 112=136
+func.func @main(%v0: tensor<1x60x112xui8>, %v1: tensor<1x60x112xui8>, %v2: tensor<1x60x112xui8>, %v3: tensor<1x60x112xui8>, %v4: tensor<1x60x112xui8>, %v5: tensor<1x60x112xui8>, %v6: tensor<1x60x112xui8>, %v7: tensor<1x60x112xui8>) -> tensor<1x60x112x8xui8> {
+  %v8 = lw.stack %v0, %v1, %v2, %v3, %v4, %v5, %v6, %v7 axis = 3 : (tensor<1x60x112xui8>, tensor<1x60x112xui8>, tensor<1x60x112xui8>, tensor<1x60x112xui8>, tensor<1x60x112xui8>, tensor<1x60x112xui8>, tensor<1x60x112xui8>, tensor<1x60x112xui8>) -> tensor<1x60x112x8xui8>
+  return %v8 : tensor<1x60x112x8xui8>
+}

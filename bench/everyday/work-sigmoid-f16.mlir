@@ -1,0 +1,5 @@
+// variants: 20=23 28=31 48=40 | 20=19 28=25 48=56
+func.func @main(%v0: tensor<1x20x28x48xf16>) -> tensor<1x20x28x48xf16> {
+  %v1 = lw.sigmoid %v0 : (tensor<1x20x28x48xf16>) -> tensor<1x20x28x48xf16>
+  return %v1 : tensor<1x20x28x48xf16>
+}
