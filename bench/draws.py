@@ -119,7 +119,9 @@ class Drawer(random.Random):
         cost = BINARY[op]
         if x.quantization and op not in ("max", "min"):
             cost = QUANTIZED_BINARY + 8 * (cost - 1)
-        return Draw(op if "{}" in op else op + " {}", [x, other(self.draw_partner(x))], result, cost)
+        return Draw(
+            op if "{}" in op else op + " {}", [x, other(self.draw_partner(x))], result, cost
+        )
 
     def draw_plain(self) -> Draw:
         x, op = self.draw_tensor(INTEGERS), self.choice([*PLAIN_BINARY, "not", "pow", "select"])
@@ -155,7 +157,10 @@ class Drawer(random.Random):
             count, axis = self.choice([2, 2, 3, 4, 5, 8]), axis + self.randint(0, 1)
             result = x.shaped([*x.shape[:axis], count, *x.shape[axis:]])
             return Draw(f"stack {{}} axis = {axis}", [x] * count, result)
-        sizes = [x.shape[axis], *(self.randint(1, x.shape[axis]) for _ in range(self.randint(1, 2)))]
+        sizes = [
+            x.shape[axis],
+            *(self.randint(1, x.shape[axis]) for _ in range(self.randint(1, 2))),
+        ]
         parts = [x.along(axis, size) for size in sizes]
         return Draw(f"concat {{}} axis = {axis}", parts, x.along(axis, sum(sizes)))
 
@@ -182,8 +187,12 @@ class Drawer(random.Random):
                 *[Draw(cut, [x], part)] * 2,
                 Draw("broadcast {}", [x.along(axis, 1)], x),
                 Draw("reshape {}", [x], x.shaped([math.prod(x.shape)])),
-                Draw(f"gather {{}} axis = {axis}", [x, Tensor((count,), "i32")], x.along(axis, count)),
-                Draw("gather_nd {}", [x, Tensor((count, 2), "i32")], x.shaped([count, *x.shape[2:]])),
+                Draw(
+                    f"gather {{}} axis = {axis}", [x, Tensor((count,), "i32")], x.along(axis, count)
+                ),
+                Draw(
+                    "gather_nd {}", [x, Tensor((count, 2), "i32")], x.shaped([count, *x.shape[2:]])
+                ),
             ]
         )
 
@@ -213,7 +222,9 @@ class Drawer(random.Random):
         rows = x if x.shape[3] > 1 else x.along(3, 2)
         fractions = {"i8": "0.00390625:-128", "u8": "0.00390625", "i16": "0.000030517578125"}
         shares = replace(rows, quantization=fractions.get(x.storage, ""))
-        units = replace(rows, quantization={"i8": "0.0078125", "u8": "0.0078125:128"}.get(x.storage, ""))
+        units = replace(
+            rows, quantization={"i8": "0.0078125", "u8": "0.0078125:128"}.get(x.storage, "")
+        )
         per_element = 4 / BYTES[x.storage]
         return self.choice(
             [

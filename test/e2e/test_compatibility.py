@@ -1,7 +1,7 @@
 """What earlier releases wrote, and what was written for them, still works."""
 
-import json
 import functools
+import json
 import re
 import shutil
 import sys

@@ -53,7 +53,9 @@ def test_large_windows_of_uneven_shapes(flags, tmp_path):
 
 @pytest.mark.parametrize("flags", BUILDS[:4], ids=" ".join)
 def test_a_producer_runs_only_where_a_resize_reads(flags, tmp_path):
-    bytes_, floats, small = (f"tensor<1x{t}>" for t in ("108x192x3xui8", "108x192x3xf32", "23x41x3xf32"))
+    bytes_, floats, small = (
+        f"tensor<1x{t}>" for t in ("108x192x3xui8", "108x192x3xf32", "23x41x3xf32")
+    )
     model = tmp_path / "m.mlir"
     model.write_text(
         f"""func.func @main(%x: {bytes_}) -> {small} {{
