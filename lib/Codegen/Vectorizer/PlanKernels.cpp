@@ -336,7 +336,7 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
   // The last dimension, and with it those before while the rows are short.
   SmallVector<int64_t> across;
   int64_t row = 1;
-  for (int64_t dim = rank; dim-- > 0 && !isSequential(dim);) {
+  for (auto dim = int64_t(rank) - 1; dim >= 0 && !isSequential(dim); --dim) {
     across.insert(across.begin(), dim);
     layouts.push_back(across);
     if (isOpen(dim) || !lwk::NestOp(nest).getRangeOf(dim).empty() ||

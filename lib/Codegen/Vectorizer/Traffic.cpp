@@ -160,9 +160,9 @@ static Footprint measure(const Group &group, ArrayRef<int64_t> lengths,
     if (!pitch && double(stride) < footprint.runBytes + cacheLineBytes) {
       footprint.runBytes += double(stride) * double(count - 1);
     } else if (pitch && stride % pitch == 0 &&
-               double(stride / pitch) <= atPitch) {
+               double(stride) / double(pitch) <= atPitch) {
       // Windows overlap, so each further one adds only its own rows.
-      atPitch += double(stride / pitch) * double(count - 1);
+      atPitch += double(stride) / double(pitch) * double(count - 1);
     } else {
       places *= placesAtPitch();
       footprint.runs *= std::exchange(atPitch, double(count));
