@@ -35,7 +35,7 @@ def report(*arguments):
 
 
 def test_modelled_kernels_add_up(tmp_path):
-    got = report(write_pools(tmp_path), "--cpu", "neoverse-n1", "--ghz", 2.5)
+    got = report(write_pools(tmp_path), "--cpu", "neoverse-v2", "--ghz", 2.5)
     kernels, total = got["kernels"], got["total"]
     assert [k["sources"] for k in kernels] == [
         [{"name": name, "ops": ["pool"]}] for name in ("first", "second", "third")

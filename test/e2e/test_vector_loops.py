@@ -36,7 +36,7 @@ GROUPS = {
     "i8": uniform("i8", [*ANY_TYPE, "not"], INTEGER),
     "i1": uniform("i1", ["not"], BITWISE),
     "quantized8": uniform(BYTE, PIECEWISE + FUNCTIONS, [*ARITHMETIC, "div"]),
-    "quantized16": uniform(WORD, [*PIECEWISE, "exp", "sqrt"], ARITHMETIC),
+    "quantized16": uniform(WORD, [*PIECEWISE, "sqrt"], ARITHMETIC),
     "conversions": [
         ("quantize", ["f32"], BYTE),
         ("dequantize", [BYTE], "f32"),
@@ -92,3 +92,14 @@ def test_a_gather_counts_as_scalar_work(tmp_path):
     assert any(
         map(SCALAR_WORK.search, inner_loops(succeed("compile", g.write(tmp_path), "--emit", "asm")))
     )
+
+
+def test_a_wide_table_costs_one_load_for_each_element(tmp_path):
+    g = Graph()
+    zeros = np.zeros(4096)
+    g.output(g.op("lw.exp {}", [g.input(WORD, zeros)], WORD, zeros))
+    (loop,) = inner_loops(succeed("compile", g.write(tmp_path), "--emit", "asm"))
+    table_load = re.compile(r"\tldr\ts\d+,|\tld1\t\{.*\.s \}\[")
+    # Each sqrdmulh interpolates eight elements.
+    assert len(table_load.findall(loop)) == 8 * loop.count("sqrdmulh") > 0
+    assert not SCALAR_WORK.search(table_load.sub("", loop))

@@ -58,6 +58,17 @@ static SmallVector<Value> takeIndices(LaneBuilder &b, Value vector) {
   return indices;
 }
 
+static DenseElementsAttr appendZero(DenseElementsAttr table) {
+  Type entry = table.getElementType();
+  SmallVector<char, 0> bytes;
+  for (int64_t copies = table.isSplat() ? table.size() : 1; copies > 0;
+       --copies)
+    llvm::append_range(bytes, table.getRawData());
+  bytes.append(entry.getIntOrFloatBitWidth() / 8, 0);
+  return DenseElementsAttr::getFromRawBuffer(
+      RankedTensorType::get(table.size() + 1, entry), bytes);
+}
+
 Value lanewise::lookUpInMemory(LaneBuilder &b, lwk::LookupOp op,
                                TablePool &pool) {
   auto table = cast<DenseElementsAttr>(op.getTable());
@@ -69,11 +80,8 @@ Value lanewise::lookUpInMemory(LaneBuilder &b, lwk::LookupOp op,
         std::clamp<int64_t>(matchInteger(shift.getRhs()).value_or(0), 0, 63);
   if (highest >= uint64_t(table.size())) {
     // All indices past the end meet one more entry, a zero.
-    auto entries = llvm::to_vector(table.getValues<Attribute>());
-    index = b.min(index, entries.size(), /*isUnsigned=*/true);
-    entries.push_back(b.getZeroAttr(entry));
-    table = DenseElementsAttr::get(
-        RankedTensorType::get(int64_t(entries.size()), entry), entries);
+    index = b.min(index, table.size(), /*isUnsigned=*/true);
+    table = appendZero(table);
   }
   Value address = pool.getAddress(b, table);
   auto load = [&](Value at) -> Value {

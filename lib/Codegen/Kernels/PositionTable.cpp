@@ -19,7 +19,8 @@ std::optional<PositionTable> PositionTable::of(Value value) {
     value = cast.getIn();
   auto lookup = value.getDefiningOp<lwk::LookupOp>();
   // A narrower index could wrap around.
-  if (!lookup || !lookup.getIndex().getType().isInteger(32))
+  if (!lookup || !lookup.getIndex().getType().isInteger(32) ||
+      lookup.getTable().size() > lwk::maxTabledPositions)
     return std::nullopt;
   auto cast = lookup.getIndex().getDefiningOp<arith::IndexCastOp>();
   auto index = cast ? cast.getIn().getDefiningOp<lwk::IndexOp>() : nullptr;

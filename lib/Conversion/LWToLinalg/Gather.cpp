@@ -1,6 +1,7 @@
 //===- Gather.cpp - Lowers the ops that read at computed indices ----------===//
 
 #include "Lowerings.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -119,7 +120,7 @@ static Value lowerGather(Builder &builder, GatherOp op, ValueRange operands) {
     repeats[axis] = count;
     return repeatElements(builder, operands[0], repeats);
   }
-  if (list.empty() || std::ssize(list) > kMaxTabledPositions)
+  if (list.empty() || std::ssize(list) > lwk::maxTabledPositions)
     return gather(builder, op, operands, op.getBatchDims(), axis, 1,
                   /*hasTuples=*/false);
   Generic generic(builder, op.getType().getShape());
@@ -168,7 +169,7 @@ static Index foldIndex(Index index, int64_t offset, int64_t size,
 /// The same for the coordinate along a loop of `extent`.
 static Scalar foldLoop(Point point, unsigned loop, int64_t extent,
                        int64_t offset, int64_t size, PadMode mode) {
-  if (extent > kMaxTabledPositions || size > INT32_MAX)
+  if (extent > lwk::maxTabledPositions || size > INT32_MAX)
     return foldIndex(point.getIndex(loop), offset, size, mode);
   auto indices = llvm::map_to_vector(llvm::seq(extent), [&](int64_t index) {
     return static_cast<int32_t>(foldIndex(index, offset, size, mode));
@@ -192,7 +193,7 @@ Value padByRepeating(Builder &builder, Value tensor, const Padding &padding,
   // middle is read contiguously.
   int64_t before = -offsets.back(), kept = source.back();
   SmallVector<std::pair<int64_t, int64_t>> ranges{{-before, shape.back()}};
-  if (shape.back() > kMaxTabledPositions)
+  if (shape.back() > lwk::maxTabledPositions)
     ranges = {
         {-before, before}, {0, kept}, {kept, shape.back() - kept - before}};
   SmallVector<Value> parts;

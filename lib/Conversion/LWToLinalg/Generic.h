@@ -10,10 +10,6 @@ namespace lanewise::lw {
 
 using lwk::Combiner;
 
-/// Up to so many positions of an axis get a table for the code generator to
-/// plan with. More would make the time to compile grow with the tensor.
-inline constexpr int64_t kMaxTabledPositions = 1 << 13;
-
 /// What a body sees at one point of the iteration space.
 class Point {
 public:

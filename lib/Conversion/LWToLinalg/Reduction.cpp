@@ -106,7 +106,7 @@ bool Pool::sumsByAxis() const {
            return window.size > kCellsPerStep * window.stride &&
                   getShape(input)[window.axis] + window.padBegin +
                           window.padEnd <=
-                      kMaxTabledPositions;
+                      lwk::maxTabledPositions;
          });
 }
 

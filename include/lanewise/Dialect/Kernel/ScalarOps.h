@@ -16,4 +16,12 @@
 #define GET_OP_CLASSES
 #include "lanewise/Dialect/Kernel/ScalarOps.h.inc"
 
+namespace lanewise::lwk {
+
+/// The code generator plans with a table by position if it has at most so many
+/// entries. More would make the time to compile grow with the tensor.
+inline constexpr int64_t maxTabledPositions = 1 << 13;
+
+} // namespace lanewise::lwk
+
 #endif // LANEWISE_DIALECT_KERNEL_SCALAROPS_H
