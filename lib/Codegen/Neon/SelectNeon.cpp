@@ -56,6 +56,38 @@ static Value selectSubSat(LaneBuilder &b, lwk::SubSatOp op) {
                      op.getOperands());
 }
 
+/// Combines two comparisons one register at a time. On longer vectors, LLVM
+/// would narrow both masks to bytes and widen the result again.
+static Value selectCombinedMask(LaneBuilder &b, arith::ExtSIOp op) {
+  Operation *logic = op.getIn().getDefiningOp();
+  int64_t lanes = getRegisterLanes(op);
+  if (!isa_and_present<arith::AndIOp, arith::OrIOp>(logic) ||
+      getNumLanes(op) <= lanes)
+    return {};
+  SmallVector<Value, 4> compared;
+  for (Value mask : logic->getOperands()) {
+    Operation *comparison = mask.getDefiningOp();
+    if (!isa_and_present<arith::CmpFOp, arith::CmpIOp>(comparison) ||
+        getLaneWidth(comparison->getOperand(0)) != getLaneWidth(op))
+      return {};
+    llvm::append_range(compared, comparison->getOperands());
+  }
+  return mapPieces(b, compared, lanes, [&](ArrayRef<Value> pieces) {
+    auto repeat = [&](Operation *whole, ValueRange operands) {
+      return b
+          .OpBuilder::create(b.getLoc(), whole->getName().getIdentifier(),
+                             operands, VectorType::get(lanes, b.getI1Type()),
+                             whole->getAttrs())
+          ->getResult(0);
+    };
+    Value first =
+        repeat(logic->getOperand(0).getDefiningOp(), pieces.take_front(2));
+    Value second =
+        repeat(logic->getOperand(1).getDefiningOp(), pieces.take_back(2));
+    return b.resize(repeat(logic, {first, second}), getLaneWidth(op));
+  });
+}
+
 static Value selectAbsDiff(LaneBuilder &b, lwk::AbsDiffOp op) {
   if (getLaneWidth(op.getType()) == 64)
     return {};
@@ -359,6 +391,7 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     addSelection(patterns, selectAddSat);
     addSelection(patterns, selectSubSat);
     addSelection(patterns, selectAbsDiff);
+    addSelection(patterns, selectCombinedMask);
     addSelection(patterns, selectJoin);
     addSelection(patterns, selectPick);
     addSelection(patterns, selectRound);

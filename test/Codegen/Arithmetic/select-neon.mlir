@@ -214,4 +214,15 @@ func.func @lookup_stays_in_registers(%p: !llvm.ptr, %n: i64) {
   return
 }
 
+// CHECK-LABEL: combined_masks_stay_wide:
+// CHECK-NOT: {{uzp1|xtn|cmlt}}
+// CHECK: ret
+func.func @combined_masks_stay_wide(%x: vector<16xf32>, %y: vector<16xf32>) -> vector<16xi32> {
+  %differs = arith.cmpf une, %x, %y : vector<16xf32>
+  %number = arith.cmpf oeq, %x, %x : vector<16xf32>
+  %both = arith.andi %differs, %number : vector<16xi1>
+  %mask = arith.extsi %both : vector<16xi1> to vector<16xi32>
+  return %mask : vector<16xi32>
+}
+
 }

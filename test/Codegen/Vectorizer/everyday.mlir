@@ -36,6 +36,11 @@
 // RUN: %{asm} %t/wide.mlir | FileCheck %s --check-prefix=WIDE --implicit-check-not=tbl
 // WIDE: ld1 { v{{[0-9]+}}.s }[3]
 
+// A walk down whole columns would miss every line at once, so the rows are blocked.
+// RUN: lanewise compile --cpu cortex-a76 --emit kernels %t/rotate.mlir \
+// RUN:   | FileCheck %s --check-prefix=ROTATE
+// ROTATE: loops = [<dim = 1, {{.*}}<dim = 0, {{.*}}<dim = 1,
+
 //--- alpha.mlir
 func.func @main(%a: tensor<640x3xui8>, %b: tensor<640x1xui8>) -> tensor<640x4xui8> {
   %c = lw.concat %a, %b axis = 1 : (tensor<640x3xui8>, tensor<640x1xui8>) -> tensor<640x4xui8>
@@ -85,4 +90,10 @@ func.func @main(%a: tensor<1x40x301x3xi8>) -> tensor<1x23x176x3xi8> {
 func.func @main(%a: !t) -> !t {
   %b = lw.gelu %a : (!t) -> !t
   return %b : !t
+}
+
+//--- rotate.mlir
+func.func @main(%a: tensor<720x1280x3xi8>) -> tensor<1280x720x3xi8> {
+  %b = lw.transpose %a permutation = [1, 0, 2] : (tensor<720x1280x3xi8>) -> tensor<1280x720x3xi8>
+  return %b : tensor<1280x720x3xi8>
 }
