@@ -169,8 +169,10 @@ static Value assembleFromVectors(CodeBuilder &code,
     if (Value network =
             assembleByNetwork(code, elements, int64_t(sources.size())))
       return network;
-  // Wider lanes are few, and each moves in one instruction.
-  if (sources.size() > 2 && getByteWidth(sources.front().getType()) <= 2 &&
+  // Wider lanes are few, and each moves in one instruction. A constant would
+  // have to be copied into each row of registers.
+  if (sources.size() > 2 && llvm::none_of(sources, isSplat) &&
+      getByteWidth(sources.front().getType()) <= 2 &&
       2 * sources.size() <= elements.size())
     if (Value picked = assembleByPicking(code, elements, sources.getArrayRef()))
       return picked;
