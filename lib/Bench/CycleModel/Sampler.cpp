@@ -15,7 +15,9 @@ using Window = Sampler::Window;
 
 /// In instructions. A prime keeps out of step with loops.
 static constexpr uint64_t windowLength = 1499;
-/// The first instructions of a window only fill the pipeline.
+/// So many of a window's last instructions also run before it, to fill the
+/// pipeline. Leaving out its first would always leave out the same part of a
+/// long loop.
 static constexpr size_t leadIn = 200;
 static constexpr size_t mostWindows = 1024;
 /// So many are scheduled for a call, and more if it has more kinds of window.
@@ -51,25 +53,24 @@ bool Sampler::isShort(size_t parts) const {
   return instructions <= std::max(samplesPerCall / parts, 4.0) * windowLength;
 }
 
-/// Adds all but the first `skipped` instructions, `weight` times each.
-static Error tally(const Window &window, Pipeline &pipeline, size_t skipped,
+/// Adds each block `weight` times, timed after a lead-in of `filling`.
+static Error tally(const Window &window, Pipeline &pipeline, size_t filling,
                    double weight, BlockTallies &tallies) {
   std::vector<uint32_t> words;
   for (const CodeBlock *block : window)
     append_range(words, block->words);
   if (words.empty())
     return Error::success();
+  std::vector<uint32_t> lead = ArrayRef(words).take_back(filling).vec();
+  words.insert(words.begin(), lead.begin(), lead.end());
   Expected<std::vector<double>> times = pipeline.schedule(words);
   if (!times)
     return times.takeError();
   times->insert(times->begin(), 0);
 
-  size_t end = 0;
+  size_t end = lead.size();
   for (const CodeBlock *block : window) {
-    size_t begin = std::max(end, skipped);
-    end += block->words.size();
-    if (begin >= end)
-      continue;
+    size_t begin = std::exchange(end, end + block->words.size());
     for (Tally *sum : {&tallies.blocks[block->number], &tallies.parts.back()}) {
       sum->cycles += weight * ((*times)[end] - (*times)[begin]);
       sum->instructions += weight * (end - begin);
@@ -83,11 +84,12 @@ Error Sampler::scheduleWhole(Pipeline &pipeline, BlockTallies &tallies) const {
   for (const Window &window : windows)
     append_range(whole, window);
   tallies.parts.emplace_back();
-  return tally(whole, pipeline, /*skipped=*/0, /*weight=*/1, tallies);
+  return tally(whole, pipeline, /*filling=*/0, /*weight=*/1, tallies);
 }
 
 /// A window's kind is the blocks that have a good part of its instructions, or
-/// else the one that has most. A window that is nearly all lead-in has none.
+/// else the one that has most. A window little longer than its lead-in has
+/// none.
 static std::vector<uint32_t> getKind(const Window &window) {
   constexpr size_t mostMainBlocks = 6;
   std::map<uint32_t, size_t> sizes;
