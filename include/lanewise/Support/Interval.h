@@ -22,6 +22,10 @@ struct Interval {
   Interval operator&(Interval other) const {
     return {std::max(low, other.low), std::min(high, other.high)};
   }
+  /// The shortest interval that holds both.
+  Interval operator|(Interval other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
   Interval operator+(Interval other) const {
     return {low + other.low, high + other.high};
   }

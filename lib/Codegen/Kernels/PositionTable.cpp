@@ -62,8 +62,10 @@ int64_t PositionTable::at(int64_t place) const {
 
 Interval PositionTable::getRange() const {
   Interval range{at(0), at(0)};
-  for (int64_t place : llvm::seq(size()))
-    range = {std::min(range.low, at(place)), std::max(range.high, at(place))};
+  for (int64_t place : llvm::seq(size())) {
+    int64_t entry = at(place);
+    range = range | Interval{entry, entry};
+  }
   return range;
 }
 

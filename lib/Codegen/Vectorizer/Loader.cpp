@@ -89,8 +89,7 @@ void Loader::loadSpanning(Stream *stream, ArrayRef<Place> places,
     if (place.stream != stream)
       continue;
     sources.insert(element.source);
-    reach = {std::min(reach.low, place.element),
-             std::max(reach.high, place.element)};
+    reach = reach | Interval{place.element, place.element};
   }
   int64_t lanes = getLanesPerRegister(stream->key.type);
   int64_t start = std::min(reach.low, *stream->used.rbegin() + 1 - lanes);

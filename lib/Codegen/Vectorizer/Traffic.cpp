@@ -375,13 +375,15 @@ static Group makeGroup(Access access, unsigned numDims) {
   }
   // Indices from a table move by its mean slope.
   auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
-  for (auto [symbol, step] : llvm::enumerate(offset.symbols))
-    if (auto table = PositionTable::of(load.getIndices()[symbol]))
-      for (auto [stride, slope] :
-           llvm::zip(group.strides, table->getPosition().dims))
-        stride += slope * step * group.width *
-                  (table->getRange().high - table->getRange().low + 1) /
-                  table->size();
+  for (auto [symbol, step] : llvm::enumerate(offset.symbols)) {
+    auto table = PositionTable::of(load.getIndices()[symbol]);
+    if (!table)
+      continue;
+    auto [low, high] = table->getRange();
+    for (auto [stride, slope] :
+         llvm::zip(group.strides, table->getPosition().dims))
+      stride += slope * step * group.width * (high - low + 1) / table->size();
+  }
   group.strides.resize(numDims);
   group.isExact.resize(numDims);
   return group;

@@ -97,16 +97,13 @@ static LogicalResult fitWindow(WindowShape &shape, Access access,
   int64_t stride = offset.symbols[symbol];
   SmallVector<Interval> reach(turns.size(), {INT64_MAX, INT64_MIN});
   Interval row = reach.front();
-  auto widen = [](Interval &range, Interval more) {
-    range = {std::min(range.low, more.low), std::max(range.high, more.high)};
-  };
   for (const PositionTable &table : tables) {
     Interval entries = table.getRange() * stride;
     for (const Point &point : shape.points) {
       int64_t fixed = offset.at(point) - offset.at(shape.points.front());
-      widen(row, entries + fixed);
+      row = row | (entries + fixed);
       for (auto [range, entry] : llvm::zip(reach, turns.list(table, point)))
-        widen(range, Interval{entry, entry} * stride + fixed);
+        range = range | (Interval{entry, entry} * stride + fixed);
     }
   }
   int64_t each = registerBytes / access.getElementBytes();
