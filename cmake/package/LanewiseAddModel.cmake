@@ -1,4 +1,4 @@
-# lanewise_add_model(<target> MODEL <file> [NAME <identifier>] [TRIPLE <triple>] [CPU <cpu>]
+# lanewise_add_model(<target> MODEL <file> [NAME <identifier>] [TRIPLE <triple>] [CPU <cpu>...]
 #                    [OPTIONS <flag>...] [DEPENDS <file>...])
 #
 # Compiles the model into <target>, which becomes a static library unless it exists already.
@@ -37,7 +37,7 @@ function(_lanewise_find_cpu result)
 endfunction()
 
 function(lanewise_add_model target)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "MODEL;NAME;TRIPLE;CPU" "OPTIONS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "MODEL;NAME;TRIPLE" "CPU;OPTIONS;DEPENDS")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "lanewise_add_model: unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
   endif()
@@ -68,7 +68,8 @@ function(lanewise_add_model target)
     _lanewise_find_cpu(ARG_CPU)
   endif()
   if(ARG_CPU)
-    list(APPEND ARG_OPTIONS --cpu ${ARG_CPU})
+    list(JOIN ARG_CPU "," cpus)
+    list(APPEND ARG_OPTIONS --cpu ${cpus})
   endif()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/lanewise/${target}.models")

@@ -70,6 +70,7 @@ enum lanewise_cpu_feature {
   LANEWISE_CPU_RDM = 1 << 0,
   LANEWISE_CPU_DOTPROD = 1 << 1,
   LANEWISE_CPU_FP16 = 1 << 2,
+  LANEWISE_CPU_I8MM = 1 << 3,
   /** The levels of the x86-64 psABI. */
   LANEWISE_CPU_X86_64_V2 = 1 << 28,
   LANEWISE_CPU_X86_64_V3 = 1 << 29,

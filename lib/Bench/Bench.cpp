@@ -104,6 +104,25 @@ chooseCore(const Target &target, const BenchArguments &arguments) {
                               &board};
 }
 
+/// A variant has the code that it would have alone, so only that is compiled.
+static llvm::Expected<Target> chooseVariant(const Target &target,
+                                            const Command &command,
+                                            const BenchArguments &arguments) {
+  if (!command.code.variant.empty())
+    return target.getVariant(command.code.variant);
+  if (target.getVariants().empty())
+    return target;
+  if (arguments.core.empty())
+    return llvm::createStringError("--cpu lists several CPUs; choose one with "
+                                   "--variant, or a core with --core");
+  llvm::Expected<Target> core =
+      Target::get(Target::defaultName, arguments.core);
+  if (!core)
+    return core;
+  return target.chooseVariant(core->getRequiredFeatures(),
+                              core->getCodegenOptions().inOrder);
+}
+
 /// Fills in all that the arguments decide.
 static llvm::Expected<Report> startReport(const Command &command,
                                           const Target &target,
@@ -215,6 +234,11 @@ LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
   FailureOr<CompileOptions> options = getCompileOptions(command.code, file);
   if (failed(options))
     return failure();
+  FailureOr<Target> variant =
+      diagnose(chooseVariant(options->target, command, arguments), file);
+  if (failed(variant))
+    return failure();
+  options->target = *variant;
   auto report =
       diagnose(startReport(command, options->target, arguments), file);
   if (failed(report))

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Contraction.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 
@@ -50,18 +51,25 @@ static uint64_t countBytes(lwk::NestOp nest,
 
 /// The products of two loaded values that a reduction sums.
 static void countMultiplyAdds(lwk::NestOp nest, Demand &demand) {
-  nest.walk([&](Operation *op) {
-    if (!isa<lwk::ReduceOp>(op->getParentOp()) ||
-        !isa<arith::MulFOp, arith::MulIOp, lwk::Dot4Op>(op) ||
-        matchPattern(op->getOperand(1), m_Constant()) ||
-        !llvm::all_of(op->getUsers(), llvm::IsaPred<lwk::YieldOp, lwk::Dot4Op>))
-      return;
-    uint64_t count = isa<lwk::Dot4Op>(op) ? 4 : 1;
-    for (int64_t extent : lwk::getDomain(op))
+  std::optional<Contraction> contraction =
+      Contraction::match(getReduction(nest));
+  if (!contraction)
+    return;
+  Operation *yield = &contraction->reduce.getBody()->back();
+  Type type = yield->getOperand(0).getType();
+  for (Value weight : contraction->weights.values) {
+    if (matchPattern(weight, m_Constant()))
+      continue;
+    bool isWord =
+        isa<lwk::Dot4Op, lwk::Dot8Op>(yield->getOperand(0).getDefiningOp());
+    uint64_t count = isWord ? getByteWidth(weight.getType()) : 1;
+    for (int64_t extent : lwk::getDomain(yield))
       count = llvm::SaturatingMultiply<uint64_t>(count, extent);
-    (isa<arith::MulFOp>(op) ? demand.floatMultiplyAdds
-                            : demand.integerMultiplyAdds) += count;
-  });
+    // Two halves cost as much as one float.
+    (isa<FloatType>(type) ? demand.floatMultiplyAdds
+                          : demand.integerMultiplyAdds) +=
+        type.isF16() ? count / 2 : count;
+  }
 }
 
 static KernelReport describeKernel(func::FuncOp kernel) {
@@ -69,6 +77,10 @@ static KernelReport describeKernel(func::FuncOp kernel) {
   lwk::NestOp nest = *kernel.getOps<lwk::NestOp>().begin();
   auto arithmetic = nest->getAttrOfType<StringAttr>(arithmeticAttrName);
   report.arithmetic = arithmetic ? arithmetic.str() : "as written";
+  if (lwk::ReduceOp reduce = getReduction(nest))
+    if (auto tile = reduce->getAttrOfType<StringAttr>(tileAttrName))
+      report.arithmetic =
+          tile.str() + (arithmetic ? ", " + arithmetic.str() : "");
   report.runsInParts = !nest.getRange().empty();
   report.cost.bytesRead = countBytes<lwk::LoadOp>(
       nest, [](lwk::LoadOp load) { return load.getResult(); });

@@ -167,6 +167,8 @@ static llvm::Error setOption(lanewise_compiler &compiler, StringRef name,
   CodeArguments &code = compiler.code;
   if (name == "numerics")
     return choose(code.fast, value, {{"exact", false}, {"fast", true}});
+  if (name == "precision")
+    return choose(code.halfPrecision, value, {{"f32", false}, {"f16", true}});
   if (name == "no-fusion")
     return choose(code.fusion, value, {{"true", false}, {"false", true}});
   if (bool *flag = StringSwitch<bool *>(name)

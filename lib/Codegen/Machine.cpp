@@ -147,7 +147,8 @@ lwk::MachineAttr lanewise::fillInCosts(lwk::MachineAttr machine) {
   const Core &core = findCore(machine.getCpu(), machine.getInOrder());
   return lwk::MachineAttr::get(
       context, machine.getCpu(), machine.getNeon(), machine.getInOrder(),
-      machine.getDotProduct(), machine.getHalfFloat(), machine.getHostFma(),
+      machine.getDotProduct(), machine.getHalfFloat(), machine.getInt8Matrix(),
+      machine.getHostFma(),
       machine.getIssue() ? machine.getIssue() : describe(core.issue, context),
       machine.getMemory() ? machine.getMemory()
                           : describe(core.memory, context));

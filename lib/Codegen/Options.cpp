@@ -11,11 +11,13 @@ using namespace lanewise;
 
 using Flag = std::pair<StringLiteral, bool CodegenOptions::*>;
 
-static constexpr Flag flags[] = {{"fast", &CodegenOptions::fast},
-                                 {"fusion", &CodegenOptions::fusion},
-                                 {"threads", &CodegenOptions::threads},
-                                 {"profile", &CodegenOptions::profile},
-                                 {"in_place", &CodegenOptions::inPlace}};
+static constexpr Flag flags[] = {
+    {"fast", &CodegenOptions::fast},
+    {"fusion", &CodegenOptions::fusion},
+    {"threads", &CodegenOptions::threads},
+    {"profile", &CodegenOptions::profile},
+    {"in_place", &CodegenOptions::inPlace},
+    {"half_precision", &CodegenOptions::halfPrecision}};
 
 /// A module without `lwk.machine` may have these, and `cpu`, among its options.
 static constexpr Flag features[] = {
@@ -23,6 +25,7 @@ static constexpr Flag features[] = {
     {"in_order", &CodegenOptions::inOrder},
     {"dot_product", &CodegenOptions::dotProduct},
     {"half_float", &CodegenOptions::halfFloat},
+    {"int8_matrix", &CodegenOptions::int8Matrix},
     {"host_fma", &CodegenOptions::hostFMA}};
 
 template <typename Attr>
@@ -49,6 +52,7 @@ CodegenOptions CodegenOptions::lookup(Operation *op) {
     options.inOrder = machine.getInOrder();
     options.dotProduct = machine.getDotProduct();
     options.halfFloat = machine.getHalfFloat();
+    options.int8Matrix = machine.getInt8Matrix();
     options.hostFMA = machine.getHostFma();
   }
   return options;
@@ -58,7 +62,7 @@ lwk::MachineAttr CodegenOptions::describeMachine(MLIRContext *context) const {
   context->getOrLoadDialect<lwk::KernelDialect>();
   return fillInCosts(lwk::MachineAttr::get(
       context, cpu, neon, inOrder, neon && dotProduct, neon && halfFloat,
-      hostFMA, /*issue=*/nullptr, /*memory=*/nullptr));
+      neon && int8Matrix, hostFMA, /*issue=*/nullptr, /*memory=*/nullptr));
 }
 
 void CodegenOptions::attachTo(Operation *module) const {

@@ -120,7 +120,18 @@ FailureOr<CompileOptions> getCompileOptions(const CodeArguments &arguments,
   CompileOptions options = {.target = *target,
                             .fast = arguments.fast,
                             .fusion = arguments.fusion,
-                            .call = arguments.call};
+                            .call = arguments.call,
+                            .halfPrecision = arguments.halfPrecision};
+  for (const Target &variant : target->getVariants().empty()
+                                   ? ArrayRef(*target)
+                                   : target->getVariants())
+    if (const CodegenOptions &machine = variant.getCodegenOptions();
+        options.halfPrecision && !options.fast && machine.neon &&
+        !machine.halfFloat)
+      emitWarning(model)
+          << "the CPU '" << machine.cpu
+          << "' has no f16 arithmetic, so its code is slow; "
+          << "choose a core such as cortex-a55, or add --numerics fast";
   if (!arguments.name.empty())
     options.name = arguments.name;
   if (makeIdentifier(options.name) != options.name)

@@ -11,6 +11,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -83,12 +84,8 @@ LogicalResult Command::compile(StringRef output,
   return writeFiles(files, model.path, context);
 }
 
-FailureOr<std::vector<TensorValue>> execute(const Model &model,
-                                            ArrayRef<TensorValue> inputs,
-                                            const CodeArguments &code,
-                                            GuardSide guard) {
-  if (code.target == CodeArguments::reference)
-    return interpret(model.getEntry(), inputs);
+FailureOr<Runnable> Runnable::compile(const Model &model,
+                                      const CodeArguments &code) {
   FailureOr<CompileOptions> options = getCompileOptions(code, model.file);
   if (failed(options))
     return failure();
@@ -101,7 +98,35 @@ FailureOr<std::vector<TensorValue>> execute(const Model &model,
   FailureOr<CompiledModel> compiled = compileWithProgress(model, *options);
   if (failed(compiled))
     return failure();
-  return diagnose(runCompiled(*compiled, target, inputs, {guard}), model.file);
+  return Runnable{std::move(*compiled), target, model.file};
+}
+
+FailureOr<std::vector<TensorValue>> Runnable::run(ArrayRef<TensorValue> inputs,
+                                                  StringRef variant,
+                                                  GuardSide guard) {
+  FailureOr<Target> chosen =
+      variant.empty() ? target : diagnose(target.getVariant(variant), file);
+  if (failed(chosen))
+    return failure();
+  // A variant is a model of its own in the same object.
+  std::string &name = compiled.interface.name;
+  llvm::SaveAndRestore renamed(name,
+                               variant.empty() || target.getVariants().empty()
+                                   ? name
+                                   : chosen->getVariantName(name));
+  return diagnose(runCompiled(compiled, *chosen, inputs, {guard}), file);
+}
+
+FailureOr<std::vector<TensorValue>> execute(const Model &model,
+                                            ArrayRef<TensorValue> inputs,
+                                            const CodeArguments &code,
+                                            GuardSide guard) {
+  if (code.target == CodeArguments::reference)
+    return interpret(model.getEntry(), inputs);
+  FailureOr<Runnable> runnable = Runnable::compile(model, code);
+  if (failed(runnable))
+    return failure();
+  return runnable->run(inputs, code.variant, guard);
 }
 
 LogicalResult Command::run(ArrayRef<std::string> inputFiles,
@@ -165,6 +190,16 @@ LogicalResult Command::check(raw_ostream &out) const {
   printRow(out, "constants", Twine(compiled->object.constantBytes) + " bytes");
   printRow(out, "code", Twine(compiled->object.codeBytes) + " bytes");
   printRow(out, "stack", Twine(compiled->object.stackBytes) + " bytes");
+  for (auto [variant, size] :
+       llvm::zip_equal(options->target.getVariants(), compiled->variants)) {
+    uint32_t needs = variant.getRequiredFeatures();
+    printRow(
+        out, "variant",
+        llvm::formatv(
+            "{0} adds {1} bytes of code and {2} of constants, and needs {3}",
+            variant.getCodegenOptions().cpu, size.codeBytes, size.constantBytes,
+            needs ? describeExtensions(needs) : "no extension"));
+  }
   return success();
 }
 

@@ -8,6 +8,7 @@
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Target/Descriptor.h"
 #include "lanewise/Target/EntryPoints.h"
+#include "lanewise/Target/Variants.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -16,7 +17,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Module.h"
-
+#include "llvm/Linker/Linker.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -37,6 +38,13 @@ struct StepReporter : PassInstrumentation {
 };
 
 } // namespace
+
+struct Compilation::Translation {
+  std::unique_ptr<llvm::Module> code;
+  ModelInterface interface;
+  /// For each variant, the bytes of constants that it adds.
+  std::vector<uint64_t> addedConstants;
+};
 
 Compilation::Compilation(const Model &model, const CompileOptions &options)
     : model(model), options(options), module(model.module.get().clone()) {}
@@ -129,6 +137,7 @@ LogicalResult Compilation::runPasses(Stage stage) {
     return success();
   CodegenOptions codegen = options.target.getCodegenOptions();
   codegen.fast = options.fast;
+  codegen.halfPrecision = options.halfPrecision;
   codegen.fusion = options.fusion;
   codegen.threads = options.call.threads;
   codegen.profile = options.call.profile;
@@ -144,14 +153,10 @@ LogicalResult Compilation::runPasses(Stage stage) {
   return passes.run(*module);
 }
 
-ModelInterface Compilation::getInterface() const {
-  return {options.name, model.signature, getEntryInfo(*module)};
-}
-
-std::unique_ptr<llvm::Module>
-Compilation::translate(llvm::LLVMContext &context) {
+FailureOr<Compilation::Translation>
+Compilation::translateOne(llvm::LLVMContext &context) {
   if (failed(lowerTo(Stage::LLVM)))
-    return nullptr;
+    return failure();
   if (options.onStep)
     options.onStep("machine code");
   registerBuiltinDialectTranslation(*module->getContext());
@@ -165,45 +170,107 @@ Compilation::translate(llvm::LLVMContext &context) {
   std::unique_ptr<llvm::Module> code =
       translateModuleToLLVMIR(*module, context, options.name);
   if (!code)
-    return nullptr;
+    return failure();
 
-  ModelInterface interface = getInterface();
+  ModelInterface interface{options.name, model.signature,
+                           getEntryInfo(*module)};
   llvm::Function &entry = *code->getFunction("main");
   exportRun(entry, interface);
   addDescriptor(entry, interface, options.target.getRequiredFeatures());
   options.target.configure(*code, *machine);
-  return code;
+  uint64_t constants = shareConstants(*code);
+  return Translation{std::move(code), std::move(interface), {constants}};
+}
+
+CompileOptions Compilation::getVariantOptions(const Target &variant) const {
+  CompileOptions own = options;
+  own.target = variant;
+  own.name = variant.getVariantName(options.name);
+  return own;
+}
+
+FailureOr<Compilation::Translation>
+Compilation::translate(llvm::LLVMContext &context) {
+  const Target &target = options.target;
+  if (target.getVariants().empty())
+    return translateOne(context);
+  Translation whole;
+  std::vector<ModelInterface> interfaces;
+  for (const Target &variant : target.getVariants()) {
+    CompileOptions own = getVariantOptions(variant);
+    FailureOr<Translation> part = Compilation(model, own).translateOne(context);
+    if (failed(part))
+      return failure();
+    interfaces.push_back(std::move(part->interface));
+    if (!whole.code)
+      whole.code = std::move(part->code);
+    else if (llvm::Linker::linkModules(*whole.code, std::move(part->code)))
+      return emitError(model.file, "cannot join the variants; this is a bug");
+    whole.addedConstants.push_back(shareConstants(*whole.code) -
+                                   llvm::sum_of(whole.addedConstants));
+  }
+  whole.interface = joinInterfaces(options.name, interfaces);
+  auto entries =
+      llvm::map_to_vector(interfaces, [&](const ModelInterface &variant) {
+        return whole.code->getFunction(variant.getEntrySymbol());
+      });
+  llvm::Function &entry = *createDispatcher(entries, whole.interface, target);
+  exportRun(entry, whole.interface);
+  addDescriptor(entry, whole.interface, target.getRequiredFeatures());
+  target.configure(*whole.code, *target.createMachine());
+  if (llvm::Error error = shareKernels(*whole.code, target))
+    return emitError(model.file, llvm::toString(std::move(error)));
+  return whole;
 }
 
 FailureOr<std::string> Compilation::emitText(Stage stage) {
   std::string text;
   llvm::raw_string_ostream out(text);
-  if (stage < Stage::LLVM) {
+  ArrayRef<Target> variants = options.target.getVariants();
+  if (stage < Stage::LLVM && (variants.empty() || stage == Stage::LW)) {
     if (failed(lowerTo(stage)))
       return failure();
     module->print(out);
     return text;
   }
+  if (stage < Stage::LLVM) {
+    for (const Target &variant : variants) {
+      CompileOptions own = getVariantOptions(variant);
+      FailureOr<std::string> part = Compilation(model, own).emitText(stage);
+      if (failed(part))
+        return failure();
+      out << (text.empty() ? "" : "\n// -----\n\n") << *part;
+    }
+    return text;
+  }
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> code = translate(context);
-  if (!code)
+  FailureOr<Translation> translation = translate(context);
+  if (failed(translation))
     return failure();
   if (stage == Stage::Assembly)
-    return diagnose(emitAssembly(*code, options.target), model.file);
-  code->print(out, nullptr);
+    return diagnose(emitAssembly(*translation->code, options.target),
+                    model.file);
+  translation->code->print(out, nullptr);
   return text;
 }
 
 FailureOr<CompiledModel> Compilation::emitObject() {
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> code = translate(context);
-  if (!code)
+  FailureOr<Translation> translation = translate(context);
+  if (failed(translation))
     return failure();
-  FailureOr<ObjectFile> object =
-      diagnose(lanewise::emitObject(*code, options.target), model.file);
+  FailureOr<ObjectFile> object = diagnose(
+      lanewise::emitObject(*translation->code, options.target), model.file);
   if (failed(object))
     return failure();
-  return CompiledModel{getInterface(), std::move(*object)};
+  CompiledModel compiled{std::move(translation->interface), std::move(*object)};
+  for (auto [variant, constants] :
+       llvm::zip(options.target.getVariants(), translation->addedConstants))
+    compiled.variants.push_back(
+        {measureFunctions(compiled.object,
+                          variant.getVariantName(options.name) + "_"),
+         constants});
+  return compiled;
 }
 
 } // namespace lanewise

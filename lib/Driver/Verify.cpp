@@ -103,6 +103,24 @@ static std::optional<std::string> findDifference(const TensorValue &got,
                        show(got), show(want));
 }
 
+/// Leaves out the elements that are not expected to be finite.
+static std::string describeError(const TensorValue &got,
+                                 const TensorValue &want) {
+  double largest = 0, squares = 0, expectedSquares = 0;
+  for (int64_t i : llvm::seq(got.type.getNumElements())) {
+    auto expected = double(getElement(want, i));
+    if (!std::isfinite(expected))
+      continue;
+    double error = std::abs(double(getElement(got, i)) - expected);
+    largest = std::max(largest, error);
+    squares += error * error;
+    expectedSquares += expected * expected;
+  }
+  return llvm::formatv("f16 gives an error of at most {0:e1}, and of {1:P} in "
+                       "the root mean square,",
+                       largest, std::sqrt(squares / expectedSquares));
+}
+
 /// The first op that the reference interpreter has no meaning for, if any. A
 /// blank tensor or a size is only the beginning of the op to name.
 static Operation *findForeignOp(const Model &model) {
@@ -129,6 +147,10 @@ public:
 
 private:
   FailureOr<std::vector<TensorValue>> getExpected();
+  /// `where` names the variant, if there are several.
+  LogicalResult compare(const FailureOr<std::vector<TensorValue>> &outputs,
+                        ArrayRef<TensorValue> expected, StringRef where,
+                        raw_ostream &out);
   LogicalResult writeSelfTest(ArrayRef<TensorValue> expected);
   bool fitsMatch(MatchedRuntime match, ArrayRef<TensorValue> saved);
   void blameSavedOutput(InFlightDiagnostic &error, const TensorValue &got,
@@ -267,27 +289,54 @@ LogicalResult Verifier::run(raw_ostream &out) {
     return failure();
   if (!arguments.selfTest.empty())
     return writeSelfTest(*expected);
-  auto outputs = execute(model, inputs, command.code, GuardSide::Both);
+  if (command.code.target == CodeArguments::reference)
+    return compare(interpret(model.getEntry(), inputs), *expected, "", out);
+  FailureOr<Runnable> runnable = Runnable::compile(model, command.code);
+  if (failed(runnable))
+    return failure();
+  if (!command.code.variant.empty() || runnable->target.getVariants().empty())
+    return compare(runnable->run(inputs, command.code.variant, GuardSide::Both),
+                   *expected, "", out);
+  for (const Target &variant : runnable->target.getVariants()) {
+    const std::string &cpu = variant.getCodegenOptions().cpu;
+    if (failed(compare(runnable->run(inputs, cpu, GuardSide::Both), *expected,
+                       " on " + cpu, out)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult
+Verifier::compare(const FailureOr<std::vector<TensorValue>> &outputs,
+                  ArrayRef<TensorValue> expected, StringRef where,
+                  raw_ostream &out) {
   if (failed(outputs))
     return failure();
-
   bool saved = !arguments.expectedFiles.empty();
+  bool isHalf = command.code.halfPrecision;
   StringRef oracle = saved ? "the saved output" : "the reference interpreter";
   for (auto [index, port, got, want] :
-       llvm::enumerate(model.signature.outputs, *outputs, *expected)) {
+       llvm::enumerate(model.signature.outputs, *outputs, expected)) {
     auto difference = findDifference(got, want, arguments.tolerance);
-    if (!difference) {
-      out << makePrintable(port.name) << ": "
+    if (isHalf && got.type == want.type && got.bytes != want.bytes)
+      out << makePrintable(port.name) << where << ": "
+          << describeError(got, want) << " against " << oracle << "\n";
+    else if (!difference)
+      out << makePrintable(port.name) << where << ": "
           << (got.bytes == want.bytes ? "identical to "
                                       : "within tolerance of ")
           << oracle << "\n";
+    if (!difference)
       continue;
-    }
     InFlightDiagnostic error = emitError(model.file)
-                               << "output '" << port.name << "' differs from "
-                               << oracle << ": " << *difference;
-    if (saved)
-      blameSavedOutput(error, got, *expected, index);
+                               << "output '" << port.name << "'" << where
+                               << " differs from " << oracle << ": "
+                               << *difference;
+    if (isHalf)
+      error.attachNote() << "f16 has 3 digits, and overflows at 65504; try "
+                            "without --precision f16";
+    else if (saved)
+      blameSavedOutput(error, got, expected, index);
     else
       blameFirstTensor(error);
     return error;

@@ -173,6 +173,10 @@ void OffloadLinalg::runOnOperation() {
     emitError(module.getLoc(), llvm::toString(target.takeError()));
     return signalPassFailure();
   }
+  if (!target->getVariants().empty()) {
+    emitError(module.getLoc(), "offloading takes one CPU, not a list");
+    return signalPassFailure();
+  }
   CodegenOptions stated = CodegenOptions::lookup(module);
   codegen = target->getCodegenOptions();
   codegen.fast = stated.fast;

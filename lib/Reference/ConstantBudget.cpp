@@ -59,6 +59,16 @@ static bool growsTooLarge(Operation *op) {
          });
 }
 
+/// Whether `op` widens a large constant of bytes, as dequantizing weights does.
+static bool unpacks(Operation *op) {
+  constexpr double largest = 1024;
+  return isa<lw::DequantizeOp, lw::CastOp, lw::SubOp>(op) &&
+         lw::getStorageBits(op->getOperand(0).getType()) == 8 &&
+         !lw::isBool(op->getOperand(0).getType()) &&
+         lw::getStorageBits(op->getResult(0).getType()) > 8 &&
+         countElements(op->getOperand(0)) > largest;
+}
+
 ConstantBudget::ConstantBudget(int64_t storedElements)
     : remaining(4 * lw::kMaxExpandedElements +
                 kElementsPerStored *
@@ -78,7 +88,8 @@ Value ConstantBudget::fold(OpBuilder &builder, Value value) {
       }))
     return value;
   double cost = estimateCost(op);
-  if (cost > std::max(double(remaining), kFreeCost) || growsTooLarge(op))
+  if (cost > std::max(double(remaining), kFreeCost) || growsTooLarge(op) ||
+      unpacks(op))
     return value;
   Value folded = foldWithInterpreter(builder, value);
   if (folded != value)

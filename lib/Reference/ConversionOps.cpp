@@ -82,10 +82,25 @@ static void lookUp(const Tensor &x, const Tensor &table, Tensor &out) {
     out.copy(i, table, x.stored(i) + (x.element.isUnsigned ? 0 : 128));
 }
 
+static void chooseZeroPoints(const Tensor &low, const Tensor &high,
+                             Tensor &out) {
+  fillSaturated(out, [&](int64_t i) {
+    double step = double(high.real(i) - low.real(i)) / 255;
+    double below = low.real(i) / step, above = high.real(i) / step;
+    bool fromLow = 128 + std::abs(below) < 127 + std::abs(above);
+    return toInteger(std::round(fromLow ? -128 - below : 127 - above));
+  });
+}
+
 bool evaluateConversion(Operation *op, Operands operands, Results results) {
   return dispatch<lw::QuantizeOp, lw::DequantizeOp, lw::RequantizeOp,
                   lw::CastOp, lw::BitcastOp, lw::RescaleOp>(
              op, [&](auto op) { evaluate(op, *operands[0], results[0]); }) ||
+         dispatch<lw::ZeroPointOp>(op,
+                                   [&](auto) {
+                                     chooseZeroPoints(*operands[0],
+                                                      *operands[1], results[0]);
+                                   }) ||
          dispatch<lw::TableOp>(
              op, [&](auto) { lookUp(*operands[0], *operands[1], results[0]); });
 }

@@ -28,6 +28,8 @@ static constexpr unsigned argumentRegisters = 8;
 static constexpr char startCode[] = R"(
   .globl _start
 _start:
+  mov x0, sp
+  msr tpidr_el0, x0 // for getauxval
   ldr x0, ={0}
   ldr x1, ={1}
   mov x2, #0      // PROT_NONE
@@ -103,6 +105,19 @@ memset:
   b 3b
 4:ret
   .size memset, . - memset
+  .globl getauxval
+getauxval:
+  mrs x1, tpidr_el0
+  ldr x2, [x1], #16 // past the arguments
+  add x1, x1, x2, lsl #3
+1:ldr x2, [x1], #8  // and the environment
+  cbnz x2, 1b
+2:ldp x2, x3, [x1], #16
+  cmp x2, x0
+  ccmp x2, #0, #4, ne
+  b.ne 2b
+  mov x0, x3
+  ret
 )";
 
 static std::vector<uint64_t> getArguments(const CallArena &arena) {
@@ -185,9 +200,13 @@ getLauncher(const Target &target, const RunOptions &options) {
         "qemu-aarch64 is not on the PATH; install QEMU (Debian's qemu-user), "
         "or use --target host");
   // The plainest core that will do, so that a stray instruction traps.
-  std::vector<std::string> words = {
-      *qemu, "-cpu",
-      target.getRequiredFeatures() ? "cortex-a76" : "cortex-a53"};
+  uint32_t used = target.getRequiredFeatures();
+  for (const Target &variant : target.getVariants())
+    used |= variant.getRequiredFeatures();
+  std::vector<std::string> words = {*qemu, "-cpu",
+                                    used & LANEWISE_CPU_I8MM ? "max,pauth=off"
+                                    : used                   ? "cortex-a76"
+                                                             : "cortex-a53"};
   append_range(words, options.emulatorArguments);
   return words;
 }

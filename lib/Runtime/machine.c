@@ -9,26 +9,38 @@ uint32_t lanewise_get_cpu_features(void) { return LANEWISE_CPU_FEATURES; }
 #include <sys/auxv.h>
 
 uint32_t lanewise_get_cpu_features(void) {
+  /* HWCAP2_I8MM, which older headers lack. */
+  enum { HAS_I8MM = 1 << 13 };
   unsigned long capabilities = getauxval(AT_HWCAP);
   return (capabilities & HWCAP_ASIMDRDM ? LANEWISE_CPU_RDM : 0) |
          (capabilities & HWCAP_ASIMDDP ? LANEWISE_CPU_DOTPROD : 0) |
-         (capabilities & HWCAP_ASIMDHP ? LANEWISE_CPU_FP16 : 0);
+         (capabilities & HWCAP_ASIMDHP ? LANEWISE_CPU_FP16 : 0) |
+         (getauxval(AT_HWCAP2) & HAS_I8MM ? LANEWISE_CPU_I8MM : 0);
 }
 
 #elif defined(__aarch64__) && !defined(__APPLE__)
 uint32_t lanewise_get_cpu_features(void) {
-  uint64_t instructions, processor;
+  uint64_t instructions, later, processor;
   __asm__("mrs %0, id_aa64isar0_el1" : "=r"(instructions));
+  __asm__("mrs %0, id_aa64isar1_el1" : "=r"(later));
   __asm__("mrs %0, id_aa64pfr0_el1" : "=r"(processor));
   return (instructions >> 28 & 15 ? LANEWISE_CPU_RDM : 0) |
          (instructions >> 44 & 15 ? LANEWISE_CPU_DOTPROD : 0) |
-         ((processor >> 20 & 15) == 1 ? LANEWISE_CPU_FP16 : 0);
+         ((processor >> 20 & 15) == 1 ? LANEWISE_CPU_FP16 : 0) |
+         (later >> 52 & 15 ? LANEWISE_CPU_I8MM : 0);
 }
 
 #elif defined(__aarch64__)
-/* Every Mac has these three. */
+int sysctlbyname(const char *, void *, size_t *, void *, size_t);
+
 uint32_t lanewise_get_cpu_features(void) {
-  return LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16;
+  int multiplies_matrices = 0;
+  size_t size = sizeof multiplies_matrices;
+  sysctlbyname("hw.optional.arm.FEAT_I8MM", &multiplies_matrices, &size, NULL,
+               0);
+  /* Every Mac has the first three. */
+  return LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16 |
+         (multiplies_matrices ? LANEWISE_CPU_I8MM : 0);
 }
 
 #elif defined(__x86_64__)

@@ -17,12 +17,14 @@ add_lanewise_library(LanewiseSignature
 add_lanewise_library(LanewiseTarget
   Archive.cpp
   Descriptor.cpp
+  Dispatcher.cpp
   EntryPoints.cpp
   Extensions.cpp
   Header.cpp
   ModelInterface.cpp
   ObjectFile.cpp
   SharedLibrary.cpp
+  Sharing.cpp
   Target.cpp
   LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseRuntime LanewiseSignature
   )

@@ -52,9 +52,9 @@ static void markDistinctBuffers(Function &entry,
 void exportRun(Function &entry, const ModelInterface &interface) {
   const EntryInfo &info = interface.entry;
   markDistinctBuffers(entry, interface);
+  entry.setName(interface.getEntrySymbol());
   if (!info.isExtended())
-    return entry.setName(interface.getRunSymbol());
-  entry.setName(interface.name + "_kernels");
+    return;
   entry.setLinkage(Function::InternalLinkage);
 
   IRBuilder<> builder(entry.getContext());

@@ -27,6 +27,7 @@ static constexpr Extension knownExtensions[] = {
     {LANEWISE_CPU_RDM, Triple::aarch64, "FEAT_RDM", "+rdm"},
     {LANEWISE_CPU_DOTPROD, Triple::aarch64, "FEAT_DotProd", "+dotprod"},
     {LANEWISE_CPU_FP16, Triple::aarch64, "FEAT_FP16", "+fullfp16"},
+    {LANEWISE_CPU_I8MM, Triple::aarch64, "FEAT_I8MM", "+i8mm"},
     {LANEWISE_CPU_X86_64_V2, Triple::x86_64, "x86-64-v2", "+sse4.2,+popcnt"},
     {LANEWISE_CPU_X86_64_V3, Triple::x86_64, "x86-64-v3",
      "+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"},

@@ -72,7 +72,9 @@ private:
   void writeExtensions(uint32_t extensions);
   void writeAliases();
   void writeWorkspace();
+  std::string declareRun(StringRef symbol) const;
   void writeRun();
+  void writeVariants(const Target &target);
 
   const ModelInterface &interface;
   const std::string &name;
@@ -203,7 +205,7 @@ void HeaderWriter::writeWorkspace() {
   out << "  return " << total << ";\n}\n";
 }
 
-void HeaderWriter::writeRun() {
+std::string HeaderWriter::declareRun(StringRef symbol) const {
   std::vector<std::string> list;
   for (auto [port, input] : zip(interface.signature.inputs, inputs))
     list.push_back(formatv("const {0} *{1}", port.getStorage().cType, input));
@@ -213,16 +215,43 @@ void HeaderWriter::writeRun() {
   for (const std::string &size : sizes)
     list.push_back("size_t " + size);
 
-  std::string start = "void " + interface.getRunSymbol() + "(";
+  std::string start = ("void " + symbol + "(").str();
   std::string joined = join(list, ", ");
   if (start.size() + joined.size() > 78)
     joined = join(list, ",\n" + std::string(start.size(), ' '));
+  return start + joined + ");\n";
+}
+
+void HeaderWriter::writeVariants(const Target &target) {
+  if (target.getVariants().empty())
+    return;
+  out << formatv(R"(
+/* The object has code for several CPUs. {0}_run and {0}_descriptor take the best
+ * that the CPU can run, whose number this gives. To choose for yourself, call a
+ * variant, on a CPU that has its features. */
+int {1}(void);
+#define {0}_VARIANTS {2}
+)",
+                 name, interface.getChoiceSymbol(),
+                 target.getVariants().size());
+  for (auto [index, variant] : enumerate(target.getVariants())) {
+    ModelInterface own{variant.getVariantName(name)};
+    out << formatv("\n#define {0}_VARIANT{1}_CPU \"{2}\"\n#define "
+                   "{0}_VARIANT{1}_CPU_FEATURES {3:x}\n",
+                   name, index, variant.getCodegenOptions().cpu,
+                   variant.getRequiredFeatures())
+        << declareRun(own.getRunSymbol())
+        << "extern const struct lanewise_model " << own.getDescriptorSymbol()
+        << ";\n";
+  }
+}
+
+void HeaderWriter::writeRun() {
   out << R"(/* Tensors are dense, row-major and aligned as their elements are. Outputs and
  * the workspace overlap nothing, unless that is allowed above. The workspace is
  * aligned to 64 bytes, holds nothing between calls, and may be NULL when it is
  * empty. Calls with their own outputs and workspace may run at once. */
-)" << start
-      << joined << ");\n";
+)" << declareRun(interface.getRunSymbol());
 }
 
 void HeaderWriter::write(const Target &target, uint64_t stackBytes) {
@@ -240,7 +269,8 @@ extern "C" {{
 
 )",
                  name, quoteForComment(target.getTriple().str()),
-                 target.getCodegenOptions().cpu);
+                 target.getCodegenOptions().cpu +
+                     (target.getVariants().empty() ? "" : " and later ones"));
   writeExtensions(target.getRequiredFeatures());
   for (auto [i, port] : enumerate(interface.signature.inputs))
     writePort("INPUT" + Twine(i), inputs[i], port,
@@ -261,8 +291,9 @@ extern "C" {{
  * and a profiler. */
 struct lanewise_model;
 extern const struct lanewise_model )"
-      << interface.getDescriptorSymbol() << R"(;
-
+      << interface.getDescriptorSymbol() << ";\n";
+  writeVariants(target);
+  out << R"(
 #ifdef __cplusplus
 }
 #endif

@@ -4,13 +4,14 @@
 
 #include "lanewise/Target/MachineCode.h"
 #include "lanewise/Target/Target.h"
+#include "lanewise/Target/Variants.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/Object/SymbolSize.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -81,14 +82,16 @@ static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
   return object;
 }
 
-static Error checkUndefinedSymbols(const object::ObjectFile &file) {
+static Error checkUndefinedSymbols(const object::ObjectFile &file,
+                                   const Target &target) {
   for (const object::SymbolRef &symbol : file.symbols()) {
     if (!(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined))
       continue;
     StringRef name = cantFail(symbol.getName());
     if (file.isMachO() && name.consume_front("_") && name == "bzero")
       continue;
-    if (!is_contained({"memcpy", "memmove", "memset"}, name))
+    if (!is_contained({"memcpy", "memmove", "memset"}, name) &&
+        name != getFeatureQuery(target))
       return createStringError("the object would need the library function '" +
                                name + "', so it would not link by itself");
   }
@@ -111,7 +114,7 @@ Expected<ObjectFile> emitObject(Module &module, const Target &target) {
   std::unique_ptr<object::ObjectFile> file = cantFail(
       object::ObjectFile::createObjectFile(MemoryBufferRef(object->bytes, "")));
   if (target.getTriple().isAArch64())
-    if (Error error = checkUndefinedSymbols(*file))
+    if (Error error = checkUndefinedSymbols(*file, target))
       return error;
   for (const object::SectionRef &section : file->sections()) {
     if (section.isText())
@@ -120,6 +123,19 @@ Expected<ObjectFile> emitObject(Module &module, const Target &target) {
       object->constantBytes += section.getSize();
   }
   return object;
+}
+
+uint64_t measureFunctions(const ObjectFile &object, StringRef prefix) {
+  auto file =
+      cantFail(object::ObjectFile::createObjectFile({object.bytes, ""}));
+  uint64_t bytes = 0;
+  for (auto [symbol, size] : object::computeSymbolSizes(*file))
+    if (cantFail(symbol.getType()) == object::SymbolRef::ST_Function &&
+        cantFail(symbol.getName())
+            .drop_front(file->isMachO())
+            .starts_with(prefix))
+      bytes += size;
+  return bytes;
 }
 
 Expected<std::string> emitAssembly(Module &module, const Target &target) {

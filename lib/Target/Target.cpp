@@ -132,9 +132,91 @@ Error Target::selectCPU(StringRef cpu, const HostMachine &machine) {
   options.neon = triple.isAArch64();
   options.dotProduct = requiredFeatures & LANEWISE_CPU_DOTPROD;
   options.halfFloat = requiredFeatures & LANEWISE_CPU_FP16;
+  options.int8Matrix = requiredFeatures & LANEWISE_CPU_I8MM;
   options.hostFMA = requiredFeatures & LANEWISE_CPU_X86_64_V3;
   selectFeatures();
   return Error::success();
+}
+
+Error Target::selectVariants(StringRef cpus, const HostMachine &machine) {
+  if (!triple.isAArch64())
+    return createStringError("a list of CPUs needs an AArch64 target");
+  std::vector<Target> listed;
+  for (StringRef cpu : split(cpus, ',')) {
+    if (cpu.trim().empty())
+      return createStringError("the list of CPUs '" + cpus +
+                               "' has an empty name");
+    Target variant = *this;
+    if (Error error = variant.selectCPU(cpu.trim(), machine))
+      return error;
+    if (any_of(listed, [&](const Target &other) {
+          return other.options.cpu == variant.options.cpu;
+        }))
+      return createStringError("the list of CPUs has '" + variant.options.cpu +
+                               "' twice");
+    listed.push_back(std::move(variant));
+  }
+  variants = listed;
+  *this = listed[rankVariants().back()];
+  variants = std::move(listed);
+  return Error::success();
+}
+
+SmallVector<unsigned> Target::rankVariants() const {
+  auto order = to_vector(seq<unsigned>(variants.size()));
+  // Code for a little core comes before that for its big twin, which any core
+  // takes.
+  auto getMerit = [&](unsigned index) {
+    return std::pair(popcount(variants[index].requiredFeatures),
+                     variants[index].options.inOrder);
+  };
+  sort(order, [&](unsigned a, unsigned b) {
+    return std::pair(getMerit(a), b) > std::pair(getMerit(b), a);
+  });
+  // Of two alike, the one listed first is taken.
+  order.erase(unique(order,
+                     [&](unsigned a, unsigned b) {
+                       return getMerit(a) == getMerit(b) &&
+                              variants[a].requiredFeatures ==
+                                  variants[b].requiredFeatures;
+                     }),
+              order.end());
+  return order;
+}
+
+bool Target::isForLittleCores(unsigned variant) const {
+  return variants[variant].options.inOrder &&
+         any_of(variants, [&](const Target &twin) {
+           return !twin.options.inOrder &&
+                  twin.requiredFeatures == variants[variant].requiredFeatures;
+         });
+}
+
+const Target &Target::chooseVariant(uint32_t features, bool isLittle) const {
+  SmallVector<unsigned> order = rankVariants();
+  return variants[*std::find_if(
+      order.begin(), order.end() - 1, [&](unsigned index) {
+        return !(variants[index].requiredFeatures & ~features) &&
+               (isLittle || !isForLittleCores(index));
+      })];
+}
+
+Expected<Target> Target::getVariant(StringRef cpu) const {
+  ArrayRef<Target> all =
+      variants.empty() ? ArrayRef(*this) : ArrayRef(variants);
+  for (const Target &variant : all)
+    if (variant.options.cpu == cpu)
+      return variant;
+  return createStringError(
+      "there is no variant '" + cpu + "'; --cpu has " +
+      join(map_range(all, [](const Target &t) { return t.options.cpu; }),
+           ", "));
+}
+
+std::string Target::getVariantName(StringRef model) const {
+  std::string cpu = options.cpu;
+  std::ranges::replace_if(cpu, std::not_fn(isAlnum), '_');
+  return (model + "_" + cpu).str();
 }
 
 Expected<Target> Target::get(StringRef name, StringRef cpu,
@@ -145,7 +227,8 @@ Expected<Target> Target::get(StringRef name, StringRef cpu,
     target.triple = machine.triple;
   else if (Error error = parseTriple(name).moveInto(target.triple))
     return error;
-  if (Error error = target.selectCPU(cpu, machine))
+  if (Error error = cpu.contains(',') ? target.selectVariants(cpu, machine)
+                                      : target.selectCPU(cpu, machine))
     return error;
   return target;
 }
@@ -166,15 +249,15 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
   // One object without these strips the protection from all that it joins.
   bool protectBranches = options.neon && triple.isOSBinFormatELF();
   if (protectBranches) {
-    module.addModuleFlag(Module::Min, "branch-target-enforcement", 2);
-    module.addModuleFlag(Module::Min, "sign-return-address", 2);
-    module.addModuleFlag(Module::Min, "guarded-control-stack", 2);
+    module.setModuleFlag(Module::Min, "branch-target-enforcement", 2);
+    module.setModuleFlag(Module::Min, "sign-return-address", 2);
+    module.setModuleFlag(Module::Min, "guarded-control-stack", 2);
   }
 
   bool narrowLoads = hasNarrowLoads(options.cpu);
   std::string tuning = narrowLoads ? ",+disable-ldp,+disable-stp" : "";
   for (Function &function : module) {
-    if (function.isDeclaration())
+    if (function.isDeclaration() || function.hasFnAttribute("target-cpu"))
       continue;
     function.setDoesNotThrow();
     function.setDSOLocal(true);

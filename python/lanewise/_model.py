@@ -103,13 +103,14 @@ class Model(_native.Executable):
         path: str | os.PathLike[str],
         *,
         target: str = _DEFAULT_TARGET,
-        cpu: str | None = None,
+        cpu: str | Sequence[str] | None = None,
         name: str | None = None,
     ) -> tuple[Path, Path]:
         """Writes the object and the header that `lanewise compile` would, and gives their paths.
 
         Symbols begin with `name`, by default the stem of `path` made an identifier. A path
-        that ends in `.a` gets a static library, and one that ends in `.so` a shared one.
+        that ends in `.a` gets a static library, and one that ends in `.so` a shared one. With
+        several CPUs, the object has code for each.
         """
         path = Path(path)
         header = path.with_suffix(".h")
@@ -122,7 +123,7 @@ class Model(_native.Executable):
             name = re.sub(rb"\W|^(?=\d)", b"_", os.fsencode(path.stem)).decode()
         archive, shared = _switch(path.suffix == ".a"), _switch(path.suffix in (".so", ".dylib"))
         artifact = self._source.compile(
-            target=target, cpu=cpu, name=name, archive=archive, shared=shared
+            target=target, cpu=_join_cpus(cpu), name=name, archive=archive, shared=shared
         )
         write_files({header: artifact.header, path: artifact.object})
         return path, header
@@ -132,10 +133,10 @@ class Model(_native.Executable):
         stage: Literal["lw", "linalg", "kernels", "vector", "llvm", "asm"],
         *,
         target: str = _DEFAULT_TARGET,
-        cpu: str | None = None,
+        cpu: str | Sequence[str] | None = None,
     ) -> str:
         """The text of a stage, as `lanewise compile --emit` prints it."""
-        return self._source.compile(target=target, cpu=cpu, emit=stage).text
+        return self._source.compile(target=target, cpu=_join_cpus(cpu), emit=stage).text
 
 
 def _is_text(model: str) -> bool:
@@ -162,6 +163,10 @@ def _list(names: str | Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
+def _join_cpus(cpus: str | Sequence[str] | None) -> str | None:
+    return ",".join(_list(cpus)) if cpus else None
+
+
 def compile(
     model: str | os.PathLike[str] | bytes | Graph,
     *,
@@ -172,6 +177,7 @@ def compile(
     outputs: str | Sequence[str] = (),
     match: Literal["tflite-2.19", "litert-2"] = "tflite-2.19",
     numerics: Literal["exact", "fast"] = "exact",
+    precision: Literal["f32", "f16"] = "f32",
     fusion: bool = True,
     threads: int | bool = 1,
     profile: bool = False,
@@ -187,6 +193,7 @@ def compile(
     if not 0 <= threads <= _MAX_THREADS:
         raise ValueError(f"threads must be from 0 to {_MAX_THREADS}, not {threads}")
     options = [("entry", entry or ""), ("match", match), ("numerics", numerics)]
+    options += [("precision", precision)]
     options += [("no-fusion", _switch(not fusion)), ("threads", _switch(threads != 1))]
     options += [("profile", _switch(profile)), ("in-place", _switch(in_place))]
     if isinstance(strided, Mapping):

@@ -29,7 +29,7 @@ __all__ = [
     "matmul", "max", "min", "mul", "neg", "not_", "or_", "pad", "pool", "pow", "prelu", "quantize",
     "reciprocal", "reduce", "requantize", "rescale", "reshape", "resize", "round", "rsqrt",
     "select", "shift_left", "shift_right", "sigmoid", "sin", "slice", "softmax", "sqrt",
-    "squared_difference", "stack", "sub", "table", "tanh", "transpose", "xor",
+    "squared_difference", "stack", "sub", "table", "tanh", "transpose", "xor", "zero_point",
 ]  # fmt: skip
 
 Overflow: TypeAlias = Literal["saturate", "wrap"]

@@ -42,11 +42,13 @@ template <typename Enum>
 using Choice = cl::opt<Enum, /*ExternalStorage=*/false, ChoiceParser<Enum>>;
 
 enum class Numerics { Exact, Fast };
+enum class Precision { F32, F16 };
 
 /// Flags join LLVM's one parser as they are made. They are no globals, since
 /// the Python wheel holds this tool and lanewise-opt in one library.
 struct CommandLine {
   mlir::LogicalResult dispatch(mlir::MLIRContext &context);
+  Tolerance getTolerance() const;
 
   cl::SubCommand compile{"compile", "Write an object file and its C header"};
   cl::SubCommand run{"run", "Run a model on .npy files"};
@@ -95,9 +97,24 @@ struct CommandLine {
       cl::sub(all),
       cl::cat(codeFlags)};
   cl::opt<std::string> cpu{
-      "cpu", cl::value_desc("name"),
+      "cpu", cl::value_desc("name,..."),
       cl::desc(
-          "A core such as cortex-a55, or native (default: baseline Armv8-A)"),
+          "A core such as cortex-a55, or native (default: baseline Armv8-A); "
+          "with several, the object has code for each"),
+      cl::sub(all), cl::cat(codeFlags)};
+  cl::opt<std::string> variant{
+      "variant",
+      cl::value_desc("name"),
+      cl::desc("Run the code for this one of the CPUs that --cpu lists"),
+      cl::sub(run),
+      cl::sub(verify),
+      cl::sub(bench),
+      cl::cat(codeFlags)};
+  Choice<Precision> precision{
+      "precision", cl::desc("What a float model computes in"),
+      cl::values(clEnumValN(Precision::F32, "f32", "its own types (default)"),
+                 clEnumValN(Precision::F16, "f16",
+                            "half precision, but for its inputs and outputs")),
       cl::sub(all), cl::cat(codeFlags)};
   Choice<Numerics> numerics{
       "numerics", cl::desc("How exact the results are"),
@@ -206,6 +223,14 @@ struct CommandLine {
 
 } // namespace
 
+Tolerance CommandLine::getTolerance() const {
+  Tolerance given{tolerance, steps};
+  // The error of f16 is reported. By default, only an overflow is a failure.
+  if (precision == Precision::F16 && !tolerance.getNumOccurrences())
+    given.relative = selfTest.empty() ? 65504 : 0.05;
+  return given;
+}
+
 mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
   bool fast = numerics == Numerics::Fast;
   Command command = {
@@ -216,7 +241,9 @@ mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
        name,
        fast,
        !noFusion,
-       {threads, profile, inPlace, strided, stridedAxes}}};
+       {threads, profile, inPlace, strided, stridedAxes},
+       precision == Precision::F16,
+       variant}};
   if (compile)
     return command.compile(output, emit.getNumOccurrences()
                                        ? std::optional<Stage>(emit)
@@ -224,9 +251,9 @@ mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
   if (run)
     return command.run(inputFiles, outputFiles, guard);
   if (verify)
-    return verifyModel(
-        command, {inputFiles, expectedFiles, {tolerance, steps}, selfTest},
-        llvm::outs());
+    return verifyModel(command,
+                       {inputFiles, expectedFiles, getTolerance(), selfTest},
+                       llvm::outs());
   if (bench)
     return benchmark(command,
                      {core,

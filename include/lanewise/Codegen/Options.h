@@ -38,6 +38,10 @@ struct CodegenOptions {
   bool inPlace = false;
   /// Whether a host without NEON has fused multiply-adds of its own.
   bool hostFMA = false;
+  /// Whether the core multiplies matrices of bytes: FEAT_I8MM.
+  bool int8Matrix = false;
+  /// `--precision f16`.
+  bool halfPrecision = false;
 
   /// The CPU and its features, with that core's costs.
   lwk::MachineAttr describeMachine(mlir::MLIRContext *context) const;

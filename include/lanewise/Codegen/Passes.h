@@ -20,6 +20,9 @@ inline constexpr llvm::StringLiteral argumentSizesAttrName = "lwk.sizes";
 /// On a linalg op or an `lwk.reduce`: a float sum must add in row-major order.
 inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
 
+/// On an `lwk.reduce`: the name of the row of the table of tiles that it uses.
+inline constexpr llvm::StringLiteral tileAttrName = "lwk.tile";
+
 /// On an argument or a result: how many of its first axes have strides that the
 /// caller chooses.
 inline constexpr llvm::StringLiteral stridedAttrName = "lwk.strided";

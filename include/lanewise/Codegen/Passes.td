@@ -66,13 +66,15 @@ def SeparateWindowsPass : Pass<"lw-separate-windows", "::mlir::func::FuncOp"> {
 }
 
 def PackContractionsPass : Pass<"lw-pack-contractions", "::mlir::func::FuncOp"> {
-  let summary = "Lays constant weights out for the multiply instructions";
+  let summary = "Chooses each contraction's tile, and lays its weights out for it";
   let description = [{
-    In a sum of products of data and constant weights, the weights are copied
-    into panels in the order that the kernel reads them. In integer sums the
-    zero points move out of the loop, and with the dot product instructions
-    four products become one `lwk.dot4`.
+    The tile is a row of the table in `Tiles.cpp`, and is recorded as
+    `lwk.tile`. Constant weights are copied into panels, in the order that the
+    kernel reads them. Other weights get a nest that does the same at run time,
+    if enough rows use them. In integer sums the zero points move out of the
+    loop. Constants that fit four bits are stored two to a byte.
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
 }
 
 def RunInStripsPass : Pass<"lw-run-in-strips", "::mlir::func::FuncOp"> {

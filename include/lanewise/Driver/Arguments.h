@@ -40,6 +40,10 @@ struct CodeArguments {
   bool fast = false;
   bool fusion = true;
   CallOptions call;
+  bool halfPrecision = false;
+  /// Which of the CPUs that `cpu` lists is run. Empty leaves that to the
+  /// command.
+  std::string variant;
 };
 
 mlir::FailureOr<Model> loadModel(const ModelArguments &arguments,

@@ -26,6 +26,21 @@ struct Command {
   mlir::LogicalResult check(llvm::raw_ostream &out) const;
 };
 
+/// A model that is compiled for a target that can be run here.
+struct Runnable {
+  static mlir::FailureOr<Runnable> compile(const Model &model,
+                                           const CodeArguments &code);
+
+  /// Without a `variant`, the object chooses among its own.
+  mlir::FailureOr<std::vector<TensorValue>>
+  run(llvm::ArrayRef<TensorValue> inputs, llvm::StringRef variant,
+      GuardSide guard);
+
+  CompiledModel compiled;
+  Target target;
+  mlir::Location file;
+};
+
 /// Interprets the model, or compiles and runs it, as `code.target` says.
 mlir::FailureOr<std::vector<TensorValue>>
 execute(const Model &model, llvm::ArrayRef<TensorValue> inputs,

@@ -37,9 +37,13 @@ struct CompileOptions {
   /// If set, takes the place of the CPU's own description, as for a chip with
   /// other caches. It must not claim a feature that `target` lacks.
   lwk::MachineAttr machine;
+  /// `--precision f16`.
+  bool halfPrecision = false;
 };
 
-/// A copy of a model on its way down. All failures come with an error.
+/// A copy of a model on its way down. All failures come with an error. If the
+/// target has variants, each `emit` starts from the model again for each of
+/// them.
 class Compilation {
 public:
   /// Both must outlive the compilation.
@@ -54,9 +58,12 @@ public:
   mlir::FailureOr<CompiledModel> emitObject();
 
 private:
+  struct Translation;
+
   mlir::LogicalResult runPasses(Stage stage);
-  ModelInterface getInterface() const;
-  std::unique_ptr<llvm::Module> translate(llvm::LLVMContext &context);
+  CompileOptions getVariantOptions(const Target &variant) const;
+  mlir::FailureOr<Translation> translateOne(llvm::LLVMContext &context);
+  mlir::FailureOr<Translation> translate(llvm::LLVMContext &context);
 
   const Model &model;
   const CompileOptions &options;

@@ -161,6 +161,17 @@ mlir::Type getQuantizedType(mlir::Type storage, llvm::ArrayRef<float> scales,
 /// 0 a scale so small that every product with it is requantized to real zero.
 float getStandInScale(float scale);
 
+/// Gives `count` integers of `bits` bits a byte each. In `packed`, the first of
+/// each byte lies in its low bits.
+std::vector<char> unpackIntegers(llvm::StringRef packed, int64_t count,
+                                 unsigned bits, bool isSigned);
+
+/// `(x - zeroPoints) * scales` in `f32`, where each of those serves `blockSize`
+/// indices along `axis`. `zeroPoints` may be null. `scales` must have `x`'s
+/// shape, but for the count of blocks along `axis`.
+Tensor dequantizeBlocks(Tensor x, Tensor scales, Tensor zeroPoints,
+                        int64_t axis, int64_t blockSize);
+
 /// The plain integer type of a quantized type's stored values, `ui8` included.
 /// Other types are their own.
 mlir::Type getPlainType(mlir::Type element);

@@ -16,8 +16,8 @@ public:
   /// Takes `elements` from the budget, if it has so many.
   bool spend(int64_t elements);
 
-  /// `foldWithInterpreter`, unless that would cost more than is left. The op
-  /// then stays, and runs with the model.
+  /// `foldWithInterpreter`, unless that would cost more than is left, or widen
+  /// quantized weights. The op then stays, and runs with the model.
   mlir::Value fold(mlir::OpBuilder &builder, mlir::Value value);
 
 private:

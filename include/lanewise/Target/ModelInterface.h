@@ -17,6 +17,12 @@ struct ModelInterface {
   EntryInfo entry;
 
   std::string getRunSymbol() const { return name + "_run"; }
+  /// The function behind NAME_run and the checked call.
+  std::string getEntrySymbol() const {
+    return entry.isExtended() ? name + "_kernels" : getRunSymbol();
+  }
+  /// Only an object for several CPUs has this.
+  std::string getChoiceSymbol() const { return name + "_choose_variant"; }
   std::string getDescriptorSymbol() const { return name + "_descriptor"; }
 
   /// How many first axes of a port may have any stride. The inputs are numbered

@@ -25,15 +25,26 @@ struct ObjectFile {
   uint64_t constantBytes = 0;
 };
 
+/// What a variant has that those listed before it do not.
+struct VariantSize {
+  uint64_t codeBytes = 0, constantBytes = 0;
+};
+
 struct CompiledModel {
   ModelInterface interface;
   ObjectFile object;
+  /// One for each variant of the target.
+  std::vector<VariantSize> variants;
 };
 
 /// `module` must have been configured for `target`. An AArch64 object that has
-/// writable data, or needs more of libc than copying and filling, is an error.
+/// writable data, or needs more of libc than copying, filling and the features
+/// of the CPU, is an error.
 llvm::Expected<ObjectFile> emitObject(llvm::Module &module,
                                       const Target &target);
+
+/// The bytes of the functions whose names begin with `prefix`.
+uint64_t measureFunctions(const ObjectFile &object, llvm::StringRef prefix);
 
 llvm::Expected<std::string> emitAssembly(llvm::Module &module,
                                          const Target &target);

@@ -26,7 +26,8 @@ public:
 
   /// `name` is "host" or an AArch64 triple for Linux, Android, bare metal or
   /// macOS. An empty `cpu` means baseline Armv8-A, or the host's own, which
-  /// "native" names too.
+  /// "native" names too. Several CPUs, between commas, are the variants of one
+  /// object. The target itself is then the variant that needs least.
   static llvm::Expected<Target>
   get(llvm::StringRef name, llvm::StringRef cpu,
       const HostMachine &machine = HostMachine::detect());
@@ -41,16 +42,31 @@ public:
   /// architecture's baseline, whatever else the core has.
   uint32_t getRequiredFeatures() const { return requiredFeatures; }
 
+  /// In the order that they were listed. Empty if there is only one CPU.
+  llvm::ArrayRef<Target> getVariants() const { return variants; }
+  /// The variant for `cpu`, which may also be this target's only one.
+  llvm::Expected<Target> getVariant(llvm::StringRef cpu) const;
+  /// The numbers of the variants, in the order that a CPU should try them.
+  llvm::SmallVector<unsigned> rankVariants() const;
+  /// Whether only little cores take this variant, since big ones have a twin of
+  /// it.
+  bool isForLittleCores(unsigned variant) const;
+  /// The variant that such a core takes.
+  const Target &chooseVariant(uint32_t features, bool isLittle) const;
+  /// What the symbols of this variant of `model` begin with.
+  std::string getVariantName(llvm::StringRef model) const;
+
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
 
   /// Sets the triple, layout, flags and function attributes that the system's
-  /// linkers and loaders expect.
+  /// linkers and loaders expect. A function that has its CPU keeps it.
   void configure(llvm::Module &module,
                  const llvm::TargetMachine &machine) const;
 
 private:
   Target() = default;
   llvm::Error selectCPU(llvm::StringRef cpu, const HostMachine &machine);
+  llvm::Error selectVariants(llvm::StringRef cpus, const HostMachine &machine);
   void selectFeatures();
   llvm::StringRef getPlainCPU() const;
 
@@ -60,6 +76,7 @@ private:
   uint32_t requiredFeatures = 0;
   /// LLVM's spelling of the instructions that may be used.
   std::string features;
+  std::vector<Target> variants;
 };
 
 } // namespace lanewise

@@ -130,8 +130,11 @@ static StringRef getNearestCore(StringRef cpu) {
   const MCSchedModel &model = core->getSchedModel();
   if (!model.isOutOfOrder())
     return core->checkFeatures("+dotprod") ? "cortex-a55" : "cortex-a53";
-  return model.MicroOpBufferSize < wideReorderBuffer ? "cortex-a76"
-                                                     : "neoverse-v2";
+  // The A76's pipeline has no timing for a matrix multiply.
+  return model.MicroOpBufferSize < wideReorderBuffer &&
+                 !core->checkFeatures("+i8mm")
+             ? "cortex-a76"
+             : "neoverse-v2";
 }
 
 const Board &getNearestBoard(StringRef cpu) {

@@ -102,7 +102,8 @@ static constexpr VectorTiming vectorTimings[] = {
 static constexpr StringLiteral
     branches = R"(b|br|b\..+|[ct]bn?z)",
     withoutResult = "f?c?cm[pn]e?|tst|dc|msr",
-    readingResult = "f?ml[as]|.*ml[as][lh]2?|[su]dot|[su](adalp|abal?2?|r?sra)|"
+    readingResult = "f?ml[as]|.*ml[as][lh]2?|[su]+(dot|mmla)|"
+                    "[su](adalp|abal?2?|r?sra)|"
                     "s[lr]i|tbx|movk|b(if|it|sl|fi|fxil)",
     settingFlags = "(add|sub|and|bic|neg|adc|sbc)s|c?cm[pn]|tst|fc?cmpe?",
     readingFlags = R"(b\..+|f?c(sel|cm[pn])|cs(inc|inv|neg|etm?)|cin[cv]|cneg|)"
@@ -192,8 +193,9 @@ int InOrderPipeline::describeVector(const Instruction &instruction,
     issue.dividerCycles = named.front().elementBytes == 8 ? 19 : 10;
     return issue.dividerCycles + 3;
   }
-  if (matches(name, "ml[as]|[su]ml[as]l2?|[su]dot")) {
-    issue.kind = name.ends_with("dot") ? Kind::Dot : Kind::Mla;
+  if (matches(name, "ml[as]|[su]ml[as]l2?|[su]+(dot|mmla)")) {
+    issue.kind =
+        name.ends_with("dot") || name.ends_with("mmla") ? Kind::Dot : Kind::Mla;
     issue.forwarding = 3;
   } else if (isA53 && matches(name, "fml[as]|fn?m(add|sub)")) {
     issue.kind = Kind::Fmla;

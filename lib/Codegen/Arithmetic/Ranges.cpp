@@ -88,7 +88,8 @@ ConstantIntRanges Ranges::infer(Value value) {
       entries.push_back(0);
     return spanOf(entries, width);
   }
-  if (auto dot = dyn_cast<lwk::Dot4Op>(op))
+  if (auto dot = dyn_cast<lwk::Dot4Op>(op);
+      dot && dot.getSigns() == lwk::ByteSigns::Signed)
     return spanOf(get(dot.getAccumulator()) + int8Range * INT8_MIN * 4, width);
 
   if (isMonotoneInEach(op)) {

@@ -47,7 +47,18 @@ static Value expandDivRound(LaneBuilder &b, lwk::DivRoundOp op) {
   return applySign(b.binary<arith::DivUIOp>(biased, n));
 }
 
+static Value expandDot8(LaneBuilder &b, lwk::Dot8Op op) {
+  Value sum = op.getAccumulator();
+  for (unsigned below : {0, 32}) {
+    Value lhs = b.resize(b.shr(op.getLhs(), below), 32);
+    Value rhs = b.resize(b.shr(op.getRhs(), below), 32);
+    sum = lwk::Dot4Op::create(b, sum, lhs, rhs, op.getSigns());
+  }
+  return sum;
+}
+
 void lanewise::populateWholeOpExpansions(RewritePatternSet &patterns) {
+  addRewrite(patterns, expandDot8);
   addRewrite(patterns, expandRescale);
   addRewrite(patterns, expandDivRound);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
@@ -134,10 +145,24 @@ static Value expandAbsDiff(LaneBuilder &b, lwk::AbsDiffOp op) {
 static Value expandDot4(LaneBuilder &b, lwk::Dot4Op op) {
   Value sum = op.getAccumulator();
   for (unsigned above : {24, 16, 8, 0}) {
-    Value lhs = b.shr(b.shl(op.getLhs(), above), 24);
-    sum = b.add(sum, b.mul(lhs, b.shr(b.shl(op.getRhs(), above), 24)));
+    Value lhs = b.shr(b.shl(op.getLhs(), above), 24,
+                      op.getSigns() == lwk::ByteSigns::Unsigned);
+    Value rhs = b.shr(b.shl(op.getRhs(), above), 24,
+                      op.getSigns() != lwk::ByteSigns::Signed);
+    sum = b.add(sum, b.mul(lhs, rhs));
   }
   return sum;
+}
+
+static Value expandMatrixDot(LaneBuilder &b, lwk::MatrixDotOp op) {
+  SmallVector<int64_t> columns, rows;
+  for (int64_t lane : llvm::seq(getNumLanes(op))) {
+    columns.push_back(lane / 4 * 2 + lane % 2);
+    rows.push_back(lane / 2 % 2);
+  }
+  Value lhs = vector::ShuffleOp::create(b, op.getLhs(), op.getLhs(), columns);
+  Value rhs = vector::ShuffleOp::create(b, op.getRhs(), op.getRhs(), rows);
+  return lwk::Dot8Op::create(b, op.getAccumulator(), lhs, rhs, op.getSigns());
 }
 
 static Value expandPick(LaneBuilder &b, lwk::PickOp op) {
@@ -178,6 +203,7 @@ void lanewise::populateScalarExpansions(RewritePatternSet &patterns) {
   addRewrite(patterns, expandSubSat);
   addRewrite(patterns, expandAbsDiff);
   addRewrite(patterns, expandDot4);
+  addRewrite(patterns, expandMatrixDot);
   addRewrite(patterns, expandPick);
   addRewrite(patterns, expandFreeze);
 }

@@ -3,6 +3,7 @@
 #include "Body.h"
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
 #include "lanewise/Codegen/Arithmetic/Passes.h"
+#include "lanewise/Codegen/Kernels/Contraction.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/SmallBitVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,14 +16,10 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
+/// The packer chooses the arithmetic of these.
 static bool isContraction(Operation *op) {
   auto reduce = dyn_cast<lwk::ReduceOp>(op);
-  return reduce && reduce.getCombiner() == lwk::Combiner::Add &&
-         llvm::any_of(
-             reduce.getBody()->getTerminator()->getOperands(), [](Value term) {
-               return isa_and_present<arith::MulIOp, arith::MulFOp,
-                                      lwk::Dot4Op>(term.getDefiningOp());
-             });
+  return reduce && sumsProducts(reduce);
 }
 
 void Body::forEach(function_ref<void(Operation *)> visit, bool backward) {

@@ -3,6 +3,7 @@
 #include "lanewise/Codegen/Kernels/Access.h"
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
+#include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -244,15 +245,21 @@ void lanewise::substituteDims(Operation *root,
 }
 
 void lanewise::splitDim(lwk::NestOp nest, unsigned dim, int64_t inner) {
-  unsigned rank = nest.getRank() + 1;
-  SmallVector<AffineExpr> point = getDimExprs(rank, nest.getContext());
-  point[dim] = point[dim] * inner + point[dim + 1];
-  point.erase(point.begin() + dim + 1);
-  substituteDims(nest, point, rank);
-  SmallVector<int64_t> extents(nest.getStaticExtents());
-  extents[dim] /= inner;
-  extents.insert(extents.begin() + dim + 1, inner);
-  nest.setStaticExtents(extents);
+  unsigned rank = nest.getRank();
+  lwk::ReduceOp reduce = dim < rank ? nullptr : getReduction(nest);
+  SmallVector<AffineExpr> point = getDimExprs(dim + 2, nest.getContext());
+  AffineExpr within = point.pop_back_val();
+  point[dim] = point[dim] * inner + within;
+  substituteDims(reduce ? reduce.getOperation() : nest, point, dim + 2);
+  SmallVector<int64_t> extents(reduce ? reduce.getExtents()
+                                      : nest.getStaticExtents());
+  int64_t *outer = &extents[reduce ? dim - rank : dim];
+  *outer /= inner;
+  extents.insert(outer + 1, inner);
+  if (reduce)
+    reduce.setExtents(extents);
+  else
+    nest.setStaticExtents(extents);
 }
 
 LogicalResult lanewise::restateOn(Access access, Value buffer) {
@@ -271,10 +278,15 @@ LogicalResult lanewise::restateOn(Access access, Value buffer) {
   // No dimension may run across the end of one of the new shape.
   SmallVector<int64_t> strides = computeStrides(type.getShape());
   lwk::NestOp nest = access.getNest();
+  // Splitting a reduction could change the order of a float sum.
+  auto reduce = access.getOperation()->getParentOfType<lwk::ReduceOp>();
+  bool splitsSum = reduce && reduce->hasAttr(orderedAttrName);
   for (int64_t stride : strides) {
-    for (unsigned dim = 0; dim < nest.getRank(); ++dim) {
+    for (unsigned dim = 0;
+         dim < (splitsSum ? access.getMap().getNumDims() : nest.getRank());
+         ++dim) {
       int64_t step = access.getOffset().dims[dim];
-      int64_t extent = nest.getStaticExtents()[dim];
+      int64_t extent = lwk::getDomain(access.getOperation())[dim];
       if (step > 0 && step < stride && stride % step == 0 &&
           extent > stride / step && extent % (stride / step) == 0)
         splitDim(nest, dim, stride / step);

@@ -1,5 +1,6 @@
 add_lanewise_library(LanewiseAccess
   Access.cpp
+  Contraction.cpp
   Dependence.cpp
   PositionTable.cpp
   Sizes.cpp
@@ -11,10 +12,16 @@ add_lanewise_library(LanewiseKernels
   AllowInPlace.cpp
   ApplyStrides.cpp
   CollapseLoops.cpp
+  Contractions/ByteProducts.cpp
+  Contractions/ConstantTables.cpp
+  Contractions/Nibbles.cpp
+  Contractions/PackContractions.cpp
+  Contractions/SideNests.cpp
+  Contractions/Tiles.cpp
+  Contractions/Unpacking.cpp
   FormKernels.cpp
   FuseKernels.cpp
   FusionMoves.cpp
-  PackContractions.cpp
   Ports.cpp
   SeparateWindows.cpp
   StructuredOps.cpp

@@ -1,5 +1,6 @@
 //===- FuseKernels.cpp - Deciding which nests to join ---------------------===//
 
+#include "Contractions/Unpacking.h"
 #include "FusionMoves.h"
 #include "UnrollPieces.h"
 #include "lanewise/Codegen/Cost/CostModel.h"
@@ -285,6 +286,8 @@ struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
     for (lwk::NestOp nest : getNests(function))
       if (countWork(nest) == 0)
         recomputeInReaders(nest, model);
+    pruneAll(function);
+    absorbUnpacking(function);
     pruneAll(function);
     if (!CodegenOptions::lookup(function).fusion)
       return;

@@ -3,6 +3,7 @@
 #include "StructuredOps.h"
 
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Contraction.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/Linearity.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -222,6 +223,10 @@ formReduction(linalg::LinalgOp op, TensorTable &table, NestBuilder &nest) {
                           arith::FastMathFlags::contract);
   }
   lwk::YieldOp::create(inside, loc, terms);
+  // Its weights may be packed, and that must not decide the order of its sum.
+  if (std::optional<Contraction> contraction = Contraction::match(reduce);
+      contraction && contraction->reusesWeights() && isOrderSensitive(reduce))
+    reduce->setAttr(orderedAttrName, builder.getUnitAttr());
 
   for (auto [result, reduced, join] :
        llvm::zip(results, reduce.getResults(), match->joins)) {

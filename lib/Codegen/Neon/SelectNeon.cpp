@@ -210,14 +210,43 @@ static Value selectMultiply(LaneBuilder &b, arith::MulIOp op) {
   return b.add(straight, b.join(cross, 0));
 }
 
-static Value selectDot4(LaneBuilder &b, lwk::Dot4Op op, bool hasDotProduct) {
-  int64_t lanes = hasDotProduct ? getRegisterLanes(op) : registerBits / 32;
+/// How the names of `sdot`, `udot` and `usdot` begin, and those of `smmla` and
+/// its kin.
+static StringRef getPrefix(lwk::ByteSigns signs) {
+  return signs == lwk::ByteSigns::Signed     ? "s"
+         : signs == lwk::ByteSigns::Unsigned ? "u"
+                                             : "us";
+}
+
+static Value selectMatrixDot(LaneBuilder &b, lwk::MatrixDotOp op) {
+  Value rows = reinterpretLanes(b, op.getRhs(), 8);
+  int64_t column = 0;
+  return mapPieces(b, op.getAccumulator(), 4, [&](ArrayRef<Value> block) {
+    Value columns =
+        takePiece(b, op.getLhs(), std::exchange(column, column + 2), 2);
+    return callIntrinsic(b, getPrefix(op.getSigns()) + "mmla",
+                         block[0].getType(),
+                         {block[0], rows, reinterpretLanes(b, columns, 8)});
+  });
+}
+
+static Value selectDot4(LaneBuilder &b, lwk::Dot4Op op,
+                        const CodegenOptions *options) {
+  bool isMixed = op.getSigns() == lwk::ByteSigns::Mixed;
+  bool hasInstruction = isMixed ? options->int8Matrix : options->dotProduct;
+  if (!hasInstruction && op.getSigns() != lwk::ByteSigns::Signed)
+    return {};
+  int64_t lanes = hasInstruction ? getRegisterLanes(op) : registerBits / 32;
   return mapPieces(b, op.getOperands(), lanes, [&](ArrayRef<Value> words) {
     Type type = words[0].getType();
     Value lhs = reinterpretLanes(b, words[1], 8);
     Value rhs = reinterpretLanes(b, words[2], 8);
-    if (hasDotProduct)
-      return callIntrinsic(b, "sdot", type, {words[0], lhs, rhs});
+    // `usdot` takes the unsigned bytes first.
+    if (isMixed)
+      std::swap(lhs, rhs);
+    if (hasInstruction)
+      return callIntrinsic(b, getPrefix(op.getSigns()) + "dot", type,
+                           {words[0], lhs, rhs});
     SmallVector<Value> pairSums;
     for (int64_t first : {0, 8}) {
       Value half = takePiece(b, lhs, first, 8);
@@ -405,7 +434,9 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     addSelection(patterns, selectPairwise<MinUIOp>, "uminp");
     addSelection(patterns, selectPairwise<MaximumFOp>, "fmaxp");
     addSelection(patterns, selectPairwise<MinimumFOp>, "fminp");
-    addSelection(patterns, selectDot4, options.dotProduct);
+    addSelection(patterns, selectDot4, &std::as_const(options));
+    if (options.int8Matrix)
+      addSelection(patterns, selectMatrixDot);
     addSelection(patterns, selectDivide<DivSIOp, SIToFPOp, FPToSIOp>);
     addSelection(patterns, selectDivide<DivUIOp, UIToFPOp, FPToUIOp>);
     if (!options.inOrder)

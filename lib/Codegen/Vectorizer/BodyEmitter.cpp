@@ -120,10 +120,10 @@ Value BodyEmitter::emitWord(lwk::WordOp word, Frame &frame) {
     auto fill = word.getFirst().getDefiningOp<lwk::LoadOp>().getFillAttr();
     return loader.loadVector(
         type,
-        fill
-            ? IntegerAttr::get(
-                  type, APInt::getSplat(32, cast<IntegerAttr>(fill).getValue()))
-            : nullptr,
+        fill ? IntegerAttr::get(
+                   type, APInt::getSplat(type.getIntOrFloatBitWidth(),
+                                         cast<IntegerAttr>(fill).getValue()))
+             : nullptr,
         whole->second, lanes);
   }
 

@@ -267,13 +267,17 @@ CodeEstimate lanewise::estimateCode(VectorCode &code, const CostModel &model) {
   return Estimator(code, model).estimate(code.block);
 }
 
-double lanewise::chargeForSize(double cycles, double instructions) {
+double lanewise::chargeForSize(double cycles, double instructions,
+                               bool multiplies) {
   // Twice the code must save a few percent, as it pushes other kernels and the
   // weights out of the caches.
   constexpr double instructionsPerPercent = 160;
   // Beyond this, the code also outgrows a core's loop buffers and the time that
   // compiling may take.
-  constexpr double ampleInstructions = 640, excessPerPercent = 6;
+  // Most of a contraction's code is its epilogue and its borders, which must
+  // not shrink the tile of the loop that takes the time.
+  constexpr double excessPerPercent = 6;
+  double ampleInstructions = multiplies ? 1400 : 640;
   // Each line of code must be fetched at least once.
   constexpr double fetchCycles = 0.125;
   double percent =

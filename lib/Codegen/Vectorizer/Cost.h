@@ -17,7 +17,7 @@ struct CodeEstimate {
 CodeEstimate estimateCode(VectorCode &code, const CostModel &model);
 
 /// What plans are compared by: their cycles, and a price for their code.
-double chargeForSize(double cycles, double instructions);
+double chargeForSize(double cycles, double instructions, bool multiplies);
 
 } // namespace lanewise
 

@@ -16,7 +16,7 @@
 #include "Cursor.h"
 #include "LoopOrder.h"
 #include "Memory.h"
-#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Contraction.h"
 #include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -82,6 +82,7 @@ private:
 
   SmallVector<int64_t> getPartialChoices() const;
   SmallVector<Sketch, 0> getStarts() const;
+  void findColumns();
   void findPeriods();
   void addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const;
   void addRegisterTiles(SmallVectorImpl<Sketch> &starts) const;
@@ -111,9 +112,9 @@ private:
   SmallVector<bool> guarded;
   /// The steps after which the position tables repeat their pattern.
   SmallVector<int64_t> periods;
-  /// Whether the reduction multiplies one operand that the lanes of the last
-  /// dimension share by one that the rows share, as a matrix product does.
-  bool contracts = false;
+  /// Set if the reduction is a contraction, and lanes can run across `columns`.
+  std::optional<Contraction> contracts;
+  unsigned columns = 0;
   size_t opsMade = 0;
   SmallVector<Trial, 0> tried;
 };
@@ -155,14 +156,7 @@ Planner::Planner(lwk::NestOp nest)
     strides.push_back(access.getOffset().dims);
     strides.back().resize(extents.size());
   }
-  if (reduce && rank > 0 && !isSequential(rank - 1)) {
-    SmallVector<Access> operands = getAccesses(reduce);
-    auto movesAlongLanes = [&](Access access) {
-      return access.getOffset().dims[rank - 1] != 0;
-    };
-    contracts = llvm::any_of(operands, movesAlongLanes) &&
-                !llvm::all_of(operands, movesAlongLanes);
-  }
+  findColumns();
   guarded.resize(extents.size());
   nest.walk([&](Operation *op) {
     for (const LinearForm &form : getGuardForms(op, extents.size()))
@@ -170,6 +164,24 @@ Planner::Planner(lwk::NestOp nest)
         guarded[dim] = guarded[dim] || slope != 0;
   });
   findPeriods();
+}
+
+/// Prefers the last dimension, and then any along which a factor is dense.
+void Planner::findColumns() {
+  std::optional<Contraction> found = Contraction::match(reduce);
+  if (!found || sequentialDim)
+    return;
+  for (unsigned dim = rank; dim-- > 0;) {
+    if (found->data.dims[dim] == found->weights.dims[dim])
+      continue;
+    if (found->data.dims[dim])
+      std::swap(found->data, found->weights);
+    bool isDense = found->weights.movesBy(dim, 1);
+    if (dim + 1 == rank || (isDense && found->getRows().size() > 0))
+      std::tie(contracts, columns) = std::pair(found, dim);
+    if (isDense)
+      return;
+  }
 }
 
 void Planner::findPeriods() {
@@ -279,32 +291,35 @@ Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
 /// One change at a time would not find these: rows of accumulators and a run of
 /// the reduction pay only together.
 void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
-  constexpr int64_t accumulators = 16, lanesPerAccumulator = 4;
-  Sketch sketch = makeStart({rank - 1}, 0);
+  constexpr int64_t accumulators = 16, panelColumns = 16;
+  // Without rows to share them, weights take as many registers as the sums.
+  constexpr int64_t rowsPerPanel = 2;
+  Sketch sketch = makeStart({columns}, 0);
   std::fill(sketch.steps.begin(), sketch.steps.end(), 1);
-  sketch.steps[rank - 1] = clampStep(rank - 1, accumulators);
-  // A register of the shared operand serves a step of the reduction for each of
-  // its lanes.
+  sketch.steps[columns] = clampStep(columns, panelColumns);
+  // A register of the data serves a step of the reduction for each of its
+  // lanes.
   int64_t run = 1;
-  for (Access access : getAccesses(reduce))
-    if (LinearForm offset = access.getOffset();
-        offset.dims[rank - 1] == 0 && offset.dims.back() != 0)
-      run = std::max(run, registerBytes / std::abs(offset.dims.back() *
-                                                   access.getElementBytes()));
+  for (lwk::LoadOp load : contracts->data.loads)
+    if (LinearForm offset = Access(load).getOffset();
+        offset.dims.size() > rank && offset.dims.back() != 0)
+      run = std::max(run,
+                     registerBytes / std::abs(offset.dims.back() *
+                                              Access(load).getElementBytes()));
   sketch.steps.back() =
       clampStep(extents.size() - 1, std::min<int64_t>(run, 8));
 
-  int64_t rows = accumulators * lanesPerAccumulator /
-                 std::max<int64_t>(sketch.steps[rank - 1], 8);
-  for (unsigned dim = rank - 1; dim-- > 0;) {
-    if (llvm::any_of(getAccesses(reduce), [&](Access access) {
-          LinearForm offset = access.getOffset();
-          return offset.dims[rank - 1] != 0 && offset.dims[dim] != 0;
-        }))
-      continue;
-    sketch.steps[dim] = clampStep(dim, rows);
-    rows /= sketch.steps[dim];
+  int64_t vectors = accumulators * registerBytes /
+                    getByteWidth(reduce->getResult(0).getType()) /
+                    std::max<int64_t>(sketch.steps[columns], 8);
+  for (unsigned dim : llvm::reverse(contracts->getRows())) {
+    sketch.steps[dim] = clampStep(dim, vectors);
+    vectors /= sketch.steps[dim];
   }
+  for (unsigned dim : llvm::reverse(contracts->getColumns()))
+    if (dim != columns && vectors >= 2 * rowsPerPanel)
+      sketch.steps[dim] =
+          clampStep(dim, std::exchange(vectors, 1) / rowsPerPanel);
   for (Borders borders : {Borders::Tested, Borders::Peeled}) {
     for (unsigned dim = 0; dim < rank; ++dim)
       if (guarded[dim] && sketch.steps[dim] > 1)
@@ -401,11 +416,11 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
       extents[rank - 1] > 2 * lanes && someAccess([&](ArrayRef<int64_t> own) {
         return own[rank - 2] == 0 && own[rank - 1] != 0;
       })) {
-    Sketch columns = makeStart({rank - 1}, 0);
-    columns.steps[rank - 1] = 2 * lanes;
-    columns.steps[rank - 2] = clampStep(rank - 2, 2);
-    columns.order = {{rank - 2, getBlock(rank - 2)}};
-    starts.push_back(columns);
+    Sketch channels = makeStart({rank - 1}, 0);
+    channels.steps[rank - 1] = 2 * lanes;
+    channels.steps[rank - 2] = clampStep(rank - 2, 2);
+    channels.order = {{rank - 2, getBlock(rank - 2)}};
+    starts.push_back(channels);
   }
   return starts;
 }
@@ -494,7 +509,8 @@ Trial Planner::appraise(const Sketch &sketch, bool isEssential) {
         traffic.estimate(trial.plan, trial.issueCycles);
     trial.cycles = whole.cycles;
     trial.prefetches = std::move(whole.prefetches);
-    trial.cost = chargeForSize(whole.cycles, instructions);
+    trial.cost = chargeForSize(whole.cycles, instructions,
+                               reduce && sumsProducts(reduce));
   }
   return tried.emplace_back(std::move(trial));
 }

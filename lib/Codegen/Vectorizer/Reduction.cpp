@@ -3,6 +3,9 @@
 #include "Reduction.h"
 
 #include "Loops.h"
+#include "RowPairs.h"
+#include "lanewise/Codegen/Kernels/Contraction.h"
+#include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -19,9 +22,12 @@ namespace {
 class ReductionEmitter {
 public:
   ReductionEmitter(CodeBuilder &code, lwk::ReduceOp reduce, const Plan &plan,
-                   ArrayRef<Group> owners, ArrayRef<Value> terms)
+                   ArrayRef<Group> owners, ArrayRef<Value> terms,
+                   std::optional<RowPairs> pairs)
       : code(code), reduce(reduce), plan(plan), owners(owners), terms(terms),
-        rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()) {}
+        pairs(std::move(pairs)),
+        rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()),
+        halfPrecision(CodegenOptions::lookup(reduce).halfPrecision) {}
 
   /// `starts` may hold nulls, for the identity.
   Carried run(const Cursor &cursor, Carried starts);
@@ -47,20 +53,12 @@ private:
   const Plan &plan;
   ArrayRef<Group> owners;
   ArrayRef<Value> terms;
+  std::optional<RowPairs> pairs;
   unsigned rank;
+  bool halfPrecision;
 };
 
 } // namespace
-
-/// Whether `term` is a product that joins its sum with one rounding. All
-/// targets must agree, and only in f32 can each of them do that at a fair
-/// price.
-static bool isContractible(Value term) {
-  auto product = term.getDefiningOp<arith::MulFOp>();
-  return product && term.getType().isF32() &&
-         arith::bitEnumContainsAll(product.getFastmath(),
-                                   arith::FastMathFlags::contract);
-}
 
 Value ReductionEmitter::getIdentity(Type type) {
   return code.constant(
@@ -214,14 +212,14 @@ Value ReductionEmitter::accumulate(Value accumulator, Value term,
   Operation *op = term.getDefiningOp();
   auto dot = dyn_cast_or_null<lwk::Dot4Op>(op);
   if (reduce.getCombiner() != lwk::Combiner::Add ||
-      !(dot || isContractible(term)))
+      !(dot || isFusedProduct(term, halfPrecision)))
     return combine(accumulator, body.emit(term, group));
   if (dot)
     accumulator = accumulate(accumulator, dot.getAccumulator(), body, group);
   Value lhs = body.emitVector(op->getOperand(dot ? 1 : 0), group);
   Value rhs = body.emitVector(op->getOperand(dot ? 2 : 1), group);
   accumulator = code.broadcast(accumulator, getNumLanes(lhs));
-  return dot ? code.make<lwk::Dot4Op>(accumulator, lhs, rhs)
+  return dot ? code.make<lwk::Dot4Op>(accumulator, lhs, rhs, dot.getSigns())
              : code.make<vector::FMAOp>(lhs, rhs, accumulator);
 }
 
@@ -257,11 +255,8 @@ ReductionEmitter::getCombiningOrder(const Cursor &cursor,
 
 Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
   // Products go one by one into multiply-accumulate instructions.
-  bool inSequence = isOrderSensitive(reduce) || plan.partials ||
-                    llvm::any_of(terms, [](Value term) {
-                      return isa_and_nonnull<arith::MulIOp, lwk::Dot4Op>(
-                          term.getDefiningOp());
-                    });
+  bool inSequence =
+      isOrderSensitive(reduce) || plan.partials || sumsProducts(reduce);
   LinearForm slide(0, 0);
   SmallVector<int64_t> order =
       inSequence
@@ -304,6 +299,13 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
     }
   }
   BodyEmitter body(code, cursor, groups, terms);
+  if (pairs) {
+    for (size_t tap = 0; tap < taps.size(); ++tap)
+      pairs->accumulate(
+          code, body, terms.front(),
+          [&](size_t owner) { return owner * taps.size() + tap; }, values);
+    return values;
+  }
 
   auto addTap = [&](size_t owner, size_t index) {
     const Tap &tap = taps[index];
@@ -394,7 +396,14 @@ Carried ReductionEmitter::run(const Cursor &cursor, Carried starts) {
   for (auto [i, start] : llvm::enumerate(starts))
     if (!start)
       start = getIdentity(terms[i % terms.size()].getType());
-  return emitLevel(0, cursor, std::move(starts));
+  if (!pairs)
+    return emitLevel(0, cursor, std::move(starts));
+  for (auto [i, start] : llvm::enumerate(starts))
+    start = code.broadcast(start, getLanes(i));
+  pairs->interleave(code, starts);
+  Carried sums = emitLevel(0, cursor, std::move(starts));
+  pairs->separate(code, sums);
+  return sums;
 }
 
 /// A vector whose lane `i` combines the lanes of accumulator `i`. Neighbours
@@ -498,8 +507,9 @@ void lanewise::emitReduction(CodeBuilder &code, lwk::ReduceOp reduce,
     for (Value bias : biases)
       starts.push_back(bias ? epilogue.emit(bias, index) : nullptr);
   }
+  std::optional<RowPairs> pairs = RowPairs::form(reduce, plan, owners);
   starts.resize(owners.size() * terms.size());
-  ReductionEmitter emitter(code, reduce, plan, owners, terms);
+  ReductionEmitter emitter(code, reduce, plan, owners, terms, std::move(pairs));
   Carried totals = emitter.run(cursor, starts);
 
   size_t owner = 0;

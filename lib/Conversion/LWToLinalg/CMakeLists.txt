@@ -16,6 +16,7 @@ add_lanewise_library(LanewiseLWToLinalg
   Tensors.cpp
   Unary.cpp
   LINK
+  LanewiseCodegenOptions
   LanewiseKernelDialect
   LanewiseLWDialect
   LanewiseLWTransforms

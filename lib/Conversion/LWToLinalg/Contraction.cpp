@@ -2,6 +2,8 @@
 
 #include "Lowerings.h"
 
+#include "lanewise/Codegen/Options.h"
+#include "lanewise/Dialect/LW/Attributes.h"
 #include "lanewise/Dialect/LW/SumBounds.h"
 
 #include <numeric>
@@ -29,6 +31,7 @@ public:
 
 private:
   unsigned getAccumulatorBits() const;
+  Value sumFloats(Generic &products) const;
   Value sumProducts(Generic &products, AffineExpr channel);
   Scalar addBias(Scalar sum, Scalar addend) const;
   double getRatio(int64_t channel) const;
@@ -48,6 +51,7 @@ private:
   }
 
   Builder *builder;
+  Operation *op;
   Type input, weights, result;
   Value bias;
   Scaling scaling;
@@ -59,7 +63,7 @@ private:
 
 Contraction::Contraction(Builder &builder, Operation *op, ValueRange operands,
                          Scaling scaling, unsigned channelAxis)
-    : builder(&builder), input(op->getOperand(0).getType()),
+    : builder(&builder), op(op), input(op->getOperand(0).getType()),
       weights(op->getOperand(1).getType()), result(op->getResult(0).getType()),
       bias(operands.size() == 3 ? operands[2] : nullptr), scaling(scaling),
       channels(getShape(operands[1])[channelAxis]) {
@@ -80,12 +84,26 @@ unsigned Contraction::getAccumulatorBits() const {
   return isWide() || hasWideOperand || mayOverflow ? 64 : 32;
 }
 
+Value Contraction::sumFloats(Generic &products) const {
+  // Without instructions for it, f16 is slower and serves only to give the same
+  // bits.
+  CodegenOptions options = CodegenOptions::lookup(op);
+  bool staysNarrow =
+      options.halfPrecision && (options.halfFloat || !options.fast);
+  Type type = staysNarrow ? getStorageType(result) : builder->getF32Type();
+  Value sums = products.reduce(Combiner::Add, [&](Point x) {
+    Scalar value = x[0].toFloat(type);
+    return value * x[1].toFloat(type);
+  });
+  if (Attribute ordered = op->getAttr(orderedAttrName);
+      ordered && !options.fast && !options.halfPrecision)
+    sums.getDefiningOp()->setAttr(orderedAttrName, ordered);
+  return sums;
+}
+
 Value Contraction::sumProducts(Generic &products, AffineExpr channel) {
   if (isFloat(result))
-    return products.reduce(Combiner::Add, [](Point x) {
-      Scalar value = x[0].toF32();
-      return value * x[1].toF32();
-    });
+    return sumFloats(products);
 
   bool zeroPointVaries = llvm::any_of(llvm::seq(channels), [&](int64_t c) {
     return getZeroPoint(weights, c) != getZeroPoint(weights);
@@ -110,7 +128,7 @@ Value Contraction::sumProducts(Generic &products, AffineExpr channel) {
 
 Scalar Contraction::addBias(Scalar sum, Scalar addend) const {
   if (sum.isFloat())
-    return sum + addend.toF32();
+    return sum + addend.toFloat(sum.getType());
   if (scaling != Scaling::Float32 || sum.getBits() == 64 ||
       bounds.withBias <= INT32_MAX)
     return sum + addend.toInteger(sum.getBits());

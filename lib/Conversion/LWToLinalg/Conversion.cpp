@@ -198,6 +198,18 @@ static Value lowerTable(Builder &builder, TableOp op, ValueRange operands) {
   });
 }
 
+static Scalar lowerZeroPoint(ZeroPointOp op, Scalar low, Scalar high) {
+  Type f64 = low.getBuilder().getF64Type();
+  Scalar scale = (high - low).toFloat(f64) / 255;
+  Scalar a = low.toFloat(f64) / scale, b = high.toFloat(f64) / scale;
+  Scalar fromHigh = b.like(127) - b, fromLow = a.like(-128) - a;
+  Scalar lowError = absolute(a) + 128, highError = absolute(b) + 127;
+  return store(
+      roundToInteger(select(less(lowError, highError), fromLow, fromHigh),
+                     Rounding::TiesAway),
+      op.getType());
+}
+
 void addConversionLowerings(Lowerings &lowerings) {
   lowerings.add(lowerQuantize);
   lowerings.add(lowerDequantize);
@@ -206,6 +218,7 @@ void addConversionLowerings(Lowerings &lowerings) {
   lowerings.add(lowerBitcast);
   lowerings.add(lowerRescale);
   lowerings.add(lowerTable);
+  lowerings.add(lowerZeroPoint);
 }
 
 } // namespace lanewise::lw

@@ -240,6 +240,9 @@ void lanewise::buildLinalgPipeline(OpPassManager &pm) {
   pm.addPass(lw::createSimplifyPass());
   pm.addPass(lw::createChannelsLastPass());
   pm.addPass(lw::createSimplifyPass());
+  pm.addPass(lw::createWinogradPass());
+  pm.addPass(lw::createLowerPrecisionPass());
+  pm.addPass(lw::createTieWeightsPass());
   pm.addPass(createConvertLWToLinalgPass());
 }
 

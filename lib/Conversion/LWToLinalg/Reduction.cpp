@@ -1,7 +1,9 @@
 //===- Reduction.cpp - Lowers pools and reductions ------------------------===//
 
 #include "Lowerings.h"
+
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "lanewise/Dialect/LW/Attributes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -268,7 +270,7 @@ Value Pool::lowerInFloat() {
       kind != PoolKind::Sum && countVaries() ? builder->getF32Type() : Type());
   // A quantized result is exact, so the code generator must keep this order.
   if (isQuantized(resultType))
-    reduced.front().getDefiningOp()->setAttr("lw.ordered",
+    reduced.front().getDefiningOp()->setAttr(orderedAttrName,
                                              builder->getUnitAttr());
   return finish(reduced, [&](Scalar value, Scalar count) {
     if (kind != PoolKind::Sum)

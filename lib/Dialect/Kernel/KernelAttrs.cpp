@@ -91,10 +91,11 @@ LogicalResult MemoryAttr::verify(ErrorEmitter emitError,
 }
 
 LogicalResult MachineAttr::verify(ErrorEmitter emitError, StringRef, bool neon,
-                                  bool, bool dotProduct, bool halfFloat, bool,
-                                  IssueAttr, MemoryAttr) {
-  if (!neon && (dotProduct || halfFloat))
-    return emitError() << "dot_product and half_float need neon";
+                                  bool, bool dotProduct, bool halfFloat,
+                                  bool int8Matrix, bool, IssueAttr,
+                                  MemoryAttr) {
+  if (!neon && (dotProduct || halfFloat || int8Matrix))
+    return emitError() << "dot_product, half_float and int8_matrix need neon";
   return success();
 }
 
@@ -157,8 +158,9 @@ static LogicalResult verifyPlanOn(NestOp nest, PlanAttr plan) {
 static LogicalResult verifyOptions(Operation *op, DictionaryAttr options) {
   // `cpu`, and the flags from `neon` on, serve a module without `lwk.machine`.
   static constexpr StringLiteral flags[] = {
-      "fast", "fusion",   "threads",     "profile",    "in_place",
-      "neon", "in_order", "dot_product", "half_float", "host_fma"};
+      "fast",        "fusion",         "threads",     "profile",
+      "in_place",    "half_precision", "neon",        "in_order",
+      "dot_product", "half_float",     "int8_matrix", "host_fma"};
   for (NamedAttribute option : options) {
     StringRef name = option.getName();
     bool isFlag = llvm::is_contained(flags, name);
@@ -181,9 +183,9 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
   };
   // Codegen/Passes.h explains those that passes leave for each other.
   static constexpr StringLiteral names[] = {
-      "arithmetic", "entry",   "event", "in_place",   "machine",
-      "offset",     "options", "plan",  "range_step", "unordered_stores",
-      "working_set"};
+      "arithmetic",       "entry",      "event", "in_place",   "machine",
+      "offset",           "options",    "plan",  "range_step", "tile",
+      "unordered_stores", "working_set"};
   if (!llvm::is_contained(names, name.split('.').second))
     return op->emitError() << "there is no attribute '" << name << "'";
   if (name == machineAttrName && !isa<MachineAttr>(attr.getValue()))

@@ -307,6 +307,12 @@ void LoadOp::build(OpBuilder &builder, OperationState &state, Value buffer,
         buffer, ValueRange(), map, IntegerSetAttr(), TypedAttr());
 }
 
+LogicalResult WordOp::verify() {
+  if (8 * getBytes().size() != getType().getIntOrFloatBitWidth())
+    return emitOpError("needs one operand for each byte of its result");
+  return success();
+}
+
 LogicalResult LoadOp::verify() {
   if (getType() != getBuffer().getType().getElementType())
     return emitOpError("must give an element of the buffer");
@@ -340,12 +346,16 @@ void DataOp::build(OpBuilder &builder, OperationState &state,
         value);
 }
 
-std::vector<char> DataOp::getBytes() {
+ArrayRef<char> DataOp::getStoredBytes() {
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(getValue()))
-    return resource.getData().vec();
-  auto dense = cast<DenseElementsAttr>(getValue());
-  if (!dense.isSplat())
-    return dense.getRawData().vec();
+    return resource.getData();
+  return cast<DenseElementsAttr>(getValue()).getRawData();
+}
+
+std::vector<char> DataOp::getBytes() {
+  auto dense = dyn_cast<DenseElementsAttr>(getValue());
+  if (!dense || !dense.isSplat())
+    return getStoredBytes().vec();
   std::vector<char> bytes;
   for (int64_t i = 0; i < dense.size(); ++i)
     llvm::append_range(bytes, dense.getRawData());

@@ -36,6 +36,14 @@ LogicalResult RescaleOp::verify() {
   return success();
 }
 
+LogicalResult MatrixDotOp::verify() {
+  int64_t columns = getLhs().getType().getNumElements();
+  if (columns % 2 || getType().getNumElements() != 2 * columns)
+    return emitOpError(
+        "needs an even number of columns, and two sums for each");
+  return success();
+}
+
 LogicalResult NarrowOp::verify() {
   if (getWidth(getResult()) >= getWidth(getInput()))
     return emitOpError() << "result " << getType() << " is not narrower than "
@@ -195,7 +203,8 @@ OpFoldResult AbsDiffOp::fold(FoldAdaptor adaptor) {
 }
 
 OpFoldResult Dot4Op::fold(FoldAdaptor adaptor) {
-  return foldIntegers(getType(), adaptor.getOperands(), [](auto x, unsigned) {
-    return scalar::dot4(x[0], x[1], x[2]);
+  return foldIntegers(getType(), adaptor.getOperands(), [&](auto x, unsigned) {
+    return scalar::dot4(x[0], x[1], x[2], getSigns() == ByteSigns::Unsigned,
+                        getSigns() != ByteSigns::Signed);
   });
 }

@@ -171,6 +171,14 @@ LogicalResult BitcastOp::verify() {
                           "stored integers into stored integers");
 }
 
+LogicalResult ZeroPointOp::verify() {
+  if (!getElementTypeOrSelf(getLow()).isF32() ||
+      !getElementTypeOrSelf(getHigh()).isF32() ||
+      !getType().getElementType().isSignlessInteger(8)) // C1
+    return emitOpError("turns two ends of f32 into a zero point of i8");
+  return success();
+}
+
 LogicalResult RescaleOp::verify() {
   Type input = getInput().getType();
   if (failed(verifyConversion(*this, isPlainInteger, isPlainInteger,

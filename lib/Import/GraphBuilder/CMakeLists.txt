@@ -1,3 +1,4 @@
 add_lanewise_library(LanewiseGraphBuilder
   GraphBuilder.cpp
+  PackedWeights.cpp
   LINK LanewiseLWDialect)

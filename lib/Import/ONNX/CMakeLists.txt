@@ -2,6 +2,7 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED CONFIG)
 
 add_lanewise_library(LanewiseImportONNX
+  BlockOps.cpp
   ContractionOps.cpp
   ElementwiseOps.cpp
   Import.cpp

@@ -105,7 +105,7 @@ private:
 
   bool isAvailable(const std::string &name) const;
   Tensor getTensor(const std::string &name, NodeBuilder &n,
-                   bool takesDoubles = false);
+                   Widths widths = Widths::Usual);
   std::optional<Shape> findShape(const std::string &name) const;
   void payForConstants(const Bookmark &start, NodeBuilder &n);
   Location locate(StringRef name) {
@@ -261,16 +261,15 @@ void Importer::payForConstants(const Bookmark &start, NodeBuilder &n) {
 }
 
 Tensor Importer::getTensor(const std::string &name, NodeBuilder &n,
-                           bool takesDoubles) {
+                           Widths widths) {
   if (name.empty() || values.contains(name))
     return {n, values.lookup(name)};
   Bookmark start(*builder.getBlock());
   StoredTensor stored = model.initializers.at(name);
-  Tensor constant =
-      n.read(stored, "initializer " + quoteName(name), takesDoubles);
+  Tensor constant = n.read(stored, "initializer " + quoteName(name), widths);
   payForConstants(start, n);
-  // Other readers must not be given rounded values.
-  if (constant && !stored.holdsDoubles())
+  // Other readers must not be given another type than the file's.
+  if (constant && stored.getWidths() == Widths::Usual)
     values[name] = constant;
   return constant;
 }
@@ -280,7 +279,8 @@ void Importer::buildNode(unsigned index, const Operator &row, NodeBuilder &n) {
   SmallVector<Operator::Input> declaredInputs = row.getInputs();
   for (auto [i, name] : llvm::enumerate(node.inputs))
     n.inputs.push_back(getTensor(
-        name, n, i < declaredInputs.size() && declaredInputs[i].takesDoubles));
+        name, n,
+        i < declaredInputs.size() ? declaredInputs[i].widths : Widths::Usual));
   if (n.input(0) && !(getTypeFamily(n.input(0).element()) & row.types))
     n.refuse(llvm::formatv("it takes {0}, not {1}",
                            describeTypeFamilies(row.types),

@@ -28,6 +28,9 @@ namespace lanewise::onnx {
 /// The last version of the default operator set whose meaning we know.
 constexpr int64_t kNewestOpset = 29;
 
+/// The element types that a reader takes beyond those of `lw`.
+enum class Widths : uint8_t { Usual, Doubles, Packed };
+
 /// A tensor of the file, which is decoded only if it is needed.
 struct StoredTensor {
   const ::onnx::TensorProto *proto = nullptr;
@@ -35,6 +38,14 @@ struct StoredTensor {
   int64_t elementType = 0;
 
   bool holdsDoubles() const;
+  /// 2 or 4 if several integers share a byte, and else 0.
+  unsigned getPackedBits() const;
+  /// What a reader must take to be given this.
+  Widths getWidths() const {
+    return holdsDoubles()    ? Widths::Doubles
+           : getPackedBits() ? Widths::Packed
+                             : Widths::Usual;
+  }
 };
 
 /// Graphs, types and the other kinds that no op of ours takes are `monostate`.
@@ -86,7 +97,7 @@ mlir::FailureOr<Model> readModel(llvm::MemoryBufferRef file,
 
 /// Makes a constant of a tensor, from the model's own file or one beside it.
 /// Its element type is one that `lw` has, or `double`, which is rounded to
-/// `f32`.
+/// `f32`, or an integer of 2 or 4 bits, which gets a byte.
 llvm::Expected<lw::Tensor> readTensor(StoredTensor tensor,
                                       llvm::StringRef modelPath,
                                       lw::GraphBuilder &builder);

@@ -115,14 +115,16 @@ Type NodeBuilder::getElementType(StringRef name, Type fallback) {
 }
 
 Tensor NodeBuilder::read(StoredTensor tensor, const Twine &what,
-                         bool takesDoubles) {
+                         Widths widths) {
   if (!onnx::getElementType(tensor.elementType, *getContext()) &&
-      !(takesDoubles && tensor.holdsDoubles()))
+      (widths == Widths::Usual || widths != tensor.getWidths()))
     return refuse(what + " has element type " +
                   getElementTypeName(tensor.elementType));
   llvm::Expected<Tensor> constant = readTensor(tensor, modelPath, *this);
   if (!constant)
     return fail("cannot read " + what + ": " + toString(constant.takeError()));
+  if (tensor.getPackedBits())
+    packed.push_back(*constant);
   return *constant;
 }
 

@@ -28,6 +28,10 @@ public:
   Tensor input(size_t index) {
     return index < inputs.size() ? inputs[index] : Tensor(*this, nullptr);
   }
+  /// Whether the file has the input as integers of 2 or 4 bits.
+  bool isPacked(size_t index) const {
+    return llvm::is_contained(packed, mlir::Value(inputs[index]));
+  }
   /// Fails unless the inputs that are present have one element type.
   void requireOneType(size_t first = 0);
 
@@ -54,7 +58,7 @@ public:
 
   /// `what` names the tensor in messages.
   Tensor read(StoredTensor tensor, const llvm::Twine &what,
-              bool takesDoubles = false);
+              Widths widths = Widths::Usual);
 
   /// Fails for a node that is valid, but not supported.
   Tensor refuse(const llvm::Twine &reason);
@@ -75,6 +79,7 @@ private:
   const Operator &row;
   llvm::StringRef modelPath;
   std::optional<std::string> refusal;
+  llvm::SmallVector<mlir::Value, 2> packed;
 };
 
 /// `first`, `first + 1`, … up to just before `end`.

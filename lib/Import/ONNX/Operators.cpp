@@ -21,9 +21,10 @@ static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
   static const auto table = [] {
     std::map<StringRef, SmallVector<const Operator *>> rows;
     for (ArrayRef<Operator> family :
-         {getContractionOperators(), getElementwiseOperators(),
-          getNormalizationOperators(), getQuantizationOperators(),
-          getReductionOperators(), getResizeOperators(), getShapeOperators()})
+         {getBlockOperators(), getContractionOperators(),
+          getElementwiseOperators(), getNormalizationOperators(),
+          getQuantizationOperators(), getReductionOperators(),
+          getResizeOperators(), getShapeOperators()})
       for (const Operator &row : family)
         rows[row.name].push_back(&row);
     return rows;
@@ -33,8 +34,11 @@ static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
 
 SmallVector<Operator::Input> Operator::getInputs() const {
   return llvm::map_to_vector(splitWords(inputs), [](StringRef word) {
-    return Input{word.rtrim("!?*~"), word.contains('?'), word.contains('!'),
-                 word.contains('*'), word.contains('~')};
+    return Input{word.rtrim("!?*~^"), word.contains('?'), word.contains('!'),
+                 word.contains('*'),
+                 word.contains('~')   ? Widths::Doubles
+                 : word.contains('^') ? Widths::Packed
+                                      : Widths::Usual};
   });
 }
 

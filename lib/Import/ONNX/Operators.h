@@ -21,7 +21,8 @@ struct Operator {
   /// An input, as a word of `inputs` describes it.
   struct Input {
     llvm::StringRef name;
-    bool isOptional, isConstant, isRepeated, takesDoubles;
+    bool isOptional, isConstant, isRepeated;
+    Widths widths;
   };
 
   llvm::SmallVector<Input> getInputs() const;
@@ -34,7 +35,8 @@ struct Operator {
   unsigned types;
   /// Their names, in order. A name may end in `!` if the value must be known at
   /// compile time, then in `?` if it is optional or `*` if it repeats. With `~`
-  /// it may be a constant of doubles, which is rounded to `f32`.
+  /// it may be a constant of doubles, which is rounded to `f32`. With `^` it
+  /// may be one of 2- or 4-bit integers, which get a byte each.
   llvm::StringRef inputs;
   /// The names of those that are understood. `mode=a|b` also limits the values.
   llvm::StringRef attributes;
@@ -44,6 +46,7 @@ struct Operator {
   int64_t since = 1;
 };
 
+llvm::ArrayRef<Operator> getBlockOperators();
 llvm::ArrayRef<Operator> getContractionOperators();
 llvm::ArrayRef<Operator> getElementwiseOperators();
 llvm::ArrayRef<Operator> getNormalizationOperators();

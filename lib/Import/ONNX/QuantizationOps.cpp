@@ -99,6 +99,11 @@ public:
                                  x);
   }
 
+  bool hasBlocks() const { return blockSize != 0; }
+  Tensor dequantizeBlocks(Tensor x) const {
+    return lw::dequantizeBlocks(x, scale, zeroPoint, axis, blockSize);
+  }
+
   /// These broadcast against the first input.
   Tensor getScale() const { return spread(scale); }
   Tensor getZeroPoint() const {
@@ -151,6 +156,8 @@ Tensor dequantizeLinear(NodeBuilder &n) {
   if (parameters.fitInType())
     return n.make<lw::DequantizeOp>(result,
                                     x.bitcast(parameters.getType(x.element())));
+  if (parameters.hasBlocks())
+    return parameters.dequantizeBlocks(x).cast(result);
   Tensor centered = n.make<lw::SubOp>(
       n.getI32Type(), x, parameters.getZeroPoint(), lw::Overflow::Wrap);
   return (centered.cast(n.getF32Type()) *
@@ -175,8 +182,9 @@ Tensor dynamicQuantizeLinear(NodeBuilder &n) {
 }
 
 constexpr Operator kOperators[] = {
-    {"DequantizeLinear", dequantizeLinear, Int, "x x_scale x_zero_point?",
-     "axis block_size output_dtype", "per tensor, axis or block"},
+    {"DequantizeLinear", dequantizeLinear, Int, "x^ x_scale x_zero_point?^",
+     "axis block_size output_dtype",
+     "per tensor, axis or block; constants may have 2 or 4 bits"},
     {"DynamicQuantizeLinear", dynamicQuantizeLinear, F32, "x"},
     // `saturate` concerns 8-bit floats alone.
     {"QuantizeLinear", quantizeLinear, kNumber, "x y_scale y_zero_point?",

@@ -69,6 +69,15 @@ bool StoredTensor::holdsDoubles() const {
   return elementType == TensorProto::DOUBLE;
 }
 
+/// Debian's ONNX is older than these element types.
+enum : int64_t { kUInt4 = 21, kInt4 = 22, kUInt2 = 25, kInt2 = 26 };
+
+unsigned StoredTensor::getPackedBits() const {
+  if (elementType == kUInt4 || elementType == kInt4)
+    return 4;
+  return elementType == kUInt2 || elementType == kInt2 ? 2 : 0;
+}
+
 /// Hugging Face's cache keeps all the files of a model in a folder `blobs`, and
 /// links to them under their own names.
 static bool sharesBlobFolder(StringRef modelPath, StringRef realFile) {
@@ -210,9 +219,14 @@ Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
   if (!lw::isWithinLimits(shape))
     return createStringError("its shape is negative or too large");
   Type element = getElementType(stored.elementType, *builder.getContext());
+  unsigned bits = stored.getPackedBits();
+  bool isSigned = stored.elementType == kInt4 || stored.elementType == kInt2;
+  if (bits)
+    element = isSigned ? builder.getI8Type() : builder.getIntegerType(8, false);
   size_t width =
       stored.holdsDoubles() ? sizeof(double) : lw::getElementBytes(element);
-  size_t size = width * ShapedType::getNumElements(shape);
+  int64_t count = ShapedType::getNumElements(shape);
+  size_t size = bits ? llvm::divideCeil(count * bits, 8) : width * count;
 
   auto decode = [&](StringRef bytes) -> Expected<lw::Tensor> {
     if (bytes.size() != size)
@@ -223,6 +237,9 @@ Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
       llvm::copy(bytes, reinterpret_cast<char *>(values.data()));
       return builder.numbers(shape, builder.getF32Type(), values);
     }
+    if (bits)
+      return builder.constant(shape, element,
+                              lw::unpackIntegers(bytes, count, bits, isSigned));
     if (!lw::isBool(element))
       return builder.constant(shape, element, {bytes.begin(), bytes.end()});
     auto normalize = [](char byte) { return char(byte != 0); };

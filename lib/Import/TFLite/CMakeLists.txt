@@ -11,6 +11,7 @@ add_dependencies(LanewiseGeneratedHeaders GenerateTFLiteSchema)
 
 add_lanewise_library(LanewiseImportTFLite
   ConstantOps.cpp
+  DynamicRange.cpp
   ElementwiseOps.cpp
   Importer.cpp
   LayerOps.cpp

@@ -105,6 +105,8 @@ private:
   std::vector<Value> values;
   /// The results of the nodes that were refused.
   llvm::DenseSet<unsigned> missing;
+  /// The last node that quantizes its data as it runs, or 0.
+  unsigned lastDynamicRange = 0;
 };
 } // namespace
 
@@ -144,6 +146,8 @@ FailureOr<Value> Importer::getValue(unsigned tensor) {
     return builder.getInsertionBlock()->addArgument(*type, loc);
   }
   FailureOr<Value> constant = file.createConstant(tensor, builder, tables, loc);
+  if (succeeded(constant) && file.hasBlocks(tensor))
+    constant = file.dequantizeBlocks(tensor, *constant, builder, tables, loc);
   if (succeeded(constant))
     values[tensor] = *constant;
   return constant;
@@ -260,6 +264,8 @@ LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
                     op.options_type() == rule.options;
   Node n(builder, outputs, hasOptions ? op.options() : nullptr, options, tables,
          folding);
+  n.isDynamicRange = file.isDynamicRange(index);
+  n.precedesQuantizing = index < lastDynamicRange;
   if (failed(readInputs(index, rule, n)))
     return failure();
   SmallVector<Tensor> results =
@@ -280,6 +286,9 @@ LogicalResult Importer::addNode(unsigned index, const Rule &rule) {
 }
 
 LogicalResult Importer::addNodes() {
+  for (unsigned index : cut.nodes)
+    if (file.isDynamicRange(index))
+      lastDynamicRange = index;
   UnsupportedOps unsupported;
   for (unsigned index : cut.nodes) {
     schema::Opcode opcode = file.getOpcode(index);

@@ -1,6 +1,6 @@
 //===- LayerOps.cpp - Rules for TFLite's pools and products ---------------===//
 
-#include "Node.h"
+#include "DynamicRange.h"
 
 using namespace mlir;
 
@@ -68,16 +68,8 @@ static Tensor convertPool(Node &n) {
 // Products
 //===----------------------------------------------------------------------===//
 
-/// Dynamic-range weights become floats. LiteRT quantizes the other operand
-/// instead, as it runs, so the results are close but not the same.
 static Tensor getWeights(Node &n) {
-  if (!lw::isFloat(n.resultElement()) ||
-      getTypeFamily(n.inputs[1].element()) != QInt8)
-    return n.inputs[1];
-  if (!n.importOptions.fast)
-    return n.fail("dynamic-range weights cannot match LiteRT exactly; allow "
-                  "them with --numerics fast");
-  return n.dequantize(1);
+  return n.isDynamicRange ? getDynamicWeights(n) : n.inputs[1];
 }
 
 /// LiteRT looks only at how many elements a bias has. Null if there is none.
@@ -110,6 +102,8 @@ struct Convolution {
   /// `[O, height, width, I/groups]`.
   Tensor weights;
   schema::ElementType biasType;
+  /// Whether it is a CONV_2D, and neither depthwise nor transposed.
+  bool isPlain = false;
 };
 } // namespace
 
@@ -119,12 +113,27 @@ static Tensor makeConvolution(Node &n, const Convolution &conv,
   Tensor bias = getBias(n);
   int64_t groups =
       conv.input.dim(-1) / std::max<int64_t>(conv.weights.dim(-1), 1);
-  return n.makeResult<Op>(
-      conv.input, conv.weights, bias, n.getUnlessAll(window.strides, 1),
-      n.getUnlessAll(window.dilations, 1), n.getUnlessAll(pads, 0), groups,
-      lw::Layout::ChannelsLast,
-      getScaling(n, sumsWide(n, bias, conv.biasType),
-                 getTypeFamily(n.resultElement()) == QUInt8));
+  auto convolve = [&](Type result, Tensor input, Tensor weights, Value addend) {
+    return n.make<Op>(result, input, weights, addend,
+                      n.getUnlessAll(window.strides, 1),
+                      n.getUnlessAll(window.dilations, 1),
+                      n.getUnlessAll(pads, 0), groups, lw::Layout::ChannelsLast,
+                      getScaling(n, sumsWide(n, bias, conv.biasType),
+                                 getTypeFamily(n.resultElement()) == QUInt8));
+  };
+  if (!n.isDynamicRange)
+    return convolve(n.resultElement(), conv.input, conv.weights, bias);
+  // LiteRT has another kernel for a plain convolution whose scales are all
+  // equal.
+  bool hasZeroPoint =
+      !conv.isPlain || groups > 1 || !llvm::all_equal(n.fileScales[1]);
+  return multiplyDynamically(n, conv.input, conv.weights, bias,
+                             {.firstSharedAxis = 1,
+                              .hasZeroPoint = hasZeroPoint,
+                              .scalesTwice = conv.isPlain && hasZeroPoint},
+                             [&](Type sums, Tensor input, Tensor weights) {
+                               return convolve(sums, input, weights, nullptr);
+                             });
 }
 
 template <typename Table>
@@ -141,7 +150,7 @@ static Tensor convertConv(Node &n) {
   if constexpr (std::is_same_v<Table, schema::DepthwiseOptions>)
     conv.weights = conv.weights.transpose({3, 1, 2, 0});
   else
-    conv.biasType = options.bias_type();
+    conv = {conv.input, conv.weights, options.bias_type(), /*isPlain=*/true};
   return n.activate(makeConvolution<lw::ConvOp>(n, conv, window, pads),
                     options.activation());
 }
@@ -171,6 +180,17 @@ static Tensor convertTransposedConv(Node &n) {
                     options.activation());
 }
 
+/// Each row of `x` gets its own scale.
+static Tensor multiplyRowsDynamically(Node &n, Tensor x, Tensor weights,
+                                      Tensor bias, bool hasZeroPoint,
+                                      bool transposed) {
+  return multiplyDynamically(n, x, weights, bias, {x.rank() - 1, hasZeroPoint},
+                             [&](Type sums, Tensor lhs, Tensor rhs) {
+                               return n.make<lw::MatMulOp>(sums, lhs, rhs,
+                                                           Value(), transposed);
+                             });
+}
+
 static Tensor convertFullyConnected(Node &n) {
   const auto &options = n.getOptions<schema::FullyConnectedOptions>();
   if (options.weights_format() != 0)
@@ -188,10 +208,14 @@ static Tensor convertFullyConnected(Node &n) {
   if (lw::isQuantized(n.resultElement()) && !wideWeights &&
       n.importOptions.match == MatchedRuntime::LiteRT2)
     scaling = lw::Scaling::Float64;
-  Tensor result =
-      n.activate(n.makeResult<lw::MatMulOp>(matrix, weights, bias,
-                                            /*transpose_rhs=*/true, scaling),
-                 options.activation());
+  Tensor result = n.activate(
+      n.isDynamicRange
+          ? multiplyRowsDynamically(n, matrix, weights, bias,
+                                    options.asymmetric_inputs(),
+                                    /*transposed=*/true)
+          : n.makeResult<lw::MatMulOp>(matrix, weights, bias,
+                                       /*transpose_rhs=*/true, scaling),
+      options.activation());
   if (!options.keep_rank() || x.rank() == 0)
     return result;
   Shape shape = x.shape();
@@ -204,6 +228,10 @@ static Tensor convertBatchMatMul(Node &n) {
   Tensor lhs = n.inputs[0], rhs = getWeights(n);
   if (options.transpose_lhs() && lhs.rank() >= 2)
     lhs = lhs.moveAxis(lhs.rank() - 1, lhs.rank() - 2);
+  if (n.isDynamicRange)
+    return multiplyRowsDynamically(n, lhs, rhs, {n, nullptr},
+                                   options.asymmetric_inputs(),
+                                   options.transpose_rhs());
   return n.makeResult<lw::MatMulOp>(
       lhs, rhs, Value(), options.transpose_rhs(),
       getScaling(n, sumsWide(n, nullptr, {}), /*wasInF32=*/true));
@@ -214,8 +242,7 @@ std::vector<Rule> getLayerRules() {
   using enum Role;
   using Options = schema::Options;
   constexpr unsigned real = Float | Quantized;
-  constexpr StringLiteral weights =
-      "dynamic-range weights need `--numerics fast`";
+  constexpr StringLiteral weights = "also dynamic-range and 4-bit weights";
   // clang-format off
   return {
     {AVERAGE_POOL_2D, convertPool<lw::PoolKind::Average>, real, {Stored}, Options::Pool},
@@ -229,7 +256,7 @@ std::vector<Rule> getLayerRules() {
     {TRANSPOSE_CONV, convertTransposedConv, real, {Shape, Data, Data, Other},
      Options::TransposedConv, weights, Last::Optional},
     {FULLY_CONNECTED, convertFullyConnected, real, {Data, Data, Other}, Options::FullyConnected,
-     "`--match` decides the rounding; dynamic-range weights need `--numerics fast`", Last::Optional},
+     "`--match` decides the rounding; also dynamic-range and 4-bit weights, by channel or block", Last::Optional},
     {BATCH_MATMUL, convertBatchMatMul, Numeric, {Data, Data}, Options::MatMul, weights},
   };
   // clang-format on

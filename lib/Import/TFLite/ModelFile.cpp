@@ -259,6 +259,19 @@ LogicalResult ModelFile::readNodes(Location loc) {
   return success();
 }
 
+bool ModelFile::isDynamicRange(unsigned node) const {
+  using enum schema::Opcode;
+  const SourceGraph::Node &wired = graph.nodes[node];
+  auto isFloat = [&](unsigned tensor) {
+    return getTensor(tensor).type() == schema::ElementType::FLOAT32;
+  };
+  return llvm::is_contained({CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV,
+                             FULLY_CONNECTED, BATCH_MATMUL},
+                            getOpcode(node)) &&
+         wired.inputs.size() > 1 && !wired.outputs.empty() &&
+         isFloat(wired.outputs[0]) && !isFloat(wired.inputs[1]);
+}
+
 const schema::Tensor &ModelFile::getTensor(unsigned tensor) const {
   return *subgraph->tensors()->Get(tensor);
 }

@@ -63,6 +63,16 @@ public:
                                               mlir::OpBuilder &builder,
                                               ConstantBudget &budget,
                                               mlir::Location loc) const;
+  /// Whether each block along the last axis has its own scale.
+  bool hasBlocks(unsigned tensor) const;
+  /// The real values of such a tensor, from its constant.
+  mlir::FailureOr<mlir::Value> dequantizeBlocks(unsigned tensor,
+                                                mlir::Value stored,
+                                                mlir::OpBuilder &builder,
+                                                ConstantBudget &budget,
+                                                mlir::Location loc) const;
+  /// Whether the node is a layer with float data and quantized weights.
+  bool isDynamicRange(unsigned node) const;
 
 private:
   explicit ModelFile(llvm::StringRef bytes) : bytes(bytes) {}

@@ -3,6 +3,7 @@
 #include "Node.h"
 
 #include "lanewise/Dialect/LW/Attributes.h"
+#include "lanewise/Dialect/LW/Constants.h"
 
 using namespace mlir;
 
@@ -24,6 +25,11 @@ Value Node::finishOp(Value result) {
       importOptions.match == MatchedRuntime::LiteRT2 &&
       lw::isQuantized(result.getType()))
     op->setAttr(lw::f64RatioAttrName, getUnitAttr());
+  // Quantizing at run time turns a last bit into a whole step.
+  if (precedesQuantizing && isa<lw::ConvOp, lw::MatMulOp>(op) &&
+      lw::isFloat(result.getType()) &&
+      lw::ConstantBytes::get(op->getOperand(1)))
+    op->setAttr(lw::orderedAttrName, getUnitAttr());
   return folding.fold(*this, result);
 }
 

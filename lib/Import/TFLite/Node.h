@@ -79,6 +79,11 @@ public:
   ConstantBudget &tables;
   /// Null for an optional input that is left out.
   llvm::SmallVector<Tensor> inputs;
+  /// Whether the op has float data and quantized weights. Weights in blocks are
+  /// given to it as floats.
+  bool isDynamicRange = false;
+  /// Whether such an op comes later.
+  bool precedesQuantizing = false;
   /// For each input, the scales that the file gives it.
   llvm::SmallVector<llvm::SmallVector<float, 1>> fileScales;
 

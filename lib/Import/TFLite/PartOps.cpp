@@ -1,6 +1,6 @@
 //===- PartOps.cpp - Rules for TFLite's ops that join or take parts -------===//
 
-#include "Node.h"
+#include "DynamicRange.h"
 
 using namespace mlir;
 
@@ -203,7 +203,19 @@ static Tensor convertGatherNd(Node &n) {
 }
 
 static Tensor convertEmbeddingLookup(Node &n) {
-  return n.inputs[1].apply<lw::GatherOp>(n.inputs[0], 0);
+  auto lookUp = [&](Tensor table) {
+    return table.apply<lw::GatherOp>(n.inputs[0], 0);
+  };
+  if (!lw::isFloat(n.resultElement()))
+    return lookUp(n.relabel(n.inputs[1], n.resultElement()));
+  if (lw::isFloat(n.inputs[1].element()))
+    return lookUp(n.inputs[1]).cast(n.resultElement());
+  Tensor rows = lookUp(getDynamicWeights(n)).cast(n.getF32Type());
+  Tensor scales = getDynamicScales(n).alongAxis(0, n.inputs[1].rank());
+  if (scales.size() > 1 && lw::getQuantizedAxis(n.inputs[1].element()) != 0U)
+    return n.fail("its table needs one scale, or one for each row");
+  return (rows * (scales.size() > 1 ? lookUp(scales) : scales))
+      .cast(n.resultElement());
 }
 
 std::vector<Rule> getPartRules() {
@@ -224,7 +236,8 @@ std::vector<Rule> getPartRules() {
     {REVERSE_V2, convertReverse, AnyType, {Stored, Shape}},
     {GATHER, convertGather, AnyType, {Stored, Other}, Options::Gather, clamped},
     {GATHER_ND, convertGatherNd, AnyType, {Stored, Other}, {}, clamped},
-    {EMBEDDING_LOOKUP, convertEmbeddingLookup, Numeric, {Other, Stored}, {}, clamped},
+    {EMBEDDING_LOOKUP, convertEmbeddingLookup, Numeric, {Other, Data}, {},
+     "indices outside the axis are clamped; a quantized table may give floats"},
   };
   // clang-format on
 }

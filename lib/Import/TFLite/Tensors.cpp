@@ -31,6 +31,12 @@ InFlightDiagnostic ModelFile::emitTensorError(unsigned tensor,
                         << ": ";
 }
 
+/// 2 or 4 if several integers share a byte, and else 0. They get a byte each.
+static unsigned getPackedBits(schema::ElementType type) {
+  using enum schema::ElementType;
+  return type == INT2 ? 2 : type == INT4 || type == UINT4 ? 4 : 0;
+}
+
 /// Null if there is none.
 static Type getPlainType(schema::ElementType type, Builder builder) {
   switch (type) {
@@ -40,8 +46,11 @@ static Type getPlainType(schema::ElementType type, Builder builder) {
     return builder.getF16Type();
   case schema::ElementType::BOOL:
     return builder.getI1Type();
+  case schema::ElementType::INT2:
+  case schema::ElementType::INT4:
   case schema::ElementType::INT8:
     return builder.getI8Type();
+  case schema::ElementType::UINT4:
   case schema::ElementType::UINT8:
     return builder.getIntegerType(8, /*isSigned=*/false);
   case schema::ElementType::INT16:
@@ -113,16 +122,20 @@ FailureOr<Type> ModelFile::getElementType(unsigned tensor, Location loc) const {
     return emitTensorError(tensor, loc)
            << "it is a variable, and a compiled model keeps no state";
   Type type = getPlainType(source.type(), Builder(loc.getContext()));
-  if (!type) {
+  if (!type || (getPackedBits(source.type()) && contents[tensor].empty())) {
     StringRef name = schema::EnumNameElementType(source.type());
     return emitTensorError(tensor, loc)
            << "elements of type " << (name.empty() ? "unknown" : name)
-           << " are not supported";
+           << (type ? " are supported only in constants"
+                    : " are not supported");
   }
   const schema::Quantization *parameters = source.quantization();
-  if (parameters && parameters->scheme() != 0)
+  if (hasBlocks(tensor) && !contents[tensor].empty())
+    return type;
+  if (parameters && parameters->scheme_type() != schema::Scheme::NONE)
     return emitTensorError(tensor, loc)
-           << "custom and blockwise quantization are not supported";
+           << "its scheme of quantization is not supported; only constants may "
+              "have blocks";
   auto integer = dyn_cast<IntegerType>(type);
   if (integer && parameters &&
       flatbuffers::VectorLength(parameters->scales()) &&
@@ -165,7 +178,9 @@ FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
     return emitTensorError(tensor, loc)
            << "constants in other files are not supported";
   StringRef data = contents[tensor];
-  int64_t size = lw::getByteSize(*type);
+  unsigned bits = getPackedBits(getTensor(tensor).type());
+  int64_t size = bits ? llvm::divideCeilSigned(type->getNumElements() * bits, 8)
+                      : lw::getByteSize(*type);
   // Some writers pad buffers.
   if (std::ssize(data) < size)
     return emitTensorError(tensor, loc)
@@ -174,9 +189,46 @@ FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
   // Any number of tensors may share a buffer.
   if (!budget.spend(type->getNumElements()))
     return emitTensorError(tensor, loc) << kTooManyConstants;
+  if (bits)
+    return lw::createConstant(builder, loc, *type,
+                              lw::unpackIntegers(data, type->getNumElements(),
+                                                 bits, !lw::isUnsigned(*type)));
   return lw::createConstant(
       builder, loc, *type,
       llvm::arrayRefFromStringRef<char>(data.take_front(size)));
+}
+
+bool ModelFile::hasBlocks(unsigned tensor) const {
+  const schema::Quantization *parameters = getTensor(tensor).quantization();
+  return parameters && parameters->scheme_as_Blockwise();
+}
+
+FailureOr<Value> ModelFile::dequantizeBlocks(unsigned tensor, Value stored,
+                                             OpBuilder &builder,
+                                             ConstantBudget &budget,
+                                             Location loc) const {
+  const schema::Blockwise &blocks =
+      *getTensor(tensor).quantization()->scheme_as_Blockwise();
+  lw::GraphBuilder graph(builder, loc);
+  lw::Tensor x(graph, stored);
+  if (blocks.scales() < 0 || blocks.scales() >= std::ssize(contents) ||
+      blocks.block_size() < 1 || x.rank() == 0 ||
+      flatbuffers::VectorLength(blocks.block_shape()))
+    return emitTensorError(tensor, loc)
+           << "its blocks need scales, and a size along the last axis";
+  FailureOr<Value> scales =
+      createConstant(blocks.scales(), builder, budget, loc);
+  if (failed(scales))
+    return failure();
+  lw::Shape shape = x.shape();
+  shape.back() = llvm::divideCeilSigned(shape.back(), blocks.block_size());
+  // LiteRT takes no zero points.
+  Value real =
+      lw::dequantizeBlocks(x, lw::Tensor(graph, *scales).reshape(shape),
+                           {graph, nullptr}, x.rank() - 1, blocks.block_size());
+  if (graph.hasFailed())
+    return failure();
+  return real;
 }
 
 } // namespace lanewise::tflite

@@ -42,7 +42,7 @@ func.func private @f() attributes {lwk.machine = #lwk.machine<neon = no>}
 
 // -----
 
-// expected-error @+1 {{dot_product and half_float need neon}}
+// expected-error @+1 {{dot_product, half_float and int8_matrix need neon}}
 func.func private @f() attributes {lwk.machine = #lwk.machine<neon = false, dot_product = true>}
 
 // -----

@@ -123,7 +123,8 @@ void substituteDims(mlir::Operation *root,
                     llvm::ArrayRef<mlir::AffineExpr> replacements,
                     unsigned numDims);
 
-/// Makes `dim` two dimensions, the second of extent `inner`, which divides it.
+/// Makes `dim`, of the nest or of its reduction, two dimensions. The second has
+/// the extent `inner`, which divides it.
 void splitDim(lwk::NestOp nest, unsigned dim, int64_t inner);
 
 /// Makes `access` index `buffer`, another shape of the same elements, which may

@@ -13,19 +13,21 @@ namespace lanewise::lwk {
 class ConstantReader {
 public:
   explicit ConstantReader(LoadOp load)
-      : bytes(
-            getRootBuffer(load.getBuffer()).getDefiningOp<DataOp>().getBytes()),
+      : bytes(getRootBuffer(load.getBuffer())
+                  .getDefiningOp<DataOp>()
+                  .getStoredBytes()),
         width(load.getType().getIntOrFloatBitWidth() / 8) {}
 
   /// The bits of the element at a flat index, sign-extended.
   int64_t read(int64_t index) const {
     uint64_t bits = 0;
-    std::memcpy(&bits, &bytes.at(index * width), width);
+    bool isSplat = std::ssize(bytes) == width;
+    std::memcpy(&bits, &bytes[isSplat ? 0 : index * width], width);
     return llvm::SignExtend64(bits, 8 * width);
   }
 
 private:
-  std::vector<char> bytes;
+  llvm::ArrayRef<char> bytes;
   int64_t width;
 };
 

@@ -93,6 +93,7 @@ def Kernel_MachineAttr : Kernel_Attr<"Machine", "machine"> {
                         Kernel_Flag<"false">:$in_order,
                         Kernel_Flag<"false">:$dot_product,
                         Kernel_Flag<"false">:$half_float,
+                        Kernel_Flag<"false">:$int8_matrix,
                         Kernel_Flag<"false">:$host_fma,
                         OptionalParameter<"::lanewise::lwk::IssueAttr">:$issue,
                         OptionalParameter<"::lanewise::lwk::MemoryAttr">:$memory);

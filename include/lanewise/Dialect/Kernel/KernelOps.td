@@ -146,13 +146,17 @@ def Kernel_StoreOp : Kernel_Op<"store", [
 }
 
 def Kernel_WordOp : Kernel_Op<"word", [Pure]> {
-  let summary = "Four bytes as an i32, the first in its low bits";
+  let summary = "Four or eight bytes as one integer, the first in its low bits";
   let description = [{
     Loaded bytes that lie together become one load, and others are interleaved.
   }];
-  let arguments = (ins I8:$first, I8:$second, I8:$third, I8:$fourth);
-  let results = (outs I32:$result);
-  let assemblyFormat = "operands attr-dict";
+  let arguments = (ins Variadic<I8>:$bytes);
+  let results = (outs AnyTypeOf<[I32, I64]>:$result);
+  let assemblyFormat = "$bytes attr-dict `:` type($result)";
+  let extraClassDeclaration = [{
+    ::mlir::Value getFirst() { return getBytes().front(); }
+  }];
+  let hasVerifier = 1;
 }
 
 def Kernel_IndexOp : Kernel_Op<"index", [NoMemoryEffect]> {
@@ -180,6 +184,8 @@ def Kernel_DataOp : Kernel_Op<"data", [Pure]> {
   let extraClassDeclaration = [{
     /// The contents as they lie in memory.
     ::std::vector<char> getBytes();
+    /// The same without a copy. A splat has only one element.
+    ::llvm::ArrayRef<char> getStoredBytes();
   }];
 }
 

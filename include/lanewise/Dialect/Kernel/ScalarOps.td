@@ -20,6 +20,14 @@ def Kernel_Ties : I32EnumAttr<"Ties", "where a half rounds to", [
   let cppNamespace = "::lanewise::lwk";
 }
 
+def Kernel_ByteSigns : I32EnumAttr<"ByteSigns", "how a product reads its bytes", [
+    I32EnumAttrCase<"Signed", 0, "signed">,
+    I32EnumAttrCase<"Unsigned", 1, "unsigned">,
+    // Those of `lhs` are signed, and those of `rhs` are not.
+    I32EnumAttrCase<"Mixed", 2, "mixed">]> {
+  let cppNamespace = "::lanewise::lwk";
+}
+
 class Kernel_Lanes<list<Type> elements> : TypeOrValueSemanticsContainer<
     AnyTypeOf<elements>, !interleave(!foreach(t, elements, t.summary), " or ")>;
 def Kernel_Integers : Kernel_Lanes<[I8, I16, I32, I64]>;
@@ -161,13 +169,52 @@ def Kernel_AbsDiffOp : Kernel_SignedOrUnsignedOp<"abs_diff", [Commutative]> {
 }
 
 def Kernel_Dot4Op : Kernel_UniformOp<"dot4"> {
-  let summary = "Adds the products of four pairs of signed bytes (sdot)";
+  let summary = "Adds the products of four pairs of bytes (sdot, udot, usdot)";
   let description = [{
     `lhs` and `rhs` each hold four bytes. The sum wraps.
   }];
   let arguments = (ins Kernel_Lanes<[I32]>:$accumulator, Kernel_Integers:$lhs,
-                       Kernel_Integers:$rhs);
-  let assemblyFormat = "$accumulator `,` $lhs `,` $rhs attr-dict `:` type($result)";
+                       Kernel_Integers:$rhs,
+                       DefaultValuedAttr<Kernel_ByteSigns, "ByteSigns::Signed">:$signs);
+  let assemblyFormat = [{
+    ($signs^)? $accumulator `,` $lhs `,` $rhs attr-dict `:` type($result)
+  }];
+}
+
+def Kernel_Dot8Op : Kernel_ScalarOp<"dot8", [
+    AllTypesMatch<["accumulator", "result"]>, AllTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "Adds the products of eight pairs of bytes";
+  let description = [{
+    The vectorizer joins those of two rows into an `lwk.matrix_dot`.
+  }];
+  let arguments = (ins Kernel_Lanes<[I32]>:$accumulator, Kernel_Lanes<[I64]>:$lhs,
+                       Kernel_Lanes<[I64]>:$rhs,
+                       DefaultValuedAttr<Kernel_ByteSigns, "ByteSigns::Signed">:$signs);
+  let results = (outs Kernel_Lanes<[I32]>:$result);
+  let assemblyFormat = [{
+    ($signs^)? $accumulator `,` $lhs `,` $rhs attr-dict `:` type($lhs) `to` type($result)
+  }];
+  let hasFolder = 0;
+}
+
+def Kernel_MatrixDotOp : Kernel_Op<"matrix_dot", [
+    Pure, AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "Each `lwk.dot8` of two rows with some columns (smmla, ummla, usmmla)";
+  let description = [{
+    `lhs` has a lane for each column, and `rhs` one for each row. Every four
+    lanes of the result are two columns of the first row, and then the same two
+    of the second.
+  }];
+  let arguments = (ins VectorOfRankAndType<[1], [I32]>:$accumulator,
+                       VectorOfRankAndType<[1], [I64]>:$lhs,
+                       VectorOfLengthAndType<[2], [I64]>:$rhs,
+                       DefaultValuedAttr<Kernel_ByteSigns, "ByteSigns::Signed">:$signs);
+  let results = (outs VectorOfRankAndType<[1], [I32]>:$result);
+  let assemblyFormat = [{
+    ($signs^)? $accumulator `,` $lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)
+    `to` type($result)
+  }];
+  let hasVerifier = 1;
 }
 
 #endif // LANEWISE_DIALECT_KERNEL_SCALAROPS_TD

@@ -96,9 +96,13 @@ inline int64_t absDiff(int64_t a, int64_t b, unsigned width, bool isUnsigned) {
   return wrap(less ? -difference : difference, width);
 }
 
-inline int64_t dot4(int64_t sum, int64_t a, int64_t b) {
+inline int64_t dot4(int64_t sum, int64_t a, int64_t b, bool aIsUnsigned = false,
+                    bool bIsUnsigned = false) {
+  auto getByte = [](int64_t bits, bool isUnsigned) {
+    return isUnsigned ? bits & 0xFF : wrap(bits, 8);
+  };
   for (unsigned shift = 0; shift < 32; shift += 8)
-    sum += wrap(a >> shift, 8) * wrap(b >> shift, 8);
+    sum += getByte(a >> shift, aIsUnsigned) * getByte(b >> shift, bIsUnsigned);
   return wrap(sum, 32);
 }
 

@@ -11,6 +11,10 @@ namespace lanewise::lw {
 /// taken in f64 instead of f32, as LiteRT 2 does.
 inline constexpr llvm::StringLiteral f64RatioAttrName = "lw.f64_ratio";
 
+/// On a float `conv` or `matmul`: each product is rounded, and they are added
+/// in row-major order, as LiteRT's reference kernels do.
+inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
+
 } // namespace lanewise::lw
 
 #endif // LANEWISE_DIALECT_LW_ATTRIBUTES_H

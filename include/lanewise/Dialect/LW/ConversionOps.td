@@ -92,6 +92,20 @@ def LW_RescaleOp : LW_ConversionOp<"rescale",
   }];
 }
 
+def LW_ZeroPointOp : LW_PointwiseOp<"zero_point"> {
+  let summary = "The zero point that fits a range of floats into `i8`";
+  let description = [{
+    This is how LiteRT chooses one when it quantizes data as it runs. With
+    `s = f64(f32(high − low)/255)`, `a = f64(low/s)` and `b = f64(high/s)`, the result is
+    `sat(rnd(−128 − a))` if `128 + |a| < 127 + |b|`, and else `sat(rnd(127 − b))`.
+    NaN gives 0, as an empty range at zero does.
+
+    - (C1) The operands are `f32`, and the result is `i8`.
+  }];
+  let arguments = (ins LW_Tensor:$low, LW_Tensor:$high);
+  let assemblyFormat = LW_Syntax<"$low `,` $high">.text;
+}
+
 def LW_TableOp : LW_Op<"table"> {
   let exactFloats = 1;
   let summary = "Looks values up in a table";

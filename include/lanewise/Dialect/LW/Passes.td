@@ -24,4 +24,26 @@ def ChannelsLastPass : Pass<"lw-channels-last"> {
   let dependentDialects = ["::lanewise::lw::LWDialect"];
 }
 
+def WinogradPass : Pass<"lw-winograd"> {
+  let summary = "Computes 3x3 convolutions with fewer multiplications";
+  let description = [{
+    Only with fast numerics, and only where the estimate says that it pays.
+  }];
+  let dependentDialects = ["::lanewise::lw::LWDialect"];
+}
+
+def LowerPrecisionPass : Pass<"lw-lower-precision"> {
+  let summary = "Turns f32 ops into f16 ones, under `--precision f16`";
+  let description = [{
+    Arguments and results keep their types. Values that are likely to leave the
+    range of f16 stay in f32 until they reach a convolution or a matrix product.
+  }];
+  let dependentDialects = ["::lanewise::lw::LWDialect"];
+}
+
+def TieWeightsPass : Pass<"lw-tie-weights"> {
+  let summary = "Keeps one of the large constants that are equal, or each other's transpose";
+  let dependentDialects = ["::lanewise::lw::LWDialect"];
+}
+
 #endif // LANEWISE_DIALECT_LW_PASSES_TD

@@ -14,6 +14,17 @@ inline bool isConstant(mlir::Value value) {
   return mlir::matchPattern(value, mlir::m_Constant());
 }
 
+/// Whether a few ops compute `value` from constants, as they do weights that
+/// are stored quantized.
+inline bool comesFromConstants(mlir::Value value, int depth = 6) {
+  auto op = value.getDefiningOp<GraphOp>();
+  return isConstant(value) ||
+         (op && depth > 0 &&
+          llvm::all_of(op->getOperands(), [&](mlir::Value operand) {
+            return comesFromConstants(operand, depth - 1);
+          }));
+}
+
 inline llvm::SmallVector<mlir::Operation *>
 collectGraphOps(mlir::Operation *root) {
   llvm::SmallVector<mlir::Operation *> ops;

@@ -1,6 +1,7 @@
 //===- Simplify.cpp - Folds constants, and absorbs ops into others --------===//
 
 #include "GraphRewriting.h"
+#include "QuantizedWeights.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Passes.h"
@@ -239,6 +240,7 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     patterns.add(transposeAsReshape);
     patterns.add(gatherAsSlice);
     patterns.add(absorbPad);
+    addQuantizedWeightPatterns(patterns);
     patterns.add<FoldIntoLayer<AddOp>, FoldIntoLayer<SubOp>,
                  FoldIntoLayer<MulOp>, FoldIntoLayer<DivOp>>(&getContext(),
                                                              fast);

@@ -1,0 +1,275 @@
+//===- PackContractions.cpp - Laying weights out for the multiplier -------===//
+//
+//   lwk.nest [M, N] { lwk.reduce add over [K] { x[m, k] * w[n, k] } }
+//
+// gets its weights in panels of 16 columns, each of which a tile reads in one
+// run:
+//
+//   lwk.nest [M, N / 16, 16] { lwk.reduce add over [K] { x[m, k] * p[i, k, j] }
+//   }
+//
+// If `w` is a constant, so is `p`. Otherwise a nest before this one fills it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ByteProducts.h"
+#include "ConstantTables.h"
+#include "Nibbles.h"
+#include "SideNests.h"
+#include "lanewise/Codegen/Machine.h"
+#include "lanewise/Codegen/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_PACKCONTRACTIONSPASS
+#include "lanewise/Codegen/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+
+using When = WeightLayout::When;
+
+static constexpr int64_t panelChannels = 16;
+/// Weights of so many bytes leave the first cache, so their order matters.
+static constexpr double largeBytes = 32 << 10;
+/// Constants are unpacked into the workspace only up to so many elements.
+static constexpr double maxUnpackedElements = 4 << 20;
+
+static double countBytes(lwk::LoadOp load) {
+  return double(Access(load).getType().getNumElements() *
+                Access(load).getElementBytes());
+}
+
+/// How many different weights the contraction has.
+static double countWeights(const Contraction &contraction) {
+  SmallVector<int64_t> domain =
+      lwk::getDomain(&lwk::ReduceOp(contraction.reduce).getBody()->back());
+  double count = 1;
+  for (unsigned dim : contraction.weights.dims.set_bits())
+    count *= double(ShapedType::isDynamic(domain[dim]) ? 1 : domain[dim]);
+  return count;
+}
+
+/// Whether a gather reads the same large constant, as with tied embeddings. A
+/// packed copy would then store it twice.
+static bool isTied(const Factor &weights) {
+  return llvm::any_of(weights.loads, [](lwk::LoadOp load) {
+    return countBytes(load) > largeBytes &&
+           llvm::any_of(BufferUses(Access(load).getRoot()).loads,
+                        [](lwk::LoadOp other) {
+                          return !other->getParentOfType<lwk::ReduceOp>();
+                        });
+  });
+}
+
+/// The dimensions of the nest that the weights vary along. That along which the
+/// result is densest comes last, for the lanes.
+static SmallVector<unsigned> findChannels(const Contraction &contraction) {
+  lwk::NestOp nest = contraction.getNest();
+  auto channels =
+      llvm::filter_to_vector(llvm::seq(nest.getRank()), [&](unsigned dim) {
+        return contraction.weights.dims[dim];
+      });
+  LinearForm stored = getAccesses(nest).back().getOffset();
+  if (!channels.empty())
+    std::iter_swap(llvm::min_element(channels,
+                                     [&](unsigned a, unsigned b) {
+                                       return std::abs(stored.dims[a]) <
+                                              std::abs(stored.dims[b]);
+                                     }),
+                   channels.end() - 1);
+  return channels;
+}
+
+/// Whether lanes can read the weights where they are, from lines that stay in
+/// the first cache.
+static bool liesWell(const Contraction &contraction, unsigned lanes) {
+  constexpr int64_t fewLines = 64;
+  ArrayRef<int64_t> depth = lwk::ReduceOp(contraction.reduce).getExtents();
+  return !isa<IntegerType>(contraction.weights.values.front().getType()) &&
+         contraction.weights.movesBy(lanes, 1) &&
+         (llvm::product_of(depth) <= fewLines ||
+          contraction.getNest().getStaticExtents()[lanes] <= panelChannels);
+}
+
+static WeightLayout chooseLayout(Contraction &contraction) {
+  bool isConstant = contraction.weights.isConstant();
+  if (isConstant && isTied(contraction.weights)) {
+    // The other factor is packed instead, and has the lanes.
+    isConstant = false;
+    if (contraction.reusesWeights())
+      std::swap(contraction.data, contraction.weights);
+  }
+  WeightLayout layout{When::Never, findChannels(contraction)};
+  if (layout.channels.empty())
+    return layout;
+  lwk::ReduceOp reduce = contraction.reduce;
+  ArrayRef<int64_t> extents = contraction.getNest().getStaticExtents();
+  auto isOpen = [&](unsigned dim) {
+    return ShapedType::isDynamic(extents[dim]);
+  };
+  // Weights that repeat, as in a sliding window over them, would grow.
+  bool repeats =
+      !contraction.weights.dims.test(contraction.weights.dims.size() - 1) ||
+      llvm::none_of(contraction.weights.loads, [&](lwk::LoadOp load) {
+        return !Access(load).isFlat() ||
+               double(Access(load).getType().getNumElements()) >=
+                   countWeights(contraction);
+      });
+  if (repeats && llvm::product_of(reduce.getExtents()) > 1)
+    return layout;
+  if (isConstant && llvm::none_of(layout.channels, isOpen))
+    layout.when = When::Compiling;
+  else if (contraction.reusesWeights() &&
+           !liesWell(contraction, layout.channels.back()) &&
+           (!isOrderSensitive(reduce) || reduce->hasAttr(orderedAttrName)))
+    layout.when = When::Running;
+  return layout;
+}
+
+/// Leaves the whole panels to `nest`, and gives a copy that runs the rest.
+static lwk::NestOp splitOffLastPanel(lwk::NestOp nest, unsigned lanes) {
+  OpBuilder builder(nest.getContext());
+  builder.setInsertionPointAfter(nest);
+  auto rest = cast<lwk::NestOp>(builder.clone(*nest));
+  SmallVector<int64_t> extents(nest.getStaticExtents());
+  int64_t all = extents[lanes], whole = all / panelChannels * panelChannels;
+  extents[lanes] = whole;
+  nest.setStaticExtents(extents);
+  extents[lanes] = all - whole;
+  rest.setStaticExtents(extents);
+  SmallVector<AffineExpr> point =
+      getDimExprs(nest.getRank(), nest.getContext());
+  point[lanes] = point[lanes] + whole;
+  substituteDims(rest, point, nest.getRank());
+  return rest;
+}
+
+/// Panels let a tile read its weights in one run. Gives the nest for the
+/// columns that fill no panel, if there is one.
+static lwk::NestOp formPanels(Contraction &contraction, WeightLayout &layout) {
+  lwk::NestOp nest = contraction.getNest(), rest;
+  unsigned lanes = layout.channels.back();
+  int64_t extent = nest.getStaticExtents()[lanes];
+  if (extent <= panelChannels || contraction.data.dims[lanes])
+    return nullptr;
+  if (extent % panelChannels) {
+    auto width =
+        double(Access(contraction.weights.loads.front()).getElementBytes());
+    if (layout.when != When::Compiling ||
+        countWeights(contraction) * width <= largeBytes)
+      return nullptr;
+    rest = splitOffLastPanel(nest, lanes);
+  }
+  splitDim(nest, lanes, panelChannels);
+  for (unsigned &dim : layout.channels)
+    dim += dim > lanes;
+  layout.channels.push_back(lanes + 1);
+  contraction.update();
+  return rest;
+}
+
+static const Tile *findFloatTile(const Contraction &contraction,
+                                 const CodegenOptions &options) {
+  Value term =
+      lwk::ReduceOp(contraction.reduce).getBody()->back().getOperand(0);
+  if (!isFusedProduct(term, options.halfPrecision))
+    return nullptr;
+  return findTiles(term.getType().isF32() ? Tile::Operands::F32
+                                          : Tile::Operands::F16,
+                   contraction.countRows(), options)
+      .front();
+}
+
+static SmallVector<unsigned> getDims(const Contraction &contraction,
+                                     const WeightLayout &layout) {
+  return layout.getDims(contraction.getNest().getRank(),
+                        contraction.weights.dims.size());
+}
+
+static void packElements(Contraction &contraction, const WeightLayout &layout) {
+  for (lwk::LoadOp load : llvm::to_vector(contraction.weights.loads)) {
+    if (load->getParentOp() != contraction.reduce.getOperation())
+      continue;
+    packConstant(load, getDims(contraction, layout));
+    if (AffineMap map = load.getMap();
+        load.getType().isInteger(8) &&
+        map.isFunctionOfDim(map.getNumDims() - 1) &&
+        pairNibblesAlongDepth(load))
+      contraction = *Contraction::match(contraction.reduce);
+  }
+}
+
+/// The values that the multiplies take, before any last extension: they widen
+/// their operands themselves, or nearly as cheaply.
+static Factor getNarrowWeights(const Contraction &contraction) {
+  SmallVector<Value> values;
+  for (Value value : contraction.weights.values) {
+    while (isa_and_present<arith::ExtSIOp, arith::ExtUIOp, arith::ExtFOp>(
+        value.getDefiningOp()))
+      value = value.getDefiningOp()->getOperand(0);
+    if (!Factor(contraction.reduce, value).loads.empty())
+      values.push_back(value);
+  }
+  return {contraction.reduce, values};
+}
+
+/// Whether turning the stored constants into weights takes so long that many
+/// rows should share it.
+static bool needsUnpacking(const Factor &weights) {
+  return llvm::any_of(weights.cone, llvm::IsaPred<lwk::IndexOp, arith::MulFOp>);
+}
+
+/// Gives a further nest to pack, or null.
+static lwk::NestOp pack(Contraction contraction,
+                        const CodegenOptions &options) {
+  lwk::ReduceOp reduce = contraction.reduce;
+  WeightLayout layout = chooseLayout(contraction);
+  if (layout.channels.empty() ||
+      (layout.when == When::Never && contraction.getColumns().empty()))
+    return nullptr;
+  // The new layout depends on the dimensions that fusion split, and so must not
+  // decide the order of a float sum.
+  if (layout.when == When::Compiling && isOrderSensitive(reduce))
+    reduce->setAttr(orderedAttrName, UnitAttr::get(reduce.getContext()));
+  lwk::NestOp rest =
+      layout.when == When::Never ? nullptr : formPanels(contraction, layout);
+
+  const Tile *tile = selectByteProducts(contraction, layout, options);
+  if (!tile)
+    tile = findFloatTile(contraction, options);
+  if (tile)
+    reduce->setAttr(tileAttrName,
+                    StringAttr::get(reduce.getContext(), tile->name));
+  if (layout.when == When::Compiling && (!tile || tile->depth == 1))
+    packElements(contraction, layout);
+
+  if (Factor weights = getNarrowWeights(contraction);
+      !weights.values.empty() &&
+      (layout.when == When::Running ||
+       (layout.when == When::Compiling && needsUnpacking(weights) &&
+        contraction.reusesWeights() &&
+        countWeights(contraction) <= maxUnpackedElements)))
+    computeAhead(reduce, weights, getDims(contraction, layout));
+  simplifyBody(contraction.getNest());
+  return rest;
+}
+
+namespace {
+struct PackContractionsPass
+    : lanewise::impl::PackContractionsPassBase<PackContractionsPass> {
+  void runOnOperation() override {
+    CodegenOptions options = CodegenOptions::lookup(getOperation());
+    for (lwk::NestOp nest : getNests(getOperation())) {
+      if (!isUnconstrained(nest))
+        continue;
+      pairNibblesOfGathers(nest);
+      while (std::optional<Contraction> contraction =
+                 Contraction::match(nest ? getReduction(nest) : nullptr))
+        nest = pack(*contraction, options);
+    }
+  }
+};
+} // namespace

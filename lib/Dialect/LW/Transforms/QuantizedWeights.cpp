@@ -1,0 +1,139 @@
+//===- QuantizedWeights.cpp - Keeps work on weights in bytes --------------===//
+//
+// With a zero point `z` that is computed at run time,
+//
+//   matmul(x - z, w)
+//
+// would multiply 16-bit values. It becomes a product of bytes and a correction,
+// whose second product folds if `w` is constant:
+//
+//   matmul(x, w) - z * matmul(ones, w)
+//
+//===----------------------------------------------------------------------===//
+
+#include "QuantizedWeights.h"
+
+#include "GraphRewriting.h"
+#include "lanewise/Import/GraphBuilder.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+/// The subtraction that gives `value`, if it is of a tensor of bytes and a zero
+/// point that is the same along each of `axes`. Those count from the end.
+static SubOp matchCentering(Value value, ArrayRef<int64_t> axes) {
+  auto sub = value.getDefiningOp<SubOp>();
+  if (!sub || !isPlainInteger(sub.getType()) || isUnsigned(sub.getType()) ||
+      getStorageBits(sub.getType()) < 16 ||
+      getShape(sub.getLhs()) != getShape(sub) ||
+      getStorageBits(sub.getLhs().getType()) != 8 ||
+      getElementTypeOrSelf(sub.getLhs()) != getElementTypeOrSelf(sub.getRhs()))
+    return nullptr;
+  ArrayRef<int64_t> shape = getShape(sub.getRhs());
+  return llvm::all_of(axes,
+                      [&](int64_t axis) {
+                        return -axis > std::ssize(shape) ||
+                               shape.end()[axis] == 1;
+                      })
+             ? sub
+             : nullptr;
+}
+
+static bool givesPlainSums(Operation *op) {
+  return getElementTypeOrSelf(op->getResult(0)).isSignlessInteger(32) &&
+         llvm::none_of(op->getOperands(), [](Value operand) {
+           return llvm::is_contained(getShape(operand), 0);
+         });
+}
+
+static Tensor createOnes(GraphBuilder &builder, ArrayRef<int64_t> shape) {
+  auto type = RankedTensorType::get(shape, builder.getI8Type());
+  return {builder, ConstantOp::create(builder, builder.getLoc(), type,
+                                      DenseElementsAttr::get(type, int8_t(1)))};
+}
+
+static LogicalResult centerAfterMatMul(MatMulOp op, PatternRewriter &rewriter) {
+  SubOp lhs = matchCentering(op.getLhs(), -1);
+  SubOp rhs = op.getTransposeRhs() ? matchCentering(op.getRhs(), {-2, -1})
+                                   : matchCentering(op.getRhs(), -2);
+  if (!givesPlainSums(op) || !(lhs || rhs))
+    return rewriter.notifyMatchFailure(op, "no zero point to move");
+  GraphBuilder b(rewriter, op.getLoc());
+  Type i32 = b.getI32Type();
+  auto multiply = [&](Value x, Value y, Value bias, bool transposed) {
+    return b.make<MatMulOp>(i32, x, y, bias, transposed);
+  };
+  int64_t depth = getShape(op.getLhs()).back();
+  Tensor sums = multiply(lhs ? lhs.getLhs() : op.getLhs(),
+                         lhs ? op.getRhs() : rhs.getLhs(), op.getBias(),
+                         op.getTransposeRhs());
+  Tensor others =
+      lhs ? multiply(createOnes(b, {1, depth}), op.getRhs(), nullptr,
+                     op.getTransposeRhs())
+          : multiply(op.getLhs(), createOnes(b, {depth, 1}), nullptr, false);
+  rewriter.replaceOp(
+      op,
+      Value(sums - Tensor(b, (lhs ? lhs : rhs).getRhs()).cast(i32) * others));
+  return success();
+}
+
+static LogicalResult centerAfterConv(ConvOp op, PatternRewriter &rewriter) {
+  int64_t rank = op.getType().getRank();
+  SubOp input = matchCentering(
+      op.getInput(), llvm::to_vector(llvm::seq<int64_t>(1 - rank, 0)));
+  if (!givesPlainSums(op) || !input)
+    return rewriter.notifyMatchFailure(op, "no zero point to move");
+  GraphBuilder b(rewriter, op.getLoc());
+  Tensor x(b, input.getLhs()), zeroPoint(b, input.getRhs());
+  Shape pads(2 * rank), window = x.shape();
+  window.front() = 1;
+  for (const WindowAxis &axis : op.getWindowAxes()) {
+    pads[axis.axis] = axis.padBegin;
+    pads[rank + axis.axis] = axis.padEnd;
+    window[axis.axis] = axis.span();
+  }
+  // Each image is padded with its own zero point. The bytes wrap there and
+  // back.
+  if (llvm::any_of(pads, std::identity()))
+    x = (x - zeroPoint).apply<PadOp>(Value(), pads) + zeroPoint;
+  auto convolve = [&](Value images, Value bias) {
+    return b.make<ConvOp>(b.getI32Type(), images, op.getWeights(), bias,
+                          op.getStridesAttr(), op.getDilationsAttr(),
+                          DenseI64ArrayAttr(), op.getGroups(), op.getLayout());
+  };
+  Tensor sums = convolve(x, op.getBias()),
+         ofWeights = convolve(createOnes(b, window), nullptr);
+  rewriter.replaceOp(op,
+                     Value(sums - zeroPoint.cast(b.getI32Type()) * ofWeights));
+  return success();
+}
+
+/// A table that is dequantized in blocks has more axes until it is reshaped.
+/// Fusion dequantizes only the gathered rows if the gather sees those axes.
+static LogicalResult gatherBeforeReshape(GatherOp op,
+                                         PatternRewriter &rewriter) {
+  auto reshape = op.getInput().getDefiningOp<ReshapeOp>();
+  if (!reshape || op.getPositiveAxis() != 0 || op.getBatchDims() != 0 ||
+      !comesFromConstants(reshape) || getQuantizedAxis(op.getType()) ||
+      getRank(reshape.getInput()) <= getRank(reshape) ||
+      getRank(reshape.getInput()) + getRank(op.getIndices()) > kMaxRank ||
+      getShape(reshape.getInput()).front() != getShape(reshape).front() ||
+      op.getType().getNumDynamicDims() > 1 ||
+      llvm::is_contained(getShape(op), 0))
+    return rewriter.notifyMatchFailure(op, "not rows of reshaped constants");
+  GraphBuilder b(rewriter, op.getLoc());
+  Tensor rows =
+      Tensor(b, reshape.getInput()).apply<GatherOp>(op.getIndices(), 0);
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), rows);
+  return success();
+}
+
+void addQuantizedWeightPatterns(RewritePatternSet &patterns) {
+  patterns.add(centerAfterMatMul);
+  patterns.add(centerAfterConv);
+  patterns.add(gatherBeforeReshape);
+}
+
+} // namespace lanewise::lw

@@ -1,0 +1,16 @@
+//===- QuantizedWeights.h - Keeps work on weights in bytes ------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_DIALECT_LW_TRANSFORMS_QUANTIZEDWEIGHTS_H
+#define LANEWISE_LIB_DIALECT_LW_TRANSFORMS_QUANTIZEDWEIGHTS_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace lanewise::lw {
+
+/// Moves zero points that are known only at run time out of contractions, and
+/// gathers rows of a quantized table before they are reshaped.
+void addQuantizedWeightPatterns(mlir::RewritePatternSet &patterns);
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_LIB_DIALECT_LW_TRANSFORMS_QUANTIZEDWEIGHTS_H

@@ -1,0 +1,55 @@
+//===- PackedWeights.cpp - Weights of few bits, and scales for blocks -----===//
+
+#include "lanewise/Import/GraphBuilder.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+std::vector<char> unpackIntegers(StringRef packed, int64_t count, unsigned bits,
+                                 bool isSigned) {
+  std::vector<char> bytes(count);
+  for (auto [index, byte] : llvm::enumerate(bytes)) {
+    uint64_t value = uint8_t(packed[index * bits / 8]) >> index * bits % 8 &
+                     llvm::maxUIntN(bits);
+    byte = char(isSigned ? llvm::SignExtend64(value, bits) : value);
+  }
+  return bytes;
+}
+
+Tensor dequantizeBlocks(Tensor x, Tensor scales, Tensor zeroPoints,
+                        int64_t axis, int64_t blockSize) {
+  GraphBuilder &builder = x.getBuilder();
+  Shape shape = x.shape(), blocks = shape;
+  if (builder.hasFailed() || blockSize < 1)
+    return builder.fail("its blocks must have a positive size");
+  blockSize = std::min(blockSize, std::max<int64_t>(shape[axis], 1));
+  blocks[axis] = llvm::divideCeilSigned(shape[axis], blockSize);
+  if (scales.shape() != blocks || (zeroPoints && zeroPoints.shape() != blocks))
+    return builder.fail("needs a scale and a zero point for each block");
+
+  Shape pads(2 * shape.size());
+  pads[shape.size() + axis] = blocks[axis] * blockSize - shape[axis];
+  if (pads[shape.size() + axis])
+    x = x.apply<PadOp>(Value(), pads);
+  // The blocks get an axis of their own, so that the scales only broadcast.
+  Shape whole = x.shape();
+  auto split = [&](Tensor values, int64_t each) {
+    return values.reshape(
+        {llvm::product_of(ArrayRef(blocks).take_front(axis)), blocks[axis],
+         each, llvm::product_of(ArrayRef(blocks).drop_front(axis + 1))});
+  };
+  x = split(x, blockSize);
+  if (zeroPoints && isFloat(zeroPoints.element()))
+    x = x.cast(builder.getF32Type()) -
+        split(zeroPoints, 1).cast(builder.getF32Type());
+  else if (zeroPoints)
+    x = builder.make<SubOp>(
+        builder.getIntegerType(getStorageBits(x.element()) == 8 ? 16 : 32), x,
+        split(zeroPoints, 1), Overflow::Wrap);
+  x = x.cast(builder.getF32Type()) *
+      split(scales, 1).cast(builder.getF32Type());
+  return x.reshape(whole).slice(axis, 0, shape[axis]);
+}
+
+} // namespace lanewise::lw

@@ -1,0 +1,83 @@
+//===- DynamicRange.cpp - Layers with float data and quantized weights ----===//
+
+#include "DynamicRange.h"
+
+using namespace mlir;
+
+namespace lanewise::tflite {
+
+namespace {
+struct Quantized {
+  /// Less the zero point.
+  Tensor values;
+  Tensor scales;
+};
+} // namespace
+
+static Tensor roundTo(Type type, Tensor x) {
+  return x.cast(type, lw::Rounding::TiesAway);
+}
+
+static Quantized quantizeAroundZero(Node &n, Tensor x, ArrayRef<int64_t> axes) {
+  Tensor reach = x.apply<lw::AbsOp>().reduce(lw::ReduceKind::Max, axes);
+  reach = reach.compare(lw::Predicate::Eq, x.scalar(0))
+              .select(x.scalar(INT8_MAX), reach);
+  Tensor scaled = x * (x.scalar(INT8_MAX) / reach);
+  return {roundTo(n.getI8Type(), scaled.clamp(-INT8_MAX, std::nullopt)),
+          reach / INT8_MAX};
+}
+
+static Quantized quantizeWithZeroPoint(Node &n, Tensor x,
+                                       ArrayRef<int64_t> axes) {
+  Tensor low = x.reduce(lw::ReduceKind::Min, axes).clamp(std::nullopt, 0);
+  Tensor high = x.reduce(lw::ReduceKind::Max, axes).clamp(0, std::nullopt);
+  Tensor scales = low.compare(lw::Predicate::Eq, high)
+                      .select(x.scalar(1), (high - low) / UINT8_MAX);
+  Tensor zeroPoints = n.make<lw::ZeroPointOp>(n.getI8Type(), low, high);
+  Tensor steps = roundTo(n.getI16Type(), x * (x.scalar(1) / scales));
+  Tensor stored = n.make<lw::AddOp>(n.getI8Type(), steps, zeroPoints,
+                                    lw::Overflow::Saturate);
+  return {
+      n.make<lw::SubOp>(n.getI16Type(), stored, zeroPoints, lw::Overflow::Wrap),
+      scales};
+}
+
+Tensor getDynamicWeights(Node &n) {
+  if (lw::isFloat(n.inputs[1].element()))
+    return n.inputs[1];
+  if (lw::getStorageBits(n.inputs[1].element()) != 8 || n.fileScales[1].empty())
+    return n.fail(
+        "beside floats, its weights must be quantized, with 8 bits or fewer");
+  return n.inputs[1].bitcast(n.getI8Type());
+}
+
+Tensor getDynamicScales(Node &n) {
+  return n.numbers(std::ssize(n.fileScales[1]), n.getF32Type(),
+                   llvm::to_vector_of<double>(n.fileScales[1]));
+}
+
+Tensor
+multiplyDynamically(Node &n, Tensor x, Tensor weights, Tensor bias,
+                    DynamicRange kind,
+                    function_ref<Tensor(Type, Tensor, Tensor)> multiply) {
+  if (n.hasFailed() || !x.element().isF32())
+    return n.fail("its data must be f32, as its result is");
+  bool hasBlocks = lw::isFloat(weights.element());
+  auto axes = llvm::to_vector(
+      llvm::seq(std::max<int64_t>(kind.firstSharedAxis, 0), x.rank()));
+  auto [values, scales] = kind.hasZeroPoint || hasBlocks
+                              ? quantizeWithZeroPoint(n, x, axes)
+                              : quantizeAroundZero(n, x, axes);
+  Tensor result;
+  if (hasBlocks) {
+    result = multiply(x.element(), values.cast(x.element()), weights) * scales;
+  } else {
+    Tensor sums = multiply(n.getI32Type(), values, weights).cast(x.element());
+    Tensor ofWeights = getDynamicScales(n);
+    result = kind.scalesTwice ? sums * ofWeights * scales
+                              : sums * (ofWeights * scales);
+  }
+  return bias ? result + bias : result;
+}
+
+} // namespace lanewise::tflite

@@ -1,0 +1,37 @@
+//===- DynamicRange.h - Layers with float data and quantized weights -*- C++
+//-*-===//
+
+#ifndef LANEWISE_LIB_IMPORT_TFLITE_DYNAMICRANGE_H
+#define LANEWISE_LIB_IMPORT_TFLITE_DYNAMICRANGE_H
+
+#include "Node.h"
+
+namespace lanewise::tflite {
+
+/// How one of LiteRT's kernels quantizes its data, and scales its sums.
+struct DynamicRange {
+  /// The data's axes from this one on share a scale.
+  int64_t firstSharedAxis;
+  bool hasZeroPoint;
+  /// Whether the sums are multiplied by one scale after the other, and not by
+  /// their product.
+  bool scalesTwice = false;
+};
+
+/// Quantizes `x`, calls `multiply` with it and the weights to get plain sums,
+/// and turns those into floats. The weights are the node's input 1, perhaps
+/// rearranged, and their scales run along the result's last axis. `bias` may be
+/// null.
+Tensor multiplyDynamically(
+    Node &n, Tensor x, Tensor weights, Tensor bias, DynamicRange kind,
+    llvm::function_ref<Tensor(mlir::Type, Tensor, Tensor)> multiply);
+
+/// The stored values of the node's input 1, as LiteRT reads them beside floats:
+/// signed, and with no zero point.
+Tensor getDynamicWeights(Node &n);
+/// Their scales, as a vector.
+Tensor getDynamicScales(Node &n);
+
+} // namespace lanewise::tflite
+
+#endif // LANEWISE_LIB_IMPORT_TFLITE_DYNAMICRANGE_H
