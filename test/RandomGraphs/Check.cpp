@@ -98,7 +98,8 @@ static lwk::MachineAttr shrinkCaches(lwk::MachineAttr own) {
   lwk::IssueAttr issue = own.getIssue();
   return lwk::MachineAttr::get(
       context, own.getCpu(), own.getNeon(), own.getInOrder(),
-      own.getDotProduct(), own.getHalfFloat(), own.getHostFma(),
+      own.getDotProduct(), own.getHalfFloat(), own.getInt8Matrix(),
+      own.getHostFma(),
       lwk::IssueAttr::get(context, issue.getVector(), issue.getLoad(),
                           issue.getHalfLoad(), issue.getStore(),
                           issue.getScalar(), issue.getTable(),
