@@ -170,3 +170,8 @@ StringRef lanewise::getSchedulingModel(StringRef cpu) {
 bool lanewise::hasNarrowLoads(StringRef cpu) {
   return findCore(cpu).narrowLoads;
 }
+
+bool lanewise::hasFewVectorPipes(StringRef cpu) {
+  const Core &core = findCore(cpu);
+  return &core != &anyOtherCore && &core.issue == &twoPipeIssue;
+}

@@ -3,6 +3,7 @@ add_lanewise_library(LanewiseMachineCode
   LittlePipeline.cpp
   MachineCode.cpp
   ModelledPipeline.cpp
+  Reloads.cpp
   ScheduleGraph.cpp
   Scheduler.cpp
   SplitLoads.cpp

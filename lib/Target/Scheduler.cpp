@@ -11,6 +11,7 @@
 
 #include "CorePipeline.h"
 #include "Instructions.h"
+#include "Reloads.h"
 #include "ScheduleGraph.h"
 #include "SplitLoads.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -243,6 +244,8 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
   if (!model.hasInstrSchedModel() || function.getFunction().hasOptNone())
     return false;
 
+  if (function.getFunction().hasFnAttribute(fewVectorPipesFunctionAttr))
+    reloadInsteadOfCopying(function);
   RegisterKinds registers(function);
   bool little = function.getFunction().hasFnAttribute(narrowLoadsFunctionAttr);
   LittleCore core = function.getSubtarget().getTuneCPU() == "cortex-a55"

@@ -17,6 +17,10 @@ inline constexpr char unorderedStoresFunctionAttr[] =
 /// On a function: its core is one of the little ones that load 8 bytes a cycle.
 inline constexpr char narrowLoadsFunctionAttr[] = "lanewise-narrow-loads";
 
+/// On a function: its core runs out of order, with two pipes for vectors.
+inline constexpr char fewVectorPipesFunctionAttr[] =
+    "lanewise-few-vector-pipes";
+
 /// Takes the place of LLVM's schedulers, on machine code in SSA form. Those
 /// spill in a large tile, and price a little core's vector loads too low.
 llvm::Pass *createKernelScheduler();

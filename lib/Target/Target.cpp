@@ -244,7 +244,9 @@ std::unique_ptr<TargetMachine> Target::createMachine() const {
 void Target::configure(Module &module, const TargetMachine &machine) const {
   module.setTargetTriple(triple);
   module.setDataLayout(machine.createDataLayout());
-  module.setPICLevel(PICLevel::BigPIC);
+  // An object for several CPUs is configured once more, when they are joined.
+  if (module.getPICLevel() == PICLevel::NotPIC)
+    module.setPICLevel(PICLevel::BigPIC);
 
   // One object without these strips the protection from all that it joins.
   bool protectBranches = options.neon && triple.isOSBinFormatELF();
@@ -269,6 +271,8 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
     function.addFnAttr("target-features", features + tuning);
     if (narrowLoads)
       function.addFnAttr(narrowLoadsFunctionAttr);
+    if (options.neon && hasFewVectorPipes(options.cpu))
+      function.addFnAttr(fewVectorPipesFunctionAttr);
     if (triple.isMacOSX() || triple.isAndroid())
       function.addFnAttr("frame-pointer", "non-leaf");
     if (protectBranches) {

@@ -28,6 +28,10 @@ llvm::StringRef getSchedulingModel(llvm::StringRef cpu);
 /// beat one `ldp`, since other work can issue between them.
 bool hasNarrowLoads(llvm::StringRef cpu);
 
+/// Whether the core runs out of order, and has only two pipes for vectors. Work
+/// is then better done by the pipes for loads and stores.
+bool hasFewVectorPipes(llvm::StringRef cpu);
+
 } // namespace lanewise
 
 #endif // LANEWISE_CODEGEN_MACHINE_H

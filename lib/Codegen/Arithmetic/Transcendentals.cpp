@@ -127,28 +127,6 @@ static Value expandLogistic(LaneBuilder &b, arith::DivFOp op) {
       op.getLhs());
 }
 
-/// Two to the power of a polynomial. Its error is small beside 1 / x, but not
-/// beside the result, so the op must allow an approximation.
-static Value expandErfc(LaneBuilder &b, math::ErfcOp op) {
-  Value x = op.getOperand();
-  if (getLaneWidth(x) != 32 || !x.getDefiningOp<math::AbsFOp>() ||
-      !arith::bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
-    return {};
-  // The least error of x erfc(x), 1.7e-8. It falls without end, so the result
-  // is zero from 7.3 on.
-  Value slope = evaluate(b, x,
-                         {-0x1.210c56p-15, 0x1.74d2aap-12, -0x1.39c49ep-10,
-                          -0x1.489d5ap-10, 0x1.d5c14p-6, -0x1.3079fp-3,
-                          -0x1.d6359ap-1, -0x1.a0bec8p+0});
-  Value power = b.binary<arith::MaximumFOp>(b.mul(slope, x), -127);
-  Value rounded = b.add(power, wholeRounder);
-  // The least relative error on [-1/2, 1/2], 9.2e-8.
-  Value rest = evaluate(b, b.sub(power, b.sub(rounded, wholeRounder)),
-                        {0x1.5bba2ep-10, 0x1.3cea92p-7, 0x1.c6b752p-5,
-                         0x1.ebf9bcp-3, 0x1.62e42ap-1, 1});
-  return b.mul(rest, toPowerOfTwo(b, rounded));
-}
-
 /// The sine of x + 2 pi `turns`, for any f32.
 static Value buildSine(LaneBuilder &b, Value x, double turns) {
   if (getLaneWidth(x) != 32)
@@ -269,7 +247,6 @@ void lanewise::expandTranscendentals(Operation *root) {
   applyRewrites(root, std::move(simple));
 
   RewritePatternSet composite(root->getContext());
-  addRewrite(composite, expandErfc);
   addRewrite(composite, expandExp);
   addRewrite(composite, expandLogistic);
   addRewrite(composite, expandExpM1);

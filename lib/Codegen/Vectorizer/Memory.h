@@ -43,8 +43,9 @@ private:
 class Storer {
 public:
   /// With `eager`, a vector that lies in memory as it is, is stored at once.
-  Storer(CodeBuilder &code, Loader &loader, bool eager)
-      : code(code), loader(loader), eager(eager) {}
+  /// With `zips`, two streams are interleaved in registers, and not by `st2`.
+  Storer(CodeBuilder &code, Loader &loader, bool eager, bool zips)
+      : code(code), loader(loader), eager(eager), zips(zips) {}
 
   /// If the vector is a copy of `origins`, an eager storer may load those again
   /// in the order in which it writes them.
@@ -73,7 +74,7 @@ private:
 
   CodeBuilder &code;
   Loader &loader;
-  bool eager;
+  bool eager, zips;
   llvm::SmallVector<Piece> pieces;
 };
 

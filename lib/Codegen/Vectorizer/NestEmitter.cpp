@@ -34,7 +34,7 @@ private:
   SmallVector<lwk::StoreOp> stores;
   SmallVector<AffineExpr> inequalities;
   SmallVector<PositionTable, 0> tables;
-  bool inPlace;
+  bool inPlace, zips;
 };
 
 } // namespace
@@ -50,7 +50,8 @@ NestEmitter::NestEmitter(CodeBuilder &code, lwk::NestOp nest, const Plan &plan,
                          size_t maxOps)
     : code(code), nest(nest), plan(plan), maxOps(maxOps),
       stores(nest.getOps<lwk::StoreOp>()), tables(PositionTable::findAll(nest)),
-      inPlace(nest->hasAttr(inPlaceAttrName)) {
+      inPlace(nest->hasAttr(inPlaceAttrName)),
+      zips(!hasFewVectorPipes(getMachine(nest).getCpu())) {
   nest.walk([&](Operation *op) {
     llvm::append_range(inequalities, getGuard(op));
     if (isa<lwk::LoadOp>(op))
@@ -197,7 +198,7 @@ void NestEmitter::emitTile(Cursor cursor) {
       places.push_back(streams.locate(Access(store), group.points, nullptr));
   streams.emitPrefetches();
   // In place, a repeated point must be read again before it is first written.
-  Storer storer(code, body.getLoader(), /*eager=*/!inPlace);
+  Storer storer(code, body.getLoader(), /*eager=*/!inPlace, zips);
   for (auto [i, own] : llvm::enumerate(places)) {
     Value value = values[i % values.size()];
     size_t group = i / values.size();

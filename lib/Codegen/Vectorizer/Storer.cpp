@@ -69,8 +69,9 @@ void Storer::storeInterleaved(Piece &piece) {
   }
   if (ways == 1)
     return storeRun(piece.vector, first, lanes);
-  // Two zips and a paired store are no slower than st2, and need no address.
-  if (ways == 2 && lanes == getLanesPerRegister(piece.vector.getType())) {
+  // Two zips and a paired store need no address of their own.
+  if (zips && ways == 2 &&
+      lanes == getLanesPerRegister(piece.vector.getType())) {
     for (int64_t half = 0; half < 2; ++half) {
       SmallVector<Element> zipped;
       for (int64_t i = half * lanes; i < (half + 1) * lanes; ++i)

@@ -2,6 +2,7 @@
 
 #include "Lowerings.h"
 
+#include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/LW/Attributes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -218,21 +219,41 @@ static Scalar lowerElu(EluOp op, Scalar x) {
       [&](double v) { return v < 0 ? alpha * std::expm1(v) : v; });
 }
 
+/// It is max(x, 0) less a bump: |x| times the normal distribution's tail from
+/// there. The eighth root of that tail is so smooth that a polynomial follows
+/// it.
+static Scalar approximateGelu(Scalar x, bool fast) {
+  // These have the least error in the bump, 1.1e-7 and 1.5e-6. At the end of
+  // their ranges, it is below 1e-9.
+  static constexpr double fine[] = {
+      -0x1.39e772p-22, 0x1.f24b68p-18, -0x1.f69d78p-15,
+      0x1.1634bcp-15,  0x1.8aeb5ep-10, -0x1.6183a2p-11,
+      -0x1.058b22p-5,  -0x1.769c78p-4, 0x1.d5818ep-1};
+  static constexpr double coarse[] = {-0x1.9088dcp-13, 0x1.fca95ap-10,
+                                      -0x1.236fbcp-10, -0x1.03ce34p-5,
+                                      -0x1.76c58ap-4,  0x1.d581b4p-1};
+  ArrayRef<double> coefficients = fast ? ArrayRef(coarse) : ArrayRef(fine);
+  auto multiplyAdd = [&](Scalar a, Scalar b, Scalar c) {
+    return x.emit<math::FmaOp>(a.getValue(), b.getValue(), c.getValue());
+  };
+  Scalar size = minimum(absolute(x), fast ? 6 : 6.5),
+         tail = x.like(coefficients.front());
+  for (double coefficient : coefficients.drop_front())
+    tail = multiplyAdd(tail, size, x.like(coefficient));
+  for (int power = 1; power < 8; power *= 2)
+    tail = tail * tail;
+  Scalar negated = -size;
+  return multiplyAdd(negated, tail, maximum(x, 0));
+}
+
 /// The tables round each step to f32, as LiteRT's do.
 static Scalar lowerGelu(GeluOp op, Scalar x) {
   using namespace std::numbers;
   if (!op.getApproximate())
     return lowerFunction(
         op, x,
-        [](Scalar v) {
-          // It is max(v, 0) less a bump. The bump is zero long before 16, and
-          // only the bump has the approximation's error.
-          Scalar z = absolute(minimum(v, 16) * (1 / sqrt2));
-          Scalar tail =
-              z.emit<math::ErfcOp>(z.getValue(), arith::FastMathFlags::afn);
-          Scalar weight = z * (-1 / sqrt2);
-          return z.emit<math::FmaOp>(weight.getValue(), tail.getValue(),
-                                     maximum(v, 0).getValue());
+        [&](Scalar v) {
+          return approximateGelu(v, CodegenOptions::lookup(op).fast);
         },
         [](double v) {
           auto x = static_cast<float>(v);
