@@ -19,6 +19,8 @@ class Trial:
     workload: Workload
     flags: Sequence[str] = ()
     cores: Sequence[str] = CORES
+    # Whether the default build is modelled on each core, instead of one made for it.
+    for_any_core: bool = False
 
     @property
     def allowed_steps(self) -> float:
@@ -30,7 +32,8 @@ class Trial:
 
 def _measure_on(core: str, trial: Trial, tensors: Tensors, scratch: Path) -> Result:
     workload = trial.workload
-    flags = ["--core" if core == OLDEST_CORE else "--cpu", core, *workload.flags, *trial.flags]
+    is_default_build = trial.for_any_core or core == OLDEST_CORE
+    flags = ["--core" if is_default_build else "--cpu", core, *workload.flags, *trial.flags]
     results = [scratch / f"result{i}.npy" for i in range(len(tensors.outputs))]
     files = [f"-i={path}" for path in tensors.inputs] + [f"-o={path}" for path in results]
     report = json.loads(call(LANEWISE, "bench", workload.model, "--json", *flags, *files))

@@ -42,8 +42,9 @@ def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
         return [Trial(suite, workload, ["--strided"]) for workload in small]
     if suite == "armv8.0":
         return [Trial(suite, workload, cores=[OLDEST_CORE]) for workload in small]
+    if suite == "contractions":
+        return write_contractions(suite)
     sources: dict[str, Callable[[], list[Workload]]] = {
-        "contractions": write_contractions,
         "variants": lambda: list_variants("workloads"),
         "everyday-variants": lambda: list_variants("everyday"),
         "seeded": write_seeded_models,
