@@ -171,6 +171,10 @@ std::optional<Words> ByteProducts::groupRuns(int64_t depth) const {
     if (words.extents.back() < paddedWords || !readsWholeRows(data.load) ||
         layout.when == WeightLayout::When::Never)
       return std::nullopt;
+    // A guard's fill covers the padding too, so the other factor must be zero
+    // there.
+    if (!getGuard(data.load).empty() && !getGuard(weights.load).empty())
+      return std::nullopt;
     words.paddedDepth = words.extents.back() * depth;
   }
   for (int64_t byte = 0; byte < depth; ++byte) {
@@ -332,18 +336,21 @@ Value ByteProducts::tabulateWords(const Tile &tile, const Words &words) {
 void ByteProducts::multiplyWords(const Tile &tile, const Words &words) {
   int64_t excess = getWeightExcess(tile);
   addWeightSums(data.getExcess(tile.takesUnsignedData()));
-  if (excess && sharesDataSums)
+  // A second dot product would also sum the fill that lies in the padding.
+  bool fillsPadding = words.paddedDepth && data.load.getGuardAttr();
+  if (excess && (sharesDataSums || fillsPadding))
     addDataSums(std::exchange(excess, 0), tile);
   Value table = folds() ? tabulateWords(tile, words) : nullptr;
 
   LaneBuilder b(&reduce.getBody()->back());
   bool flipsData = data.isUnsigned != tile.takesUnsignedData();
+  bool flipsWeights = weights.isUnsigned != tile.takesUnsignedWeights();
   if (words.paddedDepth) {
     padRows(data.load, words.paddedDepth, flipsData ? INT8_MIN : 0);
     SmallVector<AffineExpr> guard(getGuard(weights.load));
     guard.push_back(domain.back() - 1 - b.getAffineDimExpr(domain.size() - 1));
     if (!weights.load.getGuardAttr())
-      weights.load.setFillAttr(b.getI8IntegerAttr(0));
+      weights.load.setFillAttr(b.getI8IntegerAttr(flipsWeights ? INT8_MIN : 0));
     weights.load.setGuardAttr(makeGuard(guard, domain.size()));
   }
 
@@ -380,9 +387,9 @@ void ByteProducts::multiplyWords(const Tile &tile, const Words &words) {
           AffineMap::getMultiDimMapWithTargets(numDims, dims, b.getContext())
               .insertResult(b.getAffineConstantExpr(word), dims.size() - 1));
     } else {
-      bool flips = weights.isUnsigned != tile.takesUnsignedWeights();
-      row = b.bitAnd(b.bitXor(loadWord(weights.load), repeat(flips ? 0x80 : 0)),
-                     repeat(0xFF));
+      row = b.bitAnd(
+          b.bitXor(loadWord(weights.load), repeat(flipsWeights ? 0x80 : 0)),
+          repeat(0xFF));
     }
     addDot(row, bytes);
     if (excess)

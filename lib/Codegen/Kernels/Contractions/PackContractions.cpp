@@ -52,15 +52,22 @@ static double countWeights(const Contraction &contraction) {
   return count;
 }
 
-/// Whether a gather reads the same large constant, as with tied embeddings. A
-/// packed copy would then store it twice.
+static bool loadsConstantWeights(lwk::LoadOp load) {
+  std::optional<Contraction> contraction =
+      Contraction::match(getReduction(Access(load).getNest()));
+  return contraction && contraction->weights.isConstant() &&
+         contraction->weights.cone.contains(load);
+}
+
+/// Whether something else reads the same large constant, as a gather does with
+/// tied embeddings. A packed copy would then store it twice. The answer decides
+/// the order of a float sum, so it must not depend on where fusion has put that
+/// reader.
 static bool isTied(const Factor &weights) {
   return llvm::any_of(weights.loads, [](lwk::LoadOp load) {
     return countBytes(load) > largeBytes &&
-           llvm::any_of(BufferUses(Access(load).getRoot()).loads,
-                        [](lwk::LoadOp other) {
-                          return !other->getParentOfType<lwk::ReduceOp>();
-                        });
+           !llvm::all_of(BufferUses(Access(load).getRoot()).loads,
+                         loadsConstantWeights);
   });
 }
 
