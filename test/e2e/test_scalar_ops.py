@@ -91,22 +91,31 @@ def test_integer_ops(g, n, build, tmp_path):
     g.check(tmp_path, build)
 
 
-def test_rescale_and_dot(g, build, tmp_path):
+def test_rescale(g, build, tmp_path):
     def double(x, m, e):
         return away((saturated(x << max(e, 0), 32) * m + 2**30) >> 31, 2 ** max(-e, 0))
 
     def single(x, m, e):
         return saturated((x * m + 2 ** (30 - e)) >> (31 - e), 32)
 
-    def dot(total, *words):
-        lhs, rhs = (np.array([word], np.int32).view(np.int8).astype(int) for word in words)
-        return total + int(lhs @ rhs)
-
     operands = [any_size(g, 32), between(g, 32, 0, 2**31 - 1), between(g, 32, -31, 8)]
     on_integers(g, "lwk.rescale double %a, %b, %c : i32", operands, 32, double)
     on_integers(g, "lwk.rescale single %a, %b, %c : i32", operands, 32, single)
-    on_integers(g, "lwk.dot4 %a, %b, %c : i32", [any_size(g, 32) for _ in range(3)], 32, dot)
     g.check(tmp_path, build)
+
+
+@pytest.mark.parametrize(
+    ("signs", "types"), [("", ("i1", "i1")), ("unsigned", ("u1", "u1")), ("mixed", ("i1", "u1"))]
+)
+def test_dot_products(g, signs, types, build, tmp_path):
+    for op, bits in [("dot4 {} : i32", 32), ("dot8 {} : i64 to i32", 64)]:
+        operands = [any_size(g, 32), any_size(g, bits), any_size(g, bits)]
+        lhs, rhs = (v.data.view(t).astype(int) for v, t in zip(operands[1:], types, strict=True))
+        sums = operands[0].data + (lhs * rhs).reshape(SIZE, -1).sum(axis=1)
+        apply(g, "lwk." + op.format(f"{signs} %a, %b, %c"), operands, "i32", sums)
+    g.check(tmp_path, build)
+    if build != "host":
+        g.check(tmp_path, build, "--cpu", "neoverse-v2")
 
 
 def test_lookup(g, build, tmp_path):

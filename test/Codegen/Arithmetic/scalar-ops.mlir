@@ -56,3 +56,37 @@ func.func @table_of_another_type(%x: i8) {
   %r = lwk.lookup %x in dense<[7, 8]> : tensor<2xi16> : i8 to i8
   return
 }
+
+// -----
+
+func.func @odd_columns(%sums: vector<6xi32>, %columns: vector<3xi64>, %rows: vector<2xi64>) {
+  // expected-error @+1 {{needs an even number of columns, and two sums for each}}
+  %r = lwk.matrix_dot %sums, %columns, %rows : vector<3xi64>, vector<2xi64> to vector<6xi32>
+  return
+}
+
+// -----
+
+func.func @too_few_sums(%sums: vector<4xi32>, %columns: vector<4xi64>, %rows: vector<2xi64>) {
+  // expected-error @+1 {{needs an even number of columns, and two sums for each}}
+  %r = lwk.matrix_dot %sums, %columns, %rows : vector<4xi64>, vector<2xi64> to vector<4xi32>
+  return
+}
+
+// -----
+
+// The bytes 0xFF and 0xFE are -1 and -2, or 255 and 254.
+// CHECK-LABEL: func @dot4_folds_with_its_signs(
+//   CHECK-DAG:   %[[SIGNED:.+]] = arith.constant 2 :
+//   CHECK-DAG:   %[[UNSIGNED:.+]] = arith.constant 64770 :
+//   CHECK-DAG:   %[[MIXED:.+]] = arith.constant -254 :
+//       CHECK:   return %[[SIGNED]], %[[UNSIGNED]], %[[MIXED]]
+func.func @dot4_folds_with_its_signs() -> (i32, i32, i32) {
+  %zero = arith.constant 0 : i32
+  %lhs = arith.constant 0xFF00 : i32
+  %rhs = arith.constant 0xFE00 : i32
+  %signed = lwk.dot4 %zero, %lhs, %rhs : i32
+  %unsigned = lwk.dot4 unsigned %zero, %lhs, %rhs : i32
+  %mixed = lwk.dot4 mixed %zero, %lhs, %rhs : i32
+  return %signed, %unsigned, %mixed : i32, i32, i32
+}

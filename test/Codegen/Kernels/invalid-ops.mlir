@@ -145,3 +145,11 @@ func.func @pick_from_five(%x: !r) {
   %y = lwk.pick %x from %x, %x, %x, %x, %x : !r from !r, !r, !r, !r, !r
   return
 }
+
+// -----
+
+func.func @half_a_word(%x: i8) {
+  // expected-error @+1 {{needs one operand for each byte of its result}}
+  %y = lwk.word %x, %x, %x, %x : i64
+  return
+}
