@@ -23,6 +23,8 @@ Tensor dequantizeBlocks(Tensor x, Tensor scales, Tensor zeroPoints,
   Shape shape = x.shape(), blocks = shape;
   if (builder.hasFailed() || blockSize < 1)
     return builder.fail("its blocks must have a positive size");
+  if (!isFloat(scales.element()))
+    return builder.fail("its scales must be floats");
   blockSize = std::min(blockSize, std::max<int64_t>(shape[axis], 1));
   blocks[axis] = llvm::divideCeilSigned(shape[axis], blockSize);
   if (scales.shape() != blocks || (zeroPoints && zeroPoints.shape() != blocks))

@@ -52,6 +52,8 @@ Tensor matMulNBits(NodeBuilder &n) {
   int64_t blocks = llvm::divideCeilSigned(depth, blockSize);
   Tensor weights =
       unpackRows(n, n.input(1), {columns}, blocks * blockSize, bits);
+  if (n.hasFailed() || scales.size() != columns * blocks)
+    return n.fail("needs a scale and a zero point for each block");
   scales = scales.reshape({columns, blocks});
   if (!zeroPoints)
     zeroPoints = getMiddles(n, weights, scales, bits);

@@ -42,12 +42,20 @@ static Quantized quantizeWithZeroPoint(Node &n, Tensor x,
       scales};
 }
 
-Tensor getDynamicWeights(Node &n) {
-  if (lw::isFloat(n.inputs[1].element()))
+Tensor getDynamicWeights(Node &n, int64_t axis) {
+  Type element = n.inputs[1].element();
+  if (lw::isFloat(element))
     return n.inputs[1];
-  if (lw::getStorageBits(n.inputs[1].element()) != 8 || n.fileScales[1].empty())
+  if (!lw::isQuantized(element) || lw::getStorageBits(element) != 8)
     return n.fail(
         "beside floats, its weights must be quantized, with 8 bits or fewer");
+  if (lw::getQuantizedAxis(element).value_or(axis) != axis)
+    return n.fail("its weights need one scale, or one for each index of axis " +
+                  Twine(axis));
+  if (llvm::any_of(llvm::seq(std::ssize(n.fileScales[1])), [&](int64_t i) {
+        return lw::getZeroPoint(element, i) != 0;
+      }))
+    return n.fail("beside floats, its weights must have zero point 0");
   return n.inputs[1].bitcast(n.getI8Type());
 }
 
@@ -77,6 +85,8 @@ multiplyDynamically(Node &n, Tensor x, Tensor weights, Tensor bias,
     result = kind.scalesTwice ? sums * ofWeights * scales
                               : sums * (ofWeights * scales);
   }
+  if (bias && bias.size() != result.dim(-1))
+    return n.fail("its bias needs one value for each output channel");
   return bias ? result + bias : result;
 }
 

@@ -1,5 +1,4 @@
-//===- DynamicRange.h - Layers with float data and quantized weights -*- C++
-//-*-===//
+//===- DynamicRange.h - Float data with quantized weights -------*- C++ -*-===//
 
 #ifndef LANEWISE_LIB_IMPORT_TFLITE_DYNAMICRANGE_H
 #define LANEWISE_LIB_IMPORT_TFLITE_DYNAMICRANGE_H
@@ -27,8 +26,8 @@ Tensor multiplyDynamically(
     llvm::function_ref<Tensor(mlir::Type, Tensor, Tensor)> multiply);
 
 /// The stored values of the node's input 1, as LiteRT reads them beside floats:
-/// signed, and with no zero point.
-Tensor getDynamicWeights(Node &n);
+/// signed, and with no zero point. Their scales may vary only along `axis`.
+Tensor getDynamicWeights(Node &n, int64_t axis);
 /// Their scales, as a vector.
 Tensor getDynamicScales(Node &n);
 

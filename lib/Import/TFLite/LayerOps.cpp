@@ -68,8 +68,9 @@ static Tensor convertPool(Node &n) {
 // Products
 //===----------------------------------------------------------------------===//
 
-static Tensor getWeights(Node &n) {
-  return n.isDynamicRange ? getDynamicWeights(n) : n.inputs[1];
+/// `axis` is that of the output channels.
+static Tensor getWeights(Node &n, int64_t axis = 0) {
+  return n.isDynamicRange ? getDynamicWeights(n, axis) : n.inputs[1];
 }
 
 /// LiteRT looks only at how many elements a bias has. Null if there is none.
@@ -146,8 +147,9 @@ static Tensor convertConv(Node &n) {
                 {options.stride_height(), options.stride_width()},
                 {options.dilation_height(), options.dilation_width()}};
   Shape pads = getPads(n, window, getExtent(n.inputs[0]));
-  Convolution conv{n.inputs[0], getWeights(n)};
-  if constexpr (std::is_same_v<Table, schema::DepthwiseOptions>)
+  constexpr bool isDepthwise = std::is_same_v<Table, schema::DepthwiseOptions>;
+  Convolution conv{n.inputs[0], getWeights(n, isDepthwise ? 3 : 0)};
+  if constexpr (isDepthwise)
     conv.weights = conv.weights.transpose({3, 1, 2, 0});
   else
     conv = {conv.input, conv.weights, options.bias_type(), /*isPlain=*/true};
@@ -225,7 +227,9 @@ static Tensor convertFullyConnected(Node &n) {
 
 static Tensor convertBatchMatMul(Node &n) {
   const auto &options = n.getOptions<schema::MatMulOptions>();
-  Tensor lhs = n.inputs[0], rhs = getWeights(n);
+  Tensor lhs = n.inputs[0];
+  Tensor rhs =
+      getWeights(n, n.inputs[1].rank() - (options.transpose_rhs() ? 2 : 1));
   if (options.transpose_lhs() && lhs.rank() >= 2)
     lhs = lhs.moveAxis(lhs.rank() - 1, lhs.rank() - 2);
   if (n.isDynamicRange)

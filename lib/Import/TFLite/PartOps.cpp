@@ -210,10 +210,8 @@ static Tensor convertEmbeddingLookup(Node &n) {
     return lookUp(n.relabel(n.inputs[1], n.resultElement()));
   if (lw::isFloat(n.inputs[1].element()))
     return lookUp(n.inputs[1]).cast(n.resultElement());
-  Tensor rows = lookUp(getDynamicWeights(n)).cast(n.getF32Type());
+  Tensor rows = lookUp(getDynamicWeights(n, 0)).cast(n.getF32Type());
   Tensor scales = getDynamicScales(n).alongAxis(0, n.inputs[1].rank());
-  if (scales.size() > 1 && lw::getQuantizedAxis(n.inputs[1].element()) != 0U)
-    return n.fail("its table needs one scale, or one for each row");
   return (rows * (scales.size() > 1 ? lookUp(scales) : scales))
       .cast(n.resultElement());
 }

@@ -216,16 +216,21 @@ FailureOr<Value> ModelFile::dequantizeBlocks(unsigned tensor, Value stored,
       flatbuffers::VectorLength(blocks.block_shape()))
     return emitTensorError(tensor, loc)
            << "its blocks need scales, and a size along the last axis";
+  if (blocks.zero_points() >= 0 &&
+      blocks.zero_points() < std::ssize(contents) &&
+      llvm::any_of(contents[blocks.zero_points()], std::identity()))
+    return emitTensorError(tensor, loc) << "its blocks must have zero point 0";
   FailureOr<Value> scales =
       createConstant(blocks.scales(), builder, budget, loc);
   if (failed(scales))
     return failure();
   lw::Shape shape = x.shape();
   shape.back() = llvm::divideCeilSigned(shape.back(), blocks.block_size());
-  // LiteRT takes no zero points.
-  Value real =
-      lw::dequantizeBlocks(x, lw::Tensor(graph, *scales).reshape(shape),
-                           {graph, nullptr}, x.rank() - 1, blocks.block_size());
+  lw::Tensor flat(graph, *scales);
+  if (flat.size() != llvm::product_of(shape))
+    return emitTensorError(tensor, loc) << "it needs one scale for each block";
+  Value real = lw::dequantizeBlocks(x, flat.reshape(shape), {graph, nullptr},
+                                    x.rank() - 1, blocks.block_size());
   if (graph.hasFailed())
     return failure();
   return real;

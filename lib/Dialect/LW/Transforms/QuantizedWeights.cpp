@@ -130,9 +130,24 @@ static LogicalResult gatherBeforeReshape(GatherOp op,
   return success();
 }
 
+/// Weights in blocks are dequantized in f32. A cast to f16 after their reshape
+/// would keep all that from fusing into the op that reads them.
+static LogicalResult castBeforeReshape(CastOp op, PatternRewriter &rewriter) {
+  auto reshape = op.getInput().getDefiningOp<ReshapeOp>();
+  if (!reshape || !isFloat(reshape.getType()) || !isFloat(op.getType()) ||
+      !reshape->hasOneUse() || !comesFromConstants(reshape))
+    return rewriter.notifyMatchFailure(op, "not floats of reshaped constants");
+  GraphBuilder b(rewriter, op.getLoc());
+  Tensor narrow =
+      Tensor(b, reshape.getInput()).cast(op.getType().getElementType());
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), narrow);
+  return success();
+}
+
 void addQuantizedWeightPatterns(RewritePatternSet &patterns) {
   patterns.add(centerAfterMatMul);
   patterns.add(centerAfterConv);
+  patterns.add(castBeforeReshape);
   patterns.add(gatherBeforeReshape);
 }
 
