@@ -227,6 +227,10 @@ def bitcast(x: Operand, dtype: ElementLike) -> Tensor:
     return apply("bitcast", [as_tensor(x)], dtype)
 
 
+def zero_point(low: Tensor, high: Tensor) -> Tensor:
+    return apply("zero_point", [low, high], "int8")
+
+
 def rescale(
     x: Operand,
     multipliers: Sizes,

@@ -73,6 +73,7 @@ def test_exact_elementwise_ops():
         yield lw.leaky_relu(f, 0.25), np.where(F > 0, F, F / 4)
         yield lw.cast(f, "int32", rounding="ties_to_even"), np.rint(F).astype(np.int32)
         yield lw.bitcast(n, "uint8"), N.view(np.uint8)
+        yield lw.zero_point(-lw.abs(f) - 1, lw.abs(f) * 4 + 4), np.full(F.shape, -77, np.int8)
         yield lw.rescale(n, 1 << 30, 31), (N + 1) >> 1
         yield lw.table(n, np.arange(127, -129, -1).astype(np.int8)), ~N
         for name in ("abs", "ceil", "floor", "reciprocal", "round"):

@@ -104,7 +104,7 @@ def test_dequantize_by_scales_that_are_not_positive(scale, agree, tmp_path):
 def test_dynamic_range_channel_of_scale_zero(name, run):
     x = np.full((1, 1, 1, 1), 2, np.float32)
     g = layer(name, x, np.int8([8, 100]), None, (None, [0.5, 0], None))
-    assert run(g, x, flags=("--numerics", "fast")).ravel().tolist() == [8, 0]
+    assert run(g, x).ravel().tolist() == [8, 0]
 
 
 @pytest.mark.parametrize("shape", [(1, 3), (3, 1), (1, 1, 1, 3)])

@@ -178,14 +178,6 @@ def test_match_picks_the_rounding_of_a_negative_slope(expect):
     expect(g, [np.int8([-1, -3])], np.int8([0, 1]), "--match", "litert-2")
 
 
-def test_dynamic_range_weights_need_fast_numerics(expect, refusal):
-    g = Graph()
-    weights = g.constant(X, "int8", scale=[0.5, 0.25])
-    g.op("FULLY_CONNECTED", [g.input("float32", X.shape), weights, ABSENT], [g.tensor()])
-    assert "allow them with --numerics fast" in refusal(g)
-    expect(g, [X], X @ X.T * np.float32([0.5, 0.25]), "--numerics", "fast")
-
-
 # Names, signatures and shapes
 
 
@@ -418,7 +410,7 @@ BAD_FIELDS = [
     (lambda g: g.tensors[1], "isVariable", True, "tensor 'c': it is a variable"),
     (lambda g: g.tensors[1], "sparsity", schema.SparsityParametersT(), "sparse constants"),
     (lambda g: g.tensors[1], "externalBuffer", 1, "constants in other files"),
-    (lambda g: g.tensors[1], "quantization", BLOCKWISE, "blockwise quantization"),
+    (lambda g: g.tensors[1], "quantization", BLOCKWISE, "its blocks need scales"),
 ]
 
 

@@ -19,6 +19,12 @@ def options(kind: str, **fields):
     return table
 
 
+def pack(values: np.ndarray, bits: int) -> np.ndarray:
+    """Packs each row into bytes, from the low bits up."""
+    digits = values.astype(np.uint8)[..., None] >> np.arange(bits, dtype=np.uint8) & 1
+    return np.packbits(digits.reshape(*values.shape[:-1], -1), axis=-1, bitorder="little")
+
+
 class AlignedBuffer(schema.BufferT):
     """LiteRT warns about data that is not aligned as its converter aligns it."""
 
@@ -61,6 +67,20 @@ class Graph:
         self.model.buffers.append(AlignedBuffer(data=np.frombuffer(data.tobytes(), np.uint8)))
         return index
 
+    def packed(self, data, kind: str, **details):
+        """Adds a constant of "int8", or of "int4", "uint4" or "int2", which share bytes."""
+        index = self.constant(pack(np.ravel(data), int(kind[-1])), **details)
+        self.tensors[index].shape = list(np.shape(data))
+        self.tensors[index].type = getattr(schema.TensorType, kind.upper())
+        return index
+
+    def give_blocks(self, index: int, scales: int, size: int, zero_points: int = ABSENT):
+        details = schema.BlockwiseQuantizationT(scales, zero_points, size)
+        self.tensors[index].quantization = schema.QuantizationParametersT(
+            detailsType=schema.QuantizationDetails.BlockwiseQuantization, details=details
+        )
+        return details
+
     def op(self, name: str, inputs: Sequence[int], outputs: Sequence[int], table=None):
         """Adds an op, whose results become the model's. An unknown name is a custom op's."""
         number = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
@@ -86,9 +106,11 @@ class Graph:
         return bytes(builder.Output())
 
 
-def run_litert(model: bytes, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+def run_litert(
+    model: bytes, inputs: Sequence[np.ndarray], kernels: str = "BUILTIN_REF"
+) -> list[np.ndarray]:
     interpreter = Interpreter(
-        model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+        model_content=model, experimental_op_resolver_type=OpResolverType[kernels]
     )
     interpreter.allocate_tensors()
     for details, array in zip(interpreter.get_input_details(), inputs, strict=True):

@@ -107,3 +107,14 @@ func.func @quantize_per_axis(%x: tensor<2x3xf32>) -> tensor<2x3x!rows> {
   %0 = lw.quantize %x rounding = ties_to_even : (tensor<2x3xf32>) -> tensor<2x3x!rows>
   return %0 : tensor<2x3x!rows>
 }
+
+// CHECK-LABEL: func @zero_point_subtracts_in_f32_and_divides_in_f64(
+//       CHECK:   %[[RANGE:.+]] = arith.subf %{{.+}} : f32
+//       CHECK:   %[[WIDE:.+]] = arith.extf %[[RANGE]] : f32 to f64
+//       CHECK:   arith.divf %[[WIDE]], %{{.+}} : f64
+//       CHECK:   linalg.yield %{{.+}} : i8
+func.func @zero_point_subtracts_in_f32_and_divides_in_f64(%low: tensor<3xf32>, %high: tensor<3xf32>)
+    -> tensor<3xi8> {
+  %0 = lw.zero_point %low, %high : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi8>
+  return %0 : tensor<3xi8>
+}

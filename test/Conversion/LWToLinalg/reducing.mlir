@@ -118,3 +118,10 @@ func.func @half_matmul_sums_in_f32(%x: tensor<2x3x4xf16>, %w: tensor<5x4xf16>)
   %0 = lw.matmul %x, %w transpose_rhs : (tensor<2x3x4xf16>, tensor<5x4xf16>) -> tensor<2x3x5xf16>
   return %0 : tensor<2x3x5xf16>
 }
+
+// CHECK-LABEL: func @order_reaches_the_sum(
+//       CHECK:   linalg.generic {{.*}}"reduction"{{.*}}lw.ordered
+func.func @order_reaches_the_sum(%x: tensor<2x3xf32>, %w: tensor<3x4xf32>) -> tensor<2x4xf32> {
+  %0 = lw.matmul %x, %w {lw.ordered} : (tensor<2x3xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
+  return %0 : tensor<2x4xf32>
+}

@@ -250,3 +250,27 @@ func.func @table_c3(%a: tensor<i16>, %b: tensor<513xi16>) {
   %0 = lw.table %a, %b : (tensor<i16>, tensor<513xi16>) -> tensor<i16>
   return
 }
+
+// -----
+
+func.func @zero_point_low(%a: tensor<f16>, %b: tensor<f32>) {
+  // expected-error @+1 {{turns two ends of f32 into a zero point of i8}}
+  %0 = lw.zero_point %a, %b : (tensor<f16>, tensor<f32>) -> tensor<i8>
+  return
+}
+
+// -----
+
+func.func @zero_point_high(%a: tensor<f32>, %b: tensor<f16>) {
+  // expected-error @+1 {{turns two ends of f32 into a zero point of i8}}
+  %0 = lw.zero_point %a, %b : (tensor<f32>, tensor<f16>) -> tensor<i8>
+  return
+}
+
+// -----
+
+func.func @zero_point_result(%a: tensor<f32>, %b: tensor<f32>) {
+  // expected-error @+1 {{turns two ends of f32 into a zero point of i8}}
+  %0 = lw.zero_point %a, %b : (tensor<f32>, tensor<f32>) -> tensor<ui8>
+  return
+}

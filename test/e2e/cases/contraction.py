@@ -184,3 +184,21 @@ def padding_meets_an_infinite_weight(g: Graph, op):
     pads = " pads = [1, 1]" * (op == "conv")
     row = [np.nan, np.inf, np.inf, np.inf][:: 1 if op == "conv" else -1]
     g.output(g.op(f"lw.{op} {{}}{pads}", [x, weights], "f32", np.reshape(row, (1, 4, 1))))
+
+
+@case("i8", "ui8")
+def zero_points_of_rows_and_columns(g: Graph, element: str):
+    def centered(shape, zero_shape, open_axes=()):
+        x, zero = g.input(element, shape, open_axes), g.input(element, zero_shape, open_axes)
+        expected = x.data.astype(int) - zero.data
+        return g.op("lw.sub {}", [x, zero], "i16", expected, open_axes=open_axes)
+
+    x, bias = centered([3, 5, 19], [3, 5, 1], [0]), g.input("i32", [7])
+    for w, flag in [
+        (g.input("i8", [19, 7]), ""),
+        (centered([19, 7], [7]), ""),
+        (centered([7, 19], []), "transpose_rhs"),
+        (centered([7, 19], [7, 1]), "transpose_rhs"),
+    ]:
+        sums = x.data.astype(int) @ (w.data.T if flag else w.data) + bias.data
+        g.output(g.op(f"lw.matmul {{}} {flag}", [x, w, bias], "i32", sums, open_axes=[0]))

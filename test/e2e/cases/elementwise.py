@@ -242,3 +242,16 @@ def rescale_and_table(g: Graph):
     expected = 128 * entries[index] + (entries[index + 1] - entries[index]) * fraction
     g.output(g.op("lw.table {}", [x, table], "i32", expected))
     g.output(g.op("lw.bitcast {}", [x], "ui16", x.data))
+
+
+@case()
+def zero_point(g: Graph):
+    """Symmetric ranges land on a tie, and the empty one on NaN."""
+    ends = np.abs(np.append([0, 1, 0.1, 254, 1e-30, 1e30], g.random("f32", [31])))
+    low, high = g.input("f32", -ends[:, None]), g.input("f32", ends)
+    with np.errstate(invalid="ignore"):
+        step = np.float64(high.data - low.data) / 255
+        a, b = low.data / step, high.data / step
+    real = np.nan_to_num(np.where(128 + abs(a) < 127 + abs(b), -128 - a, 127 - b))
+    expected = np.trunc(real + np.copysign(0.5, real)).clip(-128, 127)
+    g.output(g.op("lw.zero_point {}", [low, high], "i8", expected))
