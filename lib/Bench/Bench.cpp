@@ -234,6 +234,8 @@ LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
   FailureOr<CompileOptions> options = getCompileOptions(command.code, file);
   if (failed(options))
     return failure();
+  if (StringRef(arguments.core).contains(','))
+    return emitError(file, "--core takes one core, not a list");
   FailureOr<Target> variant =
       diagnose(chooseVariant(options->target, command, arguments), file);
   if (failed(variant))

@@ -117,6 +117,9 @@ FailureOr<CompileOptions> getCompileOptions(const CodeArguments &arguments,
   auto target = diagnose(Target::get(arguments.target, arguments.cpu), model);
   if (failed(target))
     return failure();
+  if (!arguments.variant.empty() &&
+      failed(diagnose(target->getVariant(arguments.variant), model)))
+    return failure();
   CompileOptions options = {.target = *target,
                             .fast = arguments.fast,
                             .fusion = arguments.fusion,
@@ -130,7 +133,7 @@ FailureOr<CompileOptions> getCompileOptions(const CodeArguments &arguments,
         !machine.halfFloat)
       emitWarning(model)
           << "the CPU '" << machine.cpu
-          << "' has no f16 arithmetic, so its code is slow; "
+          << "' has no f16 arithmetic, so f16 is emulated and slow; "
           << "choose a core such as cortex-a55, or add --numerics fast";
   if (!arguments.name.empty())
     options.name = arguments.name;

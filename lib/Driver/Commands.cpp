@@ -2,6 +2,7 @@
 
 #include "lanewise/Driver/Commands.h"
 
+#include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
@@ -57,9 +58,11 @@ LogicalResult Command::compile(StringRef output,
   FailureOr<CompileOptions> options = getCompileOptions(named, file);
   if (failed(options))
     return failure();
+  ConstantSweeper sweeper(context);
   FailureOr<Model> loaded = loadModel(model, context);
   if (failed(loaded))
     return failure();
+  sweeper.consume(*loaded, *options);
 
   if (emit) {
     auto text = Compilation(*loaded, *options).emitText(*emit);
@@ -169,9 +172,11 @@ LogicalResult Command::check(raw_ostream &out) const {
   auto options = getCompileOptions(code, getPathLocation(model.path, context));
   if (failed(options))
     return failure();
+  ConstantSweeper sweeper(context);
   FailureOr<Model> loaded = loadModel(model, context);
   if (failed(loaded))
     return failure();
+  sweeper.consume(*loaded, *options);
   FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
   if (failed(compiled))
     return failure();
@@ -190,15 +195,22 @@ LogicalResult Command::check(raw_ostream &out) const {
   printRow(out, "constants", Twine(compiled->object.constantBytes) + " bytes");
   printRow(out, "code", Twine(compiled->object.codeBytes) + " bytes");
   printRow(out, "stack", Twine(compiled->object.stackBytes) + " bytes");
-  for (auto [variant, size] :
-       llvm::zip_equal(options->target.getVariants(), compiled->variants)) {
+  const Target &target = options->target;
+  for (auto [index, variant, size] :
+       llvm::enumerate(target.getVariants(), compiled->variants)) {
+    StringRef remark = !llvm::is_contained(target.rankVariants(), index)
+                           ? "; it runs only when called by name, since an "
+                             "earlier one suits the same CPUs"
+                       : target.isForLittleCores(index)
+                           ? "; it is chosen on in-order cores"
+                           : "";
     uint32_t needs = variant.getRequiredFeatures();
     printRow(
         out, "variant",
         llvm::formatv(
-            "{0} adds {1} bytes of code and {2} of constants, and needs {3}",
+            "{0} adds {1} bytes of code and {2} of constants, and needs {3}{4}",
             variant.getCodegenOptions().cpu, size.codeBytes, size.constantBytes,
-            needs ? describeExtensions(needs) : "no extension"));
+            needs ? describeExtensions(needs) : "no extension", remark));
   }
   return success();
 }

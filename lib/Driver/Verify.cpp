@@ -112,13 +112,26 @@ static std::string describeError(const TensorValue &got,
     if (!std::isfinite(expected))
       continue;
     double error = std::abs(double(getElement(got, i)) - expected);
-    largest = std::max(largest, error);
+    if (error > largest || std::isnan(error))
+      largest = error;
     squares += error * error;
     expectedSquares += expected * expected;
   }
-  return llvm::formatv("f16 gives an error of at most {0:e1}, and of {1:P} in "
-                       "the root mean square,",
-                       largest, std::sqrt(squares / expectedSquares));
+  std::string text =
+      llvm::formatv("f16 gives an error of at most {0:e1}", largest);
+  if (expectedSquares > 0 && std::isfinite(squares))
+    text += llvm::formatv(", and of {0:P} in the root mean square,",
+                          std::sqrt(squares / expectedSquares));
+  return text;
+}
+
+/// Only compiled lw ops on floats take notice of `--precision`.
+static bool computesInHalf(const Model &model, const CodeArguments &code) {
+  return code.halfPrecision && code.target != CodeArguments::reference &&
+         llvm::any_of(model.getEntry().getOps<lw::GraphOp>(),
+                      [](Operation *op) {
+                        return llvm::any_of(op->getResultTypes(), lw::isFloat);
+                      });
 }
 
 /// The first op that the reference interpreter has no meaning for, if any. A
@@ -141,7 +154,9 @@ public:
   Verifier(const Command &command, const VerifyArguments &arguments,
            const ModelWithInputs &loaded)
       : command(command), arguments(arguments), model(loaded.model),
-        inputs(loaded.inputs) {}
+        inputs(loaded.inputs), code(command.code),
+        isHalf(computesInHalf(model, code)),
+        tolerance(isHalf ? arguments.halfTolerance : arguments.tolerance) {}
 
   LogicalResult run(raw_ostream &out);
 
@@ -161,6 +176,10 @@ private:
   const VerifyArguments &arguments;
   const Model &model;
   ArrayRef<TensorValue> inputs;
+  /// This names the variant that is being compared.
+  CodeArguments code;
+  bool isHalf;
+  Tolerance tolerance;
 };
 
 } // namespace
@@ -190,15 +209,21 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
 }
 
 LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
-  auto options = getCompileOptions(command.code, model.file);
+  auto options = getCompileOptions(code, model.file);
   if (failed(options))
     return failure();
   FailureOr<CompiledModel> compiled = Compilation(model, *options).emitObject();
   if (failed(compiled))
     return failure();
+  const Target &target = options->target;
+  ModelInterface called{options->name};
+  if (!code.variant.empty() && !target.getVariants().empty())
+    called.name =
+        cantFail(target.getVariant(code.variant)).getVariantName(called.name);
   return writeFiles(
-      {{arguments.selfTest, generateSelfTest(compiled->interface, inputs,
-                                             expected, arguments.tolerance)}},
+      {{arguments.selfTest,
+        generateSelfTest(compiled->interface, called.getRunSymbol(), inputs,
+                         expected, tolerance)}},
       command.model.path, command.context);
 }
 
@@ -215,7 +240,7 @@ bool Verifier::fitsMatch(MatchedRuntime match, ArrayRef<TensorValue> saved) {
   auto outputs = interpret(other->model.getEntry(), other->inputs);
   return succeeded(outputs) &&
          llvm::equal(*outputs, saved, [&](const auto &got, const auto &want) {
-           return !findDifference(got, want, arguments.tolerance);
+           return !findDifference(got, want, tolerance);
          });
 }
 
@@ -227,7 +252,7 @@ void Verifier::blameSavedOutput(InFlightDiagnostic &error,
   auto reference = interpret(model.getEntry(), inputs);
   if (failed(reference))
     return;
-  if (findDifference(got, (*reference)[index], arguments.tolerance))
+  if (findDifference(got, (*reference)[index], tolerance))
     return blameFirstTensor(error);
   bool isOlder = command.model.match == MatchedRuntime::TFLite219;
   if (fitsMatch(isOlder ? MatchedRuntime::LiteRT2 : MatchedRuntime::TFLite219,
@@ -267,11 +292,11 @@ void Verifier::blameFirstTensor(InFlightDiagnostic &error) {
                                   TypeRange(ValueRange(tensors))));
 
   auto want = interpret(entry, inputs);
-  auto got = execute(exposed, inputs, command.code);
+  auto got = execute(exposed, inputs, code);
   if (failed(want) || failed(got))
     return;
   for (auto [tensor, a, b] : llvm::zip_equal(tensors, *got, *want)) {
-    if (auto difference = findDifference(a, b, arguments.tolerance)) {
+    if (auto difference = findDifference(a, b, tolerance)) {
       error.attachNote(tensor.getLoc())
           << "the first tensor to differ from the reference interpreter's is "
           << "the result of this " << tensor.getDefiningOp()->getName() << ": "
@@ -289,16 +314,16 @@ LogicalResult Verifier::run(raw_ostream &out) {
     return failure();
   if (!arguments.selfTest.empty())
     return writeSelfTest(*expected);
-  if (command.code.target == CodeArguments::reference)
+  if (code.target == CodeArguments::reference)
     return compare(interpret(model.getEntry(), inputs), *expected, "", out);
-  FailureOr<Runnable> runnable = Runnable::compile(model, command.code);
+  FailureOr<Runnable> runnable = Runnable::compile(model, code);
   if (failed(runnable))
     return failure();
-  if (!command.code.variant.empty() || runnable->target.getVariants().empty())
-    return compare(runnable->run(inputs, command.code.variant, GuardSide::Both),
+  if (!code.variant.empty() || runnable->target.getVariants().empty())
+    return compare(runnable->run(inputs, code.variant, GuardSide::Both),
                    *expected, "", out);
   for (const Target &variant : runnable->target.getVariants()) {
-    const std::string &cpu = variant.getCodegenOptions().cpu;
+    const std::string &cpu = code.variant = variant.getCodegenOptions().cpu;
     if (failed(compare(runnable->run(inputs, cpu, GuardSide::Both), *expected,
                        " on " + cpu, out)))
       return failure();
@@ -313,11 +338,10 @@ Verifier::compare(const FailureOr<std::vector<TensorValue>> &outputs,
   if (failed(outputs))
     return failure();
   bool saved = !arguments.expectedFiles.empty();
-  bool isHalf = command.code.halfPrecision;
   StringRef oracle = saved ? "the saved output" : "the reference interpreter";
   for (auto [index, port, got, want] :
        llvm::enumerate(model.signature.outputs, *outputs, expected)) {
-    auto difference = findDifference(got, want, arguments.tolerance);
+    auto difference = findDifference(got, want, tolerance);
     if (isHalf && got.type == want.type && got.bytes != want.bytes)
       out << makePrintable(port.name) << where << ": "
           << describeError(got, want) << " against " << oracle << "\n";

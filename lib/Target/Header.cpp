@@ -162,8 +162,8 @@ void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
 void HeaderWriter::writeExtensions(uint32_t extensions) {
   out << "/* The CPU needs "
       << (extensions ? describeExtensions(extensions) : "no extension")
-      << ". */\n#define " << name << "_CPU_FEATURES 0x" << utohexstr(extensions)
-      << "\n\n";
+      << ". */\n#define " << name << "_CPU_FEATURES 0x"
+      << utohexstr(extensions, /*LowerCase=*/true) << "\n\n";
 }
 
 void HeaderWriter::writeAliases() {

@@ -114,6 +114,13 @@ def test_bare_metal(prefix, tmp_path):
     assert " T add_run" in call(LLVM / "llvm-nm", folder / "libadd.a")
 
 
+def test_several_cpus(prefix, tmp_path):
+    commands = "lanewise_add_model(add MODEL add.mlir CPU generic cortex-a55 OPTIONS --threads)"
+    write_project(tmp_path, commands)
+    symbols = call(LLVM / "llvm-nm", build(tmp_path, prefix, TOOLCHAIN) / "libadd.a")
+    assert " T add_generic_run" in symbols and " T add_cortex_a55_run" in symbols
+
+
 def test_mistakes_stop_the_configuration(prefix, tmp_path):
     twice = "lanewise_add_model(add MODEL add.mlir)\n"
     for commands, flags, message in [

@@ -67,7 +67,8 @@ def test_mach_o_linker(triple, version):
         ("", "+neon,+fix-cortex-a53-835769"),
         ("cortex-a72", "+neon,+fix-cortex-a53-835769"),
         ("cortex-a55", "+neon,+rdm,+dotprod,+fullfp16,+disable-ldp,+disable-stp"),
-        ("neoverse-v2", "+neon,+rdm,+dotprod,+fullfp16"),
+        ("neoverse-n1", "+neon,+rdm,+dotprod,+fullfp16"),
+        ("neoverse-v2", "+neon,+rdm,+dotprod,+fullfp16,+i8mm"),
     ],
 )
 def test_features_and_erratum_fix(cpu, features):
@@ -250,7 +251,8 @@ def test_workspace_grows_with_open_dimensions():
     ("cpu", "needs", "bits"),
     [
         ("cortex-a72", "no extension", "0x0"),
-        ("oryon-1", "FEAT_RDM, FEAT_DotProd, FEAT_FP16", "0x7"),
+        ("cortex-a78", "FEAT_RDM, FEAT_DotProd, FEAT_FP16", "0x7"),
+        ("oryon-1", "FEAT_RDM, FEAT_DotProd, FEAT_FP16, FEAT_I8MM", "0xf"),
     ],
 )
 def test_header_lists_the_extensions(folder, cpu, needs, bits):
@@ -276,10 +278,24 @@ def test_checked_call_of_a_host_object(folder, cpu, able, unable):
     assert call("qemu-x86_64", "-cpu", unable, "./program").startswith("15 ")
 
 
-def test_macos_claims_only_the_features_that_it_has():
-    flags = [f"--target={MAC}", "-ffreestanding", "-O1", "-S", "-emit-llvm", RUNTIME[0], "-o-"]
-    code = call(LLVM / "clang", *flags, ROOT / "lib/Runtime/machine.c")
-    assert re.search(r"@lanewise_get_cpu_features\(\).*\n +ret i32 7\n", code)
+def test_macos_claims_only_the_features_that_it_has(folder):
+    """The runtime is built for Linux as if for macOS, beside a stand-in for the system."""
+    flags = ["-U__linux__", "-D__APPLE__", "-ffreestanding", "-c", RUNTIME[0]]
+    call("aarch64-linux-gnu-gcc", *flags, ROOT / "lib/Runtime/machine.c")
+    (folder / "main.c").write_text("""#include "lanewise/descriptor.h"
+      #include <string.h>
+      static int answer;
+      int sysctlbyname(const char *name, int *value) {
+        if (answer < 0 || strcmp(name, "hw.optional.arm.FEAT_I8MM")) return -1;
+        *value = answer;
+        return 0;
+      }
+      int main(void) {
+        for (answer = -1; answer < 2; ++answer)
+          if (lanewise_get_cpu_features() != (answer > 0 ? 15u : 7u)) return 1;
+      }""")
+    build_program(RUNTIME[0], "main.c", "machine.o")
+    call("qemu-aarch64", "./program")
 
 
 @pytest.mark.parametrize("triple", [*ELF_TARGETS, MAC, "host"])

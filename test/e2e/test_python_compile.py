@@ -80,6 +80,22 @@ def test_saves_what_the_command_writes(demo, tmp_path, name, options):
         assert path.read_bytes() == (tmp_path / "command" / path.name).read_bytes()
 
 
+def test_takes_a_list_of_cpus(demo, tmp_path):
+    succeed("compile", DEMO, "-o", tmp_path / "m.o", "--cpu", "generic,cortex-a55")
+    path, _ = demo.save(tmp_path / "saved.o", cpu=["generic", "cortex-a55"], name="m")
+    assert path.read_bytes() == (tmp_path / "m.o").read_bytes()
+    assert "_cortex_a55_run:" in demo.emit("asm", cpu=("generic", "cortex-a55"))
+
+
+def test_half_precision():
+    x = lw.input("x", (9,))
+    graph, data = lw.Graph(x, x * 3), np.linspace(0.1, 0.9, 9, dtype=np.float32)
+    got = lw.compile(graph, precision="f16")(data)
+    assert got.dtype == np.float32 and got.tolist() == (data.astype(np.float16) * 3).tolist()
+    with pytest.raises(lw.CompileError, match="f32"):
+        lw.compile(graph, precision="f8")
+
+
 def test_options_reach_the_compiler(demo):
     assert "fast" not in demo.emit("linalg").replace("fast = false", "")
     kernels = lw.compile(DEMO, numerics="fast", fusion=False).emit("kernels")

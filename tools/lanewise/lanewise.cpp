@@ -48,7 +48,7 @@ enum class Precision { F32, F16 };
 /// the Python wheel holds this tool and lanewise-opt in one library.
 struct CommandLine {
   mlir::LogicalResult dispatch(mlir::MLIRContext &context);
-  Tolerance getTolerance() const;
+  Tolerance getHalfTolerance() const;
 
   cl::SubCommand compile{"compile", "Write an object file and its C header"};
   cl::SubCommand run{"run", "Run a model on .npy files"};
@@ -223,11 +223,14 @@ struct CommandLine {
 
 } // namespace
 
-Tolerance CommandLine::getTolerance() const {
+Tolerance CommandLine::getHalfTolerance() const {
   Tolerance given{tolerance, steps};
   // The error of f16 is reported. By default, only an overflow is a failure.
-  if (precision == Precision::F16 && !tolerance.getNumOccurrences())
-    given.relative = selfTest.empty() ? 65504 : 0.05;
+  if (!tolerance.getNumOccurrences())
+    given.relative =
+        selfTest.empty() ? double(std::numeric_limits<float>::max()) : 0.05;
+  if (!steps.getNumOccurrences() && selfTest.empty())
+    given.steps = UINT64_MAX;
   return given;
 }
 
@@ -252,7 +255,11 @@ mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
     return command.run(inputFiles, outputFiles, guard);
   if (verify)
     return verifyModel(command,
-                       {inputFiles, expectedFiles, getTolerance(), selfTest},
+                       {inputFiles,
+                        expectedFiles,
+                        {tolerance, steps},
+                        selfTest,
+                        getHalfTolerance()},
                        llvm::outs());
   if (bench)
     return benchmark(command,

@@ -22,6 +22,8 @@ struct VerifyArguments {
   Tolerance tolerance;
   /// If not empty, nothing is run, and a C program is written here instead.
   std::string selfTest;
+  /// Takes the place of `tolerance` where `--precision f16` has an effect.
+  Tolerance halfTolerance = {};
 };
 
 /// The same on every call, for ports of static shape. Integers cover their
@@ -37,8 +39,10 @@ mlir::LogicalResult verifyModel(const Command &command,
                                 const VerifyArguments &arguments,
                                 llvm::raw_ostream &out);
 
-/// A C program that calls NAME_run on `inputs`, compares and times it.
+/// A C program that calls the function `run` on `inputs`, compares and times
+/// it.
 std::string generateSelfTest(const ModelInterface &interface,
+                             llvm::StringRef run,
                              llvm::ArrayRef<TensorValue> inputs,
                              llvm::ArrayRef<TensorValue> expected,
                              Tolerance tolerance);
