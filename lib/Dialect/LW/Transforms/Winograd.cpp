@@ -110,6 +110,10 @@ static const Algorithm *choose(ConvOp op, bool halfPrecision) {
 }
 
 static bool isEligible(ConvOp op) {
+  // A splat is stored as one number, and its transform would not be.
+  if (SplatElementsAttr splat;
+      matchPattern(op.getWeights(), m_Constant(&splat)))
+    return false;
   return op.getLayout() == Layout::ChannelsLast &&
          op.getType().getRank() == 4 && op.getType().getElementType().isF32() &&
          op.getGroups() == 1 && isConstant(op.getWeights()) &&
