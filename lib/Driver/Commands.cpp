@@ -2,7 +2,6 @@
 
 #include "lanewise/Driver/Commands.h"
 
-#include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
@@ -58,11 +57,9 @@ LogicalResult Command::compile(StringRef output,
   FailureOr<CompileOptions> options = getCompileOptions(named, file);
   if (failed(options))
     return failure();
-  ConstantSweeper sweeper(context);
   FailureOr<Model> loaded = loadModel(model, context);
   if (failed(loaded))
     return failure();
-  sweeper.consume(*loaded, *options);
 
   if (emit) {
     auto text = Compilation(*loaded, *options).emitText(*emit);
@@ -172,11 +169,9 @@ LogicalResult Command::check(raw_ostream &out) const {
   auto options = getCompileOptions(code, getPathLocation(model.path, context));
   if (failed(options))
     return failure();
-  ConstantSweeper sweeper(context);
   FailureOr<Model> loaded = loadModel(model, context);
   if (failed(loaded))
     return failure();
-  sweeper.consume(*loaded, *options);
   FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
   if (failed(compiled))
     return failure();
