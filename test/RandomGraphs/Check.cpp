@@ -27,9 +27,11 @@ ArrayRef<Configuration> getConfigurations() {
   static constexpr Configuration all[] = {
       {"baseline", Target::defaultName, "", true},
       {"armv8.2", Target::defaultName, "cortex-a55", true},
+      {"armv9", Target::defaultName, "neoverse-v2", true},
       {"host", Target::hostName, "", true},
       {"baseline-unfused", Target::defaultName, "", false},
       {"armv8.2-unfused", Target::defaultName, "neoverse-n1", false},
+      {"armv9-unfused", Target::defaultName, "neoverse-v2", false},
       {"host-unfused", Target::hostName, "", false}};
   return all;
 }
@@ -73,19 +75,20 @@ static int64_t findPeakLiveness(ModuleOp kernels) {
 }
 
 static std::string listMechanisms(ModuleOp kernels) {
-  bool has[std::size(mechanisms)] = {};
-  auto &[strips, carriedRows, blocks, prefetches] = has;
-  kernels.walk([&](Operation *op) {
-    strips |= isa<scf::ForOp>(op);
-    carriedRows |= isa<scf::IfOp>(op);
-    if (auto plan = op->getAttrOfType<lwk::PlanAttr>(lwk::planAttrName)) {
-      blocks |= plan.getLoops().size() > cast<lwk::NestOp>(op).getRank();
-      prefetches |= !plan.getPrefetches().empty();
-    }
-  });
   std::string list;
-  for (auto [name, isUsed] : llvm::zip(mechanisms, has))
+  auto note = [&](StringRef name, bool isUsed) {
     list += isUsed ? name.str() + "\n" : "";
+  };
+  kernels.walk([&](Operation *op) {
+    note("strips", isa<scf::ForOp>(op));
+    note("carried rows", isa<scf::IfOp>(op));
+    if (auto plan = op->getAttrOfType<lwk::PlanAttr>(lwk::planAttrName)) {
+      note("blocks", plan.getLoops().size() > cast<lwk::NestOp>(op).getRank());
+      note("prefetches", !plan.getPrefetches().empty());
+    }
+    if (auto tile = op->getAttrOfType<StringAttr>(tileAttrName))
+      note(tile.getValue(), true);
+  });
   return list;
 }
 

@@ -33,12 +33,15 @@ struct Verdict {
     Differs
   };
   Kind kind = Passed;
-  /// If the case passed, those of `mechanisms` that its code has.
+  /// If the case passed, a line for each of `mechanisms` that its code has.
   std::string message;
 };
 
-inline constexpr llvm::StringLiteral mechanisms[] = {"strips", "carried rows",
-                                                     "blocks", "prefetches"};
+inline constexpr llvm::StringLiteral mechanisms[] = {
+    "strips", "carried rows", "blocks", "prefetches",
+    // The tiles of contractions.
+    "fmla", "smmla", "usmmla", "ummla", "sdot", "usdot", "udot", "smull",
+    "smlal"};
 
 Verdict check(const Case &graph, const Configuration &configuration,
               const Bounds &bounds);

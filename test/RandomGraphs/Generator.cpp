@@ -6,6 +6,8 @@
 #include "lanewise/Dialect/LW/Attributes.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -17,7 +19,11 @@ namespace {
 /// rules, only come near them often enough.
 class Generator : Grower {
 public:
-  using Grower::Grower;
+  Generator(uint64_t seed, bool isLayers, MLIRContext &context)
+      : Grower(seed, context), isLayers(isLayers) {
+    if (isLayers)
+      budget = 10000;
+  }
   Case run() &&;
 
 private:
@@ -25,6 +31,7 @@ private:
   using Recipe = std::function<Value(Value)>;
   std::vector<Recipe> listRecipes();
   Extents drawImages();
+  Value addLayerInput();
 
   Value pointwise(RegisteredOperationName name, Value x);
   Type drawPointwiseResult(OperationName name, Value x);
@@ -50,6 +57,15 @@ private:
                  unsigned channelAxis, int64_t terms);
   lw::Shape drawWindow(ArrayRef<Extent> image, bool channelsFirst,
                        int64_t lowestPad);
+  Value addStoredWeights(const Extents &extents, Type element,
+                         double constantChance);
+  Value addDequantizedWeights(const Extents &extents, Type element,
+                              unsigned channelAxis);
+  Value addLayerWeights(const Extents &extents, Type element,
+                        unsigned channelAxis);
+  Value subtractZeroPoint(Value x);
+
+  bool isLayers;
 };
 
 } // namespace
@@ -89,6 +105,8 @@ Type Generator::drawPointwiseResult(OperationName name, Value x) {
     return draw.floatType();
   if (op == "cast")
     return draw.plainType();
+  if (op == "zero_point")
+    return builder.getI8Type();
   if (op == "rescale")
     return draw.integerType();
   return op == "compare" ? draw.boolType() : drawRelated(x);
@@ -401,6 +419,66 @@ Value Generator::normalize(StringRef name, StringRef parameter, Value x) {
   return addOp(name, x, drawRelated(x));
 }
 
+/// Integers that often fit four bits.
+Value Generator::addStoredWeights(const Extents &extents, Type element,
+                                  double constantChance) {
+  if (lw::isFloat(element) || draw.chance(0.6))
+    return addLeaf(extents, element, constantChance);
+  int64_t low = lw::isUnsigned(element) || draw.chance(0.2) ? 0 : -8;
+  if (draw.chance(0.4))
+    low = std::clamp(lw::getZeroPoint(element) - 8, lw::getStorageMin(element),
+                     lw::getStorageMax(element) - 15);
+  return addLeaf(extents,
+                 makeTensor(getActualType(extents, element),
+                            [&](int64_t) { return low + draw.between(0, 15); }),
+                 constantChance);
+}
+
+/// Bytes with a scale for each channel, or for each block of the last axis.
+Value Generator::addDequantizedWeights(const Extents &extents, Type element,
+                                       unsigned channelAxis) {
+  int64_t block = draw.among({2, 8, 16, 32});
+  if (extents.back().size % block || draw.chance(0.3)) {
+    Type stored = draw.perAxis(draw.quantizedType(8), channelAxis,
+                               extents[channelAxis].size);
+    return addOp("lw.dequantize", addStoredWeights(extents, stored, 1),
+                 element);
+  }
+  Extents blocks = extents;
+  blocks.back().size /= block;
+  blocks.push_back({block});
+  Value weights = addOp(
+      "lw.cast", addStoredWeights(blocks, draw.integerType(8), 1), element);
+  blocks.back() = {1};
+  if (weights && draw.chance(0.4))
+    weights = addOp("lw.sub", {weights, addLeaf(blocks, element, 1)}, element);
+  if (weights)
+    weights = addOp("lw.mul", {weights, addLeaf(blocks, element, 1)}, element);
+  return weights
+             ? addOp("lw.reshape", weights, getDeclaredType(extents, element))
+             : weights;
+}
+
+Value Generator::addLayerWeights(const Extents &extents, Type element,
+                                 unsigned channelAxis) {
+  // The attributes are meant for the contraction.
+  llvm::SaveAndRestore own(attributes, {});
+  Value weights = lw::isFloat(element) && draw.chance(0.7)
+                      ? addDequantizedWeights(extents, element, channelAxis)
+                      : nullptr;
+  return weights ? weights : addStoredWeights(extents, element, 0.65);
+}
+
+/// The zero point is known only at run time, as after a dynamic quantization.
+Value Generator::subtractZeroPoint(Value x) {
+  Type wide = builder.getIntegerType(draw.among({16, 32}));
+  if (!lw::isPlainInteger(x.getType()) || lw::getStorageBits(x.getType()) != 8)
+    return {};
+  Value zero = addOp("lw.cast", addLeaf({}, getElements(x), 0), wide);
+  Value data = addOp("lw.cast", x, wide);
+  return zero && data ? addOp("lw.sub", {data, zero}, wide) : nullptr;
+}
+
 /// Adds weights of the given extents, perhaps a bias, and the op.
 Value Generator::contract(StringRef name, Value x, const Extents &weights,
                           unsigned channelAxis, int64_t terms) {
@@ -412,8 +490,20 @@ Value Generator::contract(StringRef name, Value x, const Extents &weights,
           maxProducts * std::max<int64_t>(getExtents(x).back().size, 1))
     return {};
   Type element = getElements(x), bias = element, result = element;
-  if (lw::isQuantized(element)) {
-    double magnitude = 1 / std::sqrt(double(std::max<int64_t>(terms, 1)));
+  double magnitude = 1 / std::sqrt(double(std::max<int64_t>(terms, 1)));
+  // Only sums of 32 bits get the tiles for bytes.
+  bool staysNarrow = isLayers && !lw::isFloat(element) && draw.chance(0.8);
+  if (staysNarrow) {
+    if (lw::isQuantized(element))
+      element = draw.quantizedType(8, magnitude);
+    else if (lw::getStorageBits(element) != 8 || draw.chance(0.3))
+      element = draw.integerType(8);
+    result = lw::isQuantized(element) && draw.chance(0.5)
+                 ? draw.quantizedType(8)
+                 : builder.getI32Type();
+    if (lw::isQuantized(element) && draw.chance(0.3))
+      element = draw.perAxis(element, channelAxis, channels);
+  } else if (lw::isQuantized(element)) {
     element = draw.chance(0.6) ? draw.quantizedType(8, magnitude)
                                : draw.quantizedLike(element, magnitude);
     if (draw.chance(0.4))
@@ -425,10 +515,11 @@ Value Generator::contract(StringRef name, Value x, const Extents &weights,
     element = drawRelated(x);
     result = draw.chance(0.5) ? builder.getI32Type() : draw.integerType();
   }
-  SmallVector<Value> operands = {x, draw.chance(0.15) &&
-                                            !lw::getQuantizedAxis(element)
-                                        ? findOperand(weights, element)
-                                        : addLeaf(weights, element, 0.8)};
+  SmallVector<Value> operands = {
+      x, isLayers ? addLayerWeights(weights, element, channelAxis)
+         : draw.chance(0.15) && !lw::getQuantizedAxis(element)
+             ? findOperand(weights, element)
+             : addLeaf(weights, element, 0.8)};
   if (draw.chance(0.4))
     return addOp(name, operands, result);
   if (lw::isFloat(bias)) {
@@ -437,6 +528,8 @@ Value Generator::contract(StringRef name, Value x, const Extents &weights,
     bias = draw.among<Type>(
         {builder.getI32Type(), builder.getI64Type(), draw.quantizedType(32),
          draw.perAxis(draw.quantizedType(32), 0, channels)});
+    if (staysNarrow)
+      bias = builder.getI32Type();
     int64_t limit = draw.extreme() ? INT32_MAX : 2000;
     operands.push_back(addLeaf(
         Extent{channels},
@@ -479,7 +572,7 @@ Value Generator::matMul(Value x) {
     return {};
   if (draw.chance(0.35))
     weights = drawBroadcastPartner(Extents(ArrayRef(lhs).drop_back(2)));
-  Extent depth = lhs.back(), columns = {draw.size(70)};
+  Extent depth = lhs.back(), columns = {draw.size(isLayers ? 200 : 70)};
   drawFlag("transpose_rhs", 0.5);
   bool transposed = bool(attributes.get("transpose_rhs"));
   weights.append({transposed ? columns : depth, transposed ? depth : columns});
@@ -498,6 +591,21 @@ std::vector<Generator::Recipe> Generator::listRecipes() {
     recipes.insert(recipes.end(), weight,
                    std::bind_front(recipe, this, arguments...));
   };
+  auto find = [&](StringRef name) {
+    return *RegisteredOperationName::lookup(name, builder.getContext());
+  };
+  if (isLayers) {
+    add(12, &Generator::matMul);
+    add(12, &Generator::convolve, "lw.conv");
+    add(1, &Generator::convolve, "lw.conv_transpose");
+    add(4, &Generator::subtractZeroPoint);
+    add(2, &Generator::gather);
+    for (auto neighbour : {&Generator::pad, &Generator::slice,
+                           &Generator::transpose, &Generator::reshape})
+      add(1, neighbour);
+    add(2, &Generator::pointwise, find("lw.add"));
+    return recipes;
+  }
   for (RegisteredOperationName name :
        builder.getContext()->getRegisteredOperationsByDialect("lw")) {
     bool common = llvm::is_contained({"add", "sub", "mul", "clamp", "cast",
@@ -531,8 +639,7 @@ std::vector<Generator::Recipe> Generator::listRecipes() {
     add(20, &Generator::normalize, "lw.softmax", "beta");
     add(10, &Generator::concat);
     add(10, &Generator::matMul);
-    add(25, &Generator::pointwise,
-        *RegisteredOperationName::lookup("lw.add", builder.getContext()));
+    add(25, &Generator::pointwise, find("lw.add"));
   }
   return recipes;
 }
@@ -545,19 +652,40 @@ Extents Generator::drawImages() {
   return {{batch}, {pixels / width}, {width}, {channels}};
 }
 
+/// Rows or an image, often deep and tall enough for any tile.
+Value Generator::addLayerInput() {
+  int64_t depth =
+      draw.chance(0.75)
+          ? draw.among({3, 16, 27, 30, 32, 33, 61, 64, 96, 128, 130, 257})
+          : draw.size(100);
+  Extents extents = {{draw.among({1, 1, 2, 3}), draw.chance(0.15)}};
+  if (draw.chance(0.4))
+    extents.append({{draw.between(1, 7)}, {draw.between(1, 7)}});
+  else if (draw.chance(0.6))
+    extents.push_back({draw.among({2, 3, 5, 16, 17, 24}), draw.chance(0.15)});
+  extents.push_back({depth});
+  return addLeaf(extents,
+                 draw.chance(0.5)   ? draw.quantizedType(8)
+                 : draw.chance(0.5) ? draw.floatType()
+                                    : draw.integerType(8),
+                 0.05);
+}
+
 Case Generator::run() && {
   constexpr int triesOfRecipe = 6, maxRecipes = 1000;
   std::vector<Recipe> recipes = listRecipes();
   int64_t rank =
       draw.among({0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 6});
-  if (isNetwork)
+  if (isLayers)
+    values.insert(addLayerInput());
+  else if (isNetwork)
     values.insert(addLeaf(
         drawImages(),
         draw.chance(0.5) ? draw.floatType() : draw.quantizedType(8), 0));
   else
     values.insert(addLeaf(drawExtents(rank, budget), draw.anyType(), 0.02));
 
-  size_t count = draw.between(1, draw.chance(0.15) ? 30 : 8);
+  size_t count = draw.between(1, isLayers ? 3 : draw.chance(0.15) ? 30 : 8);
   SmallVector<Value> made;
   for (int turn = 0; turn < maxRecipes && made.size() < count; ++turn) {
     Recipe recipe = draw.among(recipes);
@@ -584,9 +712,9 @@ Case Generator::run() && {
   return std::move(graph);
 }
 
-Case generateCase(uint64_t seed, MLIRContext &context) {
+Case generateCase(uint64_t seed, bool isLayers, MLIRContext &context) {
   ScopedDiagnosticHandler ignoreRejections(&context, [](Diagnostic &) {});
-  return Generator(seed, context).run();
+  return Generator(seed, isLayers, context).run();
 }
 
 } // namespace lanewise::search

@@ -8,8 +8,9 @@
 namespace lanewise::search {
 
 /// A graph of 1 to 30 ops, not counting constants. The lw dialect must be
-/// loaded.
-Case generateCase(uint64_t seed, mlir::MLIRContext &context);
+/// loaded. With `isLayers`, it is a few large contractions and their
+/// neighbours.
+Case generateCase(uint64_t seed, bool isLayers, mlir::MLIRContext &context);
 
 } // namespace lanewise::search
 

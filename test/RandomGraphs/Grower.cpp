@@ -16,7 +16,7 @@ RankedTensorType getDeclaredType(ArrayRef<Extent> extents, Type element) {
   return RankedTensorType::get(shape, element);
 }
 
-static RankedTensorType getActualType(ArrayRef<Extent> extents, Type element) {
+RankedTensorType getActualType(ArrayRef<Extent> extents, Type element) {
   auto shape =
       llvm::map_to_vector(extents, [](Extent extent) { return extent.size; });
   return RankedTensorType::get(shape, element);

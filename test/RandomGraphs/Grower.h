@@ -23,6 +23,8 @@ using Extents = llvm::SmallVector<Extent>;
 
 mlir::RankedTensorType getDeclaredType(llvm::ArrayRef<Extent> extents,
                                        mlir::Type element);
+mlir::RankedTensorType getActualType(llvm::ArrayRef<Extent> extents,
+                                     mlir::Type element);
 
 inline mlir::Type getElements(mlir::Value value) {
   return mlir::getElementTypeOrSelf(value);

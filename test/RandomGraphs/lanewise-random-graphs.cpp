@@ -28,8 +28,9 @@ cl::opt<uint64_t> count("count", cl::desc("How many seeds (default: 1)"),
                         cl::init(1), cl::cat(flags));
 cl::opt<std::string> configurationName(
     "configuration", cl::value_desc("name"),
-    cl::desc("baseline, armv8.2 or host, each also with -unfused, or all "
-             "(default: each seed picks one, and a replay takes all)"),
+    cl::desc(
+        "baseline, armv8.2, armv9 or host, each also with -unfused, or all "
+        "(default: each seed picks one, and a replay takes all)"),
     cl::cat(flags));
 cl::opt<CallFlags> call(
     "call",
@@ -44,6 +45,10 @@ cl::opt<bool> tinyCaches(
     "tiny-caches",
     cl::desc(
         "Compile for caches of a few lines (default: three seeds in five)"),
+    cl::cat(flags));
+cl::opt<bool> layers(
+    "layers",
+    cl::desc("Draw only large contractions (default: one seed in seven)"),
     cl::cat(flags));
 cl::opt<std::string>
     folder("save", cl::value_desc("folder"),
@@ -108,6 +113,12 @@ static bool selectTinyCaches(uint64_t seed) {
   return seed % 5 < 3;
 }
 
+static Case drawCase(uint64_t seed, MLIRContext &context) {
+  // So is seven.
+  return generateCase(seed, layers.getNumOccurrences() ? layers : seed % 7 == 6,
+                      context);
+}
+
 /// The flags that choose `configuration`.
 static std::string getFlags(const Configuration &configuration) {
   std::string text = "--configuration=" + configuration.name.str();
@@ -150,7 +161,7 @@ void Search::save(uint64_t seed, const Configuration &configuration,
       last = verdict;
     return verdict.kind == kind;
   };
-  Case small = shrink(generateCase(seed, context), fails);
+  Case small = shrink(drawCase(seed, context), fails);
   fails(small);
 
   SmallString<128> path(folder);
@@ -174,17 +185,16 @@ bool Search::runSeed(uint64_t seed) {
        selectConfigurations(all[seed % all.size()])) {
     configuration.call = selectCallFlags(seed);
     configuration.tinyCaches = selectTinyCaches(seed);
-    Verdict verdict = isolate([&] {
-      return check(generateCase(seed, context), configuration, bounds);
-    });
+    Verdict verdict = isolate(
+        [&] { return check(drawCase(seed, context), configuration, bounds); });
     if (report("seed " + Twine(seed), configuration, verdict)) {
       for (auto [name, seeds] : llvm::zip(mechanisms, coverage))
-        seeds += StringRef(verdict.message).contains(name);
+        seeds += llvm::is_contained(llvm::split(verdict.message, '\n'), name);
       continue;
     }
     // The interpreter runs while a case is made, and may itself be what
     // crashed.
-    auto generate = [&] { return generateCase(seed, context), Verdict(); };
+    auto generate = [&] { return drawCase(seed, context), Verdict(); };
     if (!folder.empty() && !isolate(generate).kind)
       save(seed, configuration, verdict.kind);
     return false;
@@ -220,7 +230,7 @@ int main(int argc, char **argv) {
   if (print) {
     for (uint64_t seed = first; seed < first + count; ++seed) {
       llvm::outs() << "// -----\n";
-      generateCase(seed, context).print(llvm::outs());
+      drawCase(seed, context).print(llvm::outs());
     }
     return 0;
   }
