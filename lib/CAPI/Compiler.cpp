@@ -5,6 +5,7 @@
 #include "Containment.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Arguments.h"
+#include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Driver/Registration.h"
 #include "lanewise/Import/MLIRLimits.h"
@@ -288,9 +289,11 @@ static LogicalResult compile(const lanewise_compiler &compiler, StringRef file,
   arguments.path = file;
   arguments.contents = bytes;
   arguments.fast = compiler.code.fast;
+  ConstantSweeper sweeper(context);
   FailureOr<Model> model = loadModel(arguments, context);
   if (failed(model))
     return failure();
+  sweeper.consume(*model, *options);
 
   Compilation compilation(*model, *options);
   if (compiler.emit) {

@@ -14,6 +14,7 @@ add_lanewise_library(LanewiseDriver
   Arguments.cpp
   Commands.cpp
   Compiler.cpp
+  ConstantSweeper.cpp
   Model.cpp
   OpenShapes.cpp
   Packaging.cpp

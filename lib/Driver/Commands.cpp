@@ -2,6 +2,7 @@
 
 #include "lanewise/Driver/Commands.h"
 
+#include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
@@ -57,9 +58,11 @@ LogicalResult Command::compile(StringRef output,
   FailureOr<CompileOptions> options = getCompileOptions(named, file);
   if (failed(options))
     return failure();
+  ConstantSweeper sweeper(context);
   FailureOr<Model> loaded = loadModel(model, context);
   if (failed(loaded))
     return failure();
+  sweeper.consume(*loaded, *options);
 
   if (emit) {
     auto text = Compilation(*loaded, *options).emitText(*emit);
@@ -169,9 +172,11 @@ LogicalResult Command::check(raw_ostream &out) const {
   auto options = getCompileOptions(code, getPathLocation(model.path, context));
   if (failed(options))
     return failure();
+  ConstantSweeper sweeper(context);
   FailureOr<Model> loaded = loadModel(model, context);
   if (failed(loaded))
     return failure();
+  sweeper.consume(*loaded, *options);
   FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
   if (failed(compiled))
     return failure();

@@ -30,8 +30,14 @@ struct StepReporter : PassInstrumentation {
   explicit StepReporter(const CompileOptions &options) : options(options) {}
 
   void runBeforePass(Pass *pass, Operation *) override {
-    if (!pass->getArgument().empty())
+    if (options.onStep && !pass->getArgument().empty())
       options.onStep(pass->getArgument());
+  }
+
+  void runAfterPass(Pass *, Operation *op) override {
+    auto function = dyn_cast<func::FuncOp>(op);
+    if (options.onChange && (!function || function.isPublic()))
+      options.onChange(cast<ModuleOp>(function ? op->getParentOp() : op));
   }
 
   const CompileOptions &options;
@@ -147,8 +153,7 @@ LogicalResult Compilation::runPasses(Stage stage) {
     module.get()->setAttr(lwk::machineAttrName, options.machine);
 
   PassManager passes(module->getContext(), ModuleOp::getOperationName());
-  if (options.onStep)
-    passes.addInstrumentation(std::make_unique<StepReporter>(options));
+  passes.addInstrumentation(std::make_unique<StepReporter>(options));
   buildPipeline(passes, std::exchange(reached, stage), stage);
   return passes.run(*module);
 }
@@ -172,6 +177,8 @@ Compilation::translateOne(llvm::LLVMContext &context) {
   if (!code)
     return failure();
 
+  if (options.onChange)
+    options.onChange(nullptr);
   ModelInterface interface{options.name, model.signature,
                            getEntryInfo(*module)};
   llvm::Function &entry = *code->getFunction("main");

@@ -66,7 +66,13 @@ static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
     if (!function.isDeclaration())
       function.addFnAttr("warn-stack-size", "0");
 
+  // A buffer that grew would hold the weights twice. Spare room is not touched.
   SmallString<0> bytes;
+  bytes.reserve(2 * llvm::sum_of(map_range(module.globals(), [&](auto &global) {
+                  return module.getDataLayout()
+                      .getTypeAllocSize(global.getValueType())
+                      .getFixedValue();
+                })));
   raw_svector_ostream out(bytes);
   if (Error error = emitMachineCode(module, *target.createMachine(), type, out))
     return error;

@@ -39,6 +39,9 @@ struct CompileOptions {
   lwk::MachineAttr machine;
   /// `--precision f16`.
   bool halfPrecision = false;
+  /// If set, is shown the module after each pass over the whole graph, and null
+  /// once it has become LLVM IR.
+  std::function<void(mlir::ModuleOp)> onChange;
 };
 
 /// A copy of a model on its way down. All failures come with an error. If the

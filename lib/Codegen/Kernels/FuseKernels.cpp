@@ -1,11 +1,13 @@
 //===- FuseKernels.cpp - Deciding which nests to join ---------------------===//
 
 #include "Contractions/Unpacking.h"
-#include "FusionMoves.h"
 #include "UnrollPieces.h"
 #include "lanewise/Codegen/Cost/CostModel.h"
+#include "lanewise/Codegen/Kernels/Contraction.h"
+#include "lanewise/Codegen/Kernels/FusionMoves.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
@@ -23,6 +25,7 @@ static constexpr double maxWork = 256;
 static constexpr size_t maxAccesses = 32;
 /// Work that joins a reduction's epilogue runs on its few lanes.
 static constexpr double maxEpilogueWork = 32;
+static constexpr double maxByteEpilogueWork = 16;
 /// A broadcast of so few elements is computed once, and stays in registers.
 static constexpr int64_t maxResidentElements = 64;
 /// If the registers are all taken, it is computed at every point after all. So
@@ -195,6 +198,19 @@ static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
   return !readers.empty();
 }
 
+/// Whether `nest` applies a costly function to the bytes that a contraction
+/// stores. Its table or its constants would take the registers of the tile, and
+/// bytes pass through a cache for little.
+static bool wouldShrinkTile(Access store, lwk::NestOp nest) {
+  return store.getElementBytes() == 1 &&
+         Contraction::match(getReduction(store.getNest())) &&
+         llvm::hasSingleElement(nest.getOps<lwk::LoadOp>()) &&
+         (countWork(nest) > maxByteEpilogueWork ||
+          llvm::any_of(nest.getOps<lwk::LookupOp>(), [](lwk::LookupOp lookup) {
+            return lookup.getTable().getNumElements() > 4 * registerBytes;
+          }));
+}
+
 /// Merges one of the nests that write what `nest` reads into it. Returns
 /// whether there may be more to merge.
 static bool mergeProducer(lwk::NestOp nest, const CostModel &model) {
@@ -214,7 +230,7 @@ static bool mergeProducer(lwk::NestOp nest, const CostModel &model) {
          countAffordableRepeats(producer, store, model) >= 1) &&
         recomputeInReaders(producer, model))
       return true;
-    if (!fitTogether(producer, nest) ||
+    if (!fitTogether(producer, nest) || wouldShrinkTile(store, nest) ||
         (getReduction(producer) && (gathers(nest) || transposes(nest))))
       continue;
     if (getReduction(nest) && countWork(producer) > maxEpilogueWork)

@@ -1,6 +1,6 @@
 //===- FusionMoves.cpp - Moving one body into another ---------------------===//
 
-#include "FusionMoves.h"
+#include "lanewise/Codegen/Kernels/FusionMoves.h"
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

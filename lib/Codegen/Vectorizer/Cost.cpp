@@ -18,6 +18,8 @@ namespace {
 
 /// The general registers, less those for counters, strides and outer loops.
 constexpr int64_t numPointerRegisters = 20;
+/// A spilled register stays loaded for about so many steps of a reduction.
+constexpr double stepsPerSpill = 4;
 
 /// The pointers that the code's addresses will become. Buffers share indices,
 /// but not pointers.
@@ -242,11 +244,16 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
     work.loads += onStack;
     work.stores += onStack;
   }
-  int64_t spills = std::max<int64_t>(excess, 0);
+  auto spills = double(std::max<int64_t>(excess, 0));
+  // An unrolled reduction runs short again each time that it goes over its
+  // sums.
+  if (int64_t sums =
+          llvm::sum_of(llvm::map_range(block.getArguments(), countRegisters)))
+    spills *= std::max(work.vector / double(sums) / stepsPerSpill, 1.0);
   // A spill also costs copies, and the scheduler's freedom.
-  work.loads += 2 * double(spills);
-  work.stores += double(spills);
-  work.vector += double(spills);
+  work.loads += 2 * spills;
+  work.stores += spills;
+  work.vector += spills;
   double issue = model.getCycles(work);
   // The more there is to issue, the more of the chain it covers.
   double stalls = double(core.getDrain()) / 100 +
@@ -277,7 +284,7 @@ double lanewise::chargeForSize(double cycles, double instructions,
   // Most of a contraction's code is its epilogue and its borders, which must
   // not shrink the tile of the loop that takes the time.
   constexpr double excessPerPercent = 6;
-  double ampleInstructions = multiplies ? 1400 : 640;
+  double ampleInstructions = multiplies ? 1000 : 640;
   // Each line of code must be fetched at least once.
   constexpr double fetchCycles = 0.125;
   double percent =

@@ -2,8 +2,8 @@
 
 #include "Unpacking.h"
 
-#include "../FusionMoves.h"
 #include "lanewise/Codegen/Kernels/Contraction.h"
+#include "lanewise/Codegen/Kernels/FusionMoves.h"
 #include "lanewise/Codegen/Passes.h"
 
 using namespace mlir;

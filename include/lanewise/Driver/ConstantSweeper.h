@@ -1,0 +1,34 @@
+//===- ConstantSweeper.h - Frees the large constants that are used up -*- C++
+//-*-===//
+
+#ifndef LANEWISE_DRIVER_CONSTANTSWEEPER_H
+#define LANEWISE_DRIVER_CONSTANTSWEEPER_H
+
+#include "lanewise/Driver/Compiler.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace lanewise {
+
+/// A context keeps every constant for as long as it lives, and weights are
+/// copied when they are folded, packed and translated. This frees the copies
+/// that were made after its own construction. Nothing but one model and its
+/// compilation may use those.
+class ConstantSweeper {
+public:
+  explicit ConstantSweeper(mlir::MLIRContext &context);
+
+  /// Has a compilation with `options` sweep as it goes. `model` cannot be
+  /// compiled or interpreted again afterwards.
+  void consume(const Model &model, CompileOptions &options);
+
+private:
+  void sweep(llvm::ArrayRef<mlir::ModuleOp> inUse);
+
+  mlir::MLIRContext &context;
+  llvm::StringSet<> older;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_DRIVER_CONSTANTSWEEPER_H
