@@ -4,6 +4,10 @@
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 using namespace mlir;
 
 namespace lanewise {
@@ -45,6 +49,11 @@ void ConstantSweeper::sweep(ArrayRef<ModuleOp> inUse) {
   for (StringRef name : unused.keys())
     if (!older.contains(name))
       getBlobs(context).update(name, AsmResourceBlob());
+#ifdef __GLIBC__
+  // The heap would keep the holes, where the larger blocks that follow do not
+  // fit.
+  malloc_trim(0);
+#endif
 }
 
 void ConstantSweeper::consume(const Model &model, CompileOptions &options) {

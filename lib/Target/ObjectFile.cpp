@@ -81,7 +81,7 @@ static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
 
   // On x86-64 a frame leaves out the return address and the red zone.
   uint64_t bytesPerCall = target.getTriple().isAArch64() ? 0 : 8 + 128;
-  ObjectFile object{std::string(bytes)};
+  ObjectFile object{std::move(bytes)};
   for (const Function &function : module)
     object.stackBytes = std::max(
         object.stackBytes, getStackBytes(function, listener, bytesPerCall));
@@ -149,7 +149,7 @@ Expected<std::string> emitAssembly(Module &module, const Target &target) {
       runBackEnd(module, target, CodeGenFileType::AssemblyFile);
   if (!text)
     return text.takeError();
-  return std::move(text->bytes);
+  return std::string(text->bytes);
 }
 
 } // namespace lanewise

@@ -5,6 +5,7 @@
 
 #include "lanewise/Target/ModelInterface.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -18,7 +19,7 @@ namespace lanewise {
 class Target;
 
 struct ObjectFile {
-  std::string bytes;
+  llvm::SmallString<0> bytes;
   /// The deepest that any call into the object takes the stack.
   uint64_t stackBytes = 0;
   uint64_t codeBytes = 0;

@@ -20,6 +20,7 @@ namespace {
 constexpr int64_t numPointerRegisters = 20;
 /// A spilled register stays loaded for about so many steps of a reduction.
 constexpr double stepsPerSpill = 4;
+constexpr int64_t numLookaheadRegisters = 2;
 
 /// The pointers that the code's addresses will become. Buffers share indices,
 /// but not pointers.
@@ -244,6 +245,10 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
     work.loads += onStack;
     work.stores += onStack;
   }
+  // An in-order core must load a reduction's operands ahead of their use.
+  if (model.isInOrder() && block.getNumArguments() > 1 &&
+      block.getOps<scf::ForOp>().empty())
+    excess += numLookaheadRegisters;
   auto spills = double(std::max<int64_t>(excess, 0));
   // An unrolled reduction runs short again each time that it goes over its
   // sums.

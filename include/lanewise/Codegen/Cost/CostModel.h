@@ -36,6 +36,7 @@ class CostModel {
 public:
   explicit CostModel(mlir::Operation *op);
 
+  bool isInOrder() const { return machine.getInOrder(); }
   lwk::IssueAttr getIssue() const { return machine.getIssue(); }
   lwk::MemoryAttr getMemory() const { return machine.getMemory(); }
   /// The bytes of the first cache, and of the one behind it. Without a second,
