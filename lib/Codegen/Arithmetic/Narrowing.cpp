@@ -158,12 +158,15 @@ static Value narrowOp(LaneBuilder &b, Operation *op, Ranges &ranges) {
 
 /// Whether `value` can be computed in `width` bits by a user that keeps no
 /// more.
-static bool canWrapAt(Value value, unsigned width) {
+static bool canWrapAt(Value value, unsigned width, Ranges &ranges) {
   Operation *op = value.getDefiningOp();
+  bool shiftsWithin =
+      isa_and_present<arith::ShLIOp>(op) &&
+      Interval{0, width - 1}.contains(ranges.get(op->getOperand(1)));
   return isAtHand(value, width) ||
-         (isModular(op) && value.hasOneUse() &&
+         ((isModular(op) || shiftsWithin) && value.hasOneUse() &&
           llvm::all_of(getData(op), [&](Value operand) {
-            return canWrapAt(operand, width);
+            return canWrapAt(operand, width, ranges);
           }));
 }
 
@@ -174,7 +177,8 @@ static Value buildWrapped(LaneBuilder &b, Value value, unsigned width) {
                      [&](Value x) { return buildWrapped(b, x, width); });
 }
 
-static Value narrowTruncation(LaneBuilder &b, arith::TruncIOp op) {
+static Value narrowTruncation(LaneBuilder &b, arith::TruncIOp op,
+                              Ranges &ranges) {
   unsigned width = getLaneWidth(op.getType());
   Operation *source = op.getIn().getDefiningOp();
   Value value = isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(source)
@@ -182,8 +186,9 @@ static Value narrowTruncation(LaneBuilder &b, arith::TruncIOp op) {
                     : op.getIn();
   if (getLaneWidth(value) <= width)
     return b.resize(op.getIn(), width);
-  return width >= 8 && canWrapAt(value, width) ? buildWrapped(b, value, width)
-                                               : Value();
+  return width >= 8 && canWrapAt(value, width, ranges)
+             ? buildWrapped(b, value, width)
+             : Value();
 }
 
 /// Sums in the narrowest type that holds the total.
@@ -221,7 +226,7 @@ void lanewise::narrowIntegers(Body &body) {
       return;
     LaneBuilder b(op);
     auto truncation = dyn_cast<arith::TruncIOp>(op);
-    if (Value narrow = truncation ? narrowTruncation(b, truncation)
+    if (Value narrow = truncation ? narrowTruncation(b, truncation, body.ranges)
                                   : narrowOp(b, op, body.ranges))
       body.replace(op->getResult(0), narrow);
   });

@@ -151,3 +151,11 @@ double Contraction::countColumns() const {
 bool Contraction::reusesWeights() const {
   return countRows() >= manyRows && countColumns() >= manyColumns;
 }
+
+bool Contraction::multipliesRows() const {
+  constexpr int64_t shortestRow = 16;
+  int64_t length = lwk::ReduceOp(reduce).getExtents().back();
+  unsigned last = data.dims.size() - 1;
+  return getColumns().empty() && length >= shortestRow && length % 4 == 0 &&
+         data.movesBy(last, 1) && weights.movesBy(last, 1);
+}

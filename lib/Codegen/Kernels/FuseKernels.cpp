@@ -202,10 +202,11 @@ static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
 /// stores. Its table or its constants would take the registers of the tile, and
 /// bytes pass through a cache for little.
 static bool wouldShrinkTile(Access store, lwk::NestOp nest) {
+  // Apart, a residual addition would also need a buffer of its own.
+  auto inputs = double(llvm::range_size(nest.getOps<lwk::LoadOp>()));
   return store.getElementBytes() == 1 &&
          Contraction::match(getReduction(store.getNest())) &&
-         llvm::hasSingleElement(nest.getOps<lwk::LoadOp>()) &&
-         (countWork(nest) > maxByteEpilogueWork ||
+         (countWork(nest) > maxByteEpilogueWork * inputs ||
           llvm::any_of(nest.getOps<lwk::LookupOp>(), [](lwk::LookupOp lookup) {
             return lookup.getTable().getNumElements() > 4 * registerBytes;
           }));

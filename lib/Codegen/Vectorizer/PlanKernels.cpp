@@ -410,6 +410,16 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
       windows.borders[rank - 2] = guarded[rank - 2] ? borders : Borders::Tested;
       starts.push_back(windows);
     }
+    // Half a register of bytes leaves room for twice as many windows.
+    if (lanes == registerBytes && sumsProducts(reduce)) {
+      windows.lanes /= 2;
+      windows.steps[rank - 1] = clampStep(rank - 1, windows.lanes);
+      for (Borders borders : {Borders::Tested, Borders::PeeledTiles}) {
+        windows.borders[rank - 2] =
+            guarded[rank - 2] ? borders : Borders::Tested;
+        starts.push_back(windows);
+      }
+    }
   }
   // A few channels at a time, whose broadcast operands all fit the registers.
   if (!reduce && rank > 1 && !isOpen(rank - 1) &&

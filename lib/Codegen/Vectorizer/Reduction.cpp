@@ -464,14 +464,23 @@ static Value foldCount(CodeBuilder &code, lwk::ReduceOp reduce, Value term,
                 type, APInt(64, count).trunc(type.getIntOrFloatBitWidth())));
 }
 
-/// An integer sum whose only use adds a loaded value, a bias, can start from
-/// it.
+/// Whether `value` is loaded, or is a sum of multiples of such values.
+static bool isBias(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_present<arith::ConstantOp>(op) ||
+         (isa_and_present<lwk::LoadOp>(op) &&
+          cast<lwk::LoadOp>(op).getIndices().empty()) ||
+         (isa_and_present<arith::AddIOp, arith::MulIOp>(op) &&
+          value.hasOneUse() && llvm::all_of(op->getOperands(), isBias));
+}
+
+/// An integer sum whose only use adds a bias can start from it.
 static std::pair<Value, Value> findBias(lwk::ReduceOp reduce, Value result) {
   if (reduce.getCombiner() != lwk::Combiner::Add || !result.hasOneUse())
     return {result, nullptr};
   auto sum = dyn_cast<arith::AddIOp>(*result.user_begin());
   Value other = sum ? sum->getOperand(sum.getLhs() == result) : nullptr;
-  if (!other || !other.getDefiningOp<lwk::LoadOp>())
+  if (!other || other.getDefiningOp<arith::ConstantOp>() || !isBias(other))
     return {result, nullptr};
   return {sum, other};
 }

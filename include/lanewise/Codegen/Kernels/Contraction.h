@@ -58,6 +58,9 @@ struct Contraction {
   /// Whether each weight serves so many rows that laying the weights out at run
   /// time pays.
   bool reusesWeights() const;
+  /// Whether it has no columns, and each result is the product of two long
+  /// rows.
+  bool multipliesRows() const;
 
   lwk::ReduceOp reduce;
   /// If only one factor is constant, it is the weights.

@@ -102,7 +102,7 @@ private:
 static constexpr int64_t maxUnrolledTaps = 128;
 /// Rows of so many words are worth a copy that fills the last one up.
 static constexpr int64_t paddedWords = 8;
-static constexpr double columnsForDataSums = 32;
+static constexpr double columnsForDataSums = 16;
 
 std::optional<Byte> Byte::match(lwk::ReduceOp reduce, Value value) {
   Byte byte;
@@ -138,7 +138,8 @@ ByteProducts::ByteProducts(Contraction &contraction, const WeightLayout &layout,
     : contraction(contraction), layout(layout), nest(contraction.getNest()),
       reduce(contraction.reduce), data(data), weights(weights),
       domain(lwk::getDomain(data.load)),
-      isDepthwise(contraction.data.dims[layout.channels.back()]),
+      isDepthwise(!contraction.multipliesRows() &&
+                  contraction.data.dims[layout.channels.back()]),
       sharesDataSums(contraction.countColumns() >= columnsForDataSums) {
   if (!folds())
     return;
@@ -232,8 +233,17 @@ std::optional<Words> ByteProducts::groupTaps(int64_t depth) const {
 /// `addend` stands before the reduction.
 void ByteProducts::addToResult(Value addend) {
   LaneBuilder b(reduce);
-  b.setInsertionPointAfter(reduce);
   Value result = reduce.getResult(0);
+  // With all addends in one, the accumulators can start from it.
+  if (auto known = result.hasOneUse()
+                       ? dyn_cast<arith::AddIOp>(*result.user_begin())
+                       : nullptr) {
+    b.setInsertionPoint(known);
+    known->setOperands(
+        {result, b.add(known->getOperand(known.getLhs() == result), addend)});
+    return;
+  }
+  b.setInsertionPointAfter(reduce);
   auto sum = arith::AddIOp::create(b, result, addend);
   result.replaceAllUsesExcept(sum, sum);
 }

@@ -234,8 +234,10 @@ static lwk::NestOp pack(Contraction contraction,
                         const CodegenOptions &options) {
   lwk::ReduceOp reduce = contraction.reduce;
   WeightLayout layout = chooseLayout(contraction);
-  if (layout.channels.empty() ||
-      (layout.when == When::Never && contraction.getColumns().empty()))
+  if (contraction.multipliesRows() && reduce.getResult(0).getType().isInteger())
+    layout.when = When::Never;
+  else if (layout.channels.empty() ||
+           (layout.when == When::Never && contraction.getColumns().empty()))
     return nullptr;
   // The new layout depends on the dimensions that fusion split, and so must not
   // decide the order of a float sum.
