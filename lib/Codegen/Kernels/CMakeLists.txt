@@ -12,13 +12,16 @@ add_lanewise_library(LanewiseKernels
   AllowInPlace.cpp
   ApplyStrides.cpp
   CollapseLoops.cpp
+  Contractions/ByteFactors.cpp
   Contractions/ByteProducts.cpp
   Contractions/ConstantTables.cpp
   Contractions/Nibbles.cpp
+  Contractions/Outliers.cpp
   Contractions/PackContractions.cpp
   Contractions/SideNests.cpp
   Contractions/Tiles.cpp
   Contractions/Unpacking.cpp
+  Contractions/WindowPairs.cpp
   FormKernels.cpp
   FuseKernels.cpp
   FusionMoves.cpp

@@ -402,6 +402,11 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
     int64_t most = std::clamp(
         maxStepsPerVector * maxVectors / windows.steps.back(), int64_t(1),
         std::max(windowsInTile, windows.steps.back() + 1));
+    // Two rows that read the same window belong in one tile.
+    if (rank > 2 && extents[rank - 3] == 2 && sumsProducts(reduce)) {
+      windows.steps[rank - 3] = 2;
+      most = llvm::divideCeilSigned(most, 2);
+    }
     int64_t tiles =
         isOpen(rank - 2) ? 0 : llvm::divideCeilSigned(extents[rank - 2], most);
     windows.steps[rank - 2] =

@@ -15,32 +15,17 @@
 
 #include "ByteProducts.h"
 
+#include "ByteFactors.h"
 #include "ConstantTables.h"
 #include "Nibbles.h"
 #include "SideNests.h"
 #include "lanewise/Dialect/Kernel/ConstantReader.h"
 #include "lanewise/Dialect/Kernel/LaneBuilder.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace lanewise;
 
 namespace {
-
-/// A loaded byte, extended, plus a constant.
-struct Byte {
-  static std::optional<Byte> match(lwk::ReduceOp reduce, Value value);
-
-  /// The constant that is left if an instruction reads the byte with this sign.
-  /// The byte's top bit is flipped for that, if need be.
-  int64_t getExcess(bool asUnsigned) const {
-    return offset + 128 * (int(isUnsigned) - int(asUnsigned));
-  }
-
-  lwk::LoadOp load;
-  bool isUnsigned = false;
-  int64_t offset = 0;
-};
 
 /// The products that one step of the new reduction sums.
 struct Words {
@@ -68,8 +53,7 @@ private:
   bool folds() const { return layout.when == WeightLayout::When::Compiling; }
   /// A constant weight with its offset, by its place in the original buffer.
   int64_t getWeight(int64_t index) const {
-    int64_t stored = original->read(index);
-    return (weights.isUnsigned ? stored & 0xFF : stored) + weights.offset;
+    return weights.interpret(original->read(index));
   }
   int64_t getWeightExcess(const Tile &tile) const;
   std::optional<Words> groupRuns(int64_t depth) const;
@@ -104,27 +88,6 @@ static constexpr int64_t maxUnrolledTaps = 128;
 static constexpr int64_t paddedWords = 8;
 static constexpr double columnsForDataSums = 16;
 
-std::optional<Byte> Byte::match(lwk::ReduceOp reduce, Value value) {
-  Byte byte;
-  APInt constant;
-  if (Operation *op = value.getDefiningOp();
-      isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op) &&
-      matchPattern(op->getOperand(1), m_ConstantInt(&constant))) {
-    byte.offset = (isa<arith::AddIOp>(op) ? 1 : -1) * constant.getSExtValue();
-    value = op->getOperand(0);
-  }
-  Operation *extension = value.getDefiningOp();
-  if (!isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(extension))
-    return std::nullopt;
-  byte.isUnsigned = isa<arith::ExtUIOp>(extension);
-  byte.load = extension->getOperand(0).getDefiningOp<lwk::LoadOp>();
-  if (!byte.load || !byte.load.getType().isInteger(8) ||
-      byte.load->getParentOp() != reduce.getOperation() ||
-      !byte.load.getIndices().empty() || std::abs(byte.offset) >= 256)
-    return std::nullopt;
-  return byte;
-}
-
 SmallVector<unsigned> WeightLayout::getDims(unsigned rank,
                                             unsigned numDims) const {
   SmallVector<unsigned> dims(ArrayRef(channels).drop_back());
@@ -144,8 +107,7 @@ ByteProducts::ByteProducts(Contraction &contraction, const WeightLayout &layout,
   if (!folds())
     return;
   original.emplace(weights.load);
-  range = findByteRange(weights.load, weights.isUnsigned) +
-          Interval{weights.offset, weights.offset};
+  range = weights.findRange();
 }
 
 /// What each weight has beyond the byte that the tile multiplies by.
@@ -477,17 +439,12 @@ const Tile *lanewise::selectByteProducts(Contraction &contraction,
                                          const WeightLayout &layout,
                                          const CodegenOptions &options) {
   lwk::ReduceOp reduce = contraction.reduce;
-  Value term = reduce.getBody()->back().getOperand(0);
-  if (!term.getType().isInteger(32) || !term.getDefiningOp<arith::MulIOp>())
-    return nullptr;
-  std::optional<Byte> data =
-                          Byte::match(reduce, contraction.data.values.front()),
-                      weights = Byte::match(reduce,
-                                            contraction.weights.values.front());
-  if (!data || !weights)
+  std::optional<ByteFactors> bytes = ByteFactors::match(contraction);
+  if (!bytes)
     return nullptr;
   const Tile *tile =
-      ByteProducts(contraction, layout, *data, *weights).select(options);
+      ByteProducts(contraction, layout, bytes->data, bytes->weights)
+          .select(options);
   // The caller may have made the constant factor the data.
   bool hadConstantData = contraction.data.isConstant() &&
                          layout.when == WeightLayout::When::Running;

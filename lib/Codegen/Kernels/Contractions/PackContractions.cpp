@@ -15,7 +15,10 @@
 #include "ByteProducts.h"
 #include "ConstantTables.h"
 #include "Nibbles.h"
+#include "Outliers.h"
 #include "SideNests.h"
+#include "WindowPairs.h"
+#include "lanewise/Codegen/Cost/CostModel.h"
 #include "lanewise/Codegen/Machine.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -229,6 +232,26 @@ static bool needsUnpacking(const Factor &weights) {
   return llvm::any_of(weights.cone, llvm::IsaPred<lwk::IndexOp, arith::MulFOp>);
 }
 
+/// Restates a contraction with constant weights so that it takes fewer dot
+/// products, or fewer shuffles for them.
+static void prepareForWords(Contraction &contraction, WeightLayout &layout) {
+  lwk::ReduceOp reduce = contraction.reduce;
+  auto update = [&] {
+    contraction = *Contraction::match(reduce);
+    layout.channels = findChannels(contraction);
+  };
+  bool isDepthwise = contraction.data.dims[layout.channels.back()];
+  // Long rows are summed cheaply, which serves for any number of outliers.
+  bool hasLongRows =
+      !isDepthwise && reduce.getExtents().back() >= panelChannels;
+  if (!(hasLongRows && contraction.countColumns() >= panelChannels) &&
+      peelOutliers(contraction))
+    update();
+  // Pairs load more weights, and an in-order core is short of loads.
+  if (isDepthwise && !CostModel(reduce).isInOrder() && pairWindows(contraction))
+    update();
+}
+
 /// Gives a further nest to pack, or null.
 static lwk::NestOp pack(Contraction contraction,
                         const CodegenOptions &options) {
@@ -243,6 +266,8 @@ static lwk::NestOp pack(Contraction contraction,
   // decide the order of a float sum.
   if (layout.when == When::Compiling && isOrderSensitive(reduce))
     reduce->setAttr(orderedAttrName, UnitAttr::get(reduce.getContext()));
+  if (layout.when == When::Compiling && options.dotProduct)
+    prepareForWords(contraction, layout);
   lwk::NestOp rest =
       layout.when == When::Never ? nullptr : formPanels(contraction, layout);
 
