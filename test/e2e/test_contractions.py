@@ -67,12 +67,14 @@ class Window:
     stride: int = 1
 
     def add(self, g: Graph, data: Element, weights: Element, span=None) -> Value:
+        x = g.input(data, self.input)
+        return self.apply(g, x, add_weights(g, weights, self.weights, self.is_constant, span))
+
+    def apply(self, g: Graph, x: Value, w: Value) -> Value:
         groups = self.input[-1] // self.weights[-1]
         layer = Layer(self.input, self.weights, [self.stride] * 2, [1, 1], [1] * 4, groups)
-        x = g.input(data, self.input)
-        w = add_weights(g, weights, self.weights, self.is_constant, span)
         text = f"lw.conv {{}} strides = {layer.strides} pads = {layer.pads} groups = {groups}"
-        result = data if x.data.dtype.kind == "f" else "i32"
+        result = x.element if x.data.dtype.kind == "f" else "i32"
         return g.op(text, [x, w], result, convolve(real(x), real(w), layer, False))
 
 
@@ -163,7 +165,7 @@ def test_float_tile(tile, tmp_path):
     check(g, tmp_path, AARCH64, "--cpu", A55, *flags)
 
 
-# Below 32 columns, the weights' zero point costs a second dot product instead of a nest.
+# Below 16 columns, the weights' zero point costs a second dot product instead of a nest.
 AWKWARD = [
     Product((1,), 130, 17, is_constant=False),
     Product((3,), 257, 24),
@@ -198,6 +200,50 @@ def test_padding_of_the_image_adds_nothing_in_the_padding_of_the_depth(cpu, tmp_
 
     g.output(multiply(g, add_padded(SHIFTED_I8), add_padded(SHIFTED_U8)))
     check(g, tmp_path, AARCH64, "--cpu", cpu)
+
+
+@each_build
+@pytest.mark.parametrize("data", [SHIFTED_I8, SHIFTED_U8], ids=str)
+def test_a_few_weights_beyond_a_signed_byte(data, build, tmp_path):
+    g = Graph()
+    for image, shape, outliers in [
+        ((1, 6, 7, 20), (20, 3, 3, 1), [(19, 0, 0, 0)]),
+        ((1, 7, 6, 24), (24, 5, 5, 1), [(0, 4, 4, 0), (3, 4, 4, 0), (5, 0, 2, 0)]),
+        ((1, 5, 9, 3), (17, 3, 3, 3), [(16, 2, 0, 1), (0, 1, 2, 2)]),
+    ]:
+        for zero_point, extreme in [(3, 255), (250, 0)]:
+            low, high = max(zero_point - 128, 0), min(zero_point + 127, 255)
+            stored = g.rng.integers(low, high, shape, endpoint=True).astype(np.uint8)
+            stored[tuple(zip(*outliers, strict=True))] = extreme
+            weights = constant(g, Quant("ui8", 1, zero_point), stored)
+            g.output(Window(image, shape).apply(g, g.input(data, image), weights))
+    check(g, tmp_path, *build)
+
+
+@pytest.mark.parametrize("flags", [[], ["--threads"], ["--strided"]], ids=str)
+def test_depthwise_rows_in_pairs(flags, tmp_path):
+    g = Graph()
+    for image, width in [((1, 2, 3, 8), 3), ((2, 6, 11, 21), 3), ((1, 4, 9, 16), 5)]:
+        g.output(Window(image, (image[-1], 3, width, 1)).add(g, SHIFTED_U8, I8))
+    assert "lwk.nest [2, 3, 2, 11, 21]" in emit(g, tmp_path, "kernels", "--cpu", V2)
+    check(g, tmp_path, AARCH64, "--cpu", V2, *flags)
+
+
+@each_build
+@pytest.mark.parametrize("types", [(SHIFTED_I8, I8), (SHIFTED_U8, SHIFTED_I8)], ids=str)
+def test_products_of_rows(types, build, tmp_path):
+    g = Graph()
+    for contraction in [
+        Product((37,), 100, 1),
+        Product((1,), 16, 1),
+        Product((5,), 64, 1, open_axes=(0,)),
+        Product((1,), 48, 1, is_constant=False, batch=(7,)),
+        Window((1, 4, 5, 20), (1, 3, 3, 20)),
+    ]:
+        g.output(contraction.add(g, *types))
+    if A55 in build:
+        assert list_tiles(emit(g, tmp_path, "kernels", "--cpu", A55)) == ["sdot"] * 5
+    check(g, tmp_path, *build)
 
 
 @pytest.mark.parametrize("flag", ["--threads", "--strided", "--no-fusion"])

@@ -73,6 +73,21 @@ def test_the_exponential_of_softmax_meets_the_bound_of_exp(target, tmp_path):
     assert list(got[-8:-5]) == [1, 0, np.inf]
 
 
+@pytest.mark.parametrize("target", ["host", "aarch64-linux-gnu"])
+@np.errstate(all="ignore")
+def test_fast_gelu(target, tmp_path):
+    text = (ROOT / "docs/numerics.md").read_text()
+    absolute = float(re.search(r"of `gelu` is (\S+)\. ", text)[1])
+    g = Graph()
+    x = sample(g.rng, 20_000)
+    x = g.input("f32", x[np.isfinite(x)])
+    want = TRANSCENDENTALS["gelu {}"](x.data.astype(np.float64))
+    g.output(g.op("lw.gelu {}", [x], "f32", want))
+    [got] = run_model(g.write(tmp_path), [x.data], 1, target, "--numerics", "fast")
+    relative = BOUNDS["gelu"][0] * np.spacing(abs(want).astype(np.float32))
+    assert (abs(got - want) <= absolute + relative).all()
+
+
 @pytest.mark.parametrize("divisor", [3, 9, 255, 2**20 - 1])
 @np.errstate(all="ignore")
 def test_dividing_by_an_odd_number_needs_no_divider(divisor, tmp_path):

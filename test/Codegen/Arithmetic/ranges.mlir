@@ -161,3 +161,26 @@ func.func @only_powers_of_two_have_a_reciprocal(%x: memref<9x2xf32>, %y: memref<
   }
   return
 }
+
+// CHECK-LABEL: func @a_short_shift_needs_only_the_bits_that_are_kept(
+//       CHECK:   arith.shli {{.*}} : i32
+//       CHECK:   arith.shli {{.*}} : i64
+func.func @a_short_shift_needs_only_the_bits_that_are_kept(%x: memref<9x2xi32>, %y: memref<9x2xi32>, %z: memref<9x2xi32>) {
+  %shorter = lwk.data dense<[0, 31]> : tensor<2xi32> -> memref<2xi32>
+  %longer = lwk.data dense<[0, 32]> : tensor<2xi32> -> memref<2xi32>
+  lwk.nest [9, 2] {
+    %v = lwk.load %x at #all : memref<9x2xi32> -> i32
+    %wide = arith.extsi %v : i32 to i64
+    %a = lwk.load %shorter at #channel : memref<2xi32> -> i32
+    %wide_a = arith.extsi %a : i32 to i64
+    %by_a = arith.shli %wide, %wide_a : i64
+    %low_a = arith.trunci %by_a : i64 to i32
+    lwk.store %low_a, %y at #all : memref<9x2xi32>
+    %b = lwk.load %longer at #channel : memref<2xi32> -> i32
+    %wide_b = arith.extsi %b : i32 to i64
+    %by_b = arith.shli %wide, %wide_b : i64
+    %low_b = arith.trunci %by_b : i64 to i32
+    lwk.store %low_b, %z at #all : memref<9x2xi32>
+  }
+  return
+}
