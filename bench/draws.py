@@ -147,6 +147,7 @@ class Drawer(random.Random):
                 Draw("cast {}", [Tensor(q.shape, source)], Tensor(q.shape, target), 2),
                 Draw("rescale {} multipliers = [1300000000] shifts = [38]", [whole], byte, 3),
                 Draw("table {}", [byte, byte.shaped([256])], byte, QUANTIZED_UNARY),
+                Draw("zero_point {}", [real, real], byte, 64),
                 Draw("bitcast {}", [byte], Tensor(q.shape, "ui8")),
             ]
         )

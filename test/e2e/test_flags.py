@@ -112,6 +112,9 @@ USES = [
     Use(f"{RUN} --target host --cpu native", results="y"),
     Use(f"{RUN} --numerics exact", results="y"),
     Use(f"{RUN} --numerics fast", results="y"),
+    Use(f"{COMPILE} --emit kernels --cpu cortex-a55 --precision f16", r"arith\.mulf .* : f16"),
+    Use(f"{COMPILE} --emit kernels --precision f32", r"arith\.mulf .* : f32"),
+    Use(f"{RUN} --cpu generic,cortex-a55 --variant cortex-a55", results="y"),
     header("--no-fusion", "m_WORKSPACE_BYTES [1-9]"),
     header("--strided", "m_OUTPUT0_STRIDED_AXES 1"),
     header("--strided-axes x=1", "m_INPUT0_STRIDED_AXES 1"),
@@ -141,6 +144,7 @@ USES = [
     Use(f"{VERIFY} --steps 1", "y: identical"),
     Use("verify --shape x=2x4 --self-test t.c --name net", '#include "net.h"', "t.c"),
     Use("bench --shape x=2x4", "cycles"),
+    Use("bench --shape x=2x4 --cpu generic,neoverse-v2 --core cortex-a55", "cortex-a55"),
 ]
 
 

@@ -22,6 +22,11 @@ std::unique_ptr<ModelT> unpack(llvm::StringRef file) {
     for (auto &op : subgraph->operators)
       if (!op->options.value)
         op->options.Reset();
+  // A changed byte may name a scheme that is not there.
+  for (auto &subgraph : model->subgraphs)
+    for (auto &tensor : subgraph->tensors)
+      if (tensor->quantization && !tensor->quantization->scheme.value)
+        tensor->quantization->scheme.Reset();
   return model;
 }
 

@@ -243,7 +243,10 @@ static Scalar approximateGelu(Scalar x, bool fast) {
   for (int power = 1; power < 8; power *= 2)
     tail = tail * tail;
   Scalar negated = -size;
-  return multiplyAdd(negated, tail, maximum(x, 0));
+  // The halves make minus infinity NaN, as the definition's product does.
+  Scalar ramp =
+      fast ? maximum(x, 0) : multiplyAdd(absolute(x), x.like(0.5), x * 0.5);
+  return multiplyAdd(negated, tail, ramp);
 }
 
 /// The tables round each step to f32, as LiteRT's do.

@@ -47,25 +47,25 @@ func.func @a_short_odd_depth_is_unrolled(%x: tensor<2x11xi8>, %w: tensor<8x11xi8
 
 // Each zero point multiplies the sums of the other factor.
 // CHECK-LABEL: func @many_columns_share_the_sums_of_rows(
-//       CHECK:   lwk.nest [32]
+//       CHECK:   lwk.nest [16]
 //       CHECK:   lwk.nest [2]
-//       CHECK:   lwk.nest [2, 32]
+//       CHECK:   lwk.nest [2, 16]
 //       CHECK:     lwk.dot4
 //  CHECK-NEXT:     lwk.yield
-func.func @many_columns_share_the_sums_of_rows(%x: tensor<2x8x!x>, %w: tensor<32x8x!w>) -> tensor<2x32xi32> {
-  %y = lw.matmul %x, %w transpose_rhs : (tensor<2x8x!x>, tensor<32x8x!w>) -> tensor<2x32xi32>
-  return %y : tensor<2x32xi32>
+func.func @many_columns_share_the_sums_of_rows(%x: tensor<2x8x!x>, %w: tensor<16x8x!w>) -> tensor<2x16xi32> {
+  %y = lw.matmul %x, %w transpose_rhs : (tensor<2x8x!x>, tensor<16x8x!w>) -> tensor<2x16xi32>
+  return %y : tensor<2x16xi32>
 }
 
 // CHECK-LABEL: func @few_columns_take_a_second_product(
 //       CHECK:   %[[TWOS:.+]] = arith.constant 33686018 : i32
-//       CHECK:   lwk.nest [31]
-//       CHECK:   lwk.nest [2, 31]
+//       CHECK:   lwk.nest [15]
+//       CHECK:   lwk.nest [2, 15]
 //       CHECK:     %[[FIRST:.+]] = lwk.dot4
 //  CHECK-NEXT:     lwk.dot4 %[[FIRST]], %[[TWOS]]
-func.func @few_columns_take_a_second_product(%x: tensor<2x8x!x>, %w: tensor<31x8x!w>) -> tensor<2x31xi32> {
-  %y = lw.matmul %x, %w transpose_rhs : (tensor<2x8x!x>, tensor<31x8x!w>) -> tensor<2x31xi32>
-  return %y : tensor<2x31xi32>
+func.func @few_columns_take_a_second_product(%x: tensor<2x8x!x>, %w: tensor<15x8x!w>) -> tensor<2x15xi32> {
+  %y = lw.matmul %x, %w transpose_rhs : (tensor<2x8x!x>, tensor<15x8x!w>) -> tensor<2x15xi32>
+  return %y : tensor<2x15xi32>
 }
 
 }

@@ -82,7 +82,7 @@ func.func @not_with_a_stride(%x: memref<20x20x2xi8>, %y: memref<6x8x2xi32>) {
 //       CHECK:   lwk.yield
 //       CHECK:   arith.muli
 func.func @one_outlier_is_added_after_the_sum(%x: memref<20x20x2xi8>, %y: memref<7x8x2xi32>) {
-  %w = lwk.data dense<[[[1, 2], [3, 4]], [[5, 6], [7, 127]], [[9, 10], [11, 12]]]>
+  %w = lwk.data dense<[[[-99, 2], [3, 4]], [[5, 6], [7, 127]], [[9, 10], [11, 12]]]>
       : tensor<3x2x2xi8> -> memref<3x2x2xi8>
   %zero = arith.constant -20 : i32
   lwk.nest [7, 8, 2] {
@@ -104,7 +104,7 @@ func.func @one_outlier_is_added_after_the_sum(%x: memref<20x20x2xi8>, %y: memref
 // CHECK-COUNT-2:   lwk.dot4
 //   CHECK-NOT:   arith.muli
 func.func @more_take_a_second_dot_product(%x: memref<20x20x2xi8>, %y: memref<7x8x2xi32>) {
-  %w = lwk.data dense<[[[1, 2], [3, 4]], [[5, 6], [7, 127]], [[120, 10], [11, 12]]]>
+  %w = lwk.data dense<[[[-99, 2], [3, 4]], [[5, 6], [7, 127]], [[120, 10], [11, 12]]]>
       : tensor<3x2x2xi8> -> memref<3x2x2xi8>
   %zero = arith.constant -20 : i32
   lwk.nest [7, 8, 2] {
