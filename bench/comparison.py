@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from .records import PeerResult, Result
 from .tools import CORES
 
-# These build the small workloads in other ways.
-OTHER_BUILDS = ("fast", "strided", "armv8.0")
+# These build the workloads of another suite in other ways.
+OTHER_BUILDS = ("fast", "strided", "armv8.0", "models-fast", "models-f16")
 
 
 class Comparison:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .records import Result
 from .tools import CORES, LANEWISE, OLDEST_CORE, Fault, call
-from .workload import Tensors, Workload, agrees
+from .workload import Array, Tensors, Workload, agrees
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Trial:
     cores: Sequence[str] = CORES
     # Whether the default build is modelled on each core, instead of one made for it.
     for_any_core: bool = False
+    # If given, the error's root mean square may be this share of the result's.
+    noise: float = 0
 
     @property
     def allowed_steps(self) -> float:
@@ -28,6 +30,11 @@ class Trial:
             return self.workload.tolerance
         # A step that one op is off by may grow in the next.
         return 2 if self.workload.name.startswith("graph") else 1
+
+    def accepts(self, got: Array, want: Array) -> bool:
+        if self.noise:
+            return bool(np.linalg.norm(got - want) <= self.noise * np.linalg.norm(want))
+        return agrees(got, want, self.workload.tolerance, self.allowed_steps)
 
 
 def _measure_on(core: str, trial: Trial, tensors: Tensors, scratch: Path) -> Result:
@@ -40,7 +47,7 @@ def _measure_on(core: str, trial: Trial, tensors: Tensors, scratch: Path) -> Res
 
     inputs, outputs = list(map(np.load, tensors.inputs)), list(map(np.load, tensors.outputs))
     for result, want in zip(results, outputs, strict=True):
-        if not agrees(np.load(result), want, workload.tolerance, trial.allowed_steps):
+        if not trial.accepts(np.load(result), want):
             raise Fault(f"{workload.model} gives a wrong result with {' '.join(flags)}")
 
     total = report["total"]

@@ -12,7 +12,11 @@ from .workload import QUANTIZED, Workload, list_suite, write_variants
 
 # CI measures these.
 CHECKED = ("workloads", "fast", "kernels", "frames", "contractions", "everyday")
-ALL = (*CHECKED, "armv8.0", "strided", "variants", "everyday-variants", "seeded", "models")
+FLOAT_BUILDS = {"models-fast": ["--numerics", "fast"], "models-f16": ["--precision", "f16"]}
+# A deep model loses about one of the three digits of f16.
+HALF_PRECISION_NOISE = 0.03
+MODELS = ("seeded", "models", *FLOAT_BUILDS)
+ALL = (*CHECKED, "armv8.0", "strided", "variants", "everyday-variants", *MODELS)
 
 
 def find_models(folders: Iterable[Path]) -> list[Workload]:
@@ -44,6 +48,10 @@ def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
         return [Trial(suite, workload, cores=[OLDEST_CORE]) for workload in small]
     if suite == "contractions":
         return write_contractions(suite)
+    if suite in FLOAT_BUILDS:
+        floats = [model for model in find_models(model_folders) if "int8" not in model.name]
+        noise = HALF_PRECISION_NOISE if suite == "models-f16" else 0
+        return [Trial(suite, model, FLOAT_BUILDS[suite], noise=noise) for model in floats]
     sources: dict[str, Callable[[], list[Workload]]] = {
         "variants": lambda: list_variants("workloads"),
         "everyday-variants": lambda: list_variants("everyday"),

@@ -29,14 +29,13 @@ def _make_folder(name: str) -> Path:
 
 
 def write_seeded_models() -> list[Workload]:
-    """The ones that Lanewise compiles. TFLite's dynamic quantization is not ONNX Runtime's."""
+    """TFLite's dynamic quantization is not ONNX Runtime's, so there is a model for each."""
     as_onnx.save(_make_folder("resnet-block-f32"), *as_onnx.resnet_block())
     as_onnx.save(_make_folder("resnet-block-int8"), *as_onnx.quantized_resnet_block())
     as_onnx.save(_make_folder("minilm-layer-f32"), *as_onnx.minilm_layer())
     as_onnx.save(_make_folder("minilm-layer-dynamic-int8"), *as_onnx.minilm_layer(), dynamic=True)
     folder = _make_folder("minilm-layer-dynamic-int8-tflite")
     as_tflite.save(folder, *as_tflite.minilm_layer(quantized=True))
-    (folder / "flags").write_text("--numerics fast\n")
     return [Workload(_make_folder(name), tolerance) for name, tolerance in TOLERANCES.items()]
 
 

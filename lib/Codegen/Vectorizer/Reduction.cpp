@@ -27,7 +27,8 @@ public:
       : code(code), reduce(reduce), plan(plan), owners(owners), terms(terms),
         pairs(std::move(pairs)),
         rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()),
-        halfPrecision(CodegenOptions::lookup(reduce).halfPrecision) {}
+        halfPrecision(CodegenOptions::lookup(reduce).halfPrecision),
+        dotProduct(CodegenOptions::lookup(reduce).dotProduct) {}
 
   /// `starts` may hold nulls, for the identity.
   Carried run(const Cursor &cursor, Carried starts);
@@ -44,6 +45,7 @@ private:
   Value combineSharing(ArrayRef<Value> values);
   Value combineAround(ArrayRef<Value> values, size_t cut);
   Value addNeighbours(Value narrow, Operation *extension);
+  Value addWidening(Value accumulator, Value narrow, Operation *extension);
   int64_t getLanes(size_t accumulator) const;
   Value accumulate(Value accumulator, Value term, BodyEmitter &body,
                    size_t group);
@@ -55,7 +57,7 @@ private:
   ArrayRef<Value> terms;
   std::optional<RowPairs> pairs;
   unsigned rank;
-  bool halfPrecision;
+  bool halfPrecision, dotProduct;
 };
 
 } // namespace
@@ -207,6 +209,22 @@ Value ReductionEmitter::addNeighbours(Value narrow, Operation *extension) {
   return addNeighbours(code.make<arith::AddIOp>(even, take(1)), extension);
 }
 
+Value ReductionEmitter::addWidening(Value accumulator, Value narrow,
+                                    Operation *extension) {
+  if (!dotProduct || getByteWidth(narrow.getType()) != 1 ||
+      !extension->getResult(0).getType().isInteger(32))
+    return combine(accumulator, addNeighbours(narrow, extension));
+  // A dot product with ones adds four bytes in one step.
+  int64_t lanes = getNumLanes(narrow) / 4;
+  auto words = VectorType::get(lanes, code.getBuilder().getI32Type());
+  return code.make<lwk::Dot4Op>(
+      code.broadcast(accumulator, lanes),
+      code.constant(DenseElementsAttr::get(words, 0x01010101)),
+      code.make<vector::BitCastOp>(words, narrow),
+      isa<arith::ExtUIOp>(extension) ? lwk::ByteSigns::Unsigned
+                                     : lwk::ByteSigns::Signed);
+}
+
 Value ReductionEmitter::accumulate(Value accumulator, Value term,
                                    BodyEmitter &body, size_t group) {
   Operation *op = term.getDefiningOp();
@@ -331,7 +349,7 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
       if (Operation *extension = getPairedExtension(reduce, plan, term)) {
         Value narrow = body.emitVector(extension->getOperand(0), group);
         narrow = keepFresh(narrow, getIdentity(narrow.getType()));
-        accumulator = combine(accumulator, addNeighbours(narrow, extension));
+        accumulator = addWidening(accumulator, narrow, extension);
       } else {
         accumulator =
             keepFresh(accumulate(accumulator, term, body, group), accumulator);

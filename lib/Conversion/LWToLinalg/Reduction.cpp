@@ -367,6 +367,20 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
   });
 }
 
+/// The highest float that does not count as the maximum `top`. One comparison
+/// with it then finds both the maximum and a NaN.
+static Scalar findRunnerUp(Scalar top) {
+  Type type = top.getValue().getType();
+  unsigned width = type.getIntOrFloatBitWidth();
+  Scalar bits = top.emit<arith::BitcastOp>(
+      IntegerType::get(type.getContext(), width), top.getValue());
+  // Below minus infinity this gives a NaN, so that every element counts.
+  Scalar below =
+      select(greater(top, 0), bits - 1, (bits | llvm::minIntN(width)) + 1);
+  return select(isNaN(top), std::numeric_limits<double>::infinity(),
+                top.emit<arith::BitcastOp>(type, below.getValue()));
+}
+
 static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
                             ValueRange operands) {
   Type type = op.getInput().getType();
@@ -377,6 +391,11 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
   Value extremes = reduceAxes(builder, operands[0], axis)
                        .reduce(getExtremumCombiner(op.getKind(), type),
                                [&](Point x) { return load(x[0]); });
+  bool isMax = getExtremumCombiner(op.getKind(), type) == Combiner::Max;
+  if (isFloat(type))
+    extremes = mapElements(builder, extremes, [&](Scalar extreme) {
+      return isMax ? findRunnerUp(extreme) : -findRunnerUp(-extreme);
+    });
 
   Combiner combiner = op.getLast() ? Combiner::Max : Combiner::UMin;
   // Indices no wider than the elements need no widening of the comparison.
@@ -384,23 +403,25 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
   while (bits < 32 &&
          (bits < 8 || !llvm::isIntN(bits, getShape(operands[0])[axis])))
     bits *= 2;
-  Value indices = reduceAxes(builder, operands[0], axis)
-                      .read(extremes)
-                      .reduce(combiner, [&](Point x) {
-                        Scalar differs = notEqual(load(x[0]), x[1]);
-                        if (isFloat(type))
-                          differs = differs & equal(x[0], x[0]);
-                        // Both combiners pass over -1, and an `or` makes it
-                        // from the mask.
-                        Scalar index =
-                            x.getIndex(op.getType().getRank()).toInteger(bits);
-                        return index | differs.toInteger(bits);
-                      });
+  Value indices =
+      reduceAxes(builder, operands[0], axis)
+          .read(extremes)
+          .reduce(combiner, [&](Point x) {
+            Scalar differs = !isFloat(type) ? notEqual(load(x[0]), x[1])
+                             : isMax        ? lessOrEqual(x[0], x[1])
+                                            : lessOrEqual(x[1], x[0]);
+            // Both combiners pass over -1, and an `or` makes it
+            // from the mask.
+            Scalar index = x.getIndex(op.getType().getRank()).toInteger(bits);
+            return index | differs.toInteger(bits);
+          });
   unsigned resultBits = getStorageBits(op.getType());
-  if (resultBits == bits)
+  if (resultBits == bits && !isFloat(type))
     return indices;
-  return mapElements(builder, indices,
-                     [&](Scalar index) { return index.toInteger(resultBits); });
+  return mapElements(builder, indices, [&](Scalar index) {
+    // A thread that flushes subnormals finds nothing beyond zero's neighbour.
+    return (isFloat(type) ? maximum(index, 0) : index).toInteger(resultBits);
+  });
 }
 
 void addReductionLowerings(Lowerings &lowerings) {

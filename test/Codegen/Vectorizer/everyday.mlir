@@ -12,7 +12,7 @@
 // SHRINK: addp
 
 // RUN: %{asm} %t/mean.mlir | FileCheck %s --check-prefix=MEAN
-// MEAN: uadalp
+// MEAN: udot
 
 // RUN: %{asm} %t/five.mlir | FileCheck %s --check-prefix=FIVE
 // FIVE: tbl v{{[0-9]+}}.16b, { v{{[0-9]+}}.16b, v{{[0-9]+}}.16b, v{{[0-9]+}}.16b, v{{[0-9]+}}.16b }

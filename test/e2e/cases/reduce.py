@@ -1,7 +1,7 @@
 """Reductions and normalizations on plain types, against NumPy."""
 
 import numpy as np
-from graph import Graph, case
+from graph import Graph, Value, case
 
 AXES = [[0], [-1], [0, 2], [0, 1, 2], []]
 
@@ -65,7 +65,21 @@ def arg_reduce(g: Graph, element):
     data = g.random(element, [6])[g.rng.integers(0, 6, (5, 9, 21))]
     if element == "f32":
         data[g.rng.random(data.shape) < 0.03] = np.nan
-    x = g.input(element, data)
+    add_arg_reductions(g, g.input(element, data))
+
+
+@case("f32", "f16")
+def arg_reduce_of_special_floats(g: Graph, element):
+    """Every three in a row of the infinities, zeros and NaNs, and of their neighbours."""
+    limits = np.finfo(g.random(element, [1]).dtype)
+    sizes = [0, limits.smallest_subnormal, 1, 1 + limits.eps, limits.max, np.inf, np.nan]
+    values = np.array([*sizes, *np.negative(sizes)], limits.dtype)
+    triples = np.stack(np.meshgrid(values, values, values), -1).reshape(-1, 3)
+    add_arg_reductions(g, g.input(element, triples))
+
+
+def add_arg_reductions(g: Graph, x: Value) -> None:
+    data = x.data
     for kind, axis, index in (("max", -1, "i64"), ("min", 1, "i32")):
         find = getattr(np, f"arg{kind}")
         g.output(g.op(f"lw.arg_reduce {kind} {{}} axis = {axis}", [x], index, find(data, axis)))
