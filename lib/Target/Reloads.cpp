@@ -44,7 +44,8 @@ bool Reloader::isWholeVector(const MachineOperand &operand) const {
          registers.getBytes(operand.getReg()) == 16;
 }
 
-/// Gives `use` a register of its own, which is loaded at `before`.
+/// Gives `use` a register of its own, which is loaded at `before`. Returns
+/// whether it could.
 bool Reloader::reload(MachineOperand &use, MachineBasicBlock &block,
                       MachineBasicBlock::iterator before) {
   Register value = use.getReg();
@@ -52,7 +53,7 @@ bool Reloader::reload(MachineOperand &use, MachineBasicBlock &block,
   while (definition && definition->isFullCopy() &&
          isWholeVector(definition->getOperand(1)))
     definition = info.getVRegDef(value = definition->getOperand(1).getReg());
-  // Cores make a zero without a pipe.
+  // An immediate needs no copy: it is made again where it is used.
   if (!definition || definition->isImplicitDef() ||
       getOpcodeName(*definition).starts_with("MOVI"))
     return false;
@@ -84,8 +85,9 @@ bool Reloader::reload(MachineOperand &use, MachineBasicBlock &block,
                   }))
     return false;
   MachineInstr *again = function.CloneMachineInstr(definition);
-  definition->clearKillInfo();
   again->clearKillInfo();
+  if (const MachineOperand &base = definition->getOperand(1); base.isReg())
+    info.clearKillFlags(base.getReg());
   Register own = info.cloneVirtualRegister(use.getReg());
   again->getOperand(0).setReg(own);
   block.insert(before, again);
@@ -94,7 +96,7 @@ bool Reloader::reload(MachineOperand &use, MachineBasicBlock &block,
 }
 
 void Reloader::run(MachineBasicBlock &block) {
-  // There are as many pipes for loads as for vector instructions.
+  // These cores have as many pipes for loads as for vector instructions.
   int64_t spare = 0;
   for (const MachineInstr &instruction : block) {
     if (instruction.mayLoadOrStore())

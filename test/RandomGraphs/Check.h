@@ -1,5 +1,4 @@
-//===- Check.h - Compiles a case, runs it and judges the results -*- C++
-//-*-===//
+//===- Check.h - Compiles, runs and judges a case ---------------*- C++ -*-===//
 
 #ifndef LANEWISE_TEST_RANDOMGRAPHS_CHECK_H
 #define LANEWISE_TEST_RANDOMGRAPHS_CHECK_H

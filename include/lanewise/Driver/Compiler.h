@@ -40,7 +40,8 @@ struct CompileOptions {
   /// `--precision f16`.
   bool halfPrecision = false;
   /// If set, is shown the module after each pass over the whole graph, and null
-  /// once it has become LLVM IR.
+  /// once it has become LLVM IR. Constants that this module does not use may be
+  /// freed then, so no pass may keep a clone while it runs other passes.
   std::function<void(mlir::ModuleOp)> onChange;
 };
 

@@ -1,5 +1,4 @@
-//===- ConstantSweeper.h - Frees the large constants that are used up -*- C++
-//-*-===//
+//===- ConstantSweeper.h - Frees used-up constants --------------*- C++ -*-===//
 
 #ifndef LANEWISE_DRIVER_CONSTANTSWEEPER_H
 #define LANEWISE_DRIVER_CONSTANTSWEEPER_H

@@ -177,7 +177,7 @@ void Planner::findColumns() {
     if (found->data.dims[dim])
       std::swap(found->data, found->weights);
     bool isDense = found->weights.movesBy(dim, 1);
-    if (dim + 1 == rank || (isDense && found->getRows().size() > 0))
+    if (dim + 1 == rank || (isDense && !found->getRows().empty()))
       std::tie(contracts, columns) = std::pair(found, dim);
     if (isDense)
       return;

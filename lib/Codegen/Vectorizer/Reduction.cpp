@@ -482,7 +482,7 @@ static Value foldCount(CodeBuilder &code, lwk::ReduceOp reduce, Value term,
                 type, APInt(64, count).trunc(type.getIntOrFloatBitWidth())));
 }
 
-/// Whether `value` is loaded, or is a sum of multiples of such values.
+/// Whether `value` is made of loads and constants by sums and products.
 static bool isBias(Value value) {
   Operation *op = value.getDefiningOp();
   return isa_and_present<arith::ConstantOp>(op) ||
@@ -492,7 +492,9 @@ static bool isBias(Value value) {
           value.hasOneUse() && llvm::all_of(op->getOperands(), isBias));
 }
 
-/// An integer sum whose only use adds a bias can start from it.
+/// An integer sum whose only use adds a bias can start from it. Gives the value
+/// that the sum then stands for, and the bias or null. A lone constant is left
+/// for the epilogue to fold.
 static std::pair<Value, Value> findBias(lwk::ReduceOp reduce, Value result) {
   if (reduce.getCombiner() != lwk::Combiner::Add || !result.hasOneUse())
     return {result, nullptr};

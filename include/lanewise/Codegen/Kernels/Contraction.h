@@ -1,5 +1,4 @@
-//===- Contraction.h - A sum of products, and the roles of its loops -*- C++
-//-*-===//
+//===- Contraction.h - A sum of products ------------------------*- C++ -*-===//
 //
 // Every pass that treats convolutions and matrix products apart asks here what
 // one is. In

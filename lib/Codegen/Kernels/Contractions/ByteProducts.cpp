@@ -86,7 +86,6 @@ private:
 static constexpr int64_t maxUnrolledTaps = 128;
 /// Rows of so many words are worth a copy that fills the last one up.
 static constexpr int64_t paddedWords = 8;
-static constexpr double columnsForDataSums = 16;
 
 SmallVector<unsigned> WeightLayout::getDims(unsigned rank,
                                             unsigned numDims) const {
@@ -192,7 +191,7 @@ std::optional<Words> ByteProducts::groupTaps(int64_t depth) const {
   return words;
 }
 
-/// `addend` stands before the reduction.
+/// Adds `addend`, which must stand before the reduction, to each result.
 void ByteProducts::addToResult(Value addend) {
   LaneBuilder b(reduce);
   Value result = reduce.getResult(0);

@@ -8,6 +8,9 @@
 
 namespace lanewise {
 
+/// The sums of the data's rows are worth a nest if they serve so many columns.
+inline constexpr double columnsForDataSums = 16;
+
 /// How a contraction's weights are to be laid out.
 struct WeightLayout {
   enum class When : uint8_t { Never, Compiling, Running };

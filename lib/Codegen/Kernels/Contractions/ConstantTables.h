@@ -1,5 +1,4 @@
-//===- ConstantTables.h - Constants in the order that a nest reads them -*- C++
-//-*-===//
+//===- ConstantTables.h - Constants in reading order ------------*- C++ -*-===//
 
 #ifndef LANEWISE_CODEGEN_KERNELS_CONTRACTIONS_CONSTANTTABLES_H
 #define LANEWISE_CODEGEN_KERNELS_CONTRACTIONS_CONSTANTTABLES_H

@@ -1,5 +1,4 @@
 //===- Outliers.cpp - Weights beyond a signed byte ------------------------===//
-//
 // Without its zero point, an unsigned weight may not fit the signed byte that a
 // dot product takes. Usually only the extremes of a tensor do not.
 //
@@ -9,7 +8,6 @@
 //
 //   lwk.reduce add over [5, 5] { x[i + s, j + t, c] * clamped[c, s, t] }
 //     + x[i + 2, j + 2, c] * excess[c]
-//
 //
 //===----------------------------------------------------------------------===//
 

@@ -242,9 +242,9 @@ static void prepareForWords(Contraction &contraction, WeightLayout &layout) {
   };
   bool isDepthwise = contraction.data.dims[layout.channels.back()];
   // Long rows are summed cheaply, which serves for any number of outliers.
-  bool hasLongRows =
-      !isDepthwise && reduce.getExtents().back() >= panelChannels;
-  if (!(hasLongRows && contraction.countColumns() >= panelChannels) &&
+  constexpr int64_t longRow = 16;
+  bool hasLongRows = !isDepthwise && reduce.getExtents().back() >= longRow;
+  if (!(hasLongRows && contraction.countColumns() >= columnsForDataSums) &&
       peelOutliers(contraction))
     update();
   // Pairs load more weights, and an in-order core is short of loads.

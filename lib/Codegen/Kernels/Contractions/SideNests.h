@@ -1,5 +1,4 @@
-//===- SideNests.h - Nests that prepare the operands of a contraction -*- C++
-//-*-===//
+//===- SideNests.h - Nests that prepare operands ----------------*- C++ -*-===//
 
 #ifndef LANEWISE_CODEGEN_KERNELS_CONTRACTIONS_SIDENESTS_H
 #define LANEWISE_CODEGEN_KERNELS_CONTRACTIONS_SIDENESTS_H

@@ -1,5 +1,4 @@
 //===- WindowPairs.cpp - Two windows that share their words ---------------===//
-//
 // A depthwise dot product takes a word of four bytes from a column of the
 // window, and shuffles must gather it. A window of three rows leaves a byte
 // free, with which the word also serves the window below.
@@ -11,7 +10,6 @@
 //
 //   lwk.nest [28, 2, 56, 96] {
 //     lwk.reduce add over [4, 3] { x[2i + s, j + t, c] * shifted[p, c, s, t] }
-//
 //
 //===----------------------------------------------------------------------===//
 
