@@ -245,15 +245,21 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
     work.loads += onStack;
     work.stores += onStack;
   }
-  // An in-order core must load a reduction's operands ahead of their use.
-  if (model.isInOrder() && block.getNumArguments() > 1 &&
-      block.getOps<scf::ForOp>().empty())
+  bool sumsProducts =
+      block.getNumArguments() > 1 && llvm::any_of(block, [](Operation &op) {
+        return isa<vector::FMAOp, lwk::Dot4Op, lwk::MatrixDotOp, arith::MulIOp>(
+                   op) &&
+               isa<VectorType>(op.getResult(0).getType());
+      });
+  // An in-order core must load the factors ahead of their use.
+  if (sumsProducts && model.isInOrder() && block.getOps<scf::ForOp>().empty())
     excess += numLookaheadRegisters;
   auto spills = double(std::max<int64_t>(excess, 0));
-  // An unrolled reduction runs short again each time that it goes over its
+  // An unrolled contraction runs short again each time that it goes over its
   // sums.
   if (int64_t sums =
-          llvm::sum_of(llvm::map_range(block.getArguments(), countRegisters)))
+          llvm::sum_of(llvm::map_range(block.getArguments(), countRegisters));
+      sums && sumsProducts)
     spills *= std::max(work.vector / double(sums) / stepsPerSpill, 1.0);
   // A spill also costs copies, and the scheduler's freedom.
   work.loads += 2 * spills;
