@@ -6,7 +6,7 @@ from .records import PeerResult, Result
 from .tools import CORES
 
 # These build the workloads of another suite in other ways.
-OTHER_BUILDS = ("fast", "strided", "armv8.0", "models-fast", "models-f16")
+OTHER_BUILDS = ("fast", "strided", "armv8.0", "seeded-fast", "models-fast", "models-f16")
 
 
 class Comparison:

@@ -15,7 +15,7 @@ CHECKED = ("workloads", "fast", "kernels", "frames", "contractions", "everyday")
 FLOAT_BUILDS = {"models-fast": ["--numerics", "fast"], "models-f16": ["--precision", "f16"]}
 # A deep model loses about one of the three digits of f16.
 HALF_PRECISION_NOISE = 0.03
-MODELS = ("seeded", "models", *FLOAT_BUILDS)
+MODELS = ("seeded", "seeded-fast", "models", *FLOAT_BUILDS)
 ALL = (*CHECKED, "armv8.0", "strided", "variants", "everyday-variants", *MODELS)
 
 
@@ -48,6 +48,9 @@ def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
         return [Trial(suite, workload, cores=[OLDEST_CORE]) for workload in small]
     if suite == "contractions":
         return write_contractions(suite)
+    if suite == "seeded-fast":
+        floats = [model for model in write_seeded_models() if "int8" not in model.name]
+        return [Trial(suite, model, ["--numerics", "fast"]) for model in floats]
     if suite in FLOAT_BUILDS:
         floats = [model for model in find_models(model_folders) if "int8" not in model.name]
         noise = HALF_PRECISION_NOISE if suite == "models-f16" else 0

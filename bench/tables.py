@@ -89,7 +89,7 @@ def render_docs(comparison: Comparison) -> dict[Path, str]:
         "workloads": tabulate(comparison, ["workloads"], ["Best peer", "Code"]),
         "frames": tabulate(comparison, ["frames"], ["Best peer", "Stalled", "Of the limit"]),
         "models": tabulate(comparison, ["models", "seeded"], ["Best peer", "Stalled", "Workspace"]),
-        "models-fast": tabulate(comparison, ["models-fast"], ["Workspace"]),
+        "models-fast": tabulate(comparison, ["models-fast", "seeded-fast"], ["Workspace"]),
         "models-f16": tabulate(comparison, ["models-f16"], ["Workspace"]),
         "contractions": tabulate(comparison, ["contractions"], ["Stalled", "Of the limit"]),
         "kernels": tabulate(comparison, ["kernels"], ["Of the limit"]),
