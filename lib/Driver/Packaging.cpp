@@ -13,7 +13,7 @@ static llvm::Expected<std::string> makeBinary(const CompiledModel &model,
                                               Container container) {
   switch (container) {
   case Container::Object:
-    return std::string(model.object.bytes);
+    return model.object.bytes;
   case Container::StaticLibrary:
     return makeArchive(model.interface.name, model.object.bytes);
   case Container::SharedLibrary:

@@ -220,11 +220,10 @@ LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
   if (!code.variant.empty() && !target.getVariants().empty())
     called.name =
         cantFail(target.getVariant(code.variant)).getVariantName(called.name);
-  return writeFiles(
-      {{arguments.selfTest,
-        generateSelfTest(compiled->interface, called.getRunSymbol(), inputs,
-                         expected, tolerance)}},
-      command.model.path, command.context);
+  return writeFiles({{arguments.selfTest,
+                      generateSelfTest(compiled->interface, inputs, expected,
+                                       tolerance, called.getRunSymbol())}},
+                    command.model.path, command.context);
 }
 
 /// Whether the saved outputs are what the model gives under `match`.

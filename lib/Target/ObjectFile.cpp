@@ -37,6 +37,24 @@ struct BackEndListener : DiagnosticHandler {
   std::string firstError;
 };
 
+/// LLVM's own stream for this fills a vector, which would have to be copied.
+class StringFile : public raw_pwrite_stream {
+public:
+  explicit StringFile(std::string &bytes)
+      : raw_pwrite_stream(/*Unbuffered=*/true), bytes(bytes) {}
+
+private:
+  void write_impl(const char *data, size_t size) override {
+    bytes.append(data, size);
+  }
+  void pwrite_impl(const char *data, size_t size, uint64_t offset) override {
+    bytes.replace(offset, size, data, size);
+  }
+  uint64_t current_pos() const override { return bytes.size(); }
+
+  std::string &bytes;
+};
+
 } // namespace
 
 /// The stack of the deepest chain of calls. Generated code has no recursion,
@@ -67,13 +85,13 @@ static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
       function.addFnAttr("warn-stack-size", "0");
 
   // A buffer that grew would hold the weights twice. Spare room is not touched.
-  SmallString<0> bytes;
+  std::string bytes;
   bytes.reserve(2 * llvm::sum_of(map_range(module.globals(), [&](auto &global) {
                   return module.getDataLayout()
                       .getTypeAllocSize(global.getValueType())
                       .getFixedValue();
                 })));
-  raw_svector_ostream out(bytes);
+  StringFile out(bytes);
   if (Error error = emitMachineCode(module, *target.createMachine(), type, out))
     return error;
   if (!listener.firstError.empty())
@@ -149,7 +167,7 @@ Expected<std::string> emitAssembly(Module &module, const Target &target) {
       runBackEnd(module, target, CodeGenFileType::AssemblyFile);
   if (!text)
     return text.takeError();
-  return std::string(text->bytes);
+  return std::move(text->bytes);
 }
 
 } // namespace lanewise

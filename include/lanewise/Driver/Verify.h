@@ -39,13 +39,12 @@ mlir::LogicalResult verifyModel(const Command &command,
                                 const VerifyArguments &arguments,
                                 llvm::raw_ostream &out);
 
-/// A C program that calls the function `run` on `inputs`, compares and times
-/// it.
+/// A C program that calls NAME_run on `inputs`, compares and times it. With
+/// `variant`, it calls that function instead.
 std::string generateSelfTest(const ModelInterface &interface,
-                             llvm::StringRef run,
                              llvm::ArrayRef<TensorValue> inputs,
                              llvm::ArrayRef<TensorValue> expected,
-                             Tolerance tolerance);
+                             Tolerance tolerance, llvm::StringRef variant = "");
 
 } // namespace lanewise
 

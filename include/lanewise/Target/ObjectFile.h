@@ -5,7 +5,6 @@
 
 #include "lanewise/Target/ModelInterface.h"
 
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -19,7 +18,7 @@ namespace lanewise {
 class Target;
 
 struct ObjectFile {
-  llvm::SmallString<0> bytes;
+  std::string bytes;
   /// The deepest that any call into the object takes the stack.
   uint64_t stackBytes = 0;
   uint64_t codeBytes = 0;
