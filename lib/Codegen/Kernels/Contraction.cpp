@@ -71,6 +71,14 @@ bool lanewise::sumsProducts(lwk::ReduceOp reduce) {
          llvm::any_of(reduce.getBody()->back().getOperands(), isProduct);
 }
 
+std::pair<Value, Value> lanewise::matchAddend(Value sum) {
+  auto addition =
+      sum.hasOneUse() ? dyn_cast<arith::AddIOp>(*sum.user_begin()) : nullptr;
+  if (!addition)
+    return {};
+  return {addition, addition->getOperand(addition.getLhs() == sum)};
+}
+
 bool lanewise::isFusedProduct(Value term, bool halfPrecision) {
   // All targets must agree, and only in f32 can each of them do that at a fair
   // price. `--precision f16` asks for it at any price.

@@ -411,19 +411,19 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
         isOpen(rank - 2) ? 0 : llvm::divideCeilSigned(extents[rank - 2], most);
     windows.steps[rank - 2] =
         tiles ? llvm::divideCeilSigned(extents[rank - 2], tiles) : 4;
-    for (Borders borders : {Borders::Tested, Borders::PeeledTiles}) {
-      windows.borders[rank - 2] = guarded[rank - 2] ? borders : Borders::Tested;
-      starts.push_back(windows);
-    }
-    // Half a register of bytes leaves room for twice as many windows.
-    if (lanes == registerBytes && sumsProducts(reduce)) {
-      windows.lanes /= 2;
-      windows.steps[rank - 1] = clampStep(rank - 1, windows.lanes);
+    auto addWindows = [&] {
       for (Borders borders : {Borders::Tested, Borders::PeeledTiles}) {
         windows.borders[rank - 2] =
             guarded[rank - 2] ? borders : Borders::Tested;
         starts.push_back(windows);
       }
+    };
+    addWindows();
+    // Half a register of bytes leaves room for twice as many windows.
+    if (lanes == registerBytes && sumsProducts(reduce)) {
+      windows.lanes /= 2;
+      windows.steps[rank - 1] = clampStep(rank - 1, windows.lanes);
+      addWindows();
     }
   }
   // A few channels at a time, whose broadcast operands all fit the registers.

@@ -27,8 +27,7 @@ public:
       : code(code), reduce(reduce), plan(plan), owners(owners), terms(terms),
         pairs(std::move(pairs)),
         rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()),
-        halfPrecision(CodegenOptions::lookup(reduce).halfPrecision),
-        dotProduct(CodegenOptions::lookup(reduce).dotProduct) {}
+        options(CodegenOptions::lookup(reduce)) {}
 
   /// `starts` may hold nulls, for the identity.
   Carried run(const Cursor &cursor, Carried starts);
@@ -57,7 +56,7 @@ private:
   ArrayRef<Value> terms;
   std::optional<RowPairs> pairs;
   unsigned rank;
-  bool halfPrecision, dotProduct;
+  CodegenOptions options;
 };
 
 } // namespace
@@ -211,7 +210,7 @@ Value ReductionEmitter::addNeighbours(Value narrow, Operation *extension) {
 
 Value ReductionEmitter::addWidening(Value accumulator, Value narrow,
                                     Operation *extension) {
-  if (!dotProduct || getByteWidth(narrow.getType()) != 1 ||
+  if (!options.dotProduct || getByteWidth(narrow.getType()) != 1 ||
       !extension->getResult(0).getType().isInteger(32))
     return combine(accumulator, addNeighbours(narrow, extension));
   // A dot product with ones adds four bytes in one step.
@@ -230,7 +229,7 @@ Value ReductionEmitter::accumulate(Value accumulator, Value term,
   Operation *op = term.getDefiningOp();
   auto dot = dyn_cast_or_null<lwk::Dot4Op>(op);
   if (reduce.getCombiner() != lwk::Combiner::Add ||
-      !(dot || isFusedProduct(term, halfPrecision)))
+      !(dot || isFusedProduct(term, options.halfPrecision)))
     return combine(accumulator, body.emit(term, group));
   if (dot)
     accumulator = accumulate(accumulator, dot.getAccumulator(), body, group);
@@ -496,10 +495,9 @@ static bool isBias(Value value) {
 /// that the sum then stands for, and the bias or null. A lone constant is left
 /// for the epilogue to fold.
 static std::pair<Value, Value> findBias(lwk::ReduceOp reduce, Value result) {
-  if (reduce.getCombiner() != lwk::Combiner::Add || !result.hasOneUse())
+  if (reduce.getCombiner() != lwk::Combiner::Add)
     return {result, nullptr};
-  auto sum = dyn_cast<arith::AddIOp>(*result.user_begin());
-  Value other = sum ? sum->getOperand(sum.getLhs() == result) : nullptr;
+  auto [sum, other] = matchAddend(result);
   if (!other || other.getDefiningOp<arith::ConstantOp>() || !isBias(other))
     return {result, nullptr};
   return {sum, other};

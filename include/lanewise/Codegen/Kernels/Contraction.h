@@ -70,6 +70,10 @@ struct Contraction {
 bool isProduct(mlir::Value term);
 bool sumsProducts(lwk::ReduceOp reduce);
 
+/// If the only use of `sum` is an integer addition, that addition's result and
+/// its other operand. Else two nulls.
+std::pair<mlir::Value, mlir::Value> matchAddend(mlir::Value sum);
+
 /// Whether `term` is a float product that joins its sum with one rounding.
 bool isFusedProduct(mlir::Value term, bool halfPrecision);
 

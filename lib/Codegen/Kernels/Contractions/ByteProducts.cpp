@@ -196,12 +196,9 @@ void ByteProducts::addToResult(Value addend) {
   LaneBuilder b(reduce);
   Value result = reduce.getResult(0);
   // With all addends in one, the accumulators can start from it.
-  if (auto known = result.hasOneUse()
-                       ? dyn_cast<arith::AddIOp>(*result.user_begin())
-                       : nullptr) {
-    b.setInsertionPoint(known);
-    known->setOperands(
-        {result, b.add(known->getOperand(known.getLhs() == result), addend)});
+  if (auto [total, known] = matchAddend(result); total) {
+    b.setInsertionPoint(total.getDefiningOp());
+    total.getDefiningOp()->setOperands({result, b.add(known, addend)});
     return;
   }
   b.setInsertionPointAfter(reduce);
@@ -220,11 +217,8 @@ void ByteProducts::addWeightSums(int64_t times) {
         b.mul(sumAhead(reduce, contraction.weights.values.front()), times));
 
   Value result = reduce.getResult(0);
-  auto sum = result.hasOneUse() ? dyn_cast<arith::AddIOp>(*result.user_begin())
-                                : nullptr;
-  auto bias =
-      sum ? sum->getOperand(sum.getLhs() == result).getDefiningOp<lwk::LoadOp>()
-          : nullptr;
+  auto [sum, addend] = matchAddend(result);
+  auto bias = sum ? addend.getDefiningOp<lwk::LoadOp>() : nullptr;
   std::optional<lwk::ConstantReader> biases;
   if (bias)
     if (Factor own(reduce, bias.getResult());
@@ -250,7 +244,7 @@ void ByteProducts::addWeightSums(int64_t times) {
                           AffineMap::getMultiDimMapWithTargets(
                               nest.getRank(), layout.channels, b.getContext()));
   if (biases)
-    sum->setOperands({result, start});
+    sum.getDefiningOp()->setOperands({result, start});
   else
     addToResult(start);
 }

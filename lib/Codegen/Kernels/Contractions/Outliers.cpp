@@ -1,4 +1,5 @@
 //===- Outliers.cpp - Weights beyond a signed byte ------------------------===//
+//
 // Without its zero point, an unsigned weight may not fit the signed byte that a
 // dot product takes. Usually only the extremes of a tensor do not.
 //
@@ -83,8 +84,8 @@ bool lanewise::peelOutliers(const Contraction &contraction) {
 
   // The bias stays next to the sum, whose accumulators start from it.
   Value sum = reduce.getResult(0);
-  if (sum.hasOneUse() && isa<arith::AddIOp>(*sum.user_begin()))
-    sum = sum.user_begin()->getResult(0);
+  if (Value biased = matchAddend(sum).first)
+    sum = biased;
   auto uses = llvm::to_vector(llvm::make_pointer_range(sum.getUses()));
   b.setInsertionPointAfterValue(sum);
   for (const Position &tap : outliers) {

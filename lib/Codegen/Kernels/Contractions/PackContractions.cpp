@@ -18,8 +18,6 @@
 #include "Outliers.h"
 #include "SideNests.h"
 #include "WindowPairs.h"
-#include "lanewise/Codegen/Cost/CostModel.h"
-#include "lanewise/Codegen/Machine.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -234,7 +232,8 @@ static bool needsUnpacking(const Factor &weights) {
 
 /// Restates a contraction with constant weights so that it takes fewer dot
 /// products, or fewer shuffles for them.
-static void prepareForWords(Contraction &contraction, WeightLayout &layout) {
+static void prepareForWords(Contraction &contraction, WeightLayout &layout,
+                            const CodegenOptions &options) {
   lwk::ReduceOp reduce = contraction.reduce;
   auto update = [&] {
     contraction = *Contraction::match(reduce);
@@ -248,7 +247,7 @@ static void prepareForWords(Contraction &contraction, WeightLayout &layout) {
       peelOutliers(contraction))
     update();
   // Pairs load more weights, and an in-order core is short of loads.
-  if (isDepthwise && !CostModel(reduce).isInOrder() && pairWindows(contraction))
+  if (isDepthwise && !options.inOrder && pairWindows(contraction))
     update();
 }
 
@@ -267,7 +266,7 @@ static lwk::NestOp pack(Contraction contraction,
   if (layout.when == When::Compiling && isOrderSensitive(reduce))
     reduce->setAttr(orderedAttrName, UnitAttr::get(reduce.getContext()));
   if (layout.when == When::Compiling && options.dotProduct)
-    prepareForWords(contraction, layout);
+    prepareForWords(contraction, layout, options);
   lwk::NestOp rest =
       layout.when == When::Never ? nullptr : formPanels(contraction, layout);
 

@@ -1,4 +1,5 @@
 //===- WindowPairs.cpp - Two windows that share their words ---------------===//
+//
 // A depthwise dot product takes a word of four bytes from a column of the
 // window, and shuffles must gather it. A window of three rows leaves a byte
 // free, with which the word also serves the window below.
