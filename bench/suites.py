@@ -11,7 +11,7 @@ from .tools import OLDEST_CORE, Fault, in_parallel
 from .workload import QUANTIZED, Workload, list_suite, write_variants
 
 # CI measures these.
-CHECKED = ("workloads", "fast", "kernels", "frames", "contractions", "everyday")
+CHECKED = ("workloads", "fast", "kernels", "frames", "contractions", "everyday", "streams")
 FLOAT_BUILDS = {"models-fast": ["--numerics", "fast"], "models-f16": ["--precision", "f16"]}
 # A deep model loses about one of the three digits of f16.
 HALF_PRECISION_NOISE = 0.03

@@ -94,6 +94,7 @@ def render_docs(comparison: Comparison) -> dict[Path, str]:
         "contractions": tabulate(comparison, ["contractions"], ["Stalled", "Of the limit"]),
         "kernels": tabulate(comparison, ["kernels"], ["Of the limit"]),
         "everyday": tabulate(comparison, ["everyday"], ["Of the limit", "Code"]),
+        "streams": tabulate(comparison, ["streams"], ["Of the limit", "Code"]),
         "changes": tabulate_changes(comparison),
         "armv8.0": tabulate_default_build(comparison),
     }

@@ -93,8 +93,14 @@ def agrees(got: Array, want: Array, tolerance: float, steps: float) -> bool:
 
 
 def draw_inputs(source: str) -> list[Array]:
+    """State is no input. A line such as `// sizes: 28 30` gives the open sizes."""
     storage = dict(re.findall(r"(!\w+) = !quant.uniform<(\w+):", source))
     parameters = re.findall(r"@main\(([^)]*)\)", source)[0]
+    for alias, tensor in re.findall(r"(!\w+) = (tensor<.*)", source):
+        parameters = re.sub(rf"{alias}\b", tensor, parameters)
+    parameters = re.sub(r"%\w+: [^%]*\{lw\.state[^}]*\}", "", parameters)
+    for size in " ".join(re.findall(r"// sizes: (.*)", source)).split():
+        parameters = parameters.replace("?", size, 1)
     generator = np.random.default_rng(1)
     inputs: list[Array] = []
     for extents, element in re.findall(TENSOR, parameters):

@@ -16,11 +16,14 @@ FAMILIES = {
     "ShapeOps.td": "Constants and shapes",
     "ReductionOps.td": "Pools and reductions",
     "ContractionOps.td": "Convolutions and matrix products",
+    "SizedOps.td": "Sizes and indices at run time",
+    "ControlOps.td": "Branches, loops and calls",
 }
 HEAD = """# The `lw` ops
 
 [dialect.md](dialect.md) has the rules that all ops share, and [numerics.md](numerics.md) the
-notation. Square brackets enclose what is optional. Each op ends with `: (operand types) -> type`.
+notation. Square brackets enclose what is optional, or after `=` a list of operands. Each op ends
+with `: (operand types) -> type`.
 
 This page comes from the ODS records: `python3 docs/generate_ops.py > docs/ops.md`."""
 
@@ -41,6 +44,8 @@ def describe_argument(constraint: Record, name: str, records: dict[str, Any]) ->
         return "|".join(records[case["def"]]["str"] for case in constraint["enumerants"])
     if "Attr" not in constraint["!superclasses"]:
         return f"%{name}..." if "Variadic" in constraint["!superclasses"] else f"%{name}"
+    if "Str" in constraint["!name"]:
+        return "STRING"
     kinds = {"UnitAttr": "", "DenseI64ArrayAttr": "LIST", "DenseI32ArrayAttr": "LIST"}
     return kinds.get(constraint["!name"], "INTEGER" if "Int" in constraint["!name"] else "REAL")
 
@@ -50,7 +55,11 @@ def describe_syntax(op: Record, records: dict[str, Any]) -> str:
         name: describe_argument(records[constraint["def"]], name, records)
         for constraint, name in op["arguments"]["args"]
     }
-    text = " ".join(op["assemblyFormat"].split("attr-dict")[0].split())
+    arguments |= {name: "{…}" for _, name in op["regions"]["args"]}
+    before, _, after = op["assemblyFormat"].partition("attr-dict")
+    # Brackets that are written must not look like those around what is optional.
+    text = " ".join((before or after).split()).replace("`[` ", "⟦").replace(" `]`", "⟧")
+    text = text.replace("^ `:` type($values)", "^").replace("`(` ", "⦅").replace(" `)`", "⦆")
     text = re.sub(r"custom<\w+>\((\S+?)\)", r"\1", text)
     text = re.sub(r"oilist\((.*)\)", lambda match: f"[{match[1].replace('|', '] [')}]", text)
     text = re.sub(r"\((.*?)\^\)\?", r"[\1]", text).replace("`", "")
@@ -62,12 +71,12 @@ def describe_syntax(op: Record, records: dict[str, Any]) -> str:
         if len(lines[-1] + clause) >= 100:
             lines.append("   ")
         lines[-1] += " " * bool(lines[-1]) + clause
-    return "\n".join(lines)
+    return "\n".join(lines).translate(str.maketrans("⟦⟧⦅⦆", "[]()"))
 
 
 def main() -> None:
     records = read_records()
-    ops = [records[name] for name in records["!instanceof"]["LW_Op"]]
+    ops = [records[name] for name in records["!instanceof"]["Op"]]
     parts = [HEAD]
     for source, title in FAMILIES.items():
         parts.append(f"## {title}")

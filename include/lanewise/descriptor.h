@@ -18,7 +18,8 @@ extern "C" {
 /** Bytes from the start of the lanewise_model. */
 typedef int32_t lanewise_offset;
 
-/** A constant if not negative, else minus the offset of a lanewise_product. */
+/** A constant if not negative. Else its negation is the offset of a
+ *  lanewise_product or, if odd, one more than that of a lanewise_formula. */
 typedef int64_t lanewise_extent;
 
 typedef struct lanewise_input_dimension {
@@ -33,6 +34,41 @@ typedef struct lanewise_product {
   /** lanewise_input_dimension[count] */
   lanewise_offset dimensions;
 } lanewise_product;
+
+enum lanewise_formula_op {
+  LANEWISE_FORMULA_ADD,
+  LANEWISE_FORMULA_MULTIPLY,
+  /** Rounds down. The divisor is positive. */
+  LANEWISE_FORMULA_DIVIDE,
+  LANEWISE_FORMULA_MINIMUM,
+  LANEWISE_FORMULA_MAXIMUM,
+  /** The number `lhs` itself, which may be negative. */
+  LANEWISE_FORMULA_NUMBER
+};
+
+/** From version 3: `op` on two extents. */
+typedef struct lanewise_formula {
+  /** A lanewise_formula_op. */
+  int64_t op;
+  lanewise_extent lhs;
+  lanewise_extent rhs;
+} lanewise_formula;
+
+/** The open dimensions must make `value` 0, or else not negative. */
+typedef struct lanewise_condition {
+  lanewise_extent value;
+  uint32_t is_equality;
+  /** The condition as a string, for messages. */
+  lanewise_offset text;
+} lanewise_condition;
+
+/** A run of the state before the first call: copies of one pattern. */
+typedef struct lanewise_state_run {
+  uint64_t offset;
+  uint64_t bytes;
+  uint32_t pattern_bytes;
+  lanewise_offset pattern;
+} lanewise_state_run;
 
 /** An input or an output. */
 typedef struct lanewise_port {
@@ -105,6 +141,14 @@ struct lanewise_model {
   uint32_t flags;
   /** lanewise_port_layout[input_count + output_count] */
   lanewise_offset layouts;
+
+  /* From version 3: */
+  uint32_t condition_count;
+  /** lanewise_condition[condition_count] */
+  lanewise_offset conditions;
+  uint32_t state_run_count;
+  /** lanewise_state_run[state_run_count], in order. The last ends the state. */
+  lanewise_offset state_runs;
 };
 
 #ifdef __cplusplus

@@ -16,7 +16,10 @@ extern "C" {
 #endif
 
 /** The newest descriptor that this runtime understands. */
-#define LANEWISE_ABI_VERSION 2
+#define LANEWISE_ABI_VERSION 3
+
+/** That of the widest element. */
+#define LANEWISE_STATE_ALIGNMENT 8
 #define LANEWISE_MAX_RANK 16
 /** In a shape, a dimension that the caller has yet to choose. */
 #define LANEWISE_OPEN_DIMENSION (-1)
@@ -40,7 +43,8 @@ typedef enum lanewise_status {
   LANEWISE_OUT_OF_MEMORY = 13,
   LANEWISE_UNSUPPORTED_ABI = 14,
   LANEWISE_UNSUPPORTED_CPU = 15,
-  LANEWISE_WRONG_FLOAT_MODE = 16
+  LANEWISE_WRONG_FLOAT_MODE = 16,
+  LANEWISE_WRONG_STATE = 17
 } lanewise_status;
 
 /** A constant sentence that says what `status` means. */
@@ -187,6 +191,13 @@ lanewise_status lanewise_call_workspace_bytes(const lanewise_model *model,
                                               const lanewise_tensor *outputs,
                                               size_t *bytes);
 
+/** The size of what the model keeps from one call to the next; often 0. */
+size_t lanewise_model_state_bytes(const lanewise_model *model);
+
+/** Makes `state` what it is before the first call. */
+lanewise_status lanewise_model_reset(const lanewise_model *model, void *state,
+                                     size_t state_bytes);
+
 /** Does the parts of a kernel from `begin` up to but not including `end`. */
 typedef void lanewise_task(void *arguments, size_t begin, size_t end);
 
@@ -221,13 +232,17 @@ typedef struct lanewise_context {
   /** If not 0, the call accepts a thread that rounds otherwise than to nearest
    *  or flushes subnormals, and the results that follow from that. */
   size_t any_float_mode;
+  /** For a model with state: what lanewise_model_reset or the call before has
+   *  left. It is aligned to LANEWISE_STATE_ALIGNMENT. */
+  void *state;
+  size_t state_bytes;
 } lanewise_context;
 
 /** The function that starts a context; it sets `context_bytes`. */
 static inline lanewise_context lanewise_make_context(void *workspace,
                                                      size_t workspace_bytes) {
   lanewise_context context = {
-      sizeof context, workspace, workspace_bytes, {0}, NULL, NULL, 0};
+      sizeof context, workspace, workspace_bytes, {0}, NULL, NULL, 0, NULL, 0};
   return context;
 }
 

@@ -6,6 +6,7 @@
 #include "Stopwatch.h"
 #include "lanewise/Bench/Trace.h"
 #include "lanewise/Driver/Verify.h"
+#include "lanewise/Runner/CallArena.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
 #include "lanewise/Support/Npy.h"
@@ -148,19 +149,14 @@ static LogicalResult checkIsStatic(const Model &model) {
       return emitError(model.file)
              << "input '" << port.name << "' has the open shape "
              << formatShape(port.type.getShape()) << "; pin it with --shape "
-             << port.name << "=...";
+             << port.name << "=..., or give inputs with -i";
   return success();
 }
 
 static FailureOr<ModelWithInputs> load(const Command &command,
                                        ArrayRef<std::string> inputFiles) {
-  if (!inputFiles.empty()) {
-    auto loaded =
-        loadModelWithInputs(command.model, inputFiles, command.context);
-    if (failed(loaded) || failed(checkIsStatic(loaded->model)))
-      return failure();
-    return loaded;
-  }
+  if (!inputFiles.empty())
+    return loadModelWithInputs(command.model, inputFiles, command.context);
   FailureOr<Model> model = loadModel(command.model, command.context);
   if (failed(model) || failed(checkIsStatic(*model)))
     return failure();
@@ -176,17 +172,19 @@ static uint64_t countBytes(ArrayRef<TensorValue> tensors) {
 }
 
 static void findLimits(ArrayRef<TensorValue> inputs,
-                       ArrayRef<TensorValue> outputs, Report &report) {
+                       ArrayRef<TensorValue> outputs, uint64_t stateBytes,
+                       Report &report) {
   const Board &board = *report.core->board;
   // A slice needs less than its input.
   Demand whole{std::min(report.total.bytesRead,
-                        countBytes(inputs) + report.constantBytes),
+                        countBytes(inputs) + stateBytes + report.constantBytes),
                countBytes(outputs)};
   for (KernelReport &kernel : report.kernels) {
     kernel.limit = findLimit(board, kernel.demand, !kernel.runsInParts);
-    kernel.limit.cycles *= kernel.runsInParts ? 1 : kernel.calls;
-    whole.floatMultiplyAdds += kernel.demand.floatMultiplyAdds;
-    whole.integerMultiplyAdds += kernel.demand.integerMultiplyAdds;
+    uint64_t passes = kernel.runsInParts ? 1 : kernel.calls;
+    kernel.limit.cycles *= passes;
+    whole.floatMultiplyAdds += kernel.demand.floatMultiplyAdds * passes;
+    whole.integerMultiplyAdds += kernel.demand.integerMultiplyAdds * passes;
   }
   report.limit = findLimit(board, whole, /*crossesBuses=*/true);
 }
@@ -201,14 +199,22 @@ fillReport(const ModelWithInputs &loaded, CompileOptions options,
   Compilation compilation(model, options);
   if (failed(compilation.lowerTo(Stage::Kernels)))
     return failure();
-  describeKernels(model.getEntry(), getEntry(compilation), report);
+  auto inputTypes = llvm::map_to_vector(
+      loaded.inputs, [](const TensorValue &input) { return input.type; });
+  describeKernels(model.getEntry(), getEntry(compilation), inputTypes, report);
   if (failed(compilation.lowerTo(Stage::Vector)))
     return failure();
   uint64_t markerBytes = report.core ? markKernels(getEntry(compilation)) : 0;
   FailureOr<CompiledModel> compiled = compilation.emitObject();
   if (failed(compiled))
     return failure();
-  report.workspaceBytes = compiled->interface.entry.workspace.front().factor;
+  auto arena =
+      diagnose(CallArena::create(*compiled, loaded.inputs, GuardSide::Start),
+               model.file);
+  if (failed(arena))
+    return failure();
+  report.workspaceBytes = (*arena)->getWorkspace().bytes;
+  arena->reset();
   report.constantBytes = compiled->object.constantBytes;
   report.codeBytes = compiled->object.codeBytes - markerBytes;
 
@@ -224,7 +230,8 @@ fillReport(const ModelWithInputs &loaded, CompileOptions options,
     report.total.bytesWritten += kernel.cost.bytesWritten *= passes;
   }
   if (report.core && succeeded(outputs))
-    findLimits(loaded.inputs, *outputs, report);
+    findLimits(loaded.inputs, *outputs, compiled->interface.entry.stateBytes,
+               report);
   return outputs;
 }
 

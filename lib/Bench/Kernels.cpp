@@ -5,11 +5,13 @@
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/Contraction.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/SymbolTable.h"
 #include "llvm/ADT/MapVector.h"
@@ -18,39 +20,80 @@ using namespace mlir;
 
 namespace lanewise {
 
-static uint64_t getBytes(Value buffer) {
-  auto type = cast<MemRefType>(buffer.getType());
-  return type.getNumElements() * getByteWidth(type);
-}
+namespace {
+/// The sizes in one call of a kernel, and in the entry that makes it.
+struct CallSizes {
+  UsualSizes &entry;
+  func::CallOp call;
+
+  /// The entry's value for a kernel's argument.
+  Value getPassed(Value value) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    bool isKernels = argument &&
+                     isa<func::FuncOp>(argument.getOwner()->getParentOp()) &&
+                     !argument.getOwner()->getParentOp()->isAncestor(call);
+    return isKernels ? call.getOperand(argument.getArgNumber()) : value;
+  }
+
+  uint64_t get(OpFoldResult size) {
+    auto value = dyn_cast<Value>(size);
+    return value ? entry.get(getPassed(value)) : *getConstantIntValue(size);
+  }
+
+  /// As `lwk::getDomain`.
+  SmallVector<uint64_t> getDomain(Operation *op) {
+    auto extents = op->getParentOfType<lwk::NestOp>().getExtents();
+    if (auto reduce = op->getParentOfType<lwk::ReduceOp>())
+      llvm::append_range(extents, reduce.getMixedExtents());
+    return llvm::map_to_vector(extents,
+                               [&](OpFoldResult size) { return get(size); });
+  }
+
+  /// The largest number for an open input or output, which states no size.
+  uint64_t getBytes(Value buffer) {
+    buffer = getPassed(buffer);
+    auto type = cast<MemRefType>(buffer.getType());
+    if (!type.hasStaticShape() &&
+        !isa_and_present<memref::AllocOp, lwk::ViewOp>(buffer.getDefiningOp()))
+      return std::numeric_limits<uint64_t>::max();
+    uint64_t bytes = getByteWidth(type);
+    for (OpFoldResult size : getBufferSizes(buffer))
+      bytes *= get(size);
+    return bytes;
+  }
+};
+} // namespace
 
 /// The points at which a load or a store may reach a new element.
-static uint64_t countPoints(Operation *access, AffineMap map) {
+static uint64_t countPoints(Operation *access, AffineMap map,
+                            CallSizes &sizes) {
   uint64_t points = 1;
-  for (auto [dim, extent] : llvm::enumerate(lwk::getDomain(access)))
+  for (auto [dim, extent] : llvm::enumerate(sizes.getDomain(access)))
     if (map.getNumSymbols() || map.isFunctionOfDim(dim))
-      points = llvm::SaturatingMultiply<uint64_t>(points, extent);
+      points = llvm::SaturatingMultiply(points, extent);
   return points;
 }
 
 /// What the accesses of one kind cover, but no buffer more than once.
 template <typename AccessOp>
-static uint64_t countBytes(lwk::NestOp nest,
+static uint64_t countBytes(lwk::NestOp nest, CallSizes &sizes,
                            function_ref<Value(AccessOp)> getValue) {
   DenseMap<Value, uint64_t> covered;
   nest.walk([&](AccessOp access) {
-    uint64_t &bytes = covered[lwk::getRootBuffer(access.getBuffer())];
+    Value root = lwk::getRootBuffer(access.getBuffer());
+    uint64_t &bytes = covered[root];
     bytes = llvm::SaturatingMultiplyAdd<uint64_t>(
-        countPoints(access, access.getMap()),
+        countPoints(access, access.getMap(), sizes),
         getByteWidth(getValue(access).getType()), bytes);
+    bool isOpen = !cast<MemRefType>(root.getType()).hasStaticShape();
+    bytes = std::min(bytes, sizes.getBytes(isOpen ? access.getBuffer() : root));
   });
-  uint64_t total = 0;
-  for (auto [buffer, bytes] : covered)
-    total += std::min(bytes, getBytes(buffer));
-  return total;
+  return llvm::sum_of(llvm::make_second_range(covered), uint64_t{0});
 }
 
 /// The products of two loaded values that a reduction sums.
-static void countMultiplyAdds(lwk::NestOp nest, Demand &demand) {
+static void countMultiplyAdds(lwk::NestOp nest, CallSizes &sizes,
+                              Demand &demand) {
   std::optional<Contraction> contraction =
       Contraction::match(getReduction(nest));
   if (!contraction)
@@ -63,8 +106,8 @@ static void countMultiplyAdds(lwk::NestOp nest, Demand &demand) {
     bool isWord =
         isa<lwk::Dot4Op, lwk::Dot8Op>(yield->getOperand(0).getDefiningOp());
     uint64_t count = isWord ? getByteWidth(weight.getType()) : 1;
-    for (int64_t extent : lwk::getDomain(yield))
-      count = llvm::SaturatingMultiply<uint64_t>(count, extent);
+    for (uint64_t extent : sizes.getDomain(yield))
+      count = llvm::SaturatingMultiply(count, extent);
     // Two halves cost as much as one float.
     (isa<FloatType>(type) ? demand.floatMultiplyAdds
                           : demand.integerMultiplyAdds) +=
@@ -72,7 +115,7 @@ static void countMultiplyAdds(lwk::NestOp nest, Demand &demand) {
   }
 }
 
-static KernelReport describeKernel(func::FuncOp kernel) {
+static KernelReport describeKernel(func::FuncOp kernel, CallSizes &sizes) {
   KernelReport report{kernel.getName().str()};
   lwk::NestOp nest = *kernel.getOps<lwk::NestOp>().begin();
   auto arithmetic = nest->getAttrOfType<StringAttr>(arithmeticAttrName);
@@ -83,11 +126,11 @@ static KernelReport describeKernel(func::FuncOp kernel) {
           tile.str() + (arithmetic ? ", " + arithmetic.str() : "");
   report.runsInParts = !nest.getRange().empty();
   report.cost.bytesRead = countBytes<lwk::LoadOp>(
-      nest, [](lwk::LoadOp load) { return load.getResult(); });
+      nest, sizes, [](lwk::LoadOp load) { return load.getResult(); });
   report.cost.bytesWritten = countBytes<lwk::StoreOp>(
-      nest, [](lwk::StoreOp store) { return store.getValue(); });
+      nest, sizes, [](lwk::StoreOp store) { return store.getValue(); });
   report.demand = {report.cost.bytesRead, report.cost.bytesWritten};
-  countMultiplyAdds(nest, report.demand);
+  countMultiplyAdds(nest, sizes, report.demand);
   return report;
 }
 
@@ -97,13 +140,16 @@ SmallVector<func::CallOp> getKernelCalls(func::FuncOp entry) {
   return calls;
 }
 
-void describeKernels(func::FuncOp source, func::FuncOp entry, Report &report) {
+void describeKernels(func::FuncOp source, func::FuncOp entry,
+                     ArrayRef<RankedTensorType> inputs, Report &report) {
+  UsualSizes entrySizes(entry, inputs);
   SourceIndex sources(source);
   SymbolTable symbols(entry->getParentOp());
   llvm::MapVector<Value, WorkspaceBuffer> buffers;
   for (auto [index, call] : llvm::enumerate(getKernelCalls(entry))) {
+    CallSizes sizes{entrySizes, call};
     KernelReport &kernel = report.kernels.emplace_back(
-        describeKernel(symbols.lookup<func::FuncOp>(call.getCallee())));
+        describeKernel(symbols.lookup<func::FuncOp>(call.getCallee()), sizes));
     kernel.sources = sources.lookup(call.getLoc());
 
     for (Value operand : call.getOperands()) {
@@ -111,7 +157,7 @@ void describeKernels(func::FuncOp source, func::FuncOp entry, Report &report) {
       if (!alloc || !alloc->hasAttr(workspaceOffsetAttrName))
         continue;
       auto offset = cast<IntegerAttr>(alloc->getAttr(workspaceOffsetAttrName));
-      WorkspaceBuffer fresh = {uint64_t(offset.getInt()), getBytes(alloc),
+      WorkspaceBuffer fresh = {uint64_t(offset.getInt()), sizes.getBytes(alloc),
                                index};
       buffers.try_emplace(alloc, fresh).first->second.lastKernel = index;
     }

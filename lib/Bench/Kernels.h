@@ -13,9 +13,10 @@ namespace lanewise {
 llvm::SmallVector<mlir::func::CallOp> getKernelCalls(mlir::func::FuncOp entry);
 
 /// Fills in the kernels, as called once and less their times, and the
-/// workspace's buffers. `entry` is what `source`, a graph of static shapes,
-/// became at `Stage::Kernels`.
+/// workspace's buffers of fixed size. `entry` is what `source` became at
+/// `Stage::Kernels`, and `inputs` give its open sizes.
 void describeKernels(mlir::func::FuncOp source, mlir::func::FuncOp entry,
+                     llvm::ArrayRef<mlir::RankedTensorType> inputs,
                      Report &report);
 
 } // namespace lanewise

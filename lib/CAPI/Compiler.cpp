@@ -206,6 +206,10 @@ static llvm::Error setOption(lanewise_compiler &compiler, StringRef name,
     model.shapes.emplace_back(value);
   else if (name == "constant")
     model.constants.emplace_back(value);
+  else if (name == "state")
+    model.states.emplace_back(value);
+  else if (name == "custom-op")
+    model.customOps.emplace_back(value);
   else if (name == "strided-axes")
     code.call.stridedAxes.emplace_back(value);
   else if (name == "inputs")

@@ -4,7 +4,7 @@ add_lanewise_library(LanewiseCodegenOptions
   EntryInfo.cpp
   Machine.cpp
   Options.cpp
-  LINK LanewiseKernelDialect
+  LINK LanewiseKernelDialect LanewiseSupport
   )
 
 add_subdirectory(Arithmetic)

@@ -2,7 +2,9 @@
 
 #include "lanewise/Driver/Arguments.h"
 
+#include "Calls.h"
 #include "TensorArguments.h"
+#include "lanewise/Import/GraphSizes.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Target/Header.h"
 
@@ -16,17 +18,60 @@ static LogicalResult addShape(StringRef argument, ImportOptions &options,
   SmallVector<int64_t> shape;
   auto addExtent = [&](StringRef extent) {
     shape.push_back(ShapedType::kDynamic);
+    if (auto [low, high] = extent.split(".."); extent.contains("..")) {
+      Interval &range = options.bounds[name.str()][shape.size() - 1];
+      if (!llvm::to_integer(low, range.low, 10) ||
+          !llvm::to_integer(high, range.high, 10))
+        return false;
+      if (range.low == range.high)
+        shape.back() = range.low;
+      return range.low >= 0 && !range.empty() && range.high <= lw::kMaxElements;
+    }
     return extent == "?" ||
            (llvm::to_integer(extent, shape.back(), 10) && shape.back() >= 0);
   };
   if (!argument.contains('=') ||
       !(extents.empty() || llvm::all_of(llvm::split(extents, 'x'), addExtent)))
-    return emitError(model)
-           << "--shape " << argument << " must have the form NAME=1x224x224x3";
+    return emitError(model) << "--shape " << argument
+                            << " must have the form NAME=1x224x224x3, where a "
+                               "size may also be ? or a range such as 1..512";
   if (!getTensorBytes(shape, 1))
     return emitError(model) << "--shape " << argument << " is too large";
   if (!options.shapes.try_emplace(name.str(), shape).second)
     return emitError(model) << "--shape names '" << name << "' twice";
+  return success();
+}
+
+/// Splits "A=B" at its last '='.
+static FailureOr<std::pair<std::string, std::string>>
+splitPair(StringRef argument, StringRef flag, StringRef form, Location model) {
+  auto [first, second] = argument.rsplit('=');
+  if (first.empty() || second.empty())
+    return emitError(model)
+           << flag << " " << argument << " must have the form " << form;
+  return std::pair(first.str(), second.str());
+}
+
+static LogicalResult addBindings(const ModelArguments &arguments,
+                                 ImportOptions &options, Location model) {
+  for (StringRef argument : arguments.states) {
+    auto pair = splitPair(argument, "--state", "INPUT=OUTPUT", model);
+    if (failed(pair))
+      return failure();
+    options.states.push_back(*pair);
+  }
+  for (StringRef argument : arguments.customOps) {
+    auto pair = splitPair(argument, "--custom-op", "OP=FUNCTION", model);
+    if (failed(pair))
+      return failure();
+    if (makeIdentifier(pair->second) != pair->second ||
+        isReserved(pair->second))
+      return emitError(model) << "--custom-op: '" << pair->second
+                              << "' cannot name a C function";
+    if (!options.customOps.insert(*pair).second)
+      return emitError(model)
+             << "--custom-op names '" << pair->first << "' twice";
+  }
   return success();
 }
 
@@ -50,6 +95,8 @@ openModel(const ModelArguments &arguments, MLIRContext &context) {
   for (StringRef shape : arguments.shapes)
     if (failed(addShape(shape, options, model)))
       return failure();
+  if (failed(addBindings(arguments, options, model)))
+    return failure();
   if (!arguments.constants.empty() &&
       failed(addConstants(*file, arguments.constants, options, model)))
     return failure();
@@ -66,7 +113,8 @@ FailureOr<Model> loadModel(const ModelArguments &arguments,
 
 FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
                                                ArrayRef<std::string> inputFiles,
-                                               MLIRContext &context) {
+                                               MLIRContext &context,
+                                               bool calls) {
   auto opened = openModel(arguments, context);
   if (failed(opened))
     return failure();
@@ -76,7 +124,9 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   if (failed(declared))
     return failure();
   llvm::erase_if(declared->inputs, [&](const ModelInput &input) {
-    return options.constants.contains(input.name);
+    return options.constants.contains(input.name) ||
+           llvm::is_contained(llvm::make_first_range(options.states),
+                              input.name);
   });
   FailureOr<std::vector<Port>> ports = getPorts(declared->inputs, location);
   if (failed(ports))
@@ -86,24 +136,53 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   if (failed(paths))
     return failure();
 
-  std::vector<TensorValue> inputs;
+  decltype(options.shapes) found;
+  std::vector<TensorValue> inputs, others;
+  std::map<std::string, DenseElementsAttr> steering;
   for (auto [port, path, input] : llvm::zip(*ports, *paths, declared->inputs)) {
     if (auto pinned = options.shapes.find(port.name);
         pinned != options.shapes.end())
       port.type = port.type.clone(pinned->second);
-    FailureOr<TensorValue> value = readTensor(path, port, "input");
+    FailureOr<TensorValue> value =
+        readTensor(path, calls ? addCallAxis(port) : port, "input");
     if (failed(value))
       return failure();
+    if (input.decidesShape && calls)
+      return emitError(location)
+             << "input '" << port.name
+             << "' decides a shape, so with --calls it needs --constant";
     if (input.decidesShape) {
       options.constants[port.name] = toConstant(*value);
       continue;
     }
-    if (!declared->mayStayOpen && !options.shapes.contains(port.name))
-      options.shapes[port.name].assign(value->type.getShape());
+    if (!declared->mayStayOpen)
+      found[port.name].assign(value->type.getShape().drop_front(calls ? 1 : 0));
+    if (input.reachesControlFlow && !calls &&
+        value->type.getNumElements() <= lw::GraphSizes::maxElements)
+      steering[port.name] = toConstant(*value);
+    else
+      others.push_back(*value);
     inputs.push_back(std::move(*value));
   }
 
-  FailureOr<Model> model = file.load(options);
+  FailureOr<Model> model = failure();
+  {
+    ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
+    // Pinning one input would pin the sizes that it shares with an open one.
+    if (llvm::any_of(llvm::make_second_range(options.shapes),
+                     ShapedType::isDynamicShape))
+      model = file.load(options);
+    options.shapes.merge(found);
+    // Branches and loops are left to run time, unless they need their numbers
+    // now.
+    if (failed(model) && !steering.empty() &&
+        failed(model = file.load(options))) {
+      options.constants.merge(steering);
+      inputs = std::move(others);
+    }
+  }
+  if (failed(model))
+    model = file.load(options);
   if (failed(model))
     return failure();
   // An importer may find an input's quantization only in the ops that read it.

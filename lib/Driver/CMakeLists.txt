@@ -12,11 +12,11 @@ add_lanewise_library(LanewiseRegistration
 
 add_lanewise_library(LanewiseDriver
   Arguments.cpp
+  Calls.cpp
   Commands.cpp
   Compiler.cpp
   ConstantSweeper.cpp
   Model.cpp
-  OpenShapes.cpp
   Packaging.cpp
   SelfTest.cpp
   ShapeAdvice.cpp

@@ -2,6 +2,8 @@
 
 #include "lanewise/Driver/Commands.h"
 
+#include "Calls.h"
+#include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Support/Diagnostics.h"
@@ -101,7 +103,7 @@ FailureOr<Runnable> Runnable::compile(const Model &model,
   FailureOr<CompiledModel> compiled = compileWithProgress(model, *options);
   if (failed(compiled))
     return failure();
-  return Runnable{std::move(*compiled), target, model.file};
+  return Runnable{std::move(*compiled), target, model.file, code.calls};
 }
 
 FailureOr<std::vector<TensorValue>> Runnable::run(ArrayRef<TensorValue> inputs,
@@ -117,15 +119,26 @@ FailureOr<std::vector<TensorValue>> Runnable::run(ArrayRef<TensorValue> inputs,
                                variant.empty() || target.getVariants().empty()
                                    ? name
                                    : chosen->getVariantName(name));
-  return diagnose(runCompiled(compiled, *chosen, inputs, {guard}), file);
+  std::vector<char> state;
+  auto call = [&](ArrayRef<TensorValue> own) {
+    return diagnose(
+        runCompiled(compiled, *chosen, own, {.guard = guard, .state = &state}),
+        file);
+  };
+  return calls ? makeCalls(inputs, call, file) : call(inputs);
 }
 
 FailureOr<std::vector<TensorValue>> execute(const Model &model,
                                             ArrayRef<TensorValue> inputs,
                                             const CodeArguments &code,
                                             GuardSide guard) {
-  if (code.target == CodeArguments::reference)
-    return interpret(model.getEntry(), inputs);
+  if (code.target == CodeArguments::reference) {
+    std::vector<TensorValue> state;
+    auto call = [&](ArrayRef<TensorValue> own) {
+      return interpretCall(model.getEntry(), own, state);
+    };
+    return code.calls ? makeCalls(inputs, call, model.file) : call(inputs);
+  }
   FailureOr<Runnable> runnable = Runnable::compile(model, code);
   if (failed(runnable))
     return failure();
@@ -135,7 +148,7 @@ FailureOr<std::vector<TensorValue>> execute(const Model &model,
 LogicalResult Command::run(ArrayRef<std::string> inputFiles,
                            ArrayRef<std::string> outputFiles,
                            GuardSide guard) const {
-  auto loaded = loadModelWithInputs(model, inputFiles, context);
+  auto loaded = loadModelWithInputs(model, inputFiles, context, code.calls);
   if (failed(loaded))
     return failure();
   auto paths =
@@ -159,9 +172,12 @@ static void printRow(raw_ostream &out, StringRef label, const Twine &text) {
 
 static std::string countOps(func::FuncOp entry) {
   std::map<StringRef, unsigned> counts;
-  for (Operation &op : entry.front().without_terminator())
-    if (!op.hasTrait<OpTrait::ConstantLike>())
-      ++counts[op.getName().getStringRef()];
+  entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!op->hasTrait<OpTrait::ConstantLike>() &&
+        !op->hasTrait<OpTrait::IsTerminator>() && !lw::computesSizes(op))
+      ++counts[op->getName().getStringRef()];
+    return lw::isLW(op) ? WalkResult::advance() : WalkResult::skip();
+  });
   auto items = llvm::map_range(counts, [](const auto &count) {
     return (count.first + " " + Twine(count.second)).str();
   });
@@ -187,11 +203,18 @@ LogicalResult Command::check(raw_ostream &out) const {
   for (const Port &port : loaded->signature.outputs)
     printRow(out, "output", port.name + ": " + port.describeType());
   printRow(out, "ops", countOps(loaded->getEntry()));
-  ArrayRef<SizeProduct> workspace = compiled->interface.entry.workspace;
-  printRow(
-      out, "workspace",
-      Twine(workspace.front().factor) + " bytes" +
-          (workspace.size() > 1 ? ", and more with the open dimensions" : ""));
+  const ModelInterface &interface = compiled->interface;
+  for (const SizeCondition &condition : interface.entry.conditions)
+    printRow(out, "needs", condition.format(interface.getSizeNames()));
+  std::optional<int64_t> largest = interface.getLargestWorkspace();
+  printRow(out, "workspace",
+           Twine(largest.value_or(interface.entry.workspace.front().factor)) +
+               " bytes" +
+               (!largest ? ", and more with the open dimensions"
+                : interface.entry.workspace.size() > 1 ? " at most"
+                                                       : ""));
+  if (interface.entry.hasState())
+    printRow(out, "state", Twine(interface.entry.stateBytes) + " bytes");
   printRow(out, "constants", Twine(compiled->object.constantBytes) + " bytes");
   printRow(out, "code", Twine(compiled->object.codeBytes) + " bytes");
   printRow(out, "stack", Twine(compiled->object.stackBytes) + " bytes");

@@ -199,8 +199,22 @@ CompileOptions Compilation::getVariantOptions(const Target &variant) const {
 FailureOr<Compilation::Translation>
 Compilation::translate(llvm::LLVMContext &context) {
   const Target &target = options.target;
-  if (target.getVariants().empty())
-    return translateOne(context);
+  FailureOr<Translation> whole = target.getVariants().empty()
+                                     ? translateOne(context)
+                                     : translateVariants(context);
+  if (failed(whole))
+    return failure();
+  if (llvm::Error error = nameCustomFunctions(*whole->code, whole->interface))
+    return emitError(model.file, llvm::toString(std::move(error)));
+  exportReset(*whole->code, whole->interface);
+  if (whole->interface.entry.hasState())
+    target.configure(*whole->code, *target.createMachine());
+  return whole;
+}
+
+FailureOr<Compilation::Translation>
+Compilation::translateVariants(llvm::LLVMContext &context) {
+  const Target &target = options.target;
   Translation whole;
   std::vector<ModelInterface> interfaces;
   for (const Target &variant : target.getVariants()) {

@@ -2,8 +2,8 @@
 
 #include "lanewise/Driver/Model.h"
 
-#include "OpenShapes.h"
 #include "ShapeAdvice.h"
+#include "lanewise/Import/ImportedFunction.h"
 #include "lanewise/Import/MLIRLimits.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Limits.h"
@@ -97,11 +97,8 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   auto import = format == Format::TFLite ? importTFLite
                 : format == Format::ONNX ? importONNX
                                          : importMLIR;
-  auto importPinned = [&](const ImportOptions &pinned) {
-    return import(*buffer, *location.getContext(), pinned);
-  };
   auto importAny = [&](const ImportOptions &any) {
-    return importWithOpenShapes(importPinned, *location.getContext(), any);
+    return import(*buffer, *location.getContext(), any);
   };
   Model model = {
       importWithShapeAdvice({importAny, [&] { return listInputs(options); },
@@ -113,7 +110,8 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   if (!model.module)
     return failure();
   func::FuncOp entry = model.getEntry();
-  if (failed(checkFileCount(entry.getNumArguments(), lw::kMaxPorts, "inputs",
+  if (failed(tieStates(entry, options, location)) ||
+      failed(checkFileCount(entry.getNumArguments(), lw::kMaxPorts, "inputs",
                             location)) ||
       failed(checkFileCount(entry.getNumResults(), lw::kMaxPorts, "outputs",
                             location)) ||

@@ -117,6 +117,11 @@ std::string generateSelfTest(const ModelInterface &interface,
         << output.bytes.size() + 1 << "];\n";
     arguments.push_back("(void *)output" + utostr(index));
   }
+  if (interface.entry.hasState()) {
+    out << "static _Alignas(8) char state[" << interface.entry.stateBytes
+        << " + 1];\n";
+    arguments.emplace_back("state");
+  }
   arguments.emplace_back("workspace");
   std::vector<int64_t> sizes;
   for (auto [input, axis] : interface.getSizeSources())
@@ -126,7 +131,10 @@ std::string generateSelfTest(const ModelInterface &interface,
       << interface.getWorkspaceBytes(sizes) << " + 1];\n\n"
       << "static void call(void) {\n  " << run << "(" << join(arguments, ", ")
       << ");\n}\n\n"
-      << "int main(void) {\n  call();\n";
+      << "int main(void) {\n";
+  if (interface.entry.hasState())
+    out << "  " << interface.getResetSymbol() << "(state);\n";
+  out << "  call();\n";
 
   for (auto [index, port, output] :
        enumerate(interface.signature.outputs, expected))

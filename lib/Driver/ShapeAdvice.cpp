@@ -52,6 +52,10 @@ static Shapes fillIn(ArrayRef<ModelInput> inputs, int64_t batch, int64_t size,
       shape[channelAxis] = 3;
     if (ShapedType::isDynamic(shape.front()))
       shape.front() = batch;
+    // A recurrent layer's state has its batch after its directions or layers.
+    else if (shape.size() == 3 && shape[0] > 1 &&
+             ShapedType::isDynamic(shape[1]) && ShapedType::isStatic(shape[2]))
+      shape[1] = batch;
     llvm::replace(shape, ShapedType::kDynamic, size);
     shapes[input.name] = shape;
   }

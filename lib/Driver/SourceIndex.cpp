@@ -2,6 +2,8 @@
 
 #include "lanewise/Driver/SourceIndex.h"
 
+#include "lanewise/Dialect/LW/LWOps.h"
+
 #include <map>
 
 using namespace mlir;
@@ -30,11 +32,12 @@ static std::string getName(Location origin) {
 }
 
 SourceIndex::SourceIndex(func::FuncOp source) {
-  for (Operation &op : source.front().without_terminator()) {
-    if (op.hasTrait<OpTrait::ConstantLike>())
-      continue;
-    std::string mnemonic = op.getName().stripDialect().str();
-    forEachOrigin(op.getLoc(), [&](Location origin) {
+  source.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->hasTrait<OpTrait::ConstantLike>() ||
+        op->hasTrait<OpTrait::IsTerminator>() || lw::computesSizes(op))
+      return WalkResult::skip();
+    std::string mnemonic = op->getName().stripDialect().str();
+    forEachOrigin(op->getLoc(), [&](Location origin) {
       auto [entry, isNew] = positions.try_emplace(origin, sources.size());
       if (isNew)
         sources.push_back({getName(origin), {}});
@@ -42,7 +45,8 @@ SourceIndex::SourceIndex(func::FuncOp source) {
       if (!llvm::is_contained(ops, mnemonic))
         ops.push_back(mnemonic);
     });
-  }
+    return lw::isLW(op) ? WalkResult::advance() : WalkResult::skip();
+  });
 }
 
 std::vector<SourceOp> SourceIndex::lookup(Location location) const {

@@ -91,11 +91,11 @@ LogicalResult markStridedPorts(func::FuncOp entry, const Model &model,
   Builder builder(entry);
   for (auto [index, count] : llvm::enumerate(counts)) {
     Attribute value = builder.getI64IntegerAttr(count);
-    if (index < entry.getNumArguments())
+    size_t inputs = model.signature.inputs.size();
+    if (index < inputs)
       entry.setArgAttr(index, stridedAttrName, value);
     else
-      entry.setResultAttr(index - entry.getNumArguments(), stridedAttrName,
-                          value);
+      entry.setResultAttr(index - inputs, stridedAttrName, value);
   }
   return success();
 }

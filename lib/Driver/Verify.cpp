@@ -2,7 +2,9 @@
 
 #include "lanewise/Driver/Verify.h"
 
+#include "Calls.h"
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
 
@@ -46,6 +48,7 @@ std::vector<TensorValue> makeRandomInputs(ArrayRef<Port> ports) {
 }
 
 static FailureOr<ModelWithInputs> loadWithRandomInputs(const Command &command) {
+  constexpr int64_t randomCalls = 16;
   FailureOr<Model> model = loadModel(command.model, command.context);
   if (failed(model))
     return failure();
@@ -54,7 +57,12 @@ static FailureOr<ModelWithInputs> loadWithRandomInputs(const Command &command) {
       return emitError(model->file)
              << "input '" << port.name << "' has open dimensions; give inputs "
              << "with -i, or pin them with --shape";
-  std::vector<TensorValue> inputs = makeRandomInputs(model->signature.inputs);
+  std::vector<Port> ports = model->signature.inputs;
+  if (command.code.calls)
+    for (Port &port : ports)
+      port.type =
+          RankedTensorType::Builder(port.type).insertDim(randomCalls, 0);
+  std::vector<TensorValue> inputs = makeRandomInputs(ports);
   return ModelWithInputs{std::move(*model), std::move(inputs)};
 }
 
@@ -135,11 +143,12 @@ static bool computesInHalf(const Model &model, const CodeArguments &code) {
 }
 
 /// The first op that the reference interpreter has no meaning for, if any. A
-/// blank tensor or a size is only the beginning of the op to name.
+/// blank tensor is only the beginning of the op to name.
 static Operation *findForeignOp(const Model &model) {
   auto foreign = llvm::make_filter_range(
       model.getEntry().front().without_terminator(), [](Operation &op) {
-        return !isa<lw::GraphOp>(op) && !op.hasTrait<OpTrait::ConstantLike>();
+        return !lw::isLW(&op) && !lw::computesSizes(&op) &&
+               !op.hasTrait<OpTrait::ConstantLike>();
       });
   for (Operation &op : foreign)
     if (op.getNumRegions())
@@ -161,6 +170,12 @@ public:
   LogicalResult run(raw_ostream &out);
 
 private:
+  FailureOr<std::vector<TensorValue>>
+  runReference(const Model &graph, ArrayRef<TensorValue> values) {
+    return execute(
+        graph, values,
+        {.target = CodeArguments::reference.str(), .calls = code.calls});
+  }
   FailureOr<std::vector<TensorValue>> getExpected();
   /// `where` names the variant, if there are several.
   LogicalResult compare(const FailureOr<std::vector<TensorValue>> &outputs,
@@ -191,7 +206,7 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
              << "there is nothing to compare with: the reference interpreter "
              << "runs only lw ops, not '" << op->getName()
              << "'; give inputs with -i, and saved outputs with --expect";
-    return interpret(model.getEntry(), inputs);
+    return runReference(model, inputs);
   }
   ArrayRef<Port> ports = model.signature.outputs;
   auto paths = assignFiles(arguments.expectedFiles, getNames(ports), "--expect",
@@ -200,7 +215,8 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
     return failure();
   std::vector<TensorValue> expected;
   for (auto [path, port] : llvm::zip_equal(*paths, ports)) {
-    FailureOr<TensorValue> value = readTensor(path, port, "output");
+    FailureOr<TensorValue> value =
+        readTensor(path, code.calls ? addCallAxis(port) : port, "output");
     if (failed(value))
       return failure();
     expected.push_back(std::move(*value));
@@ -209,6 +225,9 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
 }
 
 LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
+  if (code.calls)
+    return emitError(model.file,
+                     "a self-test makes one call, so it takes no --calls");
   auto options = getCompileOptions(code, model.file);
   if (failed(options))
     return failure();
@@ -232,11 +251,11 @@ bool Verifier::fitsMatch(MatchedRuntime match, ArrayRef<TensorValue> saved) {
                                 [](Diagnostic &) { return success(); });
   ModelArguments changed = command.model;
   changed.match = match;
-  FailureOr<ModelWithInputs> other =
-      loadModelWithInputs(changed, arguments.inputFiles, command.context);
+  FailureOr<ModelWithInputs> other = loadModelWithInputs(
+      changed, arguments.inputFiles, command.context, code.calls);
   if (failed(other))
     return false;
-  auto outputs = interpret(other->model.getEntry(), other->inputs);
+  auto outputs = runReference(other->model, other->inputs);
   return succeeded(outputs) &&
          llvm::equal(*outputs, saved, [&](const auto &got, const auto &want) {
            return !findDifference(got, want, tolerance);
@@ -248,7 +267,7 @@ void Verifier::blameSavedOutput(InFlightDiagnostic &error,
                                 ArrayRef<TensorValue> saved, size_t index) {
   if (findForeignOp(model))
     return;
-  auto reference = interpret(model.getEntry(), inputs);
+  auto reference = runReference(model, inputs);
   if (failed(reference))
     return;
   if (findDifference(got, (*reference)[index], tolerance))
@@ -277,7 +296,8 @@ void Verifier::blameFirstTensor(InFlightDiagnostic &error) {
   SmallVector<Value> tensors;
   exposed.signature.outputs.clear();
   for (Operation &op : entry.front()) {
-    if (op.hasTrait<OpTrait::ConstantLike>())
+    if (op.hasTrait<OpTrait::ConstantLike>() || lw::computesSizes(&op) ||
+        isa<lw::IndexOp>(op))
       continue;
     for (Value result : op.getResults()) {
       tensors.push_back(result);
@@ -285,12 +305,17 @@ void Verifier::blameFirstTensor(InFlightDiagnostic &error) {
           {"tensor", cast<RankedTensorType>(result.getType())});
     }
   }
+  unsigned states = lw::countStates(entry);
+  Operation *exit = entry.front().getTerminator();
+  exit->setOperands(0, exit->getNumOperands() - states, tensors);
   entry.removeResAttrsAttr();
-  entry.front().getTerminator()->setOperands(tensors);
   entry.setType(FunctionType::get(&command.context, entry.getArgumentTypes(),
-                                  TypeRange(ValueRange(tensors))));
+                                  exit->getOperandTypes()));
+  for (size_t state : llvm::seq(states))
+    entry.setResultAttr(tensors.size() + state, lw::stateAttrName,
+                        UnitAttr::get(&command.context));
 
-  auto want = interpret(entry, inputs);
+  auto want = runReference(exposed, inputs);
   auto got = execute(exposed, inputs, code);
   if (failed(want) || failed(got))
     return;
@@ -314,7 +339,7 @@ LogicalResult Verifier::run(raw_ostream &out) {
   if (!arguments.selfTest.empty())
     return writeSelfTest(*expected);
   if (code.target == CodeArguments::reference)
-    return compare(interpret(model.getEntry(), inputs), *expected, "", out);
+    return compare(runReference(model, inputs), *expected, "", out);
   FailureOr<Runnable> runnable = Runnable::compile(model, code);
   if (failed(runnable))
     return failure();
@@ -373,7 +398,7 @@ LogicalResult verifyModel(const Command &command,
       !arguments.inputFiles.empty() || !arguments.expectedFiles.empty();
   FailureOr<ModelWithInputs> loaded =
       hasFiles ? loadModelWithInputs(command.model, arguments.inputFiles,
-                                     command.context)
+                                     command.context, command.code.calls)
                : loadWithRandomInputs(command);
   if (failed(loaded))
     return failure();

@@ -4,7 +4,8 @@ add_lanewise_library(LanewiseImport
   ImportedFunction.cpp
   OtherFormats.cpp
   Refusals.cpp
-  UnsupportedOps.cpp)
+  UnsupportedOps.cpp
+  LINK LanewiseGraphBuilder)
 
 add_subdirectory(GraphBuilder)
 add_subdirectory(MLIR)

@@ -72,7 +72,8 @@ FailureOr<GraphCut> cutGraph(const SourceGraph &graph,
     return failure();
 
   size_t count = graph.tensorNames.size();
-  llvm::BitVector given(count), needed(count), decidesShape(count);
+  llvm::BitVector given(count), needed(count), decidesShape(count),
+      steers(count);
   for (unsigned tensor : cut.inputs)
     given.set(tensor);
   for (unsigned tensor : cut.outputs)
@@ -87,10 +88,15 @@ FailureOr<GraphCut> cutGraph(const SourceGraph &graph,
       });
     };
     // A node without outputs is there for its effect, which must not be lost.
-    if (!makesAny(needed) && !(whole && node.outputs.empty()))
+    if (!makesAny(needed) && !(whole && node.outputs.empty()) &&
+        !node.changesState)
       continue;
     cut.nodes.push_back(index);
-    bool feedsShape = makesAny(decidesShape) && !node.readsOnlyShapes;
+    bool feedsShape =
+        makesAny(decidesShape) && !node.readsOnlyShapes && !node.isControlFlow;
+    if (node.isControlFlow || (makesAny(steers) && !node.readsOnlyShapes))
+      for (unsigned tensor : node.inputs)
+        steers.set(tensor);
     for (unsigned tensor : node.inputs)
       needed.set(tensor);
     for (unsigned tensor : feedsShape ? node.inputs : node.shapeInputs)
@@ -106,6 +112,8 @@ FailureOr<GraphCut> cutGraph(const SourceGraph &graph,
   for (unsigned tensor : cut.inputs)
     if (decidesShape[tensor])
       cut.shapeInputs.push_back(tensor);
+  llvm::copy_if(cut.inputs, std::back_inserter(cut.controlInputs),
+                [&](unsigned tensor) { return steers[tensor]; });
   return cut;
 }
 
@@ -156,11 +164,14 @@ FailureOr<RankedTensorType> pinInputType(StringRef name,
            pinned != options.shapes.end())
     shape = pinned->second;
 
-  if (failed(verifyCompatibleShape(shape, declared.getShape())))
+  // A `?` cannot open what the model has fixed.
+  if (!llvm::equal(shape, declared.getShape(), [](int64_t given, int64_t own) {
+        return given == own || ShapedType::isDynamic(own);
+      }))
     return emitError(file) << "input " << quoteName(name) << " has shape "
                            << formatFlagShape(declared.getShape())
                            << ", but was given " << formatFlagShape(shape);
-  if (ShapedType::isDynamicShape(shape))
+  if (!options.shapes.contains(name.str()) && ShapedType::isDynamicShape(shape))
     return emitError(file) << "input " << quoteName(name) << " "
                            << kHasOpenDimensions << " ("
                            << formatFlagShape(shape) << "); pin them with "

@@ -2,17 +2,28 @@
 
 #include "lanewise/Import/ImportedFunction.h"
 
+#include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/State.h"
+#include "lanewise/Dialect/LW/Values.h"
+#include "lanewise/Import/SourceGraph.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 
 namespace lanewise {
 
-ImportedFunction::ImportedFunction(OpBuilder &builder, Location file)
-    : module(ModuleOp::create(file)) {
-  builder.setInsertionPointToEnd(module->getBody());
-  function = func::FuncOp::create(builder, file, "main",
-                                  builder.getFunctionType({}, {}));
+static func::FuncOp addEntry(OpBuilder &builder, ModuleOp module) {
+  builder.setInsertionPointToEnd(module.getBody());
+  auto function = func::FuncOp::create(builder, module.getLoc(), "main",
+                                       builder.getFunctionType({}, {}));
   builder.setInsertionPointToEnd(function.addEntryBlock());
+  return function;
 }
+
+ImportedFunction::ImportedFunction(OpBuilder &builder, Location file)
+    : module(ModuleOp::create(file)), function(addEntry(builder, *module)),
+      sizes(getBody()) {}
 
 DictionaryAttr ImportedFunction::getNameAttr(StringRef name) {
   Builder builder(function.getContext());
@@ -20,9 +31,44 @@ DictionaryAttr ImportedFunction::getNameAttr(StringRef name) {
       builder.getNamedAttr("lw.name", builder.getStringAttr(name)));
 }
 
-Value ImportedFunction::addInput(StringRef name, Type type, Location loc) {
+Value ImportedFunction::addInput(StringRef name, Type type, Location loc,
+                                 const ImportOptions &options) {
   inputNames.push_back(getNameAttr(name));
-  return getBody().addArgument(type, loc);
+  Value input = getBody().addArgument(type, loc);
+  auto bounds = options.bounds.find(name.str());
+  sizes.addInput(input, name,
+                 bounds == options.bounds.end() ? std::map<unsigned, Interval>()
+                                                : bounds->second);
+  return input;
+}
+
+/// Real zeros, as stored values.
+static DenseElementsAttr getZeros(RankedTensorType type) {
+  Type storage = lw::getStorageType(type);
+  if (lw::isFloat(type))
+    return cast<DenseElementsAttr>(
+        Builder(type.getContext()).getZeroAttr(type));
+  return DenseElementsAttr::get(
+      type.clone(storage),
+      APInt(64, lw::getZeroPoint(type)).trunc(storage.getIntOrFloatBitWidth()));
+}
+
+BlockArgument ImportedFunction::addState(RankedTensorType type, Location loc,
+                                         Value initial) {
+  BlockArgument state = getBody().addArgument(type, loc);
+  auto first = initial ? dyn_cast<DenseElementsAttr>(
+                             initial.getDefiningOp<lw::ConstantOp>().getValue())
+                       : getZeros(type);
+  if (!first)
+    first = DenseElementsAttr::getFromRawBuffer(
+        type.clone(lw::getStorageType(type)),
+        lw::ConstantBytes::get(initial)->bytes());
+  states[state] = {first, nullptr};
+  return state;
+}
+
+void ImportedFunction::setNextState(BlockArgument state, Value next) {
+  states[state].next = next;
 }
 
 void ImportedFunction::addOutput(StringRef name, Value value) {
@@ -32,12 +78,103 @@ void ImportedFunction::addOutput(StringRef name, Value value) {
 
 OwningOpRef<ModuleOp> ImportedFunction::finish() {
   auto builder = OpBuilder::atBlockEnd(&getBody());
-  func::ReturnOp::create(builder, function.getLoc(), outputs);
+  auto describe = [&](Attribute value) {
+    return builder.getDictionaryAttr(
+        builder.getNamedAttr(lw::stateAttrName, value));
+  };
+  SmallVector<BlockArgument> unchanged;
+  for (auto [argument, state] : states) {
+    if (!state.next) {
+      unchanged.push_back(argument);
+      continue;
+    }
+    inputNames.push_back(describe(state.first));
+    outputNames.push_back(describe(builder.getUnitAttr()));
+    outputs.push_back(state.next);
+  }
+  auto exit = func::ReturnOp::create(builder, function.getLoc(), outputs);
+  builder.setInsertionPointToStart(&getBody());
+  for (BlockArgument state : unchanged) {
+    state.replaceAllUsesWith(lw::ConstantOp::create(
+        builder, state.getLoc(), state.getType(), states[state].first));
+    getBody().eraseArgument(state.getArgNumber());
+  }
+  sizes.finish();
+  eraseUnusedOps(getBody());
   function.setType(builder.getFunctionType(getBody().getArgumentTypes(),
-                                           ValueRange(outputs).getTypes()));
+                                           exit.getOperandTypes()));
   function.setAllArgAttrs(inputNames);
   function.setAllResultAttrs(outputNames);
   return std::move(module);
+}
+
+void eraseUnusedOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isOpTriviallyDead(&op)) {
+      op.erase();
+      continue;
+    }
+    for (Region &region : op.getRegions())
+      eraseUnusedOps(region.front());
+  }
+}
+
+/// The first of `count` ports that has the name.
+static FailureOr<unsigned> findPort(ArrayAttr ports, unsigned count,
+                                    StringRef name, StringRef role,
+                                    Location file) {
+  for (unsigned i = 0; ports && i < count; ++i)
+    if (auto own = cast<DictionaryAttr>(ports[i]).getAs<StringAttr>("lw.name");
+        own && own == name)
+      return i;
+  return emitError(file) << "--state: the model has no " << role << " "
+                         << quoteName(name) << " that is not state already";
+}
+
+LogicalResult tieStates(func::FuncOp entry, const ImportOptions &options,
+                        Location file) {
+  for (const auto &[inputName, outputName] : options.states) {
+    unsigned count = lw::countStates(entry);
+    FailureOr<unsigned> input =
+        findPort(entry.getArgAttrsAttr(), entry.getNumArguments() - count,
+                 inputName, "input", file);
+    if (failed(input))
+      return failure();
+    FailureOr<unsigned> output =
+        findPort(entry.getResAttrsAttr(), entry.getNumResults() - count,
+                 outputName, "output", file);
+    if (failed(output))
+      return failure();
+    BlockArgument old = entry.getArgument(*input);
+    RankedTensorType type = lw::getTensorType(old);
+    if (!type.hasStaticShape())
+      return emitError(file) << "--state needs a fixed shape, but input "
+                             << quoteName(inputName)
+                             << " has open sizes; a cache that grows can stay "
+                                "an input and an output";
+    if (type != entry.getResultTypes()[*output] || lw::getQuantizedAxis(type))
+      return emitError(file) << "--state needs one fixed type, but input "
+                             << quoteName(inputName) << " is a " << type
+                             << " and output " << quoteName(outputName) << " a "
+                             << entry.getResultTypes()[*output];
+
+    Builder builder(entry);
+    auto describe = [&](Attribute value) {
+      return builder.getDictionaryAttr(
+          builder.getNamedAttr(lw::stateAttrName, value));
+    };
+    (void)entry.insertArgument(entry.getNumArguments(), type,
+                               describe(getZeros(type)), old.getLoc());
+    old.replaceAllUsesWith(entry.getArguments().back());
+    (void)entry.eraseArgument(*input);
+    Operation *exit = entry.front().getTerminator();
+    exit->insertOperands(exit->getNumOperands(), exit->getOperand(*output));
+    exit->eraseOperand(*output);
+    (void)entry.insertResult(entry.getNumResults(), type,
+                             describe(builder.getUnitAttr()));
+    (void)entry.eraseResult(*output);
+  }
+  return success();
 }
 
 } // namespace lanewise

@@ -3,6 +3,7 @@
 #include "Partition.h"
 
 #include "lanewise/Codegen/EntryInfo.h"
+#include "lanewise/Support/SizeValues.h"
 #include "lanewise/runtime.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -168,12 +169,13 @@ void Partition::replaceByCall(ModuleOp compiled, StringRef name,
         sizes[extent.sizes.front()] =
             tensor::DimOp::create(builder, input, dim);
   }
+  SizeValues formulas;
+  for (Value size : sizes)
+    formulas.bindSymbol(size);
   auto evaluate = [&](ArrayRef<SizeProduct> terms) {
     Value sum;
     for (const SizeProduct &product : terms) {
-      Value term = arith::ConstantIndexOp::create(builder, product.factor);
-      for (unsigned size : product.sizes)
-        term = arith::MulIOp::create(builder, sizes[size], term);
+      Value term = formulas.buildValue(builder, product.getSize());
       sum = sum ? arith::AddIOp::create(builder, sum, term) : term;
     }
     return sum;

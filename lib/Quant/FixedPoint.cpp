@@ -3,7 +3,6 @@
 #include "lanewise/Quant/FixedPoint.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 
@@ -51,11 +50,6 @@ int64_t shiftRightRounding(int64_t value, int count) {
 
 int32_t exponential(int32_t value) {
   constexpr int32_t kQuarter = 1 << 24;
-  constexpr int32_t kOneThird = 715827883;
-  constexpr int32_t kExpOfMinusEighth = 1895147668;
-  // exp(-1/4), exp(-1/2), ..., exp(-16).
-  constexpr std::array<int32_t, 7> kFactors = {
-      1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
   if (value == 0)
     return INT32_MAX;
 
@@ -71,7 +65,7 @@ int32_t exponential(int32_t value) {
   int32_t result = kExpOfMinusEighth + multiplyHigh(kExpOfMinusEighth, series);
 
   int64_t quarters = (int64_t{fraction} - value) / kQuarter;
-  for (int32_t factor : kFactors) {
+  for (int32_t factor : kExpFactors) {
     if (quarters & 1)
       result = multiplyHigh(result, factor);
     quarters >>= 1;

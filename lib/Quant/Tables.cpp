@@ -127,15 +127,22 @@ LogisticScaling getLogisticScaling(float inputScale, bool isTanh) {
   return {static_cast<int32_t>(std::min(ratio, 0x1p17)), shift};
 }
 
-Table tabulateSoftmaxExponential(float inputScale, float beta) {
+Table tabulateSoftmaxDifference(float inputScale, float beta) {
   auto [mantissa, exponent] = Multiplier::get(
       std::min<double>(double{beta} * inputScale * 0x1p26, INT32_MAX));
   int left = std::max(exponent, 0), right = std::max(-exponent, 0);
-  Table table(256);
+  Table table;
   for (int32_t distance = 0; distance <= std::min(255, (31 << 26) >> left);
        ++distance)
-    table[distance] = exponential(static_cast<int32_t>(
+    table.push_back(static_cast<int32_t>(
         shiftRightRounding(multiplyHigh(-distance << left, mantissa), right)));
+  return table;
+}
+
+Table tabulateSoftmaxExponential(float inputScale, float beta) {
+  Table table = tabulateSoftmaxDifference(inputScale, beta);
+  std::ranges::transform(table, table.begin(), exponential);
+  table.resize(256);
   return table;
 }
 

@@ -136,6 +136,10 @@ static void evaluate(lw::FloorDivOp, Binary args) {
   });
 }
 
+static void evaluate(lw::RemOp, Binary args) {
+  args.mapFloats([](float x, float y) { return std::fmod(x, y); });
+}
+
 static void evaluate(lw::MinOp, Binary args) {
   if (args.out.isFloat())
     return args.mapFloats(minimum);
@@ -258,9 +262,9 @@ static void select(Operands operands, Tensor &out) {
 
 bool evaluateBinary(Operation *op, Operands operands, Results results) {
   return dispatch<lw::AddOp, lw::SubOp, lw::MulOp, lw::DivOp, lw::FloorDivOp,
-                  lw::MinOp, lw::MaxOp, lw::SquaredDifferenceOp, lw::PowOp,
-                  lw::PReluOp, lw::AndOp, lw::OrOp, lw::XorOp, lw::ShiftLeftOp,
-                  lw::ShiftRightOp, lw::CompareOp>(
+                  lw::RemOp, lw::MinOp, lw::MaxOp, lw::SquaredDifferenceOp,
+                  lw::PowOp, lw::PReluOp, lw::AndOp, lw::OrOp, lw::XorOp,
+                  lw::ShiftLeftOp, lw::ShiftRightOp, lw::CompareOp>(
              op,
              [&](auto op) {
                evaluate(op, {*operands[0], *operands[1], results[0]});

@@ -8,8 +8,10 @@ add_lanewise_library(LanewiseReference
   ConstantBudget.cpp
   ContractionOps.cpp
   ConversionOps.cpp
+  Evaluate.cpp
   Interpreter.cpp
   ReductionOps.cpp
   ShapeOps.cpp
+  SizedOps.cpp
   UnaryOps.cpp
   LINK LanewiseLWDialect LanewiseReferenceMath)

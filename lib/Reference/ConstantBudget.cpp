@@ -84,7 +84,8 @@ bool ConstantBudget::spend(int64_t elements) {
 Value ConstantBudget::fold(OpBuilder &builder, Value value) {
   auto op = value.getDefiningOp<lw::GraphOp>();
   if (!op || !llvm::all_of(op->getOperands(), [](Value operand) {
-        return matchPattern(operand, m_Constant());
+        return isa<TensorType>(operand.getType()) &&
+               matchPattern(operand, m_Constant());
       }))
     return value;
   double cost = estimateCost(op);

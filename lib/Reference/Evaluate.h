@@ -15,12 +15,23 @@ using Operands = llvm::ArrayRef<const Tensor *>;
 /// They have their types and shapes, and are not all empty.
 using Results = llvm::MutableArrayRef<Tensor>;
 
+Tensor makeTensor(mlir::RankedTensorType type, llvm::ArrayRef<char> bytes);
+
+/// Runs a constant or a `GraphOp`. An `index` operand is an `i64` of rank 0.
+mlir::FailureOr<std::vector<Tensor>>
+evaluateOp(mlir::Operation *op, llvm::SmallVector<const Tensor *> operands);
+
+/// Checks the constraints that depend on the sizes, which make `shape`.
+mlir::LogicalResult checkSizedOp(mlir::Operation *op, Operands operands,
+                                 const Index &shape);
+
 /// Each fills `results`, or returns false if `op` is of another family.
 bool evaluateUnary(mlir::Operation *op, Operands operands, Results results);
 bool evaluateConversion(mlir::Operation *op, Operands operands,
                         Results results);
 bool evaluateBinary(mlir::Operation *op, Operands operands, Results results);
 bool evaluateShapeOp(mlir::Operation *op, Operands operands, Results results);
+bool evaluateSizedOp(mlir::Operation *op, Operands operands, Results results);
 bool evaluateReduction(mlir::Operation *op, Operands operands, Results results);
 bool evaluateContraction(mlir::Operation *op, Operands operands,
                          Results results);

@@ -4,10 +4,15 @@
 
 #include "Evaluate.h"
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Dialect/LW/Values.h"
 #include "lanewise/Limits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <deque>
 
@@ -17,169 +22,148 @@ namespace lanewise {
 using namespace reference;
 using lw::getTensorType;
 
-/// A larger tensor is refused rather than left to exhaust the memory.
-constexpr int64_t maxTensorBytes = int64_t{1} << 32;
 /// Folding may make a constant of this many elements out of fewer.
 constexpr int64_t smallConstantElements = 4096;
 
-static ElementType describeElements(RankedTensorType type) {
-  using Kind = ElementType::Kind;
-  if (lw::isFloat(type))
-    return {Kind::Float, lw::getStorageBits(type), false};
-  ElementType element{lw::isBool(type) ? Kind::Bool : Kind::Integer,
-                      lw::getStorageBits(type), lw::isUnsigned(type),
-                      lw::getStorageMin(type), lw::getStorageMax(type)};
-  if (!lw::isQuantized(type))
-    return element;
-  std::optional<unsigned> axis = lw::getQuantizedAxis(type);
-  element.kind = Kind::Quantized;
-  element.quantizedAxis = axis.value_or(0);
-  element.scales.clear();
-  element.zeroPoints.clear();
-  for (int64_t channel : llvm::seq(axis ? type.getDimSize(*axis) : 1)) {
-    element.scales.push_back(lw::getScale(type, channel));
-    element.zeroPoints.push_back(lw::getZeroPoint(type, channel));
+using Tensors = std::vector<Tensor>;
+
+/// Holds an `index`, or the `i1` of a comparison of two.
+static Tensor makeNumber(Exact value) {
+  Tensor number({},
+                {ElementType::Kind::Integer, 64, false, INT64_MIN, INT64_MAX});
+  number.setWrapped(0, value);
+  return number;
+}
+
+static FailureOr<Tensors> evaluateSizeOp(Operation *op, Operands operands) {
+  if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
+    if (operands[0]->stored(0) == 0)
+      return emitError(op->getLoc())
+             << "the inputs' sizes break the condition " << assertion.getMsg();
+    return Tensors();
   }
-  return element;
+  if (isa<arith::ConstantOp>(op))
+    return Tensors{makeNumber(*getConstantIntValue(op->getResult(0)))};
+  int64_t b = operands.back()->stored(0);
+  if (isa<lw::IndexOp>(op))
+    return Tensors{makeNumber(b)};
+  if (isa<tensor::DimOp>(op)) {
+    if (b < 0 || b >= operands[0]->rank())
+      return op->emitOpError("must name one of the tensor's dimensions");
+    return Tensors{makeNumber(operands[0]->shape[b])};
+  }
+  if (isa<arith::FloorDivSIOp>(op) && b < 1)
+    return op->emitOpError() << "divides a size by " << b;
+  int64_t a = operands[0]->stored(0);
+  return Tensors{
+      makeNumber(llvm::TypeSwitch<Operation *, Exact>(op)
+                     .Case([&](arith::AddIOp) { return Exact{a} + b; })
+                     .Case([&](arith::SubIOp) { return Exact{a} - b; })
+                     .Case([&](arith::MulIOp) { return Exact{a} * b; })
+                     .Case([&](arith::MinSIOp) { return std::min(a, b); })
+                     .Case([&](arith::MaxSIOp) { return std::max(a, b); })
+                     .Case([&](arith::CmpIOp test) {
+                       return arith::applyCmpPredicate(
+                           test.getPredicate(), APInt(64, a), APInt(64, b));
+                     })
+                     .Default([&](Operation *) {
+                       return llvm::divideFloorSigned(a, b);
+                     }))};
 }
 
-static Tensor makeTensor(RankedTensorType type, ArrayRef<char> bytes) {
-  Tensor tensor(type.getShape(), describeElements(type));
-  llvm::copy(bytes, tensor.bytes.begin());
-  return tensor;
+namespace {
+class Interpreter {
+public:
+  /// Gives what the block's terminator takes. `observer` sees only the block's
+  /// own ops.
+  FailureOr<Tensors> run(Block &block, Tensors arguments,
+                         ResultObserver observer = nullptr);
+
+private:
+  FailureOr<Tensors> run(Operation *op);
+  FailureOr<Tensors> runLoop(lw::LoopOp loop);
+  const Tensor &get(Value value) const { return live.find(value)->second; }
+  Tensors getAll(ValueRange values) const;
+
+  DenseMap<Value, Tensor> live;
+};
+} // namespace
+
+Tensors Interpreter::getAll(ValueRange values) const {
+  Tensors tensors;
+  for (Value value : values)
+    tensors.push_back(get(value));
+  return tensors;
 }
 
-//===----------------------------------------------------------------------===//
-// Open dimensions
-//===----------------------------------------------------------------------===//
+FailureOr<Tensors> Interpreter::runLoop(lw::LoopOp loop) {
+  Tensors carried = getAll(loop.getInits());
+  for (int64_t turn = 0, count = get(loop.getCount()).stored(0);
+       turn < count && (!loop.getConditional() || carried.front().stored(0));
+       ++turn) {
+    carried.insert(carried.begin(), makeNumber(turn));
+    FailureOr<Tensors> next = run(*loop.getBody(), std::move(carried));
+    if (failed(next))
+      return failure();
+    carried = std::move(*next);
+    for (auto [tensor, init] : llvm::zip_equal(carried, loop.getInits()))
+      if (tensor.shape != get(init).shape)
+        return loop.emitOpError()
+               << "changes shape " << lw::formatShape(get(init).shape) << " to "
+               << lw::formatShape(tensor.shape);
+  }
+  return carried;
+}
 
-/// Aligns the operands' last axes with the result's. A `?` never broadcasts.
-static FailureOr<Index> alignShapes(Operation *op, Operands operands) {
-  Index shape(getTensorType(op->getResult(0)).getShape());
-  for (auto [value, operand] : llvm::zip(op->getOperands(), operands)) {
-    for (auto [size, declared, actual] :
-         llvm::zip(llvm::reverse(shape),
-                   llvm::reverse(getTensorType(value).getShape()),
-                   llvm::reverse(operand->shape))) {
-      if (ShapedType::isStatic(declared))
-        continue;
-      if (ShapedType::isStatic(size) && size != actual)
-        return op->emitOpError() << "needs a dimension of " << size
-                                 << " where a '?' turns out to be " << actual;
-      size = actual;
+FailureOr<Tensors> Interpreter::run(Operation *op) {
+  if (auto loop = dyn_cast<lw::LoopOp>(op))
+    return runLoop(loop);
+  if (auto branch = dyn_cast<lw::IfOp>(op))
+    return run(get(branch.getCondition()).stored(0)
+                   ? branch.getThenRegion().front()
+                   : branch.getElseRegion().front(),
+               {});
+  if (auto call = dyn_cast<lw::CallOp>(op))
+    return emitError(op->getLoc())
+           << "only a program that defines '" << call.getFunction()
+           << "' can run this custom op";
+  auto operands = llvm::map_to_vector<6>(op->getOperands(),
+                                         [&](Value v) { return &get(v); });
+  if (lw::computesSizes(op) || isa<lw::IndexOp>(op))
+    return evaluateSizeOp(op, operands);
+  return evaluateOp(op, operands);
+}
+
+FailureOr<Tensors> Interpreter::run(Block &block, Tensors arguments,
+                                    ResultObserver observer) {
+  for (auto [argument, tensor] :
+       llvm::zip_equal(block.getArguments(), arguments))
+    live.insert_or_assign(argument, std::move(tensor));
+  DenseMap<Value, unsigned> readsSoFar;
+  for (Operation &op : block.without_terminator()) {
+    FailureOr<Tensors> tensors = run(&op);
+    if (failed(tensors))
+      return failure();
+    for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *tensors)) {
+      if (observer && isa<TensorType>(result.getType()))
+        observer(result,
+                 {getTensorType(result).clone(tensor.shape), tensor.bytes});
+      live.insert_or_assign(result, std::move(tensor));
     }
+    for (Value operand : op.getOperands())
+      if (operand.getParentBlock() == &block &&
+          operand.hasNUses(++readsSoFar[operand]))
+        live.erase(operand);
   }
-  return shape;
-}
-
-static Index inferReshape(lw::ReshapeOp op, const Tensor &input) {
-  Index shape(op.getType().getShape());
-  int64_t &open = *llvm::find(shape, ShapedType::kDynamic);
-  open = 1;
-  open = input.size() / countElements(shape);
-  return shape;
-}
-
-/// One for each result.
-using Shapes = SmallVector<Index, 1>;
-
-/// Asks the dialect, on a copy of `op` whose operands have their actual shapes.
-static FailureOr<Shapes> inferFromCopy(Operation *op, Operands operands) {
-  Block block;
-  for (auto [value, operand] : llvm::zip(op->getOperands(), operands))
-    block.addArgument(getTensorType(value).clone(operand->shape), op->getLoc());
-  block.push_back(op->clone());
-  block.front().setOperands(block.getArguments());
-  return cast<lw::GraphOp>(block.front()).inferShapes();
-}
-
-static FailureOr<Shapes> resolveShapes(Operation *op, Operands operands) {
-  if (llvm::all_of(op->getOperands(), [](Value operand) {
-        return getTensorType(operand).hasStaticShape();
-      }))
-    return llvm::map_to_vector<1>(op->getResults(), [](Value result) {
-      return Index(lw::getShape(result));
-    });
-  if (op->hasTrait<lw::Pointwise>() ||
-      isa<lw::BroadcastOp, lw::SliceOp, lw::ResizeOp>(op)) {
-    FailureOr<Index> shape = alignShapes(op, operands);
-    if (failed(shape))
-      return failure();
-    return Shapes(op->getNumResults(), *shape);
-  }
-  if (auto reshape = dyn_cast<lw::ReshapeOp>(op))
-    return Shapes{inferReshape(reshape, *operands[0])};
-  return inferFromCopy(op, operands);
-}
-
-//===----------------------------------------------------------------------===//
-// Ops and functions
-//===----------------------------------------------------------------------===//
-
-static FailureOr<std::vector<Tensor>> makeResults(Operation *op,
-                                                  Operands operands) {
-  FailureOr<Shapes> shapes = resolveShapes(op, operands);
-  if (failed(shapes))
-    return failure();
-  std::vector<Tensor> results;
-  for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes)) {
-    RankedTensorType type = getTensorType(result).clone(shape);
-    if (failed(lw::verifyTensorType(type, [&] { return op->emitOpError(); })))
-      return failure();
-    if (lw::getByteSize(type) > maxTensorBytes)
-      return op->emitOpError()
-             << "has a result of " << lw::getByteSize(type)
-             << " bytes, too large for the reference interpreter";
-    results.emplace_back(shape, describeElements(type));
-  }
-  return results;
-}
-
-static FailureOr<std::vector<Tensor>>
-evaluate(Operation *op, SmallVector<const Tensor *> operands) {
-  auto refuse = [&] {
-    return op->emitOpError("is not supported by the reference interpreter");
-  };
-  if (op->getNumResults() == 0 ||
-      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
-    return refuse();
-  auto constant = lw::ConstantBytes::get(op->getResult(0));
-  if (!constant && !isa<lw::GraphOp>(op))
-    return refuse();
-
-  FailureOr<std::vector<Tensor>> results = makeResults(op, operands);
-  if (failed(results) || llvm::all_of(*results, [](const Tensor &result) {
-        return result.size() == 0;
-      }))
-    return results;
-  Tensor &first = results->front();
-  if (constant) {
-    llvm::copy(constant->bytes(), first.bytes.begin());
-    return results;
-  }
-
-  std::deque<Tensor> broadcasts;
-  if (op->hasTrait<lw::Pointwise>())
-    for (const Tensor *&operand : operands)
-      if (operand->shape != first.shape)
-        operand = &broadcasts.emplace_back(operand->broadcastTo(first.shape));
-  for (auto *family : {evaluateUnary, evaluateConversion, evaluateBinary,
-                       evaluateShapeOp, evaluateReduction, evaluateContraction})
-    if (family(op, operands, *results))
-      return results;
-  return refuse();
+  return getAll(block.getTerminator()->getOperands());
 }
 
 static LogicalResult checkInputs(func::FuncOp function,
                                  ArrayRef<TensorValue> inputs) {
-  if (!function.getBody().hasOneBlock())
-    return function.emitError("the reference interpreter needs a function of "
-                              "exactly one block");
-  if (failed(lw::verifySignature(function)))
-    return failure();
-  if (inputs.size() != function.getNumArguments())
-    return function.emitError() << "expected " << function.getNumArguments()
-                                << " inputs, but got " << inputs.size();
+  if (size_t count = function.getNumArguments() - lw::countStates(function);
+      inputs.size() != count)
+    return function.emitError()
+           << "expected " << count << " inputs, but got " << inputs.size();
   for (auto [argument, input] : llvm::zip(function.getArguments(), inputs)) {
     RankedTensorType type = getTensorType(argument);
     if (!lw::haveSameElements(type, input.type) ||
@@ -193,42 +177,48 @@ static LogicalResult checkInputs(func::FuncOp function,
   return success();
 }
 
+FailureOr<std::vector<TensorValue>>
+interpretCall(func::FuncOp function, ArrayRef<TensorValue> inputs,
+              std::vector<TensorValue> &state, ResultObserver observer) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitError("the reference interpreter needs a function of "
+                              "exactly one block");
+  if (failed(lw::verifySignature(function)) ||
+      failed(lw::verifyStates(function)) ||
+      failed(checkInputs(function, inputs)))
+    return failure();
+  if (state.empty())
+    for (BlockArgument argument :
+         function.getArguments().drop_front(inputs.size()))
+      state.push_back(
+          {getTensorType(argument),
+           lw::ConstantBytes::get(
+               lw::getInitialState(function, argument.getArgNumber()))
+               ->bytes()});
+  Tensors arguments;
+  for (ArrayRef<TensorValue> values : {inputs, ArrayRef(state)})
+    for (const TensorValue &value : values)
+      arguments.push_back(makeTensor(value.type, value.bytes));
+  FailureOr<Tensors> tensors =
+      Interpreter().run(function.front(), std::move(arguments), observer);
+  if (failed(tensors))
+    return failure();
+
+  std::vector<TensorValue> results;
+  for (auto [type, tensor] :
+       llvm::zip_equal(function.getResultTypes(), *tensors))
+    results.push_back({cast<RankedTensorType>(type).clone(tensor.shape),
+                       std::move(tensor.bytes)});
+  std::move(results.end() - std::ssize(state), results.end(), state.begin());
+  results.resize(results.size() - state.size());
+  return results;
+}
+
 FailureOr<std::vector<TensorValue>> interpret(func::FuncOp function,
                                               ArrayRef<TensorValue> inputs,
                                               ResultObserver observer) {
-  if (failed(checkInputs(function, inputs)))
-    return failure();
-  DenseMap<Value, Tensor> live;
-  DenseMap<Value, unsigned> readsSoFar;
-  auto tensorOf = [&](Value value) { return &live.find(value)->second; };
-  auto exportValue = [&](Value value) {
-    const Tensor *tensor = tensorOf(value);
-    return TensorValue{getTensorType(value).clone(tensor->shape),
-                       tensor->bytes};
-  };
-
-  for (auto [argument, input] : llvm::zip(function.getArguments(), inputs))
-    live.try_emplace(argument, makeTensor(input.type, input.bytes));
-  for (Operation &op : function.front().without_terminator()) {
-    FailureOr<std::vector<Tensor>> tensors =
-        evaluate(&op, SmallVector<const Tensor *>(
-                          llvm::map_range(op.getOperands(), tensorOf)));
-    if (failed(tensors))
-      return failure();
-    for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *tensors)) {
-      live.try_emplace(result, std::move(tensor));
-      if (observer)
-        observer(result, exportValue(result));
-    }
-    for (Value operand : op.getOperands())
-      if (operand.hasNUses(++readsSoFar[operand]))
-        live.erase(operand);
-  }
-
-  std::vector<TensorValue> results;
-  for (Value value : function.front().getTerminator()->getOperands())
-    results.push_back(exportValue(value));
-  return results;
+  std::vector<TensorValue> state;
+  return interpretCall(function, inputs, state, observer);
 }
 
 /// Whether `value` is a constant, other than a splat that is too large.
@@ -237,6 +227,35 @@ static bool canWriteOut(Value value) {
   return matchPattern(value, m_Constant(&splat))
              ? splat.size() <= lw::kMaxExpandedElements
              : lw::ConstantBytes::get(value).has_value();
+}
+
+static std::optional<Tensor> evaluateConstant(Value value, int &budget) {
+  auto op = value.getDefiningOp<lw::GraphOp>();
+  if (!op || --budget < 0 || op->getNumResults() != 1 ||
+      !getTensorType(value).hasStaticShape() ||
+      getTensorType(value).getNumElements() > lw::kMaxExpandedElements ||
+      isa<lw::PoolOp, lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp>(op))
+    return std::nullopt;
+  std::deque<Tensor> constants;
+  SmallVector<const Tensor *> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<Tensor> known = evaluateConstant(operand, budget);
+    if (!known)
+      return std::nullopt;
+    operands.push_back(&constants.emplace_back(std::move(*known)));
+  }
+  FailureOr<Tensors> results = evaluateOp(op, operands);
+  if (failed(results))
+    return std::nullopt;
+  return std::move(results->front());
+}
+
+std::optional<TensorValue> evaluateConstant(Value value) {
+  int ops = 64;
+  std::optional<Tensor> tensor = evaluateConstant(value, ops);
+  if (!tensor)
+    return std::nullopt;
+  return TensorValue{getTensorType(value), std::move(tensor->bytes)};
 }
 
 Value foldWithInterpreter(OpBuilder &builder, Value value) {
@@ -256,7 +275,7 @@ Value foldWithInterpreter(OpBuilder &builder, Value value) {
   for (Value operand : op->getOperands())
     operands.push_back(&constants.emplace_back(makeTensor(
         getTensorType(operand), lw::ConstantBytes::get(operand)->bytes())));
-  FailureOr<std::vector<Tensor>> results = evaluate(op, operands);
+  FailureOr<std::vector<Tensor>> results = evaluateOp(op, operands);
   if (failed(results))
     return value;
   OpBuilder::InsertionGuard guard(builder);

@@ -124,6 +124,8 @@ static std::vector<uint64_t> getArguments(const CallArena &arena) {
   std::vector<uint64_t> arguments;
   for (const CallArena::Buffer &tensor : arena.getTensors())
     arguments.push_back(arenaAddress + tensor.offset);
+  if (const CallArena::Buffer *state = arena.getState())
+    arguments.push_back(arenaAddress + state->offset);
   const CallArena::Buffer &workspace = arena.getWorkspace();
   arguments.push_back(workspace.bytes ? arenaAddress + workspace.offset : 0);
   append_range(arguments, arena.getSizes());

@@ -32,6 +32,10 @@ Error CallArena::resolveSizes(const ModelInterface &interface,
                                "others': expected " +
                                formatShape(expected));
   }
+  for (const SizeCondition &condition : interface.entry.conditions)
+    if (!condition.holds(sizes))
+      return createStringError("the inputs' sizes break the condition " +
+                               condition.format(interface.getSizeNames()));
   return Error::success();
 }
 
@@ -70,12 +74,15 @@ Error CallArena::layOut(const CompiledModel &model,
               guard, /*writable=*/true);
   }
 
+  if (entry.hasState())
+    addBuffer("the state", entry.stateBytes, LANEWISE_STATE_ALIGNMENT, guard,
+              /*writable=*/true);
   int64_t workspace = model.interface.getWorkspaceBytes(sizes);
   if (workspace > maxTensorBytes)
     return createStringError("the workspace is too large");
   addBuffer("the workspace", workspace, LANEWISE_WORKSPACE_ALIGNMENT, guard,
             /*writable=*/true);
-  uint64_t argumentBytes = 8 * (types.size() + 1 + sizes.size());
+  uint64_t argumentBytes = 8 * (buffers.size() + sizes.size());
   addBuffer("the stack", alignTo(model.object.stackBytes, 16) + argumentBytes,
             16, GuardSide::Start, /*writable=*/true);
   return Error::success();
@@ -102,7 +109,7 @@ Error CallArena::map() {
 
 Expected<std::unique_ptr<CallArena>>
 CallArena::create(const CompiledModel &model, ArrayRef<TensorValue> inputs,
-                  GuardSide guard) {
+                  GuardSide guard, ArrayRef<char> state) {
   std::unique_ptr<CallArena> arena(new CallArena);
   if (Error error = arena->resolveSizes(model.interface, inputs))
     return error;
@@ -114,6 +121,15 @@ CallArena::create(const CompiledModel &model, ArrayRef<TensorValue> inputs,
     std::fill_n(arena->base + buffer.pagesOffset, buffer.pagesBytes, poison);
   for (auto [value, buffer] : zip_first(inputs, arena->buffers))
     copy(value.bytes, arena->base + buffer.offset);
+  if (const Buffer *buffer = arena->getState()) {
+    char *start = arena->base + buffer->offset;
+    copy(state, start);
+    if (state.empty())
+      for (const auto &[offset, length, pattern] :
+           model.interface.getStateRuns())
+        for (int64_t filled = 0; filled < length; filled += std::ssize(pattern))
+          copy(pattern, start + offset + filled);
+  }
   return arena;
 }
 
@@ -147,7 +163,9 @@ static Expected<std::vector<TensorValue>> runOnce(const CompiledModel &model,
                                                   ArrayRef<TensorValue> inputs,
                                                   const RunOptions &options,
                                                   GuardSide guard) {
-  auto arena = CallArena::create(model, inputs, guard);
+  auto arena = CallArena::create(model, inputs, guard,
+                                 options.state ? ArrayRef(*options.state)
+                                               : ArrayRef<char>());
   if (!arena)
     return arena.takeError();
   // LLVM's PreventCoreFiles allows one byte, which QEMU would write to a file.
@@ -157,6 +175,11 @@ static Expected<std::vector<TensorValue>> runOnce(const CompiledModel &model,
                         ? callOnHost(model, **arena)
                         : callOnAArch64(model, target, **arena, options))
     return error;
+  if (const CallArena::Buffer *state = (*arena)->getState();
+      state && options.state) {
+    const char *start = (*arena)->getBase() + state->offset;
+    options.state->assign(start, start + state->bytes);
+  }
   return (*arena)->readOutputs();
 }
 
@@ -164,9 +187,19 @@ Expected<std::vector<TensorValue>> runCompiled(const CompiledModel &model,
                                                const Target &target,
                                                ArrayRef<TensorValue> inputs,
                                                const RunOptions &options) {
+  if (ArrayRef<std::string> functions = model.interface.entry.customFunctions;
+      !functions.empty())
+    return createStringError("only a program that defines '" +
+                             functions.front() +
+                             "' can run the model's custom ops");
   if (options.guard != GuardSide::Both)
     return runOnce(model, target, inputs, options, options.guard);
-  auto first = runOnce(model, target, inputs, options, GuardSide::End);
+  // Both calls start from the same state.
+  RunOptions trial = options;
+  std::vector<char> state =
+      options.state ? *options.state : std::vector<char>();
+  trial.state = &state;
+  auto first = runOnce(model, target, inputs, trial, GuardSide::End);
   if (!first)
     return first;
   auto second = runOnce(model, target, inputs, options, GuardSide::Start);

@@ -62,6 +62,10 @@ Error callOnHost(const CompiledModel &model, const CallArena &arena) {
   lanewise_context context = lanewise_make_context(
       workspace.bytes ? arena.getBase() + workspace.offset : nullptr,
       workspace.bytes);
+  if (const CallArena::Buffer *state = arena.getState()) {
+    context.state = arena.getBase() + state->offset;
+    context.state_bytes = state->bytes;
+  }
   auto call = [&](decltype(lanewise_invoke) function) {
     size_t inputCount = lanewise_model_input_count(descriptor);
     return function(descriptor, handles.data(), inputCount,

@@ -9,6 +9,8 @@ add_library(LanewiseRuntime STATIC
   model.c
   original.c
   overlap.c
+  sizes.c
+  state.c
   tensor.c
   validate.c
   )

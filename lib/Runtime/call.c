@@ -135,6 +135,8 @@ lanewise_invoke(const lanewise_model *model, const lanewise_tensor *inputs,
     whole.parallel = &lender;
   if (LANEWISE_CONTEXT_HAS(context, profiler))
     whole.profiler = context->profiler;
+  if (LANEWISE_CONTEXT_HAS(context, state))
+    whole.state = context->state;
 
   uintptr_t origin = (uintptr_t)lanewise_model_original(model);
   lanewise_entry *entry =

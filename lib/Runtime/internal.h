@@ -3,6 +3,13 @@
 #ifndef LANEWISE_RUNTIME_INTERNAL_H
 #define LANEWISE_RUNTIME_INTERNAL_H
 
+/* The runtime only checks, and hands the work to the model or to memcpy. So its
+ * size matters more than its speed. Older versions would also drop the caller's
+ * other flags. */
+#if defined(__OPTIMIZE__) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("Os")
+#endif
+
 #include "lanewise/descriptor.h"
 
 #include <stdbool.h>
@@ -12,6 +19,9 @@ _Static_assert(sizeof(void *) != 8 || sizeof(lanewise_tensor) == 312, "ABI");
 _Static_assert(sizeof(lanewise_port) == 32, "ABI");
 _Static_assert(sizeof(lanewise_port_layout) == 12, "ABI");
 _Static_assert(sizeof(lanewise_product) == 16, "ABI");
+_Static_assert(sizeof(lanewise_formula) == 24, "ABI");
+_Static_assert(sizeof(lanewise_condition) == 16, "ABI");
+_Static_assert(sizeof(lanewise_state_run) == 24, "ABI");
 
 /** Sets `*total += a * b`, none of them negative, unless that passes what a
  *  difference of pointers can hold. */
@@ -52,6 +62,18 @@ const lanewise_model *lanewise_model_original(const lanewise_model *model);
 
 /** Whether `model` is a descriptor that this runtime can read. */
 lanewise_status lanewise_model_check(const lanewise_model *model);
+
+/** The value of `extent` for the dimensions of `inputs`. */
+lanewise_status lanewise_evaluate(const lanewise_model *model,
+                                  lanewise_extent extent,
+                                  const lanewise_tensor *inputs,
+                                  int64_t *value);
+
+/** Names the first condition that `inputs` break in `context`, which may be
+ * NULL. */
+lanewise_status lanewise_check_conditions(const lanewise_model *model,
+                                          const lanewise_tensor *inputs,
+                                          lanewise_context *context);
 
 /** The handle that `port` asks for, given `inputs`, which may be NULL. */
 lanewise_status lanewise_port_describe(const lanewise_model *model,

@@ -41,6 +41,8 @@ const char *lanewise_status_message(lanewise_status status) {
   case LANEWISE_WRONG_FLOAT_MODE:
     return "this thread flushes subnormals or does not round to nearest, which "
            "would change the results";
+  case LANEWISE_WRONG_STATE:
+    return "the model's state is missing or too small";
   }
   return "unknown status";
 }

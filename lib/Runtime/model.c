@@ -88,29 +88,15 @@ int lanewise_model_may_alias(const lanewise_model *model, size_t output,
   return false;
 }
 
-/** Gives LANEWISE_OPEN_DIMENSION for a product if `inputs` is NULL. */
+/** Gives LANEWISE_OPEN_DIMENSION for all but a constant if `inputs` is NULL. */
 static lanewise_status evaluate(const lanewise_model *model,
                                 lanewise_extent extent,
                                 const lanewise_tensor *inputs, int64_t *value) {
-  if (extent >= 0 || !inputs) {
-    *value = extent >= 0 ? extent : LANEWISE_OPEN_DIMENSION;
+  if (extent < 0 && !inputs) {
+    *value = LANEWISE_OPEN_DIMENSION;
     return LANEWISE_OK;
   }
-  const lanewise_product *product = lanewise_model_at(model, -extent);
-  const lanewise_input_dimension *dimensions =
-      lanewise_model_at(model, product->dimensions);
-  *value = product->factor;
-  for (uint32_t i = 0; i < product->count; ++i) {
-    const lanewise_tensor *input = &inputs[dimensions[i].input];
-    int32_t axis = (int32_t)dimensions[i].axis;
-    if (axis >= input->rank || input->shape[axis] < 0)
-      return LANEWISE_WRONG_SHAPE;
-    int64_t multiplied = 0;
-    if (!lanewise_add_product(&multiplied, *value, input->shape[axis]))
-      return LANEWISE_TOO_LARGE;
-    *value = multiplied;
-  }
-  return LANEWISE_OK;
+  return lanewise_evaluate(model, extent, inputs, value);
 }
 
 static lanewise_quantization get_quantization(const lanewise_model *model,
@@ -159,8 +145,11 @@ lanewise_status lanewise_model_describe_output(const lanewise_model *model,
                                                size_t index,
                                                const lanewise_tensor *inputs,
                                                lanewise_tensor *tensor) {
-  return lanewise_port_describe(model, find_output(model, index), inputs,
-                                tensor);
+  const lanewise_port *port = find_output(model, index);
+  lanewise_status status = port && inputs
+                               ? lanewise_check_conditions(model, inputs, NULL)
+                               : LANEWISE_OK;
+  return status ? status : lanewise_port_describe(model, port, inputs, tensor);
 }
 
 lanewise_status lanewise_model_workspace_bytes(const lanewise_model *model,
@@ -171,6 +160,8 @@ lanewise_status lanewise_model_workspace_bytes(const lanewise_model *model,
     return status;
   if (!bytes)
     return LANEWISE_INVALID_ARGUMENT;
+  if (inputs && (status = lanewise_check_conditions(model, inputs, NULL)))
+    return status;
   const lanewise_extent *terms =
       lanewise_model_at(model, model->workspace_terms);
   int64_t total = 0, term;

@@ -96,7 +96,7 @@ static lanewise_status check_tensor(const lanewise_call *c, size_t index) {
   return LANEWISE_OK;
 }
 
-/** Fails if `written`, which is tensor `index` or the workspace after them all,
+/** Fails if `written`, which is tensor `index` or a buffer after them all,
  *  overlaps an earlier one. */
 static lanewise_status check_apart(const lanewise_call *c, const char *name,
                                    const lanewise_tensor *written,
@@ -134,6 +134,14 @@ static lanewise_status report_small_workspace(const lanewise_call *c,
                          needed);
 }
 
+static lanewise_tensor describe_bytes(void *data, size_t bytes) {
+  return (lanewise_tensor){.data = data,
+                           .type = LANEWISE_UINT8,
+                           .rank = 1,
+                           .shape = {(int64_t)bytes},
+                           .strides = {1}};
+}
+
 static lanewise_status check_workspace(const lanewise_call *c) {
   size_t needed;
   lanewise_status status =
@@ -150,12 +158,34 @@ static lanewise_status check_workspace(const lanewise_call *c) {
     return lanewise_report(c->context, LANEWISE_MISALIGNED,
                            "the workspace is not aligned to %d bytes",
                            (int64_t)LANEWISE_WORKSPACE_ALIGNMENT);
-  const lanewise_tensor used = {.data = workspace,
-                                .type = LANEWISE_UINT8,
-                                .rank = 1,
-                                .shape = {(int64_t)needed},
-                                .strides = {1}};
+  const lanewise_tensor used = describe_bytes(workspace, needed);
   return check_apart(c, "workspace", &used, lanewise_call_count(c));
+}
+
+/** The workspace has been checked. */
+static lanewise_status check_state(const lanewise_call *c) {
+  size_t needed = lanewise_model_state_bytes(c->model), scratch = 0;
+  if (needed == 0)
+    return LANEWISE_OK;
+  void *state =
+      LANEWISE_CONTEXT_HAS(c->context, state_bytes) ? c->context->state : NULL;
+  size_t bytes = state ? c->context->state_bytes : 0;
+  if (bytes < needed)
+    return lanewise_report(c->context, LANEWISE_WRONG_STATE,
+                           "the state has %d bytes, but needs %d",
+                           (int64_t)bytes, (int64_t)needed);
+  if ((uintptr_t)state % LANEWISE_STATE_ALIGNMENT)
+    return lanewise_report(c->context, LANEWISE_MISALIGNED,
+                           "the state is not aligned to %d bytes",
+                           (int64_t)LANEWISE_STATE_ALIGNMENT);
+  lanewise_call_workspace_bytes(c->model, c->inputs, c->outputs, &scratch);
+  const lanewise_tensor used = describe_bytes(state, needed),
+                        workspace =
+                            describe_bytes(c->context->workspace, scratch);
+  if (lanewise_tensors_may_overlap(&used, &workspace))
+    return lanewise_report(c->context, LANEWISE_OVERLAP,
+                           "the state overlaps the workspace");
+  return check_apart(c, "state", &used, lanewise_call_count(c));
 }
 
 static bool has_whole_hooks(const lanewise_context *context) {
@@ -203,14 +233,19 @@ lanewise_validate(const lanewise_model *model, const lanewise_tensor *inputs,
     return report_plainly(&c, LANEWISE_INVALID_ARGUMENT);
 
   size_t count = input_count + output_count;
-  for (size_t i = 0; i < count; ++i)
+  for (size_t i = 0; i < input_count; ++i)
+    if ((status = check_tensor(&c, i)))
+      return status;
+  if ((status = lanewise_check_conditions(model, inputs, context)))
+    return status;
+  for (size_t i = input_count; i < count; ++i)
     if ((status = check_tensor(&c, i)))
       return status;
   for (size_t i = input_count; i < count; ++i)
     if ((status =
              check_apart(&c, get_name(&c, i), lanewise_call_tensor(&c, i), i)))
       return status;
-  if ((status = check_workspace(&c)))
+  if ((status = check_workspace(&c)) || (status = check_state(&c)))
     return status;
   return lanewise_report(context, LANEWISE_OK, "");
 }

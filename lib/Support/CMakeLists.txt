@@ -3,4 +3,7 @@ add_lanewise_library(LanewiseSupport
   Files.cpp
   Npy.cpp
   Progress.cpp
+  Size.cpp
+  SizeFacts.cpp
+  SizeValues.cpp
   Storage.cpp)

@@ -26,6 +26,7 @@ add_lanewise_library(LanewiseTarget
   ObjectFile.cpp
   SharedLibrary.cpp
   Sharing.cpp
+  SizeFunctions.cpp
   Target.cpp
   LINK LanewiseMachineCode LanewiseCodegenOptions LanewiseRuntime LanewiseSignature
   )

@@ -41,6 +41,15 @@ public:
       layout.alias_count = aliases.size();
       layout.aliases = append<uint32_t>(to_vector_of<uint32_t>(aliases));
     }
+    std::vector<std::string> names = interface.getSizeNames();
+    std::vector<lanewise_condition> conditions;
+    for (const SizeCondition &condition : interface.entry.conditions)
+      conditions.push_back({makeFormula(condition.size), condition.isEquality,
+                            appendString(condition.format(names))});
+    std::vector<lanewise_state_run> runs;
+    for (const auto &[offset, length, pattern] : interface.getStateRuns())
+      runs.push_back({uint64_t(offset), uint64_t(length),
+                      uint32_t(pattern.size()), appendString(pattern)});
     lanewise_model model = {
         .abi_version = LANEWISE_ABI_VERSION,
         .name = appendString(interface.name),
@@ -51,7 +60,11 @@ public:
         .workspace_terms = appendExtents(interface.entry.workspace),
         .workspace_term_count = uint32_t(interface.entry.workspace.size()),
         .flags = flags,
-        .layouts = append<lanewise_port_layout>(layouts)};
+        .layouts = append<lanewise_port_layout>(layouts),
+        .condition_count = uint32_t(conditions.size()),
+        .conditions = append<lanewise_condition>(conditions),
+        .state_run_count = uint32_t(runs.size()),
+        .state_runs = append<lanewise_state_run>(runs)};
     std::memcpy(bytes.data(), &model, sizeof model);
     return bytes;
   }
@@ -70,7 +83,37 @@ private:
     return append(ArrayRef(text.c_str(), text.size() + 1));
   }
 
+  lanewise_extent makeFormula(const Size &size) {
+    static_assert(int(Size::Op::Add) == LANEWISE_FORMULA_ADD &&
+                  int(Size::Op::Multiply) == LANEWISE_FORMULA_MULTIPLY &&
+                  int(Size::Op::Divide) == LANEWISE_FORMULA_DIVIDE &&
+                  int(Size::Op::Minimum) == LANEWISE_FORMULA_MINIMUM &&
+                  int(Size::Op::Maximum) == LANEWISE_FORMULA_MAXIMUM);
+    auto add = [&](int64_t op, int64_t lhs, int64_t rhs) {
+      auto [entry, isNew] = formulas.try_emplace({op, lhs, rhs});
+      if (isNew)
+        entry->second =
+            -append<lanewise_formula>(lanewise_formula{op, lhs, rhs}) - 1;
+      return entry->second;
+    };
+    return size.fold<lanewise_extent>(
+        [&](int64_t number) {
+          return number < 0 ? add(LANEWISE_FORMULA_NUMBER, number, 0) : number;
+        },
+        [&](unsigned symbol) {
+          auto [entry, isNew] = symbols.try_emplace(symbol);
+          if (isNew)
+            entry->second = makeExtent({1, {symbol}});
+          return entry->second;
+        },
+        [&](Size::Op op, int64_t lhs, int64_t rhs) {
+          return add(int64_t(op), lhs, rhs);
+        });
+  }
+
   lanewise_extent makeExtent(const SizeProduct &product) {
+    if (product.rest != 1)
+      return makeFormula(product.getSize());
     if (product.sizes.empty())
       return product.factor;
     auto dimensions = map_to_vector(
@@ -99,6 +142,8 @@ private:
 
   const ModelInterface &interface;
   std::vector<lanewise_input_dimension> sizeSources;
+  std::map<unsigned, lanewise_extent> symbols;
+  std::map<std::array<int64_t, 3>, lanewise_extent> formulas;
   std::string bytes = std::string(sizeof(lanewise_model), '\0');
 };
 

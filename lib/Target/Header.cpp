@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/Header.h"
 
+#include "SizeFunctions.h"
 #include "lanewise/Target/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,8 +22,7 @@ std::string makeIdentifier(StringRef text) {
   return identifier;
 }
 
-/// Whether C, C++ or a common header may give `name` a meaning.
-static bool isReserved(StringRef name) {
+bool isReserved(StringRef name) {
   static constexpr StringLiteral words =
       " alignas alignof and and_eq asm auto bitand bitor bool break case catch"
       " char class co_await co_return co_yield compl complex concept const"
@@ -66,12 +66,13 @@ public:
 
 private:
   std::string addParameter(StringRef wish);
-  std::string format(const SizeProduct &product) const;
   void writePort(const Twine &prefix, StringRef parameter, const Port &port,
                  ArrayRef<SizeProduct> shape, int64_t stridedAxes);
   void writeExtensions(uint32_t extensions);
   void writeAliases();
   void writeWorkspace();
+  void writeState();
+  void writeCustomFunctions();
   std::string declareRun(StringRef symbol) const;
   void writeRun();
   void writeVariants(const Target &target);
@@ -87,6 +88,8 @@ private:
 
 HeaderWriter::HeaderWriter(const ModelInterface &interface, raw_ostream &out)
     : interface(interface), name(interface.name), out(out) {
+  if (interface.entry.hasState())
+    parameters.insert("state");
   for (const Port &port : interface.signature.inputs)
     inputs.push_back(addParameter(port.name));
   for (const Port &port : interface.signature.outputs)
@@ -110,15 +113,6 @@ std::string HeaderWriter::addParameter(StringRef wish) {
   return parameter;
 }
 
-std::string HeaderWriter::format(const SizeProduct &product) const {
-  SmallVector<std::string> factors;
-  if (product.factor != 1 || product.sizes.empty())
-    factors.push_back(itostr(product.factor));
-  for (unsigned size : product.sizes)
-    factors.push_back(sizes[size]);
-  return join(factors, " * ");
-}
-
 void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
                              const Port &port, ArrayRef<SizeProduct> shape,
                              int64_t stridedAxes) {
@@ -126,8 +120,11 @@ void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
     out << "#define " << name << "_" << prefix << "_" << suffix << " " << value
         << "\n";
   };
-  std::string extents = join(
-      map_range(shape, [&](const SizeProduct &p) { return format(p); }), ", ");
+  std::string extents = join(map_range(shape,
+                                       [&](const SizeProduct &p) {
+                                         return p.getSize().format(sizes);
+                                       }),
+                             ", ");
   out << "/* " << parameter;
   if (parameter != port.name)
     out << ", the model's " << quoteForComment(port.name);
@@ -179,30 +176,42 @@ void HeaderWriter::writeAliases() {
 }
 
 void HeaderWriter::writeWorkspace() {
-  ArrayRef<SizeProduct> terms = interface.entry.workspace;
-  if (terms.size() == 1)
-    out << "#define " << name << "_WORKSPACE_BYTES " << terms[0].factor << "\n";
-  if (sizes.empty())
-    return;
-
-  std::string total = addParameter("total"), term = addParameter("term");
-  out << "\n/* The size of the workspace, or SIZE_MAX if that overflows. */\n"
-      << "static inline size_t " << name << "_workspace_bytes(size_t "
-      << join(sizes, ", size_t ") << ") {\n"
-      << "  size_t " << total << " = " << terms[0].factor << ";\n";
-  for (const std::string &size : sizes)
-    out << "  (void)" << size << ";\n";
-  for (const SizeProduct &product : terms.drop_front()) {
-    out << "  {\n    size_t " << term << " = " << product.factor << ";\n";
-    for (unsigned size : product.sizes)
-      out << formatv("    {0} = {1} && {0} > SIZE_MAX / {1} ? SIZE_MAX : {0} * "
-                     "{1};\n",
-                     term, sizes[size]);
-    out << formatv("    {0} = {1} > SIZE_MAX - {0} ? SIZE_MAX : {0} + {1};\n",
-                   total, term)
-        << "  }\n";
+  if (std::optional<int64_t> bytes = interface.getLargestWorkspace()) {
+    if (interface.entry.workspace.size() > 1)
+      out << "/* Enough for all sizes within their bounds. */\n";
+    out << "#define " << name << "_WORKSPACE_BYTES " << *bytes << "\n";
   }
-  out << "  return " << total << ";\n}\n";
+  if (!sizes.empty())
+    writeSizeFunctions(out, interface, sizes,
+                       [&](StringRef wish) { return addParameter(wish); });
+}
+
+void HeaderWriter::writeState() {
+  if (interface.entry.hasState())
+    out << formatv(R"(
+/* What one call leaves for the next. It belongs to the caller, who may copy it,
+ * and is aligned to {3} bytes. Reset it before the first call of each stream. */
+#define {0}_STATE_BYTES {1}
+void {2}(void *state);
+)",
+                   name, interface.entry.stateBytes, interface.getResetSymbol(),
+                   LANEWISE_STATE_ALIGNMENT);
+}
+
+void HeaderWriter::writeCustomFunctions() {
+  if (!interface.entry.customFunctions.empty())
+    out << R"(
+/* The application defines these, for the model's custom ops. Each fills the data
+ * of its outputs. lanewise/runtime.h has the fields of a tensor. */
+struct lanewise_tensor;
+)";
+  for (const std::string &function : interface.entry.customFunctions)
+    out << formatv(
+        R"(void {0}(const struct lanewise_tensor *inputs, size_t input_count,
+     {1} const struct lanewise_tensor *outputs, size_t output_count,
+     {1} const void *options, size_t options_bytes);
+)",
+        function, std::string(function.size(), ' '));
 }
 
 std::string HeaderWriter::declareRun(StringRef symbol) const {
@@ -211,6 +220,8 @@ std::string HeaderWriter::declareRun(StringRef symbol) const {
     list.push_back(formatv("const {0} *{1}", port.getStorage().cType, input));
   for (auto [port, output] : zip(interface.signature.outputs, outputs))
     list.push_back(formatv("{0} *{1}", port.getStorage().cType, output));
+  if (interface.entry.hasState())
+    list.emplace_back("void *state");
   list.emplace_back("void *workspace");
   for (const std::string &size : sizes)
     list.push_back("size_t " + size);
@@ -284,6 +295,8 @@ extern "C" {{
          "memset's. */\n"
       << "#define " << name << "_STACK_BYTES " << stackBytes << "\n";
   writeWorkspace();
+  writeState();
+  writeCustomFunctions();
   out << "\n";
   writeRun();
   out << R"(

@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/ObjectFile.h"
 
+#include "lanewise/Codegen/EntryInfo.h"
 #include "lanewise/Target/MachineCode.h"
 #include "lanewise/Target/Target.h"
 #include "lanewise/Target/Variants.h"
@@ -107,12 +108,15 @@ static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
 }
 
 static Error checkUndefinedSymbols(const object::ObjectFile &file,
-                                   const Target &target) {
+                                   const Module &module, const Target &target) {
   for (const object::SymbolRef &symbol : file.symbols()) {
     if (!(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined))
       continue;
     StringRef name = cantFail(symbol.getName());
     if (file.isMachO() && name.consume_front("_") && name == "bzero")
+      continue;
+    if (const Function *function = module.getFunction(name);
+        function && function->hasFnAttribute(customFunctionAttrName))
       continue;
     if (!is_contained({"memcpy", "memmove", "memset"}, name) &&
         name != getFeatureQuery(target))
@@ -138,7 +142,7 @@ Expected<ObjectFile> emitObject(Module &module, const Target &target) {
   std::unique_ptr<object::ObjectFile> file = cantFail(
       object::ObjectFile::createObjectFile(MemoryBufferRef(object->bytes, "")));
   if (target.getTriple().isAArch64())
-    if (Error error = checkUndefinedSymbols(*file, target))
+    if (Error error = checkUndefinedSymbols(*file, module, target))
       return error;
   for (const object::SectionRef &section : file->sections()) {
     if (section.isText())

@@ -22,25 +22,25 @@ ModelInterface joinInterfaces(StringRef name,
                               ArrayRef<ModelInterface> variants) {
   ModelInterface joined = variants.front();
   joined.name = name;
-  // By the sizes that they multiply, so the constant comes first.
-  using Terms = std::map<SmallVector<unsigned, 1>, int64_t>;
+  // By what their factors multiply, so the constant comes first.
+  using Terms = std::map<Size, int64_t, Size::Order>;
   Terms largest;
   for (const ModelInterface &variant : variants) {
     Terms own;
     for (SizeProduct term : variant.entry.workspace) {
-      sort(term.sizes);
-      own[term.sizes] += term.factor;
+      int64_t factor = std::exchange(term.factor, 1);
+      own[term.getSize()] += factor;
     }
-    for (const auto &[sizes, factor] : own)
-      largest[sizes] = std::max(largest[sizes], factor);
+    for (const auto &[size, factor] : own)
+      largest[size] = std::max(largest[size], factor);
     for (auto [all, allowed] :
          zip_equal(joined.entry.aliases, variant.entry.aliases))
       erase_if(all,
                [&](int64_t input) { return !is_contained(allowed, input); });
   }
   joined.entry.workspace.clear();
-  for (const auto &[sizes, factor] : largest)
-    joined.entry.workspace.push_back({factor, sizes});
+  for (const auto &[size, factor] : largest)
+    joined.entry.workspace.push_back(SizeProduct::of(size * factor));
   return joined;
 }
 

@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/Signature.h"
 
+#include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Dialect/LW/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -75,12 +76,17 @@ readPorts(StringRef role, TypeRange types, ArrayAttr attrs, Location location) {
 }
 
 FailureOr<Signature> Signature::read(func::FuncOp function) {
-  auto inputs = readPorts("input", function.getArgumentTypes(),
-                          function.getArgAttrsAttr(), function.getLoc());
+  if (failed(lw::verifyStates(function)))
+    return failure();
+  unsigned states = lw::countStates(function);
+  auto inputs =
+      readPorts("input", function.getArgumentTypes().drop_back(states),
+                function.getArgAttrsAttr(), function.getLoc());
   if (failed(inputs))
     return failure();
-  auto outputs = readPorts("output", function.getResultTypes(),
-                           function.getResAttrsAttr(), function.getLoc());
+  auto outputs =
+      readPorts("output", function.getResultTypes().drop_back(states),
+                function.getResAttrsAttr(), function.getLoc());
   if (failed(outputs))
     return failure();
   return Signature{std::move(*inputs), std::move(*outputs)};

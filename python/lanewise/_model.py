@@ -63,7 +63,10 @@ class _Source:
 
 
 class Model(_native.Executable):
-    """A model that was compiled for this machine, by `compile`. Threads may call it at once."""
+    """A model that was compiled for this machine, by `compile`.
+
+    Threads may call it at once, each with a `state` of its own if the model has any.
+    """
 
     def __init__(self, source: _Source, threads: int) -> None:
         super().__init__(source.compile(target="host"), threads)
@@ -84,8 +87,15 @@ class Model(_native.Executable):
 
         return f"<lanewise.Model ({show(self.inputs)}) -> ({show(self.outputs)})>"
 
-    def __reduce__(self) -> tuple[type[Model], tuple[_Source, int]]:
-        return Model, (self._source, self._threads)
+    def __reduce__(self) -> tuple[type[Model], tuple[_Source, int], bytes]:
+        return Model, (self._source, self._threads), self.state.tobytes()
+
+    def __setstate__(self, state: bytes) -> None:
+        self.state = np.frombuffer(state, np.uint8).copy()
+
+    def reset(self) -> None:
+        """Makes `state` what it was before the first call."""
+        self.state = self.make_state()
 
     @contextmanager
     def trace(self, path: str | os.PathLike[str]) -> Iterator[None]:
@@ -167,12 +177,21 @@ def _join_cpus(cpus: str | Sequence[str] | None) -> str | None:
     return ",".join(_list(cpus)) if cpus else None
 
 
+def _format_size(size: int | range | None) -> str:
+    if not isinstance(size, range):
+        return "?" if size is None else str(size)
+    if size.step != 1:
+        raise ValueError(f"a size's range must have step 1, unlike {size}")
+    return f"{size.start}..{size.stop - 1}"
+
+
 def compile(
     model: str | os.PathLike[str] | bytes | Graph,
     *,
     entry: str | None = None,
-    shapes: Mapping[str, Sequence[int | None]] | None = None,
+    shapes: Mapping[str, Sequence[int | range | None]] | None = None,
     constants: Mapping[str, ArrayLike] | None = None,
+    states: Mapping[str, str] | None = None,
     inputs: str | Sequence[str] = (),
     outputs: str | Sequence[str] = (),
     match: Literal["tflite-2.19", "litert-2"] = "tflite-2.19",
@@ -203,8 +222,8 @@ def compile(
     options += [("inputs", name) for name in _list(inputs)]
     options += [("outputs", name) for name in _list(outputs)]
     for name, shape in (shapes or {}).items():
-        words = ["?" if size is None else str(size) for size in shape]
-        options += [("shape", f"{name}={'x'.join(words)}")]
+        options += [("shape", f"{name}={'x'.join(map(_format_size, shape))}")]
+    options += [("state", f"{given}={kept}") for given, kept in (states or {}).items()]
     for name, values in (constants or {}).items():
         # Unary plus makes a number of a boolean.
         words = [repr(+value) for value in np.ravel(values).tolist()]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias, type_check_only
 
 import numpy as np
+from numpy.typing import NDArray
 
 @type_check_only
 class SupportsDLPack(Protocol):
@@ -22,11 +23,25 @@ class Artifact:
     def text(self) -> str: ...
 
 class Executable:
+    @property
+    def state(self) -> NDArray[np.uint8]:
+        """What the model keeps from one call to the next, as bytes that may be copied."""
+
+    @state.setter
+    def state(self, state: Array) -> None: ...
     def __init__(self, artifact: Artifact, threads: int) -> None: ...
     def __call__(
-        self, /, *inputs: Array, out: Array | Sequence[Array] | None = None, **named: Array
+        self,
+        /,
+        *inputs: Array,
+        out: Array | Sequence[Array] | None = None,
+        state: Array | None = None,
+        **named: Array,
     ) -> Any:
         """Runs the model. Gives an array, or a tuple of them unless there is one output."""
+
+    def make_state(self) -> NDArray[np.uint8]:
+        """A state as it is before the first call."""
 
     def _get_ports(self) -> tuple[list[PortFields], list[PortFields]]: ...
     def _open_trace(self, path: bytes) -> None: ...

@@ -1,4 +1,4 @@
-"""A function for each `lw` op. docs/ops.md has the arithmetic and the constraints.
+"""A function for each `lw` op on tensors alone. docs/ops.md has their arithmetic and rules.
 
 A result has the element type of the first tensor, unless `dtype` says otherwise.
 """
@@ -27,7 +27,7 @@ __all__ = [
     "concat", "conv", "conv_transpose", "cos", "dequantize", "div", "elu", "erf", "exp", "floor",
     "floor_div", "gather", "gather_nd", "gelu", "hard_swish", "l2_normalize", "leaky_relu", "log",
     "matmul", "max", "min", "mul", "neg", "not_", "or_", "pad", "pool", "pow", "prelu", "quantize",
-    "reciprocal", "reduce", "requantize", "rescale", "reshape", "resize", "round", "rsqrt",
+    "reciprocal", "reduce", "rem", "requantize", "rescale", "reshape", "resize", "round", "rsqrt",
     "select", "shift_left", "shift_right", "sigmoid", "sin", "slice", "softmax", "sqrt",
     "squared_difference", "stack", "sub", "table", "tanh", "transpose", "xor", "zero_point",
 ]  # fmt: skip
@@ -130,6 +130,7 @@ sub = _additive("sub")
 and_ = _binary("and")
 div = _binary("div")
 floor_div = _binary("floor_div")
+rem = _binary("rem")
 max = _binary("max")
 min = _binary("min")
 or_ = _binary("or")

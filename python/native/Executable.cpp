@@ -39,6 +39,8 @@ struct Port {
 struct Call {
   std::vector<lanewise_tensor> tensors;
   std::vector<Array> arrays;
+  /// Null for the model's own.
+  nb::object state = {};
 };
 
 class Executable {
@@ -50,6 +52,10 @@ public:
   nb::tuple getPorts() const;
   void openTrace(const nb::bytes &path);
   void closeTrace();
+  nb::object makeState() const;
+
+  /// What calls use unless they are given another.
+  nb::object state;
 
 private:
   size_t getOutputCount() const { return ports.size() - inputCount; }
@@ -91,6 +97,16 @@ Executable::Executable(const Artifact &artifact, size_t threads)
     ports.push_back({decode(lanewise_model_output_name(model, i)), tensor,
                      ArrayMaker(tensor.type)});
   }
+  state = makeState();
+}
+
+nb::object Executable::makeState() const {
+  size_t bytes = lanewise_model_state_bytes(model);
+  nb::object fresh =
+      nb::module_::import_("numpy").attr("zeros")(bytes, "uint8");
+  lanewise_model_reset(
+      model, const_cast<void *>(borrowForWriting(fresh).data()), bytes);
+  return fresh;
 }
 
 template <typename T>
@@ -153,6 +169,11 @@ nb::object Executable::bindInputs(Call &call, const nb::args &positional,
     size_t index = 0;
     while (index < inputCount && !ports[index].name.equal(key))
       ++index;
+    if (index == inputCount &&
+        PyUnicode_CompareWithASCIIString(key.ptr(), "state") == 0) {
+      call.state = value.is_none() ? nb::object() : nb::borrow(value);
+      continue;
+    }
     if (index == inputCount)
       raiseTypeError("the model has no input {!r}", key);
     if (call.arrays[index].is_valid())
@@ -189,6 +210,14 @@ nb::object Executable::allocateOutputs(Call &call) const {
 }
 
 void Executable::invoke(Call &call) {
+  Array kept;
+  if (call.state.is_valid() || lanewise_model_state_bytes(model) > 0) {
+    kept = borrowForWriting(call.state.is_valid() ? call.state : state);
+    if (!kept.is_valid() || kept.ndim() != 1 ||
+        (kept.size() > 1 && kept.stride(0) != 1))
+      raiseTypeError(
+          "a state must be a writable and dense vector, as make_state gives");
+  }
   Workspace workspace;
   if (!idle.empty()) {
     workspace = std::move(idle.back());
@@ -202,6 +231,10 @@ void Executable::invoke(Call &call) {
     workspace.reserve(bytes);
   std::shared_ptr<Trace> listener = trace;
   lanewise_context context = workspace.makeContext();
+  if (kept.is_valid()) {
+    context.state = const_cast<void *>(kept.data());
+    context.state_bytes = kept.nbytes();
+  }
   context.parallel = pool.getParallel();
   context.profiler = listener ? listener->getProfiler() : nullptr;
   auto run = [&] {
@@ -246,9 +279,15 @@ void bindExecutable(nb::module_ &module) {
       .def(nb::init<const Artifact &, size_t>(), nb::arg("artifact"),
            nb::arg("threads"))
       .def("__call__", &Executable::call,
-           nb::sig("def __call__(self, /, *inputs, out=None, **named)"),
+           nb::sig(
+               "def __call__(self, /, *inputs, out=None, state=None, **named)"),
            "Runs the model. Gives an array, or a tuple of them unless there is "
            "one output.")
+      .def_rw("state", &Executable::state,
+              "What the model keeps from one call to the next, as bytes that "
+              "may be copied.")
+      .def("make_state", &Executable::makeState,
+           "A state as it is before the first call.")
       .def("_get_ports", &Executable::getPorts)
       .def("_open_trace", &Executable::openTrace, nb::arg("path"))
       .def("_close_trace", &Executable::closeTrace);

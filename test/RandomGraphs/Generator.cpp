@@ -607,7 +607,7 @@ std::vector<Generator::Recipe> Generator::listRecipes() {
     return recipes;
   }
   for (RegisteredOperationName name :
-       builder.getContext()->getRegisteredOperationsByDialect("lw")) {
+       builder.getContext()->getRegisteredOperations()) {
     bool common = llvm::is_contained({"add", "sub", "mul", "clamp", "cast",
                                       "quantize", "dequantize", "requantize"},
                                      name.stripDialect());

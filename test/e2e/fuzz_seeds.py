@@ -46,6 +46,7 @@ WORDS = {
     "keep_aspect_ratio_policy": ["not_larger"],
     "nearest_mode": ["ceil"],
     "approximate": ["tanh"],
+    "equation": ["abcd->ba", "...ii"],
 }
 DTYPES = {"tensor(float)": "f4", "tensor(int64)": "i8", "tensor(int8)": "i1", "tensor(int32)": "i4"}
 
@@ -57,6 +58,9 @@ def attribute_values(schema, attribute) -> list:
         return [PARAMETERS[attribute.name]]
     tensor = onnx.numpy_helper.from_array(np.ones(1, "f4"))
     kinds = {"INT": [1], "FLOAT": [0.5], "INTS": [[1]], "FLOATS": [[0.5]], "TENSOR": [tensor]}
+    body = "g (int64 i, bool c, float[N] a) => (bool d, float[N] b) { d = Not (c) b = Add (a, t0) }"
+    branch = "g () => (float[N] b) { b = Identity (t0) }"
+    kinds["GRAPH"] = [onnx.parser.parse_graph(branch if schema.name == "If" else body)]
     return kinds.get(attribute.type.name, WORDS.get(attribute.name, []))
 
 

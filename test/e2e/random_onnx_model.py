@@ -158,11 +158,11 @@ class RandomGraph(Draws):
 
     # Nodes
 
-    def emit(self, name: str, *operands, count=1, exact=False, **parameters):
+    def emit(self, name: str, *operands, count=1, exact=False, captures=(), **parameters):
         """Adds a node, and returns its result or `count` of them.
 
         A parameter becomes an attribute or an input, as the opset has it; None is left out.
-        `exact` says that floats have one right value.
+        `exact` says that floats have one right value. `captures` are what its graphs read.
         """
         require(onnx.defs.has(name, self.opset))
         schema = onnx.defs.get_schema(name, self.opset)
@@ -181,13 +181,17 @@ class RandomGraph(Draws):
             values.pop()
         names = [f"t{len(self.results) + i}" for i in range(count)]
         node = helper.make_node(name, [v.name if v else "" for v in values], names, **attributes)
-        results = self.evaluate(node, list({v.name: v for v in values if v}.values()), exact)
+        read = {value.name: value for value in (*values, *captures) if value}
+        results = self.evaluate(node, list(read.values()), exact)
         self.nodes.append(node)
         self.results += results
         return results if count > 1 else results[0]
 
     def evaluate(self, node: onnx.NodeProto, operands: list[Value], exact: bool) -> list[Value]:
         feed = {value.name: value.data for value in operands}
+        if node.op_type == "ReduceProd":
+            # If some of the factors overflow together, the product depends on their order.
+            require(np.log(np.maximum(abs(operands[0].data.astype(float)), 1)).sum() < 80)
         session = open_onnxruntime(self.make_model([node], operands, [], node.output))
         results = session.run(None, feed)
         require(all(0 < r.size <= 3000 and (abs(r.astype(float)) < 2**24).all() for r in results))

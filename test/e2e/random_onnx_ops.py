@@ -55,6 +55,7 @@ def exact_function(g, name, x):
     g.emit(name, x, exact=True)
 
 
+@recipe("Atan Asinh Sinh Cosh", "float32")
 @recipe("Cos Sin Erf Exp Tanh Sigmoid HardSwish Mish Softplus Softsign", FLOATS)
 def function(g, name, x):
     g.emit(name, x)
@@ -63,6 +64,12 @@ def function(g, name, x):
 @recipe("Log Sqrt Reciprocal", FLOATS)
 def function_of_positives(g, name, x):
     g.emit(name, positive(g, x))
+
+
+@recipe("Acos Asin Atanh Tan Acosh", "float32")
+def function_of_a_range(g, name, x):
+    bounds = (1.1, 9.0) if name == "Acosh" else (-0.9, 0.9)
+    g.emit(name, g.emit("Clip", x, min=bounds[0], max=bounds[1], exact=True))
 
 
 def positive(g: RandomGraph, x: Value) -> Value:
@@ -101,10 +108,12 @@ def compare(g, name, x):
 
 
 @recipe("Div", NUMBERS)
-@recipe("Mod", INTEGERS)
+@recipe("Mod", NUMBERS)
 def divide(g, name, x):
     y = g.partner(x, lambda data: np.where(abs(data + 0.25) < 1, 3, data))
-    g.emit(name, x, y, fmod=maybe(g, 1) if name == "Mod" else None, exact=True)
+    require(name == "Div" or not (x.error or y.error))
+    fmod = 1 if x.is_float else maybe(g, 1)
+    g.emit(name, x, y, fmod=fmod if name == "Mod" else None, exact=True)
 
 
 @recipe("BitShift", "uint8 uint32")
@@ -321,7 +330,8 @@ def resize(g, name, x):
         how["sizes"] = [*x.shape[:2], *some(g, 2, 1, 17)]
     if coordinate == "tf_crop_and_resize":
         # ONNX Runtime may ignore the region along an axis that keeps its size.
-        require("sizes" not in how or all(np.not_equal(how["sizes"], x.shape)[2:]))
+        sizes = how["sizes"] if "sizes" in how else np.floor(how["scales"] * x.shape)
+        require(all(np.not_equal(sizes, x.shape)[2:]))
         how["roi"] = np.float32(
             [0, 0, *g.rng.uniform(-0.2, 0.4, 2), 1, 1, *g.rng.uniform(0.6, 1.2, 2)]
         )

@@ -19,10 +19,10 @@ FLOAT = Element("float32")
 SAME, VALID = 0, 1
 
 
-def recipe(names: str, kinds: str, ranks=(0, 5), smooth=False):
+def recipe(names: str, kinds: str, ranks=(0, 5), smooth=False, recipes=RECIPES):
     def register(add):
         for name in names.split():
-            RECIPES.append(Recipe(name, add, kinds.split(), range(ranks[0], ranks[1] + 1), smooth))
+            recipes.append(Recipe(name, add, kinds.split(), range(ranks[0], ranks[1] + 1), smooth))
         return add
 
     return register

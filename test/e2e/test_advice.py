@@ -38,7 +38,7 @@ def write(g: Graph, folder):
         ("y = Reshape (x, tiles)", "float[n, 3, h, w] x", []),
         ("y = Reshape (x, tiles)", "float[samples] x", []),
         ("y = Concat <axis = 0> (x, z)", "float[n, s] x, float[n, s] z", []),
-        ("y = Concat <axis = 0> (x, z)", "float[n, s] x, float[n, s] z", ["--shape=z=5x77"]),
+        ("y = Concat <axis = 0> (x, z)", "float[m, s] x, float[n, s] z", ["--shape=z=5x77"]),
     ],
 )
 def test_suggested_shapes_work(nodes, inputs, flags, tmp_path):

@@ -158,6 +158,17 @@ def test_open_dimensions_must_be_pinned(tmp_path):
     assert report(model, "--shape", f"{name}=100")["total"]["bytes_read"] == 400
 
 
+def test_inputs_give_the_open_sizes(tmp_path):
+    model = write_unary(tmp_path, "lw.abs %x", "tensor<?x3xf32>", "tensor<?x3xf32>")
+    cycles = []
+    for rows in (100, 1000):
+        np.save(tmp_path / "x.npy", np.ones((rows, 3), np.float32))
+        total = report(model, "-i", tmp_path / "x.npy")["total"]
+        assert total["bytes_read"] == total["bytes_written"] == 12 * rows
+        cycles.append(total["cycles"])
+    assert cycles[1] > 4 * cycles[0]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

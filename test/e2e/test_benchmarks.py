@@ -50,9 +50,11 @@ def test_a_wrong_result_gets_no_figure(tmp_path):
         measure(trial)
 
 
-def test_the_search_draws_every_op_that_computes():
+def test_every_op_that_computes_is_drawn_or_has_a_row():
     ops = set(re.findall(r"^### `lw\.(\w+)`", (ROOT / "docs/ops.md").read_text(), re.MULTILINE))
-    assert {draw(seed).name for seed in range(3000)} == ops - {"constant"}
+    drawn = {draw(seed).name for seed in range(3000)}
+    rows = "".join(workload.path.read_text() for workload in list_suite("streams"))
+    assert drawn | set(re.findall(r"\blw\.(\w+) %", rows)) == ops - {"constant", "call"}
 
 
 def test_a_short_search_finds_no_cliff():

@@ -61,13 +61,13 @@ def test_other_form_opens_whole(folder, model):
 
 def test_every_op_and_keyword_is_frozen():
     """A new op or attribute needs a new folder in test/compatibility."""
-    frozen = "".join(model.read_text() for model in GRAPHS)
+    frozen = "".join(model.read_text() for model in [*GRAPHS, *FROZEN.glob("abi-*/*.mlir")])
     syntaxes = re.findall(
         r"^```\n(lw\.\w+)(.*?)```", (ROOT / "docs/ops.md").read_text(), re.M | re.S
     )
     assert len(syntaxes) > 60
     for op, syntax in syntaxes:
-        uses = " ".join(re.findall(rf"{op} [^:]*", frozen))
+        uses = " ".join(re.findall(rf"{op} (?:[^:{{]|{{[^}}]*}})*", frozen))
         assert uses, op
         assert set(re.findall(r"(?<![%\w])[a-z]\w*", syntax)) <= set(re.findall(r"\w+", uses)), op
 

@@ -98,6 +98,10 @@ USES = [
         for flags in ("--outputs v,u", "--outputs v --outputs u")
     ),
     header("--outputs v,u --outputs t", r"float \*v,\s+float \*u,\s+float \*t,", refused=NOT_MLIR),
+    Use("compile --shape=x=1..9x4 -o m.o", "x_dim0 <= 9", "m.h"),
+    header("--state x=y", r"m_run\(const float \*b,\s+void \*state,"),
+    header("--custom-op Unused=unused", "m_run"),
+    Use(f"{VERIFY} --calls", "identical"),
     Use(f"{RUN} {QUICK} --match tflite-2.19", results="y"),
     Use(f"{RUN} {QUICK} --match litert-2", results="y"),
     # Choosing the code

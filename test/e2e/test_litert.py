@@ -7,30 +7,33 @@ import sys
 from pathlib import Path
 
 import pytest
+import random_indexing_ops
+import random_ops
 from harness import difference, run_model
 from random_model import RandomModel
-from random_ops import RECIPES
 from random_search import search
 
+RECIPES = random_ops.RECIPES + random_indexing_ops.RECIPES
 
-def make_model(seed: int) -> RandomModel:
+
+def make_model(seed: int, recipes=RECIPES) -> RandomModel:
     """Seeds take turns at the recipes for their first op; odd ones add up to seven more."""
     model = RandomModel(seed)
-    while not model.grow(RECIPES[seed // 2 % len(RECIPES)]):
+    while not model.grow(recipes[seed // 2 % len(recipes)]):
         pass
     for _ in range(model.between(1, 7) if seed % 2 else 0):
         x = model.results[-1] if model.chance(0.7) else model.choice(model.inputs + model.results)
         # Most ops take any rank, and would crowd out those that need images.
-        fitting = [recipe for recipe in RECIPES if recipe.accepts(x)]
+        fitting = [recipe for recipe in recipes if recipe.accepts(x)]
         fitting += 3 * [recipe for recipe in fitting if len(recipe.ranks) == 1]
         if fitting:
             model.grow(model.choice(fitting), x)
     return model
 
 
-def compare(seed: int, target: str, folder: Path) -> str | None:
+def compare(seed: int, target: str, folder: Path, recipes=RECIPES) -> str | None:
     """Says how a model's results differ from LiteRT's, if they do."""
-    model = make_model(seed)
+    model = make_model(seed, recipes)
     expected = model.finish()
     path = folder / "model.tflite"
     path.write_bytes(model.graph.serialize())
@@ -65,7 +68,7 @@ def test_random_model(target, seed, tmp_path):
 # Ratios and tables whose precision shows in 16 bits, and byte tails that LLVM finds hard.
 @pytest.mark.parametrize("seed", [914, 1151, 1441, 2259, 2471, 2495, 3137, 3595, 4107, 4319, 4963])
 def test_rare_model(target, seed, tmp_path):
-    assert compare(seed, target, tmp_path) is None
+    assert compare(seed, target, tmp_path, random_ops.RECIPES) is None
 
 
 if __name__ == "__main__":

@@ -187,7 +187,8 @@ def test_every_unsupported_op_is_listed(tmp_path):
         y = Det (e)"""
     path = save(build(nodes, {"x": X}), tmp_path)
     message = refusal(path)
-    assert "local.Decode (2 ops) is not supported\n    at 'first'\n    at 'second'" in message
+    assert "local.Decode (2 ops) is not supported: --custom-op can bind it" in message
+    assert "C function\n    at 'first'\n    at 'second'" in message
     assert "Relu (1 op) is not supported: attribute 'slope' is not understood" in message
     assert "Det (1 op) is not supported" in message
     assert "cut the model" not in message
@@ -213,7 +214,7 @@ INPUTS = "float[1, 4, 6, 6] x, float[2, 3] m, int8[4] q, int32[2, 2] n"
 CONSTANTS = {
     "zero": [0], "one": [1], "pair": [5, -1], "huge": [2**62, 4], "long": [2**25], "real": 0.5,
     "reals": [1.0, 2.0], "endless": np.inf, "twice": [1.0, 1, 2, 2], "z": np.int8(0),
-    "wide": np.ones(1), "w": np.ones((4, 4, 1, 1), np.float32), "yes": True, "count": 2**25,
+    "wide": np.ones(1), "w": np.ones((4, 4, 1, 1), np.float32), "yes": True,
     "start": 0, "step": 1, "four": [1.0, 1, 1, 1], "stretch": [1.0, 1, 1, 2**24],
 }  # fmt: skip
 
@@ -229,11 +230,11 @@ CONSTANTS = {
         ("y = Add (x)", "it lacks input 'B'"),
         ("a, y = Neg (x)", "it has no output 'y'"),
         ("y = Exp (n)", "it takes f32, f16, not i32"),
-        ("y = If (yes)", "it is control flow"),
+        ("y = If (yes)", "If needs a graph of 0 inputs as 'then_branch'"),
         ("y = Cast <to = 22> (x)", "asks for element type int4"),
         ("y = Cast <to = 99> (x)", "asks for element type number 99"),
         ("y = Cast <to = 0> (x)", "Cast needs an element type"),
-        ("y = Add (x, wide)", "initializer 'wide' has element type double"),
+        ("y = Add (wide, wide)", "output 'y' has element type double"),
         ("y = Add (m, n)", "Add has inputs of both f32 and i32"),
         ("y = Add (x, m)", "broadcast"),
         ("y = BitShift (n, n)", "needs a 'direction'"),
@@ -246,7 +247,6 @@ CONSTANTS = {
         ("y = Constant ()", "Constant has no value"),
         ("y = Constant <value = 1> ()", "'value' must hold a tensor"),
         ("y = Range (start, step, start)", "Range has no end"),
-        ("y = Range (start, count, step)", "a table of more than"),
         ("y = Reshape (x, pair)", "no size for its -1 that gives 144 elements"),
         ("y = ConstantOfShape (huge)", "is negative or too large"),
         ("a = Expand (one, long) b = ReduceMax (a) y = Reshape (x, b)", "not known at compile"),
@@ -283,7 +283,6 @@ CONSTANTS = {
         ("y = Gemm <transB = 1> (m, m, m)", "do not broadcast"),
         ("r = Slice (m, zero, one) y = Gemm <transB = 1> (r, r, m)", "to the product's shape"),
         ("y = GlobalLpPool <p = 0> (x)", "a 'p' of 1 or more"),
-        ("a = Pow (x, wide) y = Add (a, wide)", "initializer 'wide' has element type double"),
         ("y = Gemm <alpha = 2.0> (n, n)", "integers take no 'alpha'"),
         ("y = MatMulInteger (n, n)", "8-bit integers only"),
         ("y, a = BatchNormalization (x, four, four, four, four)", "the outputs of training"),
@@ -331,7 +330,7 @@ def with_sparse_weights():
         (build("y = Neg (x)", "seq(float[2]) x"), "input 'x' has type sequence"),
         (build("y = Neg (x)", "float[] x"), "input 'x' has no shape in the file"),
         (build("y = Neg (x)", f"float[{2**40}, {2**40}] x"), "input 'x' is too large"),
-        (build("", "", {"y": np.ones(1)}), "initializer 'y' has element type double"),
+        (build("", "", {"y": np.ones(1)}), "output 'y' has element type double"),
         (recursive(), "function 'local.F' is recursive"),
         (recursive("y = local.F (x, x)"), "has more operands than function"),
         (recursive("y = local.F <k = 1> (x)"), "function 'local.F' has no attribute 'k'"),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import random_onnx_steps  # noqa: F401 - Importing it adds its recipes.
 from harness import run_model
 from onnx_models import save, supported_ops
 from random_onnx_model import RandomGraph, Value
@@ -24,7 +25,7 @@ ROUND = 2 * len(RECIPES)
 def make_graph(seed: int) -> RandomGraph:
     """Seeds take turns at the recipes for their first op, and add up to seven. Odd ones are QDQ."""
     first = RECIPES[seed // 2 % len(RECIPES)]
-    g = RandomGraph(seed, quantized=seed % 2 == 1 and first.name != "Upsample")
+    g = RandomGraph(seed, quantized=seed % 2 == 1 and first.name not in ("Scatter", "Upsample"))
     for _ in range(2000):
         if g.grow(first):
             break
@@ -86,7 +87,10 @@ def test_random_graph(target, seed, tmp_path):
 
 
 def test_every_supported_op_has_a_recipe():
-    assert {recipe.name for recipe in RECIPES} == supported_ops()
+    # ONNX Runtime lacks these, and a sequence is no tensor. Other tests have them.
+    others = "CumProd Expm1 GeGLU Log1p SwiGLU"
+    ops = {name for name in supported_ops() if "Sequence" not in name or name == "ReverseSequence"}
+    assert {recipe.name for recipe in RECIPES} == ops - set(others.split())
 
 
 @pytest.mark.parametrize("quantized", [False, True])

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from harness import difference, refuse, run_model, succeed
+from harness import difference, lanewise, refuse, run_model, succeed
 from onnx_models import build, run_onnxruntime, save
 
 RNG = np.random.default_rng(0)
@@ -39,25 +39,97 @@ def test_onnx_batch_stays_open(batch, tmp_path):
     assert difference(got, want, 1e-5) is None
 
 
+CONSTANTS = {"zero": [0], "one": [1], "two": [2], "bound": [4096], "end": [2**62], "rest": [-1]}
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "n = Shape <end = 1> (x) f = Cast <to = 1> (n) y = Div (x, f)",
+        "y = Slice (x, one, end, zero)",
+        "y = Slice (x, zero, bound, zero)",
+        "n = Shape <end = 1> (x) e = Equal (n, one) f = Cast <to = 1> (e) y = Add (x, f)",
+        "y = Concat <axis = 0> (x, x)",
+        "y = CumSum (x, zero)",
+        "s = Constant <value_int = 1> () u = Transpose (x) g = Gather (u, s) y = Shape (g)",
+        """n = Shape <end = 1> (x) e = Greater (n, one) m = Neg (x) w = Where (e, x, m)
+           h = Div (n, two) y = Slice (w, h, end, zero)""",
+        """n = Shape <end = 1> (x) h = Max (n, bound) a = Div (h, h) k = Add (a, two)
+           s = Concat <axis = 0> (n, k) e = ConstantOfShape (s) y = Add (x, e)""",
+    ],
+)
+def test_what_needs_the_size_is_right_at_each(nodes, tmp_path):
+    model = build(nodes, "float[batch, 3] x", CONSTANTS)
+    for rows in (1, 2, 5000):
+        x = RNG.integers(-9, 9, (rows, 3)).astype(np.float32)
+        got = run_model(save(model, tmp_path), [x], 1, "host", "--shape", "x=?x3")[0]
+        assert difference(got, run_onnxruntime(model, {"x": x})[0]) is None
+
+
+@pytest.mark.parametrize(
+    ("nodes", "shape", "rows"),
+    [
+        ("y = Relu (x)", "2..4x3", 5),
+        ("y = Squeeze (x)", "?x3", 1),
+        ("y = Gather (x, two)", "?x3", 2),
+        ("s = Concat <axis = 0> (rest, two) y = Reshape (x, s)", "?x3", 3),
+    ],
+)
+def test_sizes_that_break_a_condition_are_refused(nodes, shape, rows, target, tmp_path):
+    path = save(build(nodes, "float[batch, 3] x", CONSTANTS), tmp_path)
+    assert "\nneeds  " in succeed("check", path, "--shape", f"x={shape}")
+    np.save(tmp_path / "x.npy", np.zeros((rows, 3), np.float32))
+    files = ["-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy"]
+    assert "condition" in refuse("run", path, "--shape", f"x={shape}", "--target", target, *files)
+
+
 @pytest.mark.parametrize(
     ("nodes", "message"),
     [
-        ("n = Shape <end = 1> (x) f = Cast <to = 1> (n) y = Div (x, f)", "in more than its shape"),
-        ("y = Slice (x, one, end, zero)", "in more than its shape"),
-        ("y = Slice (x, zero, bound, zero)", "in more than its shape"),
-        ("y = Squeeze (x)", "in more than its shape"),
+        ("y = Reshape (x, one)", "cannot give the elements of shape [x.shape[0], 3] shape [1]"),
         (
-            "n = Shape <end = 1> (x) e = Equal (n, one) f = Cast <to = 1> (e) y = Add (x, f)",
-            "in more than its shape",
+            "n = Shape <end = 1> (x) y = ReduceSum (x, n)",
+            "needs a fixed size in the place of x.shape[0]",
         ),
-        ("y = Reshape (x, one)", "(with 2 for each ?, which must suit any size)"),
-        ("y = Concat <axis = 0> (x, x)", "'lw.concat' op"),
+        (
+            "k = Constant <value_floats = [0.7, 1.0]> () y = Resize (x, , k)",
+            "scaled only by a short binary fraction",
+        ),
     ],
 )
-def test_what_needs_the_size_is_refused(nodes, message, tmp_path):
-    constants = {"zero": [0], "one": [1], "bound": [4096], "end": [2**62]}
-    model = build(nodes, "float[batch, 3] x", constants)
+def test_what_no_formula_gives_is_refused(nodes, message, tmp_path):
+    model = build(nodes, "float[batch, 3] x", CONSTANTS)
     assert message in refuse("check", save(model, tmp_path), "--shape", "x=?x3")
+
+
+def test_a_size_that_can_have_one_value_is_warned_of(tmp_path):
+    model = build("s = Constant <value_ints = [15]> () y = Reshape (x, s)", "float[batch, 3] x")
+    done = lanewise("check", save(model, tmp_path), "--shape", "x=?x3")
+    assert done.returncode == 0
+    assert "x.shape[0] does not stay open, since the model's ops need it to be 5" in done.stderr
+
+
+def test_a_state_of_open_size_is_refused(tmp_path):
+    path = save(build("y = Neg (x)", "float[batch, 3] x"), tmp_path)
+    assert "has open sizes" in refuse("check", path, "--shape", "x=?x3", "--state", "x=y")
+
+
+def test_named_sizes_are_tied_and_take_one_flag(tmp_path):
+    path = save(
+        build("y = Concat <axis = 1> (x, z) w = Neg (z)", "float[n, 3] x, float[n, 2] z"), tmp_path
+    )
+    succeed("compile", path, "-o", tmp_path / "m.o", "--shape", "x=1..9x3")
+    header = (tmp_path / "m.h").read_text()
+    assert "size_t x_dim0);" in header and "z_dim0" not in header
+    message = refuse("check", path, "--shape", "x=1..9x3", "--shape", "z=10..20x2")
+    assert "dimension 'n' have no size in common" in message
+
+
+def test_open_intermediates_share_a_bounded_workspace(tmp_path):
+    nodes = " ".join(f"t{i + 1} = MatMul (t{i}, w)" for i in range(12))
+    model = build(nodes, "float[n, 16] t0", {"w": RNG.normal(0, 1, (16, 16)).astype("f")}, "t12")
+    succeed("compile", save(model, tmp_path), "-o", tmp_path / "m.o", "--shape", "t0=1..512x16")
+    assert f"m_WORKSPACE_BYTES {2 * 512 * 16 * 4}\n" in (tmp_path / "m.h").read_text()
 
 
 TWO_INPUTS = "float[a, b] x, float[c, d] z"
@@ -66,7 +138,9 @@ ALL_OPEN = ["--shape", "x=?x?", "--shape", "z=?x?"]
 
 def test_one_open_size_is_not_taken_for_another(tmp_path):
     model = build("n = Shape <end = 1> (z) y = Slice (x, zero, n, zero)", TWO_INPUTS, {"zero": [0]})
-    assert "in more than its shape" in refuse("check", save(model, tmp_path), *ALL_OPEN)
+    x, z = RNG.normal(0, 1, (2, 7, 3)).astype(np.float32)
+    got = run_model(save(model, tmp_path), [x, z[:4]], 1, "host", *ALL_OPEN)[0]
+    assert difference(got, x[:4]) is None
 
 
 def test_open_sizes_may_be_tied_and_sliced_whole(tmp_path):
@@ -86,6 +160,9 @@ OPS = {
     "stack-middle": ("lw.stack {} axis = 1", ["?x?xi8"] * 2, "?x2x?xi8"),
     "stack-last": ("lw.stack {} axis = 2", ["?x?xi8"] * 3, "?x?x3xi8"),
     "pool": ("lw.pool max {} window = [2, 2]", [f"?x9x9x16x{Q}"], f"?x8x8x16x{Q}"),
+    "image": ("lw.pool max {} window = [2, 2]", [f"1x?x?x16x{Q}"], f"1x?x?x16x{Q}"),
+    "sequence": ("lw.softmax {} axis = 1", ["?x?xf32"], "?x?xf32"),
+    "attention": ("lw.matmul {}", ["?x?xf32", "?x32xf32"], "?x32xf32"),
     "softmax": ("lw.softmax {} axis = 1", ["?x100xf32"], "?x100xf32"),
 }
 
@@ -106,3 +183,26 @@ def test_open_sizes_stay_in_vectors(name, tmp_path):
     assert max((int(lanes) * int(bits) for lanes, bits in stored), default=0) >= 128
     assembly = succeed("compile", tmp_path / "m.mlir", "--emit", "asm")
     assert any(store in assembly for store in ("stp\tq", "str\tq", "st3\t{ v"))
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+@pytest.mark.parametrize("mode", ["asymmetric", "half_pixel", "half_pixel_symmetric"])
+@pytest.mark.parametrize("rule", ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
+def test_the_nearest_cell_on_a_border_is_onnx_runtimes(rule, mode, is_open, tmp_path):
+    """Between these sizes, a position is on a border, where `f32` rounding picks the side."""
+    how = f'coordinate_transformation_mode = "{mode}", nearest_mode = "{rule}"'
+    sizes = [1, 2, 6, 11, 13, 14, 18, 22, 23, 26]
+    nodes = [f"s{size} = Constant <value_ints = [{size}]> ()" for size in sizes]
+    nodes += [f"r{size} = Resize <{how}> (x, , , s{size})" for size in sizes]
+    nodes += [f"y = Concat <axis = 0> ({', '.join(f'r{size}' for size in sizes)})"]
+    for size in (2, 11, 14, 22):
+        x = np.arange(size, dtype=np.float32)
+        model = build("\n".join(nodes), f"float[{'n' if is_open else size}] x", opset=19)
+        flags = ["--shape=x=?"] * is_open
+        (got,) = run_model(save(model, tmp_path), [x], 1, "reference", *flags)
+        assert difference(got, run_onnxruntime(model, {"x": x})[0]) is None
+
+
+def test_advice_takes_a_states_second_axis_for_its_batch(tmp_path):
+    model = build("y = Neg (x) z = Neg (h)", "float[a, b] x, float[2, c, 8] h")
+    assert "h=2x1x8" in refuse("compile", save(model, tmp_path), "-o", tmp_path / "m.o")

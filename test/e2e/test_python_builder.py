@@ -35,7 +35,10 @@ def check(arrays, rows, tolerance=0.0):
 
 def test_has_every_op():
     documented = re.findall(r"^### `lw\.(\w+)`", (ROOT / "docs/ops.md").read_text(), re.MULTILINE)
-    assert set(documented) == {name.rstrip("_") for name in lw.ops.__all__} | {"constant"}
+    # These take indices, graphs or a C function.
+    others = "dynamic_broadcast dynamic_reshape dynamic_slice dynamic_update iota index"
+    others += " if loop yield call constant"
+    assert set(documented) == {name.rstrip("_") for name in lw.ops.__all__} | set(others.split())
 
 
 def test_operators():
@@ -59,6 +62,7 @@ def test_exact_elementwise_ops():
         yield lw.add(n, m, overflow="wrap"), N + M
         yield lw.sub(n, m, dtype="int16"), N - M.astype(np.int16)
         yield lw.mul(n, m, overflow="wrap"), N * M
+        yield lw.rem(f, g), np.fmod(F, G)
         yield lw.div(n, m), np.trunc(N / M).astype(np.int8)
         yield lw.floor_div(n, m), N // M
         yield lw.min(f, g), np.minimum(F, G)

@@ -246,3 +246,31 @@ def test_a_call_costs_little_more_than_numpys(add):
     ours, numpys = microseconds(lambda: add(A, B)), microseconds(lambda: np.add(A, B))
     print(f"{ours:.2f} us, and NumPy {numpys:.2f} us")
     assert ours - numpys < 5
+
+
+def test_state_is_kept_copied_and_renewed():
+    text = """!t = tensor<2xi32>
+        func.func @main(%x: !t, %old: !t {lw.state = dense<[10, 20]> : !t}) -> (!t, !t {lw.state}) {
+          %new = lw.add %x, %old : (!t, !t) -> !t
+          return %new, %new : !t, !t
+        }"""
+    model, x = lw.compile(text), np.int32([1, 2])
+    assert model(x).tolist() == [11, 22]
+    saved, other = model.state.copy(), model.make_state()
+    assert model(x).tolist() == model(x, state=saved).tolist() == [12, 24]
+    assert model(x, state=other).tolist() == [11, 22]
+    assert pickle.loads(pickle.dumps(model))(x).tolist() == [13, 26]
+    model.reset()
+    assert model(x).tolist() == [11, 22]
+    with pytest.raises(lw.CallError, match="the state has 4 bytes, but needs"):
+        model(x, state=other[:4])
+    with pytest.raises(TypeError, match="a state must be a writable and dense vector"):
+        model(x, state=bytes(other))
+
+
+def test_size_beyond_its_range_is_refused():
+    x = lw.input("x", [None])
+    model = lw.compile(lw.Graph(x, -x), shapes={"x": [range(1, 4)]})
+    assert model(np.ones(3, "f")).tolist() == [-1] * 3
+    with pytest.raises(lw.CallError, match=r"break the condition x\.shape\[0\] <= 3"):
+        model(np.ones(4, "f"))

@@ -26,6 +26,9 @@ def list_missing_ops(text):
     for name, properties in re.findall(r'"lw\.(\w+)"\(.*?\) (<\{.{,200})?', text):
         uses[name] += properties
     for op in (records[name] for name in records["!instanceof"]["LW_Op"]):
+        # test_random_control.py draws the ops that take indices.
+        if op["!locs"][0].startswith("SizedOps.td"):
+            continue
         if op["opName"] not in uses:
             yield op["opName"]
         for constraint, name in op["arguments"]["args"]:

@@ -245,12 +245,11 @@ def test_input_that_decides_a_shape(save, expect, refusal):
 
 
 def test_every_unsupported_op_is_listed(refusal):
-    message = refusal(chain("NEG", "CUMSUM", "Denoise", "ABS", "CUMSUM", "WHILE", "LSTM"))
-    assert "cannot import 5 of 7 ops" in message
-    assert "CUMSUM (2 ops) is not supported\n    at 'y1'\n    at 'y4'" in message
-    assert "CUSTOM 'Denoise' (1 op) is not supported: only its vendor's" in message
-    assert "WHILE (1 op) is not supported: a compiled model has no control flow" in message
-    assert "LSTM (1 op) is not supported: a compiled model keeps no state" in message
+    message = refusal(chain("NEG", "UNIQUE", "Denoise", "ABS", "UNIQUE", "LSTM"))
+    assert "cannot import 4 of 6 ops" in message
+    assert "UNIQUE (2 ops) is not supported\n    at 'y1'\n    at 'y4'" in message
+    assert "CUSTOM 'Denoise' (1 op) is not supported: --custom-op can bind it" in message
+    assert "LSTM (1 op) is refused: input 18 is missing" in message
 
 
 @pytest.mark.parametrize(
@@ -407,8 +406,18 @@ BAD_FIELDS = [
     (lambda g: g.tensors[0], "type", schema.TensorType.STRING, "type STRING are not supported"),
     (lambda g: g.tensors[1], "buffer", 5, "damaged: there is no buffer 5"),
     (lambda g: g.tensors[1], "shape", [4, 3], "it needs 48 bytes, but the file holds 24"),
-    (lambda g: g.tensors[1], "isVariable", True, "tensor 'c': it is a variable"),
-    (lambda g: g.tensors[1], "sparsity", schema.SparsityParametersT(), "sparse constants"),
+    (
+        lambda g: g.tensors[1],
+        "isVariable",
+        True,
+        "tensor 'c' is a variable, which only a recurrent op",
+    ),
+    (
+        lambda g: g.tensors[1],
+        "sparsity",
+        schema.SparsityParametersT(),
+        "its sparse layout does not fit",
+    ),
     (lambda g: g.tensors[1], "externalBuffer", 1, "constants in other files"),
     (lambda g: g.tensors[1], "quantization", BLOCKWISE, "its blocks need scales"),
 ]

@@ -34,13 +34,14 @@ class AlignedBuffer(schema.BufferT):
 
 
 class Graph:
-    """A model of one subgraph. Tensors are numbers; `model` is open to any edit."""
+    """A subgraph of a new model, or of `main`'s. Tensors are numbers; `model` is open to edits."""
 
-    def __init__(self):
+    def __init__(self, main: "Graph | None" = None):
         self.subgraph = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
-        self.model = schema.ModelT(
-            version=3, operatorCodes=[], subgraphs=[self.subgraph], buffers=[schema.BufferT()]
-        )
+        empty = schema.ModelT(version=3, operatorCodes=[], subgraphs=[], buffers=[schema.BufferT()])
+        self.model = main.model if main else empty
+        self.index = len(self.model.subgraphs)
+        self.model.subgraphs.append(self.subgraph)
         self.tensors = self.subgraph.tensors
 
     def tensor(self, dtype="float32", shape=(), *, name=None, scale=None, zero_point=0, axis=0):
@@ -59,6 +60,11 @@ class Graph:
     def input(self, dtype="float32", shape=(), **details):
         self.subgraph.inputs.append(self.tensor(dtype, shape, **details))
         return self.subgraph.inputs[-1]
+
+    def variable(self, dtype, shape, **details):
+        index = self.tensor(dtype, shape, **details)
+        self.tensors[index].isVariable = True
+        return index
 
     def constant(self, data, dtype=None, **details):
         data = np.asarray(data, dtype)
@@ -106,14 +112,26 @@ class Graph:
         return bytes(builder.Output())
 
 
-def run_litert(
+def call_litert(
     model: bytes, inputs: Sequence[np.ndarray], kernels: str = "BUILTIN_REF"
 ) -> list[np.ndarray]:
+    """Inputs and outputs have a first axis that counts the calls."""
     interpreter = Interpreter(
         model_content=model, experimental_op_resolver_type=OpResolverType[kernels]
     )
     interpreter.allocate_tensors()
-    for details, array in zip(interpreter.get_input_details(), inputs, strict=True):
-        interpreter.set_tensor(details["index"], array)
-    interpreter.invoke()
-    return [np.array(interpreter.get_tensor(d["index"])) for d in interpreter.get_output_details()]
+    results = []
+    for call in range(len(inputs[0]) if inputs else 1):
+        for details, array in zip(interpreter.get_input_details(), inputs, strict=True):
+            interpreter.set_tensor(details["index"], array[call, ...])
+        interpreter.invoke()
+        results.append(
+            [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
+        )
+    return [np.stack(calls) for calls in zip(*results, strict=True)]
+
+
+def run_litert(
+    model: bytes, inputs: Sequence[np.ndarray], kernels: str = "BUILTIN_REF"
+) -> list[np.ndarray]:
+    return [y[0, ...] for y in call_litert(model, [np.asarray(x)[None] for x in inputs], kernels)]

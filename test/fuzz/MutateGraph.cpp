@@ -235,9 +235,13 @@ void Mutator::changeAttribute(Operation *op) {
 }
 
 void Mutator::changeKind(Operation *op) {
-  OperationState state(
-      op->getLoc(),
-      random.pick(op->getContext()->getRegisteredOperationsByDialect("lw")));
+  // The seeds have no index and no region to give an op.
+  RegisteredOperationName kind = random.pick(llvm::filter_to_vector(
+      op->getContext()->getRegisteredOperations(),
+      [](RegisteredOperationName name) {
+        return name.hasInterface<lw::GraphOp>() && !name.hasTrait<lw::Sized>();
+      }));
+  OperationState state(op->getLoc(), kind);
   state.addOperands(op->getOperands());
   state.addTypes(op->getResultTypes());
   Operation *other = OpBuilder(op).create(state);

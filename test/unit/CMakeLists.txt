@@ -19,3 +19,4 @@ add_lanewise_unittest(ArithmeticSearchTest ArithmeticSearchTest.cpp LINK Lanewis
 add_lanewise_unittest(ProgressTest ProgressTest.cpp LINK LanewiseSupport)
 add_lanewise_unittest(CompilerApiTest CompilerApiTest.cpp HOT LINK LanewiseC LanewiseRuntime)
 add_lanewise_unittest(GraphBuilderTest GraphBuilderTest.cpp LINK LanewiseGraphBuilder)
+add_lanewise_unittest(SizeTest SizeTest.cpp LINK LanewiseSupport)

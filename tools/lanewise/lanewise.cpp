@@ -67,12 +67,21 @@ struct CommandLine {
                              cl::cat(modelFlags)};
   cl::list<std::string> shapes{
       "shape", cl::value_desc("name=1x224x224x3"),
-      cl::desc("Pin an input's open dimensions; a ? stays open"), cl::sub(all),
-      cl::cat(modelFlags)};
+      cl::desc("Pin an input's open dimensions; a ? stays open, and so does a "
+               "range such as 1..512"),
+      cl::sub(all), cl::cat(modelFlags)};
   cl::list<std::string> constants{"constant",
                                   cl::value_desc("name=1,2|file.npy"),
                                   cl::desc("Pin an input to a constant"),
                                   cl::sub(all), cl::cat(modelFlags)};
+  cl::list<std::string> states{
+      "state", cl::value_desc("input=output"),
+      cl::desc("Keep an output as an input of the next call"), cl::sub(all),
+      cl::cat(modelFlags)};
+  cl::list<std::string> customOps{
+      "custom-op", cl::value_desc("op=function"),
+      cl::desc("Have a C function compute a custom op"), cl::sub(all),
+      cl::cat(modelFlags)};
   cl::list<std::string> cutInputs{"inputs", cl::value_desc("name,..."),
                                   cl::desc("Begin the graph at these tensors"),
                                   cl::sub(all), cl::cat(modelFlags)};
@@ -178,6 +187,11 @@ struct CommandLine {
                                     cl::sub(run),
                                     cl::sub(bench),
                                     cl::cat(fileFlags)};
+  cl::opt<bool> calls{
+      "calls",
+      cl::desc(
+          "Each file has one more first axis, with an entry for each call"),
+      cl::sub(run), cl::sub(verify), cl::cat(fileFlags)};
   Choice<GuardSide> guard{
       "guard", cl::desc("Where each buffer touches a guard page"),
       cl::values(clEnumValN(GuardSide::End, "end", "at its end (default)"),
@@ -236,17 +250,18 @@ Tolerance CommandLine::getHalfTolerance() const {
 
 mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
   bool fast = numerics == Numerics::Fast;
-  Command command = {
-      context,
-      {modelPath, entry, shapes, constants, cutInputs, cutOutputs, match, fast},
-      {target,
-       cpu,
-       name,
-       fast,
-       !noFusion,
-       {threads, profile, inPlace, strided, stridedAxes},
-       precision == Precision::F16,
-       variant}};
+  Command command = {context,
+                     {modelPath, entry, shapes, constants, cutInputs,
+                      cutOutputs, match, fast, std::nullopt, states, customOps},
+                     {target,
+                      cpu,
+                      name,
+                      fast,
+                      !noFusion,
+                      {threads, profile, inPlace, strided, stridedAxes},
+                      precision == Precision::F16,
+                      variant,
+                      calls}};
   if (compile)
     return command.compile(output, emit.getNumOccurrences()
                                        ? std::optional<Stage>(emit)

@@ -3,6 +3,9 @@
 #ifndef LANEWISE_CODEGEN_ENTRYINFO_H
 #define LANEWISE_CODEGEN_ENTRYINFO_H
 
+#include "lanewise/Support/Size.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -19,10 +22,23 @@ struct SizeProduct {
   int64_t factor = 1;
   /// Positions among the entry's trailing arguments.
   llvm::SmallVector<unsigned, 1> sizes;
+  /// A further factor, for what is no such product. Its symbols are positions
+  /// too.
+  Size rest = 1;
+
+  static SizeProduct of(const Size &size);
+  Size getSize() const;
 };
 
-/// The entry is `void(inputs..., outputs..., workspace, i64 sizes...,
-/// i64 strides..., hooks...)`.
+/// A tensor in the state.
+struct StatePart {
+  int64_t offset = 0;
+  /// What it holds before the first call.
+  mlir::DenseElementsAttr initial;
+};
+
+/// The entry is `void(inputs..., outputs..., state, workspace, i64 sizes...,
+/// i64 strides..., hooks...)`. Only a model with state has that argument.
 struct EntryInfo {
   /// How many independent open dimensions the model has.
   unsigned numSizes = 0;
@@ -42,12 +58,26 @@ struct EntryInfo {
   /// `lanewise_profiler`. Otherwise there are none.
   bool threads = false, profile = false;
 
+  /// What the run-time sizes must meet.
+  std::vector<SizeCondition> conditions;
+  llvm::SmallVector<StatePart, 0> state;
+  int64_t stateBytes = 0;
+  /// The functions of custom ops, which the application defines.
+  llvm::SmallVector<std::string, 0> customFunctions;
+
+  bool hasState() const { return !state.empty(); }
   bool hasHooks() const { return threads || profile; }
   /// Whether the entry takes more than NAME_run does.
   bool isExtended() const;
 
   void attachTo(mlir::ModuleOp module) const;
 };
+
+/// Keeps the name of a custom op's function apart from those in the module.
+inline constexpr llvm::StringLiteral customFunctionPrefix = "custom.";
+/// On the declaration of such a function, in LLVM IR.
+inline constexpr llvm::StringLiteral customFunctionAttrName =
+    "lanewise-custom-op";
 
 /// What the ABI pass recorded on `module`.
 EntryInfo getEntryInfo(mlir::ModuleOp module);

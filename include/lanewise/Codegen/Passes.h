@@ -13,9 +13,19 @@ namespace lanewise {
 /// On a `memref.alloc`: where it lies in the workspace, in bytes.
 inline constexpr llvm::StringLiteral workspaceOffsetAttrName = "lwk.offset";
 
+/// On a kernel's argument that is an open size: its value in a typical call.
+inline constexpr llvm::StringLiteral usualSizeAttrName = "lwk.usual";
+
+/// On a `memref.alloc` of open size: which of the workspace's slots it lies in.
+/// Each slot is as large as the largest buffer in it.
+inline constexpr llvm::StringLiteral workspaceSlotAttrName = "lwk.slot";
+
 /// On an argument with open dimensions: for each dimension its extent, or the
 /// complement of the number of the run-time size that it equals.
 inline constexpr llvm::StringLiteral argumentSizesAttrName = "lwk.sizes";
+
+/// On the last arguments: the tensor is kept between calls, and starts as this.
+inline constexpr llvm::StringLiteral stateAttrName = "lw.state";
 
 /// On a linalg op or an `lwk.reduce`: a float sum must add in row-major order.
 inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";

@@ -10,12 +10,15 @@ def FormKernelsPass : Pass<"lw-form-kernels", "::mlir::func::FuncOp"> {
   let description = [{
     Each op that computes or moves elements becomes an `lwk.nest` that writes a
     new buffer, and a reshape becomes a view. Buffers have no unit dimensions.
-    Open dimensions that must be equal become one value.
+    Open sizes that are equal become one value, and what the ops need of them
+    stands at the front as `cf.assert`. Branches and loops keep their form, and
+    leave their results in buffers.
   }];
   let dependentDialects = [
     "::lanewise::lwk::KernelDialect", "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::tensor::TensorDialect"];
+    "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::tensor::TensorDialect"];
 }
 
 def FuseKernelsPass : Pass<"lw-fuse-kernels", "::mlir::func::FuncOp"> {

@@ -15,7 +15,8 @@ def ConvertLWToLinalgPass : Pass<"convert-lw-to-linalg", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::lanewise::lwk::KernelDialect", "::mlir::arith::ArithDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
-    "::mlir::quant::QuantDialect", "::mlir::tensor::TensorDialect"];
+    "::mlir::quant::QuantDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"];
 }
 
 #endif // LANEWISE_CONVERSION_LWTOLINALG_TD

@@ -26,6 +26,10 @@ struct ModelArguments {
   bool fast = false;
   /// If set, stands for the bytes of the file, which need not exist.
   std::optional<llvm::StringRef> contents;
+  /// Each is "INPUT=OUTPUT".
+  std::vector<std::string> states;
+  /// Each is "OP=FUNCTION".
+  std::vector<std::string> customOps;
 };
 
 /// The flags that say what code to make of it.
@@ -44,6 +48,9 @@ struct CodeArguments {
   /// Which of the CPUs that `cpu` lists is run. Empty leaves that to the
   /// command.
   std::string variant;
+  /// Whether each tensor that is given or returned has one more first axis,
+  /// with an entry for each call.
+  bool calls = false;
 };
 
 mlir::FailureOr<Model> loadModel(const ModelArguments &arguments,
@@ -56,11 +63,11 @@ struct ModelWithInputs {
 };
 
 /// `inputFiles` are as in `assignFiles`. They pin what the model leaves open,
-/// where its format needs that.
+/// where its format needs that. `calls` is as in `CodeArguments`.
 mlir::FailureOr<ModelWithInputs>
 loadModelWithInputs(const ModelArguments &arguments,
                     llvm::ArrayRef<std::string> inputFiles,
-                    mlir::MLIRContext &context);
+                    mlir::MLIRContext &context, bool calls = false);
 
 /// Gives each of `names` its path. Each of `files`, which came with `flag`, is
 /// "NAME=PATH", or the path for the first name that has none. Unless

@@ -39,6 +39,8 @@ struct Runnable {
   CompiledModel compiled;
   Target target;
   mlir::Location file;
+  /// As in `CodeArguments`.
+  bool calls = false;
 };
 
 /// Interprets the model, or compiles and runs it, as `code.target` says.

@@ -66,6 +66,7 @@ private:
 
   mlir::LogicalResult runPasses(Stage stage);
   CompileOptions getVariantOptions(const Target &variant) const;
+  mlir::FailureOr<Translation> translateVariants(llvm::LLVMContext &context);
   mlir::FailureOr<Translation> translateOne(llvm::LLVMContext &context);
   mlir::FailureOr<Translation> translate(llvm::LLVMContext &context);
 

@@ -1,6 +1,6 @@
 //===- GraphBuilder.h - Writes lw graphs as formulas ------------*- C++ -*-===//
 //
-// For front ends that spell one source op as several lw ops of static shape.
+// For front ends that spell one source op as several lw ops.
 // Each op is verified as it is made. The first invalid one is reported, and all
 // tensors made after it are null, so a formula is checked once, at its end.
 //
@@ -10,13 +10,27 @@
 #define LANEWISE_IMPORT_GRAPHBUILDER_H
 
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Import/GraphSizes.h"
+
+#include <variant>
 
 namespace lanewise::lw {
 
 class GraphBuilder;
+class Tensor;
+using Tensors = llvm::SmallVector<Tensor, 3>;
 
 /// Whether no size is negative, and no product of sizes is beyond the limits.
 bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
+
+/// A loop that changes shapes is written out turn by turn, up to so many.
+constexpr int64_t kMaxUnrolledTurns = 1024;
+
+/// Evenly spaced indices along an axis.
+struct Run {
+  Size start, count;
+  int64_t stride = 1;
+};
 
 /// A value under construction. A null one answers queries as an `f32` scalar.
 class Tensor {
@@ -30,15 +44,23 @@ public:
   GraphBuilder &getBuilder() const { return *builder; }
 
   mlir::Type element() const;
-  Shape shape() const;
-  int64_t rank() const { return std::ssize(shape()); }
+  int64_t rank() const;
+  Sizes sizes() const;
   /// A negative axis counts from the end. One that does not exist has size 1.
+  Size extent(int64_t axis) const;
+  Size count() const { return multiplyAll(sizes()); }
+
+  /// The same three as numbers. With `GraphSizes`, each fails the builder if
+  /// the answer is open.
+  Shape shape() const;
   int64_t dim(int64_t axis) const;
   int64_t size() const;
 
   /// The elements, if this is a constant of that kind.
   std::optional<llvm::SmallVector<int64_t>> getIntegers() const;
   std::optional<llvm::SmallVector<float>> getFloats() const;
+  /// The elements, if they are integers that follow from shapes and constants.
+  std::optional<Sizes> getElements() const;
 
   /// A constant of rank 0 with this tensor's element type.
   Tensor scalar(double number) const;
@@ -68,6 +90,34 @@ public:
                    llvm::ArrayRef<int64_t> sizes,
                    llvm::ArrayRef<int64_t> strides = {}) const;
   Tensor tile(llvm::ArrayRef<int64_t> repeats) const;
+
+  /// These take sizes that may be open, and make it a condition that they fit.
+  Tensor reshapeTo(llvm::ArrayRef<Size> to) const;
+  Tensor broadcastTo(llvm::ArrayRef<Size> to) const;
+  Tensor tileBy(llvm::ArrayRef<Size> repeats) const;
+  Tensor crop(llvm::ArrayRef<Run> runs) const;
+  Tensor crop(int64_t axis, const Run &run) const;
+  /// Each start is an `index`, which moves as in `lw.dynamic_slice`.
+  Tensor cropAt(mlir::ValueRange starts, llvm::ArrayRef<Size> part) const;
+  /// `amounts` and a null `fill` are as in `lw.pad`.
+  Tensor padBy(llvm::ArrayRef<Size> amounts, PadMode mode = PadMode::Constant,
+               mlir::Value fill = nullptr) const;
+  Tensor reverse(int64_t axis) const;
+  Tensor addAxis(int64_t axis) const;
+  Tensor dropAxis(int64_t axis) const { return dropAxes(axis); }
+  Tensor dropAxes(llvm::ArrayRef<int64_t> axes) const;
+  /// Makes it a condition that no open axis is among them.
+  Shape findUnitAxes() const;
+  /// Parts of these sizes along `axis`. Nothing if they never make up the axis.
+  std::optional<Tensors> split(int64_t axis, llvm::ArrayRef<Size> parts) const;
+
+  /// These take an `index`, which may depend on the data. `at` drops the axis,
+  /// and `update` takes a `part` without it.
+  Tensor at(int64_t axis, mlir::Value index) const;
+  Tensor update(int64_t axis, mlir::Value index, Tensor part) const;
+  /// The `index` that a tensor of one integer holds.
+  mlir::Value toIndex() const;
+
   Tensor gather(int64_t axis, llvm::ArrayRef<int64_t> indices) const;
   /// Reshapes a vector so that it broadcasts along `axis` of a tensor of
   /// `rank`.
@@ -93,8 +143,10 @@ inline Tensor operator/(Tensor x, double y) { return x / x.scalar(y); }
 
 class GraphBuilder : public mlir::OpBuilder {
 public:
-  GraphBuilder(const mlir::OpBuilder &position, mlir::Location loc)
-      : OpBuilder(position), loc(loc) {}
+  /// Without `sizes`, a `?` is just a number that stands for itself.
+  GraphBuilder(const mlir::OpBuilder &position, mlir::Location loc,
+               GraphSizes *sizes = nullptr)
+      : OpBuilder(position), loc(loc), sizes(sizes) {}
   GraphBuilder(const GraphBuilder &) = delete;
   virtual ~GraphBuilder() = default;
 
@@ -104,16 +156,71 @@ public:
   /// Reports an error, unless there has been one.
   Tensor fail(const llvm::Twine &message);
 
+  /// Whether `build` succeeds. If not, its failure is neither reported nor
+  /// kept.
+  bool attempt(llvm::function_ref<void()> build);
+
   /// `type` is the result's type, or its element type if the op infers a shape.
   template <typename Op, typename... Args>
   Tensor make(mlir::Type type, Args &&...arguments) {
     if (failed)
       return abandon();
-    mlir::FailureOr<mlir::Value> result =
-        createChecked<Op>(*this, loc, type, std::forward<Args>(arguments)...);
-    return mlir::succeeded(result) ? Tensor(*this, finishOp(*result))
-                                   : abandon();
+    return complete(
+        Op::create(*this, loc, type, std::forward<Args>(arguments)...));
   }
+
+  /// Null if no size of the graph is open.
+  GraphSizes *getOpenSizes() const {
+    return sizes && sizes->hasSymbols() ? sizes : nullptr;
+  }
+  Size simplify(const Size &size) const;
+  bool provesNonNegative(const Size &size) const;
+  bool provesEqual(const Size &lhs, const Size &rhs) const;
+  /// Each adds a condition on the open sizes, and is false if it can never
+  /// hold.
+  bool requireNonNegative(const Size &size);
+  bool requireEqual(const Size &lhs, const Size &rhs);
+  /// Likewise, that the divisor is positive and leaves no remainder.
+  std::optional<Size> divideEvenly(const Size &size, const Size &divisor);
+  std::string format(const Size &size) const;
+  std::string format(llvm::ArrayRef<Size> shape) const;
+  /// Fails if `size` is open, and then gives 1.
+  int64_t getFixed(const Size &size);
+
+  /// The indices of Python's `begin:end:step` on an axis of `size`. A backward
+  /// run that begins before the axis takes its first element if `keepsFirst`.
+  Run findRun(const Size &size, const std::optional<Size> &begin,
+              const std::optional<Size> &end, int64_t step,
+              bool keepsFirst = false) const;
+
+  /// An `index` with that value.
+  mlir::Value index(const Size &size);
+  /// A tensor of `i32` or `i64` that holds `values`, or for no `isList` the
+  /// one.
+  Tensor fromSizes(mlir::Type element, llvm::ArrayRef<Size> values,
+                   bool isList = true);
+  /// The `i64` of rank 0 that holds an `index`.
+  Tensor fromIndex(mlir::Value index);
+  /// 0, 1, … `count - 1`, as `i32` or `i64`.
+  Tensor iota(mlir::Type element, const Size &count);
+  Tensor concatenate(llvm::ArrayRef<Tensor> parts, int64_t axis);
+
+  /// Builds one or both of the graphs, which must give tensors of equal types
+  /// and sizes.
+  Tensors branch(Tensor condition, llvm::function_ref<Tensors(bool)> build);
+
+  /// `body` takes the turn's `index` and what is carried. It gives what is
+  /// carried on, and after that any tensors to be stacked along a new first
+  /// axis. With `isConditional`, the first carried tensor says whether to go
+  /// on.
+  using LoopBody =
+      llvm::function_ref<Tensors(mlir::Value turn, Tensors carried)>;
+  Tensors repeat(const std::variant<Size, mlir::Value> &count, Tensors inits,
+                 LoopBody body, bool isConditional = false);
+
+  /// The results of a C function. Nothing after a failure.
+  Tensors call(llvm::StringRef function, llvm::ArrayRef<Tensor> inputs,
+               mlir::TypeRange results, llvm::StringRef options);
 
   /// Null, after an error, if the shape is not within the limits.
   mlir::RankedTensorType getTensorType(llvm::ArrayRef<int64_t> shape,
@@ -141,8 +248,15 @@ protected:
     return {*this, nullptr};
   }
 
+  /// Is called after an `attempt` that failed.
+  virtual void forgetFailure() {}
+
 private:
+  /// Verifies a new op, and learns its sizes.
+  Tensor complete(mlir::Operation *op);
+
   mlir::Location loc;
+  GraphSizes *sizes;
   bool failed = false;
 };
 

@@ -8,6 +8,8 @@
 #ifndef LANEWISE_IMPORT_IMPORT_H
 #define LANEWISE_IMPORT_IMPORT_H
 
+#include "lanewise/Support/Interval.h"
+
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -38,6 +40,13 @@ struct ImportOptions {
   MatchedRuntime match = MatchedRuntime::TFLite219;
   /// `--numerics fast`, which lets float ops have quantized weights.
   bool fast = false;
+  /// For inputs in `shapes`: by axis, the range of each `?` that has one.
+  std::map<std::string, std::map<unsigned, Interval>> bounds;
+  /// `--state`: each input that is state, and the output that it takes its next
+  /// value from.
+  std::vector<std::pair<std::string, std::string>> states;
+  /// `--custom-op`: the C function of each kind of custom op.
+  std::map<std::string, std::string> customOps;
 };
 
 /// An input of a model, as its file declares it.
@@ -47,6 +56,8 @@ struct ModelInput {
   mlir::RankedTensorType type;
   /// Its value decides a shape, so it must be in `ImportOptions::constants`.
   bool decidesShape = false;
+  /// Its value reaches a branch or a loop, which may need it as a constant.
+  bool reachesControlFlow = false;
 };
 
 /// Each gives a verified module with one function, `@main`, whose arguments and

@@ -3,7 +3,11 @@
 #ifndef LANEWISE_IMPORT_IMPORTEDFUNCTION_H
 #define LANEWISE_IMPORT_IMPORTEDFUNCTION_H
 
+#include "lanewise/Import/GraphSizes.h"
+#include "lanewise/Import/Import.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace lanewise {
 
@@ -16,10 +20,20 @@ public:
 
   mlir::Block &getBody() { return function.front(); }
   mlir::Value addInput(llvm::StringRef name, mlir::Type type,
-                       mlir::Location loc);
+                       mlir::Location loc, const ImportOptions &options = {});
+  lw::GraphSizes &getSizes() { return sizes; }
+
+  /// A tensor that is kept between calls. All inputs must have been added.
+  /// Without `initial`, a constant, it starts as real zero.
+  mlir::BlockArgument addState(mlir::RankedTensorType type, mlir::Location loc,
+                               mlir::Value initial = nullptr);
+  /// What the call leaves in a state. A state that is given none is a constant.
+  void setNextState(mlir::BlockArgument state, mlir::Value next);
+
   void addOutput(llvm::StringRef name, mlir::Value value);
 
-  /// Returns the outputs, and gives the module away.
+  /// Returns the outputs, erases what they do not need, and gives the module
+  /// away.
   mlir::OwningOpRef<mlir::ModuleOp> finish();
 
 private:
@@ -27,9 +41,23 @@ private:
 
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
+  lw::GraphSizes sizes;
   llvm::SmallVector<mlir::DictionaryAttr> inputNames, outputNames;
   llvm::SmallVector<mlir::Value> outputs;
+  struct State {
+    mlir::DenseElementsAttr first;
+    mlir::Value next;
+  };
+  llvm::MapVector<mlir::BlockArgument, State> states;
 };
+
+/// Erases the ops whose results are not used, also in branches and loops.
+void eraseUnusedOps(mlir::Block &block);
+
+/// Makes state of the inputs and outputs that `options.states` pairs.
+mlir::LogicalResult tieStates(mlir::func::FuncOp entry,
+                              const ImportOptions &options,
+                              mlir::Location file);
 
 } // namespace lanewise
 

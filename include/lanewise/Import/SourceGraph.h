@@ -23,6 +23,11 @@ struct SourceGraph {
     llvm::SmallVector<unsigned> shapeInputs;
     /// The outputs depend on the inputs' shapes alone.
     bool readsOnlyShapes = false;
+    /// No cut leaves such a node out.
+    bool changesState = false;
+    /// A branch or a loop. What it needs of its inputs shows only when it is
+    /// imported.
+    bool isControlFlow = false;
   };
 
   std::vector<std::string> tensorNames;
@@ -47,6 +52,8 @@ struct GraphCut {
   llvm::SmallVector<unsigned> shapeInputs;
   /// What `--outputs` calls each of `outputs`; empty without that flag.
   llvm::SmallVector<std::string> outputNames;
+  /// Those of `inputs` whose values reach a branch or a loop.
+  llvm::SmallVector<unsigned> controlInputs;
 };
 
 /// Applies `options.inputs` and `options.outputs`. Unknown names are errors.
@@ -60,9 +67,9 @@ mlir::LogicalResult checkPinnedNames(const SourceGraph &graph,
                                      const ImportOptions &options,
                                      mlir::Location file);
 
-/// The static type of an input, after `options.shapes` or `options.constants`,
-/// which must agree with `declared`. A dimension left open is an error that
-/// names the flag.
+/// The type of an input, after `options.shapes` or `options.constants`, which
+/// must agree with `declared`. An open input that neither names is an error
+/// that names the flag.
 mlir::FailureOr<mlir::RankedTensorType>
 pinInputType(llvm::StringRef name, mlir::RankedTensorType declared,
              const ImportOptions &options, mlir::Location file);
@@ -130,6 +137,14 @@ mlir::LogicalResult checkFileCount(size_t count, int64_t limit,
 /// The reason for refusing the op at which a `ConstantBudget` ran out.
 inline constexpr llvm::StringLiteral kTooManyConstants =
     "the model's constants would be far larger than its file";
+
+/// Ends an error in a branch or a loop that depends on an input.
+inline constexpr llvm::StringLiteral kPinControlInput =
+    "; if an input picks the branch or counts the turns, --constant can pin it";
+
+/// The reason for refusing a custom op.
+inline constexpr llvm::StringLiteral kBindCustomOp =
+    "--custom-op can bind it to a C function";
 
 /// Reports a file that does not parse as `format` ("TFLite") for being
 /// truncated or damaged.

@@ -34,6 +34,12 @@ int32_t multiplyHigh(int32_t a, int32_t b);
 /// R: `value / 2^count`, with ties away from zero.
 int64_t shiftRightRounding(int64_t value, int count);
 
+/// The constants of EXP, with 31 fraction bits. The factors are exp(-1/4),
+/// exp(-1/2), ..., exp(-16).
+inline constexpr int32_t kOneThird = 715827883, kExpOfMinusEighth = 1895147668;
+inline constexpr int32_t kExpFactors[] = {
+    1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
+
 /// EXP: e to the power of `value`, which is not positive and has 26 fraction
 /// bits. The result has 31.
 int32_t exponential(int32_t value);

@@ -54,8 +54,11 @@ struct LogisticScaling {
 };
 LogisticScaling getLogisticScaling(float inputScale, bool isTanh);
 
-/// Softmax's exponential, with 31 fraction bits, for each distance of an 8-bit
-/// value below its row's maximum.
+/// The real difference, with 26 fraction bits, for each distance of an 8-bit
+/// value below its row's maximum. It ends where LiteRT takes the exponential to
+/// be 0.
+Table tabulateSoftmaxDifference(float inputScale, float beta);
+/// Its exponentials, with 31 fraction bits, for all 256 distances.
 Table tabulateSoftmaxExponential(float inputScale, float beta);
 
 } // namespace lanewise::fixed

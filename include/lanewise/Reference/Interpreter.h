@@ -28,6 +28,17 @@ mlir::FailureOr<std::vector<TensorValue>>
 interpret(mlir::func::FuncOp function, llvm::ArrayRef<TensorValue> inputs,
           ResultObserver observer = nullptr);
 
+/// The same, as one of several calls: `state` is what the call before has left,
+/// or empty before the first.
+mlir::FailureOr<std::vector<TensorValue>>
+interpretCall(mlir::func::FuncOp function, llvm::ArrayRef<TensorValue> inputs,
+              std::vector<TensorValue> &state,
+              ResultObserver observer = nullptr);
+
+/// The value of a tensor that a few ops compute from constants, even if folding
+/// has left them alone because they make much data.
+std::optional<TensorValue> evaluateConstant(mlir::Value value);
+
 /// Replaces the op that defines `value` by an `lw.constant`, if it has one
 /// result, its operands are constants, and it does not make much more data of
 /// them. Returns the constant, or else `value`.

@@ -22,10 +22,11 @@ public:
     int protection;
   };
 
-  /// Copies the inputs in, and poisons all else.
+  /// Copies the inputs and the state in, and poisons all else. An empty `state`
+  /// stands for a fresh one.
   static llvm::Expected<std::unique_ptr<CallArena>>
   create(const CompiledModel &model, llvm::ArrayRef<TensorValue> inputs,
-         GuardSide guard);
+         GuardSide guard, llvm::ArrayRef<char> state = {});
   CallArena(const CallArena &) = delete;
   ~CallArena();
 
@@ -34,10 +35,14 @@ public:
   /// Where this process has the file mapped, all of it writable.
   char *getBase() const { return base; }
 
-  /// The inputs, the outputs, the workspace and the stack.
+  /// The inputs, the outputs, any state, the workspace and the stack.
   llvm::ArrayRef<Buffer> getBuffers() const { return buffers; }
   llvm::ArrayRef<Buffer> getTensors() const {
-    return getBuffers().drop_back(2);
+    return getBuffers().take_front(types.size());
+  }
+  /// Null if the model has none.
+  const Buffer *getState() const {
+    return buffers.size() > types.size() + 2 ? &buffers[types.size()] : nullptr;
   }
   const Buffer &getWorkspace() const { return buffers.end()[-2]; }
   /// The stated bound, and above it a word for each of the entry's arguments.

@@ -34,6 +34,9 @@ struct RunOptions {
       rewrite;
   /// AArch64 code goes to QEMU unless this machine has all its extensions.
   HostMachine machine = HostMachine::detect();
+  /// If set, carries the model's state from one call to the next. It is empty
+  /// before the first.
+  std::vector<char> *state = nullptr;
 };
 
 /// Runs a model that was compiled for `target`, the host or AArch64 Linux.

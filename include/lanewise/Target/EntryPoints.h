@@ -7,8 +7,11 @@
 #ifndef LANEWISE_TARGET_ENTRYPOINTS_H
 #define LANEWISE_TARGET_ENTRYPOINTS_H
 
+#include "llvm/Support/Error.h"
+
 namespace llvm {
 class Function;
+class Module;
 } // namespace llvm
 
 namespace lanewise {
@@ -22,6 +25,13 @@ void exportRun(llvm::Function &entry, const ModelInterface &interface);
 /// Creates the `lanewise_entry`, which unpacks handles and a context.
 llvm::Function *createCheckedEntry(llvm::Function &entry,
                                    const ModelInterface &interface);
+
+/// Adds NAME_reset, if the model has state.
+void exportReset(llvm::Module &module, const ModelInterface &interface);
+
+/// Gives the functions of custom ops the names that the application defines.
+llvm::Error nameCustomFunctions(llvm::Module &module,
+                                const ModelInterface &interface);
 
 } // namespace lanewise
 

@@ -15,6 +15,9 @@ std::string makeIdentifier(llvm::StringRef text);
 std::string generateHeader(const ModelInterface &interface,
                            const Target &target, uint64_t stackBytes);
 
+/// Whether C, C++ or a common header may give `name` a meaning.
+bool isReserved(llvm::StringRef name);
+
 } // namespace lanewise
 
 #endif // LANEWISE_TARGET_HEADER_H

@@ -23,6 +23,8 @@ struct ModelInterface {
   }
   /// Only an object for several CPUs has this.
   std::string getChoiceSymbol() const { return name + "_choose_variant"; }
+  /// Only a model with state has this.
+  std::string getResetSymbol() const { return name + "_reset"; }
   std::string getDescriptorSymbol() const { return name + "_descriptor"; }
 
   /// How many first axes of a port may have any stride. The inputs are numbered
@@ -36,6 +38,19 @@ struct ModelInterface {
 
   /// Saturates, and so fails every limit, rather than overflow.
   int64_t getWorkspaceBytes(llvm::ArrayRef<int64_t> sizes) const;
+  /// A size that suffices for every call, if there is one.
+  std::optional<int64_t> getLargestWorkspace() const;
+
+  /// For each run-time size, a name for messages: "x.shape[1]".
+  std::vector<std::string> getSizeNames() const;
+
+  /// Copies of `pattern` that fill a part of the state before the first call.
+  struct StateRun {
+    int64_t offset, bytes;
+    std::string pattern;
+  };
+  /// They cover all of the state.
+  std::vector<StateRun> getStateRuns() const;
 };
 
 /// The shape at these run-time sizes. Each extent saturates.

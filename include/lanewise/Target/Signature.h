@@ -50,7 +50,8 @@ struct Signature {
   /// The attribute that names an argument or a result.
   static constexpr llvm::StringLiteral nameAttr = "lw.name";
 
-  /// Fails, with an error, on a type that cannot cross the C interface.
+  /// Leaves the state out. Fails, with an error, on a type that cannot cross
+  /// the C interface.
   static mlir::FailureOr<Signature> read(mlir::func::FuncOp function);
 
   std::vector<Port> inputs;

@@ -42,10 +42,36 @@ static Value simplifyShiftRound(LaneBuilder &b, Value x, int64_t count,
   return {};
 }
 
+/// A product of two fractions that is rounded back to their width is one
+/// instruction in that width, which saturates.
+static Value multiplyFractions(LaneBuilder &b, lwk::RescaleOp op,
+                               Ranges &ranges) {
+  auto product = op.getInput().getDefiningOp<arith::MulIOp>();
+  unsigned width = getLaneWidth(op.getType()) / 2;
+  auto saturates = [&](Operation *user) {
+    if (auto narrow = dyn_cast<lwk::NarrowOp>(user))
+      return getLaneWidth(narrow.getType()) + narrow.getIsUnsigned() <= width;
+    return isa<arith::MinSIOp>(user) && ranges.fits(user->getResult(0), width);
+  };
+  if (!product || op.getRounding() != lwk::RescaleRounding::Single ||
+      matchInteger(op.getMultiplier()) != 1 ||
+      matchInteger(op.getExponent()) != 32 - int64_t(width) ||
+      !ranges.fits(product.getLhs(), width) ||
+      !ranges.fits(product.getRhs(), width) ||
+      !(ranges.fits(op, width) || llvm::all_of(op->getUsers(), saturates)))
+    return {};
+  return b.resize(b.mulHigh(b.resize(product.getLhs(), width),
+                            b.resize(product.getRhs(), width),
+                            /*rounding=*/true),
+                  2 * width);
+}
+
 static Value simplify(LaneBuilder &b, Operation *op, Ranges &ranges) {
   Value result = op->getResult(0);
   if (Interval range = ranges.get(result); range.low == range.high)
     return b.get(result.getType(), range.low);
+  if (auto rescale = dyn_cast<lwk::RescaleOp>(op))
+    return multiplyFractions(b, rescale, ranges);
   if (op->getNumOperands() != 2 ||
       op->getOperand(0).getType() != result.getType())
     return {};

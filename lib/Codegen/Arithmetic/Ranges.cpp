@@ -70,7 +70,7 @@ ConstantIntRanges Ranges::infer(Value value) {
     return channels ? spanOf(channels->read(load), width) : range;
   }
   if (auto reduce = dyn_cast<lwk::ReduceOp>(op)) {
-    if (reduce.getCombiner() == lwk::Combiner::Mul ||
+    if (reduce.getCombiner() == lwk::Combiner::Mul || reduce.isOpen() ||
         llvm::is_contained(reduce.getExtents(), 0))
       return range;
     ConstantIntRanges term =

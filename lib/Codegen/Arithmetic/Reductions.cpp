@@ -57,7 +57,7 @@ static void sinkPastExtremum(Body &body, lwk::ReduceOp reduce) {
       llvm::is_contained({Combiner::Max, Combiner::UMax}, reduce.getCombiner());
   bool isMin =
       llvm::is_contained({Combiner::Min, Combiner::UMin}, reduce.getCombiner());
-  if ((!isMax && !isMin) || reduce.getNumResults() != 1 ||
+  if ((!isMax && !isMin) || reduce.getNumResults() != 1 || reduce.isOpen() ||
       llvm::product_of(reduce.getExtents()) < 2)
     return;
   OpOperand &term = reduce.getBody()->getTerminator()->getOpOperand(0);
@@ -135,6 +135,8 @@ static int64_t getLeastCount(Value count) {
       getTerm(count).getDefiningOp()->getOperand(0).getDefiningOp();
   SmallVector<int64_t> domain = lwk::getDomain(inside);
   unsigned rank = inside->getParentOfType<lwk::NestOp>().getRank();
+  if (ShapedType::isDynamicShape(ArrayRef(domain).drop_front(rank)))
+    return 0;
   int64_t least = 1;
   size_t seen = 0;
   for (unsigned tap = rank; tap < domain.size(); ++tap) {

@@ -4,7 +4,6 @@
 #include "lanewise/Dialect/Kernel/KernelOps.h"
 #include "lanewise/Dialect/Kernel/Lanes.h"
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -61,7 +60,6 @@ void lanewise::populateWholeOpExpansions(RewritePatternSet &patterns) {
   addRewrite(patterns, expandDot8);
   addRewrite(patterns, expandRescale);
   addRewrite(patterns, expandDivRound);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
 }
 
 //===----------------------------------------------------------------------===//

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/PositionTable.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -82,14 +83,18 @@ lanewise::getFootprints(lwk::NestOp nest) {
   llvm::SmallMapVector<Value, double, 4> footprints;
   for (Access access : getAccesses(nest)) {
     AffineMap map = access.getMap();
-    SmallVector<int64_t> domain = lwk::getDomain(access.getOperation());
+    SmallVector<int64_t> domain = guessSizes(getAllExtents(nest));
+    domain.truncate(map.getNumDims());
     for (auto [dim, extent] : llvm::enumerate(domain))
       if (!map.getNumSymbols() && !map.isFunctionOfDim(dim))
         extent = 1;
     auto width = double(access.getElementBytes());
+    SmallVector<int64_t> shape(access.getType().getShape());
+    if (access.getBuffer().getDefiningOp<lwk::ViewOp>())
+      shape = guessSizes(getBufferSizes(access.getBuffer()));
     double &bytes = footprints[access.getRoot()];
     bytes = std::min(bytes + countPoints(domain) * width,
-                     countPoints(access.getType().getShape()) * width);
+                     countPoints(shape) * width);
   }
   return footprints;
 }

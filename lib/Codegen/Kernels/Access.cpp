@@ -74,13 +74,32 @@ AffineMap Access::getMap() const {
                    : cast<lwk::LoadOp>(op).getMap();
 }
 
+bool Access::gathers() const {
+  return llvm::any_of(getIndices(), [&](Value index) {
+    return getNest().getRegion().isAncestor(index.getParentRegion());
+  });
+}
+
 void Access::redirect(Value buffer, AffineMap map) const {
   op->setOperand(isStore(), buffer);
   op->setAttr("map", AffineMapAttr::get(map));
 }
 
+/// Never so short that the next stride could pass for a dense one.
+static constexpr int64_t nominalExtent = 101;
+
+static int64_t getNominalExtent(Value buffer, unsigned dim) {
+  auto type = cast<MemRefType>(buffer.getType());
+  if (!type.isDynamicDim(dim))
+    return type.getDimSize(dim);
+  if (!isa_and_present<lwk::ViewOp, memref::AllocOp>(buffer.getDefiningOp()))
+    return nominalExtent;
+  OpFoldResult size = getBufferSizes(buffer)[dim];
+  return std::max(nominalExtent, findUsualSize(size).value_or(
+                                     nominalExtent * Factors({size}).constant));
+}
+
 LinearForm Access::getOffset() const {
-  constexpr int64_t nominalExtent = 101;
   AffineMap map = getMap();
   LinearForm offset(map.getNumDims(), map.getNumSymbols());
   int64_t stride = 1;
@@ -88,8 +107,8 @@ LinearForm Access::getOffset() const {
     if (dim < getOuterStrides(getBuffer()).size())
       stride += nominalExtent;
     offset.add(map.getResult(dim), stride);
-    stride *=
-        getType().isDynamicDim(dim) ? nominalExtent : getType().getDimSize(dim);
+    if (dim > 0)
+      stride *= getNominalExtent(getBuffer(), dim);
   }
   return offset;
 }
@@ -159,6 +178,13 @@ BufferUses::BufferUses(Value root, size_t maxUses) {
 lwk::ReduceOp lanewise::getReduction(lwk::NestOp nest) {
   auto reductions = nest.getOps<lwk::ReduceOp>();
   return reductions.empty() ? nullptr : *reductions.begin();
+}
+
+SmallVector<OpFoldResult> lanewise::getAllExtents(lwk::NestOp nest) {
+  SmallVector<OpFoldResult> extents = nest.getExtents();
+  if (lwk::ReduceOp reduce = getReduction(nest))
+    extents.append(reduce.getMixedExtents());
+  return extents;
 }
 
 bool lanewise::isOrderSensitive(lwk::ReduceOp reduce) {
@@ -319,7 +345,8 @@ bool lanewise::readsWhatItOverwrites(Access store, Value root) {
     Operation *op = access.getOperation();
     return access.getRoot() != root ||
            (!access.isStore() && op->getParentOp() == store.getNest() &&
-            getGuard(op).empty() && access.getType() == store.getType() &&
+            getGuard(op).empty() && access.getIndices().empty() &&
+            access.getType() == store.getType() &&
             access.getMap() == store.getMap() &&
             haveEqualSizes(getBufferSizes(access.getBuffer()),
                            getBufferSizes(store.getBuffer())));

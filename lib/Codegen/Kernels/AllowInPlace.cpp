@@ -41,9 +41,13 @@ struct AllowInPlacePass
       return;
     Builder builder(function);
     SmallVector<PortBuffer> ports = getPortBuffers(function);
-    auto inputs = ArrayRef(ports).take_front(function.getNumArguments());
+    unsigned states = countStates(function);
+    auto inputs =
+        ArrayRef(ports).take_front(function.getNumArguments() - states);
     for (auto [index, output] :
-         llvm::enumerate(ArrayRef(ports).drop_front(inputs.size()))) {
+         llvm::enumerate(ArrayRef(ports)
+                             .drop_front(inputs.size() + states)
+                             .drop_back(states))) {
       if (!output.root)
         continue;
       BufferUses uses(output.root);

@@ -105,28 +105,35 @@ void StridedPort::copyThroughWorkspace() {
   Location loc = port.root.getLoc();
   bool isInput = number < function.getNumArguments();
   Operation *first = block.getTerminator();
-  if (isInput)
-    for (Access access : getAccesses())
-      if (Operation *reader = block.findAncestorOpInBlock(*access.getNest());
-          reader->isBeforeInBlock(first))
-        first = reader;
-
-  OpBuilder builder(first);
   SmallVector<OpFoldResult> sizes = port.shape;
   llvm::erase_if(sizes, isOneInteger);
+  OpBuilder builder(first);
+  if (isInput) {
+    BufferUses uses(port.root);
+    SmallVector<Operation *> readers(uses.loads.begin(), uses.loads.end());
+    for (BufferUses::Other other : uses.others)
+      readers.push_back(other.op);
+    for (Operation *reader : readers)
+      if (reader = block.findAncestorOpInBlock(*reader);
+          reader->isBeforeInBlock(first))
+        first = reader;
+    builder.setInsertionPointAfterValue(port.root);
+  }
   Value fresh = memref::AllocOp::create(
       builder, loc, ArrayRef(Factors(sizes).build(builder, loc)),
       getElementTypeOrSelf(port.root));
+  if (isInput) {
+    SmallVector<OpFoldResult> stated = port.shape;
+    for (auto [size, extent] :
+         llvm::zip(stated, cast<MemRefType>(port.root.getType()).getShape()))
+      if (ShapedType::isDynamic(extent))
+        size = getValueOrCreateConstantIndexOp(builder, loc, size);
+    port.root.replaceAllUsesWith(createView(builder, fresh, stated));
+  }
+  builder.setInsertionPoint(first);
   StoredTensor from{port.shape, createView(builder, port.root, sizes)};
   StoredTensor to{port.shape, createView(builder, fresh, sizes)};
-  if (isInput) {
-    for (Access access : getAccesses()) {
-      OpBuilder before(access.getNest());
-      access.redirect(
-          createView(before, fresh, getBufferSizes(access.getBuffer())),
-          access.getMap());
-    }
-  } else {
+  if (!isInput) {
     OpOperand &result =
         first->getOpOperand(number - function.getNumArguments());
     auto tensor = result.get().getDefiningOp<bufferization::ToTensorOp>();
@@ -145,7 +152,8 @@ void StridedPort::apply() {
   if (!port.root ||
       llvm::all_of(ArrayRef(port.shape).take_front(axes), isOneInteger))
     return;
-  if (llvm::any_of(getAccesses(),
+  if (!BufferUses(port.root).others.empty() ||
+      llvm::any_of(getAccesses(),
                    [&](Access access) { return failed(separateRows(access)); }))
     copyThroughWorkspace();
   for (Access access : getAccesses()) {
@@ -176,9 +184,9 @@ struct ApplyStridesPass
       return;
     for (auto [number, port] : llvm::enumerate(getPortBuffers(function))) {
       if (port.root && getStridedAxes(function, number) > 0) {
-        if (BufferUses uses(port.root);
-            !uses.complete || !uses.others.empty()) {
-          function.emitError("only nests can reach strided tensor ") << number;
+        if (BufferUses uses(port.root); !uses.complete) {
+          function.emitError("cannot follow all uses of strided tensor ")
+              << number;
           return signalPassFailure();
         }
       }

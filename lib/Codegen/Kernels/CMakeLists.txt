@@ -4,7 +4,7 @@ add_lanewise_library(LanewiseAccess
   Dependence.cpp
   PositionTable.cpp
   Sizes.cpp
-  LINK LanewiseKernelDialect
+  LINK LanewiseKernelDialect LanewiseSupport
   )
 
 # Programs may link this library alone for the passes of the schedule.
@@ -23,6 +23,8 @@ add_lanewise_library(LanewiseKernels
   Contractions/Unpacking.cpp
   Contractions/WindowPairs.cpp
   FormKernels.cpp
+  FormPieces.cpp
+  FormRegions.cpp
   FuseKernels.cpp
   FusionMoves.cpp
   Ports.cpp

@@ -85,16 +85,19 @@ static void sortLoops(lwk::NestOp nest) {
 static bool joinOpenDims(lwk::NestOp nest, unsigned outer, unsigned numDims) {
   SmallVector<std::pair<Access, unsigned>> joins;
   AffineExpr first = getAffineDimExpr(outer, nest.getContext());
-  AffineExpr second = getAffineDimExpr(outer + 1, nest.getContext());
+  Builder builder(nest.getContext());
   for (Access access : getAccesses(nest)) {
     ArrayRef<AffineExpr> indices = access.getMap().getResults();
     for (unsigned dim = getOuterStrides(access.getBuffer()).size() + 1;
-         dim < indices.size(); ++dim)
-      if (indices[dim - 1] == first && indices[dim] == second &&
+         dim < indices.size(); ++dim) {
+      LinearForm inner(indices[dim], numDims, access.getMap().getNumSymbols());
+      if (indices[dim - 1] == first && inner.dims[outer] == 0 &&
           access.getType().isDynamicDim(dim) &&
           Factors({getBufferSizes(access.getBuffer())[dim]}) ==
-              Factors({nest.getExtents()[outer + 1]}))
+              Factors({getAllExtents(nest)[outer + 1],
+                       builder.getIndexAttr(inner.dims[outer + 1])}))
         joins.emplace_back(access, dim);
+    }
   }
   size_t users = llvm::count_if(
       getLinearForms(nest, numDims), [&](const LinearForm &form) {
@@ -137,20 +140,16 @@ static void collapse(lwk::NestOp nest) {
     point.insert(point.begin() + outer,
                  getAffineConstantExpr(0, nest.getContext()));
     substituteDims(inner < rank ? nest : reduce.getOperation(), point, inner);
-    if (inner < rank) {
-      OpBuilder builder(nest);
-      SmallVector<OpFoldResult> extents = nest.getExtents();
-      extents[outer] = Factors({extents[outer], extents[inner]})
-                           .build(builder, nest.getLoc());
-      extents.erase(extents.begin() + inner);
-      nest.setExtents(extents);
-      domain[outer] = nest.getStaticExtents()[outer];
-      domain.erase(domain.begin() + inner);
-    } else {
-      domain[outer] *= domain[inner];
-      domain.erase(domain.begin() + inner);
-      reduce.setExtents(ArrayRef(domain).drop_front(rank));
-    }
+    OpBuilder builder(nest);
+    SmallVector<OpFoldResult> extents = getAllExtents(nest);
+    extents[outer] =
+        Factors({extents[outer], extents[inner]}).build(builder, nest.getLoc());
+    extents.erase(extents.begin() + inner);
+    domain = decomposeMixedValues(extents).first;
+    if (inner < rank)
+      nest.setExtents(ArrayRef(extents).take_front(rank - 1));
+    else
+      reduce.setMixedExtents(ArrayRef(extents).drop_front(rank));
   }
 }
 

@@ -18,8 +18,10 @@ std::optional<BufferUses> lanewise::findFewUses(Value root) {
 }
 
 bool lanewise::isWritable(Value root) {
-  return !isa_and_present<lwk::DataOp, bufferization::ToBufferOp>(
-      root.getDefiningOp());
+  Value storage = lwk::getStorage(root);
+  if (auto port = storage.getDefiningOp<bufferization::ToBufferOp>())
+    return !port.getReadOnly();
+  return !storage.getDefiningOp<lwk::DataOp>();
 }
 
 /// Whether two indices differ at all points, or with `period`, whether their
@@ -68,7 +70,8 @@ bool lanewise::conflictsBetween(Access access, Operation *first,
                                 Operation *last) {
   if (first->getNextNode() == last || !isWritable(access.getRoot()))
     return false;
-  std::optional<BufferUses> uses = findFewUses(access.getRoot());
+  std::optional<BufferUses> uses =
+      findFewUses(lwk::getStorage(access.getRoot()));
   if (!uses)
     return true;
   auto isBetween = [&](Operation *op) {

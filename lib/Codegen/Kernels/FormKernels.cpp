@@ -1,5 +1,6 @@
 //===- FormKernels.cpp - From tensor ops to nests over buffers ------------===//
 
+#include "FunctionFormer.h"
 #include "StructuredOps.h"
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
@@ -7,10 +8,9 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -22,69 +22,35 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-namespace {
-
-using Shape = SmallVector<OpFoldResult>;
-
-class FunctionFormer {
-public:
-  explicit FunctionFormer(func::FuncOp function) : table(function) {}
-
-  LogicalResult convert(Operation *op);
-  void finish() { table.finish(); }
-
-private:
-  LogicalResult form(arith::ConstantOp op);
-  LogicalResult form(cf::AssertOp op);
-  LogicalResult form(func::ReturnOp op);
-  LogicalResult form(tensor::CastOp op);
-  LogicalResult form(tensor::CollapseShapeOp op);
-  LogicalResult form(tensor::ConcatOp op);
-  LogicalResult form(tensor::DimOp op);
-  LogicalResult form(tensor::EmptyOp op);
-  LogicalResult form(tensor::ExpandShapeOp op);
-  LogicalResult form(tensor::ExtractSliceOp op);
-  LogicalResult form(tensor::PadOp op);
-  LogicalResult form(tensor::ReshapeOp op);
-  LogicalResult formLinalg(linalg::LinalgOp op);
-
-  Shape getStaticShape(Value tensor);
-  /// Binds the result of `op` to its first operand under `shape`.
-  void bindReshaped(Operation *op, ArrayRef<OpFoldResult> shape);
-  void copy(Operation *op, const StoredTensor &from, const StoredTensor &to,
-            unsigned axis = 0, int64_t offset = 0);
-
-  TensorTable table;
-};
-
-struct FormKernelsPass : lanewise::impl::FormKernelsPassBase<FormKernelsPass> {
-  void runOnOperation() override;
-};
-
-} // namespace
-
-Shape FunctionFormer::getStaticShape(Value tensor) {
+static SmallVector<OpFoldResult> getStaticShape(Value tensor) {
   return getAsIndexOpFoldResult(tensor.getContext(),
                                 cast<ShapedType>(tensor.getType()).getShape());
 }
 
-void FunctionFormer::bindReshaped(Operation *op, ArrayRef<OpFoldResult> shape) {
+FunctionFormer::FunctionFormer(func::FuncOp function, const SizeFacts &known)
+    : function(function), body(llvm::make_pointer_range(function.front())),
+      table(function, known) {}
+
+void FunctionFormer::bindReshaped(Operation *op, Indices shape) {
   table.bind(op->getResult(0),
              table.reshape(table.lookup(op->getOperand(0)), shape));
 }
 
-void FunctionFormer::copy(Operation *op, const StoredTensor &from,
-                          const StoredTensor &to, unsigned axis,
-                          int64_t offset) {
-  if (from.isEmpty())
-    return;
-  NestBuilder nest(op, from.shape);
-  SmallVector<AffineExpr> target(nest.outerLoops.getResults());
-  if (offset)
-    target[axis] = target[axis] + offset;
-  to.store(nest.builder, op->getLoc(),
-           from.load(nest.builder, op->getLoc(), nest.outerLoops),
-           AffineMap::get(nest.nest.getRank(), 0, target, op->getContext()));
+FailureOr<FunctionFormer::Shape> FunctionFormer::resolveAll(Operation *op,
+                                                            Indices sizes) {
+  Shape shape;
+  for (OpFoldResult size : sizes) {
+    FailureOr<OpFoldResult> resolved = table.resolve(op, size);
+    if (failed(resolved))
+      return failure();
+    shape.push_back(*resolved);
+  }
+  return shape;
+}
+
+Size FunctionFormer::countElements(Indices shape) {
+  return multiplyAll(llvm::map_to_vector<4>(
+      shape, [&](OpFoldResult size) { return table.read(size); }));
 }
 
 LogicalResult FunctionFormer::form(arith::ConstantOp op) {
@@ -107,44 +73,20 @@ LogicalResult FunctionFormer::form(arith::ConstantOp op) {
   return success();
 }
 
-/// Equal sizes become one, which the checked call then demands.
-LogicalResult FunctionFormer::form(cf::AssertOp op) {
-  auto test = op.getArg().getDefiningOp<arith::CmpIOp>();
-  if (!test || test.getPredicate() != arith::CmpIPredicate::eq)
-    return op.emitOpError("may only state that two sizes are equal");
-  FailureOr<OpFoldResult> lhs = table.resolve(op, test.getLhs());
-  if (failed(lhs))
-    return failure();
-  FailureOr<OpFoldResult> rhs = table.resolve(op, test.getRhs());
-  if (failed(rhs))
-    return failure();
-  return table.equate(op, *lhs, *rhs);
-}
-
-LogicalResult FunctionFormer::form(func::ReturnOp op) {
-  OpBuilder builder(op);
-  DenseSet<Value> returned;
-  for (OpOperand &operand : op->getOpOperands()) {
-    auto type = cast<RankedTensorType>(operand.get().getType());
-    StoredTensor stored = table.lookup(operand.get());
-    Value root = stored.buffer ? lwk::getRootBuffer(stored.buffer) : nullptr;
-    if (!root || !root.getDefiningOp<memref::AllocOp>() ||
-        !returned.insert(root).second) {
-      StoredTensor own =
-          table.allocate(op.getLoc(), stored.shape, type.getElementType());
-      copy(op, stored, own);
-      stored = own;
-    }
-    for (auto [size, extent] : llvm::zip(stored.shape, type.getShape()))
-      size = ShapedType::isStatic(extent)
-                 ? OpFoldResult(builder.getIndexAttr(extent))
-                 : getValueOrCreateConstantIndexOp(table.getPrologue(),
-                                                   op.getLoc(), size);
-    operand.set(bufferization::ToTensorOp::create(
-        builder, op.getLoc(), type,
-        createView(table.getPrologue(), stored.buffer, stored.shape),
-        /*restrict=*/true));
+LogicalResult FunctionFormer::form(lwk::CallOp op) {
+  SmallVector<Value> inputs, outputs;
+  for (Value input : op.getInputs()) {
+    StoredTensor stored = table.lookup(input);
+    inputs.push_back((stored.buffer ? stored : duplicate(op, stored)).buffer);
   }
+  for (Value result : op.getResults()) {
+    table.bind(result, table.allocate(op, getStaticShape(result),
+                                      getElementTypeOrSelf(result)));
+    outputs.push_back(table.lookup(result).buffer);
+  }
+  OpBuilder builder(op);
+  lwk::CallOp::create(builder, op.getLoc(), TypeRange(), op.getFunction(),
+                      op.getOptions(), op.getHandles(), inputs, outputs);
   return success();
 }
 
@@ -165,37 +107,41 @@ LogicalResult FunctionFormer::form(tensor::CastOp op) {
 
 LogicalResult FunctionFormer::form(tensor::CollapseShapeOp op) {
   Shape source = table.lookup(op.getSrc()).shape, shape;
-  for (const ReassociationIndices &group : op.getReassociationIndices())
-    shape.push_back(Factors(ArrayRef(source).slice(group.front(), group.size()))
-                        .build(table.getPrologue(), op.getLoc()));
+  for (const ReassociationIndices &group : op.getReassociationIndices()) {
+    FailureOr<OpFoldResult> size = table.build(
+        op, countElements(ArrayRef(source).slice(group.front(), group.size())));
+    if (failed(size))
+      return failure();
+    shape.push_back(*size);
+  }
   bindReshaped(op, shape);
   return success();
 }
 
 LogicalResult FunctionFormer::form(tensor::ExpandShapeOp op) {
-  Shape source = table.lookup(op.getSrc()).shape;
-  Shape shape = getStaticShape(op);
+  Shape source = table.lookup(op.getSrc()).shape,
+        shape = op.getMixedOutputShape();
   ArrayRef<int64_t> extents = op.getResultType().getShape();
   for (auto [size, group] : llvm::zip(source, op.getReassociationIndices())) {
-    Factors rest({size});
-    SmallVector<int64_t> open;
-    int64_t known = 1;
+    ArrayRef<int64_t> own = extents.slice(group.front(), group.size());
+    int64_t known =
+        llvm::product_of(llvm::make_filter_range(own, ShapedType::isStatic));
     for (int64_t dim : group) {
-      if (ShapedType::isDynamic(extents[dim]))
-        open.push_back(dim);
-      else
-        known *= extents[dim];
-    }
-    if (open.empty()) {
-      if (failed(
-              table.equate(op, size, table.getPrologue().getIndexAttr(known))))
+      // A lone `?` follows from the others, however the op computes it.
+      bool follows = ShapedType::isDynamic(extents[dim]) && known > 0 &&
+                     llvm::count(own, ShapedType::kDynamic) == 1 &&
+                     !table.getSizes().read(shape[dim]);
+      FailureOr<OpFoldResult> part =
+          follows ? table.build(op, floorDivide(table.read(size), known))
+                  : table.resolve(op, shape[dim]);
+      if (failed(part))
         return failure();
-      continue;
+      shape[dim] = *part;
     }
-    if (open.size() > 1 || known == 0 || rest.constant % known)
-      return op.emitOpError("splits an open dimension");
-    rest.constant /= known;
-    shape[open.front()] = rest.build(table.getPrologue(), op.getLoc());
+    if (!table.getSizes().requireEqual(
+            table.read(size),
+            countElements(ArrayRef(shape).slice(group.front(), group.size()))))
+      return op.emitOpError("always changes the count of elements");
   }
   bindReshaped(op, shape);
   return success();
@@ -206,33 +152,6 @@ LogicalResult FunctionFormer::form(tensor::ReshapeOp op) {
       !op.getSource().getType().hasStaticShape())
     return op.emitOpError("has an open dimension");
   bindReshaped(op, getStaticShape(op));
-  return success();
-}
-
-LogicalResult FunctionFormer::form(tensor::ConcatOp op) {
-  unsigned axis = op.getDim();
-  Shape shape = table.lookup(op.getOperand(0)).shape;
-  SmallVector<int64_t> offsets{0};
-  for (Value input : op.getInputs()) {
-    Shape own = table.lookup(input).shape;
-    std::optional<int64_t> length = getConstantIntValue(own[axis]);
-    if (!length)
-      return op.emitOpError("joins tensors along an open dimension");
-    offsets.push_back(offsets.back() + *length);
-    shape[axis] = own[axis];
-    for (auto [size, other] : llvm::zip(shape, own)) {
-      auto joined = table.equate(op, size, other);
-      if (failed(joined))
-        return failure();
-      size = *joined;
-    }
-  }
-  shape[axis] = table.getPrologue().getIndexAttr(offsets.back());
-  StoredTensor result =
-      table.allocate(op.getLoc(), shape, op.getType().getElementType());
-  for (auto [input, offset] : llvm::zip(op.getInputs(), offsets))
-    copy(op, table.lookup(input), result, axis, offset);
-  table.bind(op, result);
   return success();
 }
 
@@ -247,93 +166,11 @@ LogicalResult FunctionFormer::form(tensor::DimOp op) {
 }
 
 LogicalResult FunctionFormer::form(tensor::EmptyOp op) {
-  Shape shape = op.getMixedSizes();
-  for (OpFoldResult &size : shape) {
-    FailureOr<OpFoldResult> resolved = table.resolve(op, size);
-    if (failed(resolved))
-      return failure();
-    size = *resolved;
-  }
-  table.bind(op, {shape, nullptr,
+  FailureOr<Shape> shape = resolveAll(op, op.getMixedSizes());
+  if (failed(shape))
+    return failure();
+  table.bind(op, {*shape, nullptr,
                   table.getPrologue().getZeroAttr(getElementTypeOrSelf(op))});
-  return success();
-}
-
-LogicalResult FunctionFormer::form(tensor::ExtractSliceOp op) {
-  StoredTensor source = table.lookup(op.getSource());
-  auto offsets = getConstantIntValues(op.getMixedOffsets());
-  auto strides = getConstantIntValues(op.getMixedStrides());
-  if (!offsets || !strides)
-    return op.emitOpError("must have constant offsets and strides");
-  Shape shape = op.getMixedSizes();
-  for (auto [size, whole, offset, stride] :
-       llvm::zip(shape, source.shape, *offsets, *strides)) {
-    FailureOr<OpFoldResult> resolved = table.resolve(op, size);
-    if (succeeded(resolved) && (isa<Value>(*resolved) || isa<Value>(whole))) {
-      if (offset != 0 || stride != 1 || !isa<Value>(*resolved))
-        return op.emitOpError("cuts an open dimension");
-      resolved = table.equate(op, *resolved, whole);
-    }
-    if (failed(resolved))
-      return failure();
-    size = *resolved;
-  }
-
-  StoredTensor result =
-      table.allocate(op.getLoc(), shape, op.getType().getElementType());
-  if (!result.isEmpty()) {
-    NestBuilder nest(op, shape);
-    SmallVector<AffineExpr> indices;
-    for (auto [index, offset, stride] :
-         llvm::zip(nest.outerLoops.getResults(), *offsets, *strides))
-      indices.push_back(index * stride + offset);
-    Value element = source.load(
-        nest.builder, op.getLoc(),
-        AffineMap::get(nest.nest.getRank(), 0, indices, op.getContext()));
-    result.store(nest.builder, op.getLoc(), element, nest.outerLoops);
-  }
-  llvm::SmallBitVector dropped = op.getDroppedDims();
-  result.shape.clear();
-  for (auto [dim, size] : llvm::enumerate(shape))
-    if (!dropped[dim])
-      result.shape.push_back(size);
-  table.bind(op, result);
-  return success();
-}
-
-LogicalResult FunctionFormer::form(tensor::PadOp op) {
-  StoredTensor source = table.lookup(op.getSource());
-  auto low = getConstantIntValues(op.getMixedLowPad());
-  auto high = getConstantIntValues(op.getMixedHighPad());
-  TypedAttr fill;
-  if (!low || !high || !op.getConstantPaddingValue() ||
-      !matchPattern(op.getConstantPaddingValue(), m_Constant(&fill)))
-    return op.emitOpError("must have constant amounts and a constant value");
-  Shape shape = source.shape;
-  for (auto [size, before, after] : llvm::zip(shape, *low, *high)) {
-    if (std::optional<int64_t> extent = getConstantIntValue(size))
-      size = table.getPrologue().getIndexAttr(*extent + before + after);
-    else if (before || after)
-      return op.emitOpError("pads an open dimension");
-  }
-
-  StoredTensor result = table.allocate(op.getLoc(), shape, fill.getType());
-  table.bind(op, result);
-  if (result.isEmpty())
-    return success();
-  NestBuilder nest(op, shape);
-  SmallVector<AffineExpr> indices, guard;
-  for (auto [index, before, size] :
-       llvm::zip(nest.outerLoops.getResults(), *low, source.shape)) {
-    indices.push_back(index - before);
-    if (std::optional<int64_t> extent = getConstantIntValue(size))
-      guard.append({indices.back(), *extent - 1 - indices.back()});
-  }
-  unsigned rank = nest.nest.getRank();
-  Value element = source.load(nest.builder, op.getLoc(),
-                              AffineMap::get(rank, 0, indices, op.getContext()),
-                              {}, makeGuard(guard, rank), fill);
-  result.store(nest.builder, op.getLoc(), element, nest.outerLoops);
   return success();
 }
 
@@ -371,13 +208,17 @@ static LogicalResult checkStorable(Operation *op, TypeRange types) {
 
 LogicalResult FunctionFormer::convert(Operation *op) {
   bool scalar = llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
-  if (!scalar && failed(checkStorable(op, op->getResultTypes())))
+  if (failed(
+          checkStorable(op, llvm::filter_to_vector(op->getResultTypes(),
+                                                   llvm::IsaPred<ShapedType>))))
     return failure();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<arith::ConstantOp, cf::AssertOp, func::ReturnOp, tensor::CastOp,
-            tensor::CollapseShapeOp, tensor::ConcatOp, tensor::DimOp,
-            tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractSliceOp,
-            tensor::PadOp, tensor::ReshapeOp>(
+      .Case([&](cf::AssertOp) { return table.getSizes().assume(op); })
+      .Case<arith::ConstantOp, func::ReturnOp, lwk::CallOp, scf::ForOp,
+            scf::IfOp, scf::WhileOp, tensor::CastOp, tensor::CollapseShapeOp,
+            tensor::ConcatOp, tensor::DimOp, tensor::EmptyOp,
+            tensor::ExpandShapeOp, tensor::ExtractSliceOp,
+            tensor::InsertSliceOp, tensor::PadOp, tensor::ReshapeOp>(
           [&](auto known) { return form(known); })
       .Case([&](linalg::LinalgOp known) { return formLinalg(known); })
       .Default([&](Operation *) -> LogicalResult {
@@ -388,6 +229,62 @@ LogicalResult FunctionFormer::convert(Operation *op) {
         return op->emitOpError("is not supported by the code generator");
       });
 }
+
+LogicalResult FunctionFormer::convertAll(ArrayRef<Operation *> ops) {
+  for (Operation *op : ops) {
+    if (!isa<func::ReturnOp>(op))
+      obsolete.push_back(op);
+    if (failed(convert(op)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult FunctionFormer::run() {
+  if (failed(convertAll(body)))
+    return failure();
+  table.finish();
+  for (Operation *op : llvm::reverse(obsolete))
+    op->erase();
+  for (lwk::NestOp nest : getNests(function))
+    simplifyBody(nest);
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op) && !op->getParentOfType<lwk::NestOp>())
+      op->erase();
+  });
+  return success();
+}
+
+static size_t countEqualities(const SizeFacts &facts) {
+  return llvm::count_if(llvm::seq(facts.countSymbols()), [&](unsigned symbol) {
+    return facts.simplify(Size::symbol(symbol)) != Size::symbol(symbol);
+  });
+}
+
+/// A late op may show that two open sizes are one, or that one is a number.
+/// Trials on a copy find that out, so that the earlier ops can build on it.
+static FailureOr<SizeFacts> findFacts(func::FuncOp function) {
+  SizeFacts facts;
+  if (llvm::all_of(function.getArgumentTypes(), [](Type type) {
+        return cast<ShapedType>(type).hasStaticShape();
+      }))
+    return facts;
+  while (true) {
+    OwningOpRef<func::FuncOp> copy = function.clone();
+    FunctionFormer trial(*copy, facts);
+    if (failed(trial.run()))
+      return failure();
+    if (countEqualities(trial.getFacts()) == countEqualities(facts))
+      return facts;
+    facts = trial.getFacts();
+  }
+}
+
+namespace {
+struct FormKernelsPass : lanewise::impl::FormKernelsPassBase<FormKernelsPass> {
+  void runOnOperation() override;
+};
+} // namespace
 
 void FormKernelsPass::runOnOperation() {
   func::FuncOp function = getOperation();
@@ -401,19 +298,7 @@ void FormKernelsPass::runOnOperation() {
     return signalPassFailure();
   }
 
-  Block &block = function.front();
-  SmallVector<Operation *> sources(llvm::make_pointer_range(block));
-  FunctionFormer former(function);
-  for (Operation *op : sources)
-    if (failed(former.convert(op)))
-      return signalPassFailure();
-  former.finish();
-
-  for (Operation *op : llvm::reverse(ArrayRef(sources).drop_back()))
-    op->erase();
-  for (lwk::NestOp nest : llvm::to_vector(block.getOps<lwk::NestOp>()))
-    simplifyBody(nest);
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  FailureOr<SizeFacts> facts = findFacts(function);
+  if (failed(facts) || failed(FunctionFormer(function, *facts).run()))
+    signalPassFailure();
 }

@@ -68,9 +68,8 @@ static bool fitTogether(lwk::NestOp a, lwk::NestOp b) {
 }
 
 static bool gathers(lwk::NestOp nest) {
-  return llvm::any_of(getAccesses(nest), [](Access access) {
-    return access.getMap().getNumSymbols() > 0;
-  });
+  return llvm::any_of(getAccesses(nest),
+                      [](Access access) { return access.gathers(); });
 }
 
 /// The dimension along which `access` moves least, if it moves at all.

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -22,7 +23,13 @@ static bool takesIndices(lwk::NestOp nest) {
 
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
                                                      lwk::LoadOp load) {
-  if (!store.getMap().isPermutation())
+  // A store may replace just a part of a state.
+  if (!store.getMap().isPermutation() ||
+      (!Access(store).getRoot().getDefiningOp<memref::AllocOp>() &&
+       !haveEqualSizes(
+           getBufferSizes(store.getBuffer()),
+           applyPermutationMap<OpFoldResult>(
+               store.getMap(), Access(store).getNest().getExtents()))))
     return std::nullopt;
   if (load.getIndices().empty()
           ? failed(restateOn(Access(load), store.getBuffer()))
@@ -153,7 +160,7 @@ LogicalResult lanewise::mergeNests(lwk::NestOp earlier, lwk::NestOp later,
         continue;
       if (read.getRoot() != Access(store).getRoot() ||
           load->getParentOp() != later || load.getGuardAttr() ||
-          !load.getIndices().empty() ||
+          !load.getIndices().empty() || !store.getIndices().empty() ||
           !haveEqualSizes(getBufferSizes(load.getBuffer()),
                           getBufferSizes(store.getBuffer())) ||
           load.getMap() != store.getMap().compose(pointMap))

@@ -54,6 +54,26 @@ lanewise::getArgumentShape(BlockArgument argument,
   return shape;
 }
 
+DenseElementsAttr lanewise::getInitialState(func::FuncOp function,
+                                            unsigned argument) {
+  return function.getArgAttrOfType<DenseElementsAttr>(argument, stateAttrName);
+}
+
+unsigned lanewise::countStates(func::FuncOp function) {
+  unsigned count = 0, all = function.getNumArguments();
+  while (count < std::min(all, function.getNumResults()) &&
+         getInitialState(function, all - count - 1) &&
+         function.getArgumentTypes().drop_back(count).back() ==
+             function.getResultTypes().drop_back(count).back())
+    ++count;
+  return count;
+}
+
+bool lanewise::isState(func::FuncOp function, unsigned argument) {
+  return getInitialState(function, argument) &&
+         argument + countStates(function) >= function.getNumArguments();
+}
+
 SmallVector<PortBuffer> lanewise::getPortBuffers(func::FuncOp function) {
   SmallVector<PortBuffer> ports;
   SmallVector<Value> openSizes;

@@ -106,9 +106,10 @@ std::optional<Window> Window::match(lwk::NestOp nest) {
   Window window;
   window.nest = nest;
   lwk::ReduceOp reduce = window.reduce = getReduction(nest);
-  if (!reduce || reduce.getExtents().size() != 2 || isOrderSensitive(reduce) ||
-      reduce.getCombiner() == lwk::Combiner::Mul || !isUnconstrained(nest) ||
-      reduce.getNumResults() > 2 || reduce.getNumResults() == 0 ||
+  if (!reduce || reduce.isOpen() || reduce.getExtents().size() != 2 ||
+      isOrderSensitive(reduce) || reduce.getCombiner() == lwk::Combiner::Mul ||
+      !isUnconstrained(nest) || reduce.getNumResults() > 2 ||
+      reduce.getNumResults() == 0 ||
       ShapedType::isDynamicShape(nest.getStaticExtents()))
     return std::nullopt;
   ValueRange terms = reduce.getBody()->back().getOperands();

@@ -2,9 +2,13 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 
+#include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -35,6 +39,67 @@ OpFoldResult Factors::build(OpBuilder &builder, Location loc) const {
   for (Value value : values)
     product = builder.createOrFold<arith::MulIOp>(loc, value, product);
   return product;
+}
+
+static int64_t guessDimension(tensor::DimOp dim) {
+  constexpr int64_t imageRank = 4, imageSide = 250;
+  ArrayRef<int64_t> shape = dim.getSource().getType().getShape();
+  bool hasBatch = shape.size() >= imageRank;
+  // Many small things make a long batch.
+  if (hasBatch && dim.getConstantIndex() == 0)
+    return ShapedType::isDynamicShape(shape.drop_front())
+               ? 1
+               : llvm::divideCeilSigned(
+                     openExtentGuess,
+                     std::max<int64_t>(llvm::product_of(shape.drop_front()),
+                                       1));
+  return llvm::count(shape.drop_front(hasBatch), ShapedType::kDynamic) > 1
+             ? imageSide
+             : openExtentGuess;
+}
+
+UsualSizes::UsualSizes(func::FuncOp function,
+                       ArrayRef<RankedTensorType> inputs) {
+  for (auto dim : function.getOps<tensor::DimOp>()) {
+    sizes.bindSymbol(dim);
+    unsigned input = cast<BlockArgument>(dim.getSource()).getArgNumber();
+    symbols.push_back(inputs.empty()
+                          ? guessDimension(dim)
+                          : inputs[input].getDimSize(*dim.getConstantIndex()));
+  }
+  // Forming the kernels has checked these.
+  ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+  for (auto assertion : function.getOps<cf::AssertOp>())
+    (void)sizes.assume(assertion);
+  for (auto [symbol, size] : llvm::enumerate(symbols)) {
+    Interval range = sizes.getRange(symbol);
+    size = std::clamp(size, range.low, range.high);
+  }
+}
+
+int64_t UsualSizes::get(OpFoldResult size) {
+  std::optional<Size> formula = sizes.read(size);
+  return std::max<int64_t>(
+      formula ? formula->evaluate(symbols).value_or(openExtentGuess)
+              : openExtentGuess,
+      1);
+}
+
+std::optional<int64_t> lanewise::findUsualSize(OpFoldResult size) {
+  auto argument = dyn_cast_or_null<BlockArgument>(dyn_cast<Value>(size));
+  if (!argument)
+    return getConstantIntValue(size);
+  auto kernel = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  auto usual = kernel ? kernel.getArgAttrOfType<IntegerAttr>(
+                            argument.getArgNumber(), usualSizeAttrName)
+                      : nullptr;
+  return usual ? std::optional(usual.getInt()) : std::nullopt;
+}
+
+SmallVector<int64_t> lanewise::guessSizes(ArrayRef<OpFoldResult> sizes) {
+  return llvm::map_to_vector(sizes, [](OpFoldResult size) {
+    return findUsualSize(size).value_or(openExtentGuess);
+  });
 }
 
 SmallVector<OpFoldResult> lanewise::getBufferSizes(Value buffer) {

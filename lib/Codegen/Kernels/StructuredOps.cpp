@@ -51,6 +51,14 @@ Value BodyCopier::copy(Value value) {
     return known;
   Operation *source = value.getDefiningOp();
   Value result;
+  if (!op->isAncestor(value.getParentBlock()->getParentOp()) &&
+      (value.getType().isIndex() || !source || source->getNumRegions() > 0))
+    result = table.getScalar(value);
+  // Such a scalar is the same at all points, and is computed ahead of the nest.
+  if (result) {
+    copies.map(value, result);
+    return result;
+  }
   if (!source) {
     OpOperand *operand = op.getMatchingOpOperand(cast<BlockArgument>(value));
     result = isa<TensorType>(operand->get().getType())
@@ -63,8 +71,6 @@ Value BodyCopier::copy(Value value) {
                                   loops.getSubMap(index.getDim()));
   } else if (auto extract = dyn_cast<tensor::ExtractOp>(source)) {
     result = copyExtract(extract);
-  } else if (isa<tensor::DimOp>(source)) {
-    result = value;
   } else {
     for (Value operand : source->getOperands())
       copy(operand);
@@ -174,8 +180,6 @@ static FailureOr<SmallVector<OpFoldResult>> getLoopExtents(linalg::LinalgOp op,
     for (auto [index, size] : llvm::zip(
              op.getMatchingIndexingMap(&operand).getResults(), stored.shape)) {
       auto dim = dyn_cast<AffineDimExpr>(index);
-      if (!dim && isa<Value>(size))
-        return op.emitOpError("slides a window over an open dimension");
       if (!dim)
         continue;
       OpFoldResult &extent = extents[dim.getPosition()];
@@ -189,25 +193,53 @@ static FailureOr<SmallVector<OpFoldResult>> getLoopExtents(linalg::LinalgOp op,
   return extents;
 }
 
+/// Makes it a condition that each window stays inside its tensor. The verifier
+/// has checked that only where all sizes are static.
+static LogicalResult keepWindowsInside(linalg::LinalgOp op,
+                                       ArrayRef<OpFoldResult> extents,
+                                       TensorTable &table) {
+  if (llvm::any_of(extents, isZeroInteger))
+    return success();
+  for (OpOperand *operand : op.getDpsInputOperands()) {
+    if (!isa<TensorType>(operand->get().getType()))
+      continue;
+    for (auto [index, size] :
+         llvm::zip(op.getMatchingIndexingMap(operand).getResults(),
+                   table.lookup(operand->get()).shape)) {
+      if (isa<AffineDimExpr>(index) || !op.hasDynamicShape())
+        continue;
+      LinearForm form(index, extents.size());
+      Size low = form.constant, high = form.constant;
+      for (auto [slope, extent] : llvm::zip(form.dims, extents)) {
+        Size &end = slope < 0 ? low : high;
+        end = end + (table.read(extent) - 1) * slope;
+      }
+      if (!table.getSizes().requireNonNegative(low) ||
+          !table.getSizes().requireNonNegative(table.read(size) - 1 - high))
+        return op.emitOpError("always reads outside a tensor");
+    }
+  }
+  return success();
+}
+
 static FailureOr<SmallVector<Value>>
 formReduction(linalg::LinalgOp op, TensorTable &table, NestBuilder &nest) {
   FailureOr<Accumulation> match = matchAccumulation(op);
   if (failed(match))
     return failure();
-  if (ShapedType::isDynamicShape(nest.reductionExtents))
-    return op.emitOpError("reduces over an open dimension");
 
   OpBuilder &builder = nest.builder;
   BodyCopier outer(op, table, builder, nest.outerLoops);
   auto results = llvm::map_to_vector(op.getRegionOutputArgs(),
                                      [&](Value v) { return outer.copy(v); });
-  if (llvm::is_contained(nest.reductionExtents, 0))
+  if (llvm::any_of(nest.reductionExtents, isZeroInteger))
     return results;
 
   Location loc = op.getLoc();
+  auto [fixed, open] = decomposeMixedValues(nest.reductionExtents);
   auto reduce =
       lwk::ReduceOp::create(builder, loc, ValueRange(results).getTypes(),
-                            match->combiner, nest.reductionExtents);
+                            match->combiner, fixed, open);
   if (Attribute ordered = op->getAttr(orderedAttrName))
     reduce->setAttr(orderedAttrName, ordered);
   auto inside = OpBuilder::atBlockEnd(&reduce.getRegion().emplaceBlock());
@@ -250,10 +282,12 @@ LogicalResult lanewise::formStructuredOp(linalg::LinalgOp op,
   FailureOr<SmallVector<OpFoldResult>> extents = getLoopExtents(op, table);
   if (failed(extents) || op->getNumResults() == 0)
     return extents;
+  if (failed(keepWindowsInside(op, *extents, table)))
+    return failure();
 
   SmallVector<StoredTensor> outputs;
   for (auto [init, result] : llvm::zip(op.getDpsInits(), op->getResults())) {
-    outputs.push_back(table.allocate(op.getLoc(), table.lookup(init).shape,
+    outputs.push_back(table.allocate(op, table.lookup(init).shape,
                                      getElementTypeOrSelf(result)));
     table.bind(result, outputs.back());
   }

@@ -2,6 +2,8 @@
 
 #include "TensorTable.h"
 
+#include "lanewise/Codegen/Kernels/Dependence.h"
+#include "lanewise/Codegen/Kernels/Ports.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -50,9 +52,9 @@ Value StoredTensor::load(OpBuilder &builder, Location loc, AffineMap indices,
 }
 
 void StoredTensor::store(OpBuilder &builder, Location loc, Value value,
-                         AffineMap indices) const {
+                         AffineMap indices, ValueRange symbols) const {
   lwk::StoreOp::create(builder, loc, value, buffer,
-                       dropUnitDims(shape, indices));
+                       dropUnitDims(shape, indices), symbols);
 }
 
 NestBuilder::NestBuilder(Operation *before, ArrayRef<OpFoldResult> extents)
@@ -77,16 +79,16 @@ NestBuilder::NestBuilder(Operation *before, ArrayRef<OpFoldResult> extents,
     if (llvm::is_contained(parallel, loop) || isOneInteger(extent))
       continue;
     indices[loop] = builder.getAffineDimExpr(rank++);
-    reductionExtents.push_back(
-        getConstantIntValue(extent).value_or(ShapedType::kDynamic));
+    reductionExtents.push_back(extent);
   }
   innerLoops = AffineMap::get(rank, 0, indices, builder.getContext());
   nest = lwk::NestOp::create(builder, before->getLoc(), nestExtents);
   builder.setInsertionPointToStart(nest.getBody());
 }
 
-TensorTable::TensorTable(func::FuncOp function)
-    : function(function), prologue(OpBuilder::atBlockBegin(&function.front())) {
+TensorTable::TensorTable(func::FuncOp function, const SizeFacts &known)
+    : function(function), prologue(OpBuilder::atBlockBegin(&function.front())),
+      sizes(known) {
   // New nests go just before the op that they replace, so the prologue needs an
   // end of its own, which is erased once unused.
   prologue.setInsertionPoint(
@@ -96,119 +98,162 @@ TensorTable::TensorTable(func::FuncOp function)
     Location loc = argument.getLoc();
     SmallVector<OpFoldResult> shape =
         tensor::getMixedSizes(prologue, loc, argument);
-    for (OpFoldResult size : shape)
+    for (OpFoldResult &size : shape)
       if (auto value = dyn_cast<Value>(size))
-        leaders[value] = value;
+        size = sizes.build(prologue, sizes.bindSymbol(value));
     Value buffer = bufferization::ToBufferOp::create(
         prologue, loc, MemRefType::get(type.getShape(), type.getElementType()),
-        argument, /*read_only=*/true);
+        argument, /*read_only=*/!isState(function, argument.getArgNumber()));
     bind(argument, reshape({shape, buffer}, shape));
   }
 }
 
 void TensorTable::bind(Value tensor, StoredTensor stored) {
+  if (stored.buffer)
+    tenants[lwk::getStorage(stored.buffer)].push_back(tensor);
   tensors[tensor] = std::move(stored);
 }
 
-StoredTensor TensorTable::allocate(Location loc, ArrayRef<OpFoldResult> shape,
-                                   Type element) {
+StoredTensor TensorTable::allocate(Operation *user,
+                                   ArrayRef<OpFoldResult> shape, Type element) {
   auto [fixed, dynamic] = decomposeMixedValues(dropUnitDims(shape, shape));
+  OpBuilder builder = user->getParentOp() == function
+                          ? prologue
+                          : OpBuilder::atBlockBegin(user->getBlock());
   return {llvm::to_vector(shape),
-          memref::AllocOp::create(prologue, loc,
+          memref::AllocOp::create(builder, user->getLoc(),
                                   MemRefType::get(fixed, element), dynamic)};
 }
 
 StoredTensor TensorTable::reshape(StoredTensor stored,
                                   ArrayRef<OpFoldResult> shape) {
   stored.shape.assign(shape);
-  if (stored.buffer)
-    stored.buffer =
-        createView(prologue, stored.buffer, dropUnitDims(shape, shape));
+  if (!stored.buffer)
+    return stored;
+  Operation *root = lwk::getRootBuffer(stored.buffer).getDefiningOp();
+  OpBuilder builder = prologue;
+  if (root->getParentOp() != function || isa<lwk::WindowOp>(root))
+    builder.setInsertionPointAfter(root);
+  stored.buffer =
+      createView(builder, stored.buffer, dropUnitDims(shape, shape));
   return stored;
 }
 
-OpFoldResult TensorTable::getLeader(OpFoldResult size) const {
-  while (auto value = dyn_cast<Value>(size)) {
-    OpFoldResult leader = leaders.lookup(value);
-    if (!leader || leader == size)
-      break;
-    size = leader;
-  }
-  return size;
+bool TensorTable::takeOver(OpOperand &use) {
+  Value buffer = lookup(use.get()).buffer;
+  if (!buffer)
+    return false;
+  Value root = lwk::getRootBuffer(buffer);
+  Operation *writer = use.getOwner();
+  auto isOver = [&](OpOperand &other) {
+    Operation *reader = other.getOwner();
+    if (&other == &use || isa<tensor::DimOp>(reader))
+      return true;
+    // A body that uses an element from outside loads it anew.
+    Operation *outer = writer->getBlock()->findAncestorOpInBlock(*reader);
+    return outer && outer->isBeforeInBlock(writer) &&
+           !isa<tensor::ExtractOp>(outer);
+  };
+  // A tensor from outside a loop is needed again in the next turn.
+  return root == lwk::getStorage(buffer) && isWritable(root) &&
+         llvm::all_of(tenants[root],
+                      [&](Value tensor) {
+                        return tensor.getParentBlock() == writer->getBlock() &&
+                               llvm::all_of(tensor.getUses(), isOver);
+                      }) &&
+         tenants.erase(root);
 }
 
-OpFoldResult TensorTable::normalize(OpFoldResult size) {
-  Factors factors({size});
-  SmallVector<OpFoldResult> parts{prologue.getIndexAttr(factors.constant)};
-  for (Value value : factors.values)
-    parts.push_back(getLeader(value));
-  return Factors(parts).build(prologue, function.getLoc());
+FailureOr<OpFoldResult> TensorTable::build(Operation *user, const Size &size) {
+  if (!size.isValid())
+    return user->emitOpError("has a size that is too large or too intricate");
+  if (!sizes.requireNonNegative(size))
+    return user->emitOpError("has a size that is always negative");
+  return sizes.build(prologue, size);
 }
 
 FailureOr<OpFoldResult> TensorTable::resolve(Operation *user,
                                              OpFoldResult size) {
-  if (!llvm::all_of(Factors({size}).values,
-                    [&](Value value) { return leaders.contains(value); }))
-    return user->emitOpError("has a size that is not a product of the inputs' "
-                             "dimensions");
-  return normalize(size);
+  std::optional<Size> formula = sizes.read(size);
+  if (!formula)
+    return user->emitOpError(
+        "has a size that does not follow from the inputs' dimensions");
+  return build(user, *formula);
 }
 
 FailureOr<OpFoldResult> TensorTable::equate(Operation *user, OpFoldResult a,
                                             OpFoldResult b) {
-  a = normalize(a);
-  b = normalize(b);
-  if (Factors({a}) == Factors({b}))
+  if (a == b)
     return a;
-  auto rank = [&](OpFoldResult size) -> ptrdiff_t {
-    auto value = dyn_cast<Value>(size);
-    return value ? leaders.find(value) - leaders.begin() : -1;
-  };
-  if (rank(b) < rank(a))
-    std::swap(a, b);
-  if (rank(b) < 0 || rank(b) == ptrdiff_t(leaders.size()))
-    return user->emitOpError("needs two sizes to be equal that may differ");
-  leaders[cast<Value>(b)] = a;
-  return a;
+  Size first = read(a), second = read(b);
+  if (!sizes.requireEqual(first, second))
+    return user->emitOpError("needs two sizes to be equal that always differ");
+  return sizes.build(prologue, std::min(first, second, Size::Order()));
+}
+
+/// Whether an op on scalars is defined for all operands.
+static bool isTotal(Operation *op) {
+  if (isa<arith::FloorDivSIOp>(op))
+    return getConstantIntValue(op->getOperand(1)) > 0;
+  return isa<arith::AddIOp, arith::AndIOp, arith::CmpIOp, arith::ConstantOp,
+             arith::IndexCastOp, arith::MaxSIOp, arith::MinSIOp, arith::MulIOp,
+             arith::SubIOp>(op);
+}
+
+Value TensorTable::getScalar(Value scalar) {
+  if (std::optional<Size> size =
+          scalar.getType().isIndex() ? sizes.read(scalar) : std::nullopt)
+    return sizes.buildValue(prologue, *size);
+  Operation *op = scalar.getDefiningOp();
+  if (!op)
+    return scalar;
+  if (auto known = scalars.find(scalar); known != scalars.end())
+    return known->second;
+
+  // In the op's own place, the buffer still holds the tensor.
+  OpBuilder builder(op);
+  Value result;
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+    StoredTensor stored = lookup(extract.getTensor());
+    if (stored.splat)
+      result = arith::ConstantOp::create(builder, op->getLoc(), stored.splat);
+    else if (llvm::all_of(stored.shape, isOneInteger))
+      result = lwk::ReadOp::create(builder, op->getLoc(), scalar.getType(),
+                                   stored.buffer);
+  } else if (isTotal(op)) {
+    auto operands = llvm::map_to_vector(op->getOperands(),
+                                        [&](Value v) { return getScalar(v); });
+    if (!llvm::is_contained(operands, Value())) {
+      Operation *copy = builder.clone(*op);
+      copy->setOperands(operands);
+      result = copy->getResult(0);
+    }
+  }
+  return scalars[scalar] = result;
 }
 
 void TensorTable::finish() {
-  DenseMap<Value, int64_t> numbers;
+  DenseMap<unsigned, int64_t> numbers;
   for (BlockArgument argument : function.getArguments()) {
     if (cast<ShapedType>(argument.getType()).hasStaticShape())
       continue;
     SmallVector<int64_t> codes;
-    for (OpFoldResult size : tensors.at(argument).shape) {
-      size = getLeader(size);
-      std::optional<int64_t> extent = getConstantIntValue(size);
+    for (OpFoldResult extent : tensors.at(argument).shape) {
+      Size size = read(extent);
       codes.push_back(
-          extent ? *extent
-                 : ~numbers.try_emplace(cast<Value>(size), numbers.size())
-                        .first->second);
+          size.getSymbol()
+              ? ~numbers.try_emplace(*size.getSymbol(), numbers.size())
+                     .first->second
+              : *size.getConstant());
     }
     function.setArgAttr(argument.getArgNumber(), argumentSizesAttrName,
                         prologue.getDenseI64ArrayAttr(codes));
   }
-  auto builder = OpBuilder::atBlockBegin(&function.front());
-  for (Value size : llvm::make_first_range(leaders))
-    if (OpFoldResult leader = getLeader(size); leader != OpFoldResult(size))
-      size.replaceAllUsesWith(
-          getValueOrCreateConstantIndexOp(builder, size.getLoc(), leader));
-
-  // An allocation says which sizes have become constants, and a view keeps the
-  // type that its users know.
-  for (auto alloc : llvm::to_vector(function.getOps<memref::AllocOp>())) {
-    if (llvm::none_of(alloc.getDynamicSizes(), [](Value size) {
-          return Factors({size}).values.empty();
-        }))
-      continue;
-    builder.setInsertionPoint(alloc);
-    SmallVector<OpFoldResult> sizes = getBufferSizes(alloc);
-    Value flat = memref::AllocOp::create(
-        builder, alloc.getLoc(),
-        ArrayRef(Factors(sizes).build(builder, alloc.getLoc())),
-        alloc.getType().getElementType());
-    alloc.replaceAllUsesWith(createView(builder, flat, sizes));
-    alloc.erase();
-  }
+  auto names =
+      llvm::map_to_vector(llvm::seq(sizes.countSymbols()), [](unsigned symbol) {
+        return "dim" + std::to_string(symbol);
+      });
+  for (const SizeCondition &condition : sizes.listConditions())
+    if (!condition.isEquality || sizes.simplify(condition.size) != 0)
+      sizes.buildAssertion(prologue, condition, names);
 }

@@ -4,6 +4,7 @@
 #define LANEWISE_CODEGEN_KERNELS_TENSORTABLE_H
 
 #include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "lanewise/Support/SizeValues.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace lanewise {
@@ -23,7 +24,7 @@ struct StoredTensor {
                    mlir::IntegerSetAttr guard = nullptr,
                    mlir::TypedAttr fill = nullptr) const;
   void store(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value value,
-             mlir::AffineMap indices) const;
+             mlir::AffineMap indices, mlir::ValueRange symbols = {}) const;
 };
 
 /// A nest under construction. Loops of extent 1 are left out of it.
@@ -39,49 +40,73 @@ struct NestBuilder {
   /// Inserts into the body.
   mlir::OpBuilder builder;
   lwk::NestOp nest;
-  llvm::SmallVector<int64_t> reductionExtents;
+  llvm::SmallVector<mlir::OpFoldResult> reductionExtents;
   /// Each loop's index at a point of the reduction, and at a point of the nest.
   mlir::AffineMap innerLoops, outerLoops;
 };
 
-/// The storage of every tensor so far, and which open dimensions are equal.
-/// Buffers and sizes are all defined ahead of the first nest.
+/// The storage of every tensor so far, and what is known about open sizes.
+/// Sizes are defined ahead of the first nest, and buffers ahead of the first in
+/// their block.
 class TensorTable {
 public:
-  explicit TensorTable(mlir::func::FuncOp function);
+  /// `known` is what an earlier pass over the same function has found out.
+  TensorTable(mlir::func::FuncOp function, const SizeFacts &known);
 
   /// Inserts ahead of the first nest.
   mlir::OpBuilder &getPrologue() { return prologue; }
+  SizeValues &getSizes() { return sizes; }
 
   StoredTensor lookup(mlir::Value tensor) const { return tensors.at(tensor); }
   void bind(mlir::Value tensor, StoredTensor stored);
 
-  StoredTensor allocate(mlir::Location loc,
+  /// The buffer belongs to the block of `user`.
+  StoredTensor allocate(mlir::Operation *user,
                         llvm::ArrayRef<mlir::OpFoldResult> shape,
                         mlir::Type element);
   StoredTensor reshape(StoredTensor stored,
                        llvm::ArrayRef<mlir::OpFoldResult> shape);
 
-  /// `size` in terms of the arguments' dimensions, which it must be a product
-  /// of. Errors are reported on `user`.
+  /// Whether the owner of `use` may overwrite that tensor's buffer, as nothing
+  /// reads it afterwards. If so, the buffer no longer holds any tensor.
+  bool takeOver(mlir::OpOperand &use);
+  /// Says that a buffer is about to be given another tensor.
+  void vacate(const StoredTensor &stored) {
+    tenants.erase(lwk::getStorage(stored.buffer));
+  }
+
+  /// The formula of a size that this table has given out.
+  Size read(mlir::OpFoldResult size) { return *sizes.read(size); }
+  /// These report their errors on `user`. A size is made to be 0 or more.
+  mlir::FailureOr<mlir::OpFoldResult> build(mlir::Operation *user,
+                                            const Size &size);
   mlir::FailureOr<mlir::OpFoldResult> resolve(mlir::Operation *user,
                                               mlir::OpFoldResult size);
-  /// Makes two resolved sizes one, preferring a constant.
+  /// Makes it a condition that two resolved sizes are one, and prefers a
+  /// constant.
   mlir::FailureOr<mlir::OpFoldResult>
   equate(mlir::Operation *user, mlir::OpFoldResult a, mlir::OpFoldResult b);
 
-  /// Applies the equalities and records them on the arguments.
+  /// Computes a scalar outside of any nest, from sizes, numbers of turns and
+  /// tensors of one element. Null if it needs more than that.
+  mlir::Value getScalar(mlir::Value scalar);
+
+  void bindScalar(mlir::Value scalar, mlir::Value value) {
+    scalars[scalar] = value;
+  }
+
+  /// Records which dimensions of the arguments are equal, and asserts the other
+  /// conditions.
   void finish();
 
 private:
-  mlir::OpFoldResult getLeader(mlir::OpFoldResult size) const;
-  mlir::OpFoldResult normalize(mlir::OpFoldResult size);
-
   mlir::func::FuncOp function;
   mlir::OpBuilder prologue;
+  SizeValues sizes;
   llvm::DenseMap<mlir::Value, StoredTensor> tensors;
-  /// Each open dimension of an argument, and the earlier size that it equals.
-  llvm::MapVector<mlir::Value, mlir::OpFoldResult> leaders;
+  /// The tensors that lie in each buffer.
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 1>> tenants;
+  llvm::DenseMap<mlir::Value, mlir::Value> scalars;
 };
 
 } // namespace lanewise

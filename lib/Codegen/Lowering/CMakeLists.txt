@@ -1,4 +1,5 @@
 add_lanewise_library(LanewiseCodegen
+  CustomCalls.cpp
   InsertHooks.cpp
   LowerABI.cpp
   Pipeline.cpp

@@ -1,5 +1,6 @@
 //===- LowerABI.cpp - The entry's C signature, and buffers as pointers ----===//
 
+#include "CustomCalls.h"
 #include "lanewise/Codegen/EntryInfo.h"
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/Ports.h"
@@ -9,10 +10,13 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+
+#include <numeric>
 
 namespace lanewise {
 #define GEN_PASS_DEF_LOWERABIPASS
@@ -30,14 +34,17 @@ public:
       : module(module), builder(module.getContext()),
         pointerType(LLVM::LLVMPointerType::get(module.getContext())) {}
 
-  void lowerEntry(func::FuncOp entry);
+  LogicalResult lowerEntry(func::FuncOp entry);
   void lowerKernel(func::FuncOp kernel);
   void lowerDeclaration(func::FuncOp function);
 
 private:
-  SizeProduct describe(const Factors &factors) const;
-  SmallVector<SizeProduct> describeShape(ArrayRef<OpFoldResult> shape) const;
+  Size read(OpFoldResult size);
+  SmallVector<SizeProduct> describeShape(ArrayRef<OpFoldResult> shape);
+  void bindInputs(func::FuncOp entry, unsigned numInputs, ValueRange addresses);
+  void placeState(func::FuncOp entry, Value state);
   void placeIntermediates(func::FuncOp entry, Value workspace);
+  void placeOpenBuffers(ArrayRef<memref::AllocOp> buffers, Value start);
   Value advance(Value pointer, OpFoldResult bytes);
   Value getAddress(lwk::DataOp data);
   Value getPointer(Value buffer);
@@ -48,7 +55,9 @@ private:
   OpBuilder builder;
   Type pointerType;
   EntryInfo info;
-  unsigned firstSizeArgument = 0;
+  SizeValues sizes;
+  /// Cleared if a size is no formula of the entry's.
+  bool hasFormulas = true;
   /// The pointer to each root buffer.
   DenseMap<Value, Value> pointers;
   DenseMap<Attribute, LLVM::GlobalOp> globals;
@@ -124,6 +133,21 @@ void ABILowering::replaceBuffers(func::FuncOp function) {
       for (OpOperand &operand : op->getOpOperands())
         if (isa<MemRefType>(operand.get().getType()))
           operand.set(getPointer(operand.get()));
+    } else if (auto read = dyn_cast<lwk::ReadOp>(op)) {
+      read.replaceAllUsesWith(LLVM::LoadOp::create(builder, op->getLoc(),
+                                                   read.getType(),
+                                                   getPointer(read.getBuffer()),
+                                                   getByteWidth(read.getType()))
+                                  .getResult());
+      obsolete.push_back(op);
+    } else if (auto call = dyn_cast<lwk::CallOp>(op)) {
+      lowerCustomCall(call,
+                      llvm::map_to_vector(op->getOperands(), [&](Value buffer) {
+                        return getPointer(buffer);
+                      }));
+      if (!llvm::is_contained(info.customFunctions, call.getFunction()))
+        info.customFunctions.emplace_back(call.getFunction());
+      obsolete.push_back(op);
     } else if (auto address = dyn_cast<lwk::AddressOp>(op)) {
       address.replaceAllUsesWith(getPointer(address.getBuffer()));
       obsolete.push_back(op);
@@ -139,6 +163,8 @@ void ABILowering::replaceBuffers(func::FuncOp function) {
 void ABILowering::lowerKernel(func::FuncOp kernel) {
   SmallVector<BlockArgument> buffers;
   for (BlockArgument argument : kernel.getArguments()) {
+    for (StringRef hint : {workingSetAttrName, usualSizeAttrName})
+      kernel.removeArgAttr(argument.getArgNumber(), hint);
     if (isa<MemRefType>(argument.getType())) {
       pointers[argument] = argument;
       buffers.push_back(argument);
@@ -147,7 +173,6 @@ void ABILowering::lowerKernel(func::FuncOp kernel) {
   replaceBuffers(kernel);
   for (BlockArgument argument : buffers) {
     argument.setType(pointerType);
-    kernel.removeArgAttr(argument.getArgNumber(), workingSetAttrName);
     if (!kernel->hasAttr(inPlaceAttrName))
       kernel.setArgAttr(argument.getArgNumber(),
                         LLVM::LLVMDialect::getNoAliasAttrName(),
@@ -172,24 +197,56 @@ void ABILowering::lowerDeclaration(func::FuncOp function) {
   function.setType(builder.getFunctionType(types, function.getResultTypes()));
 }
 
-SizeProduct ABILowering::describe(const Factors &factors) const {
-  SizeProduct product{factors.constant, {}};
-  for (Value size : factors.values)
-    product.sizes.push_back(cast<BlockArgument>(size).getArgNumber() -
-                            firstSizeArgument);
-  return product;
+Size ABILowering::read(OpFoldResult size) {
+  std::optional<Size> formula = sizes.read(size);
+  hasFormulas &= formula.has_value();
+  return formula.value_or(0);
 }
 
 SmallVector<SizeProduct>
-ABILowering::describeShape(ArrayRef<OpFoldResult> shape) const {
+ABILowering::describeShape(ArrayRef<OpFoldResult> shape) {
   SmallVector<SizeProduct> products;
   for (OpFoldResult size : shape)
-    products.push_back(describe(Factors({size})));
+    products.push_back(SizeProduct::of(read(size)));
   return products;
 }
 
-/// Buffers of open size follow those with an offset. The widest elements come
-/// first, which keeps each aligned without padding.
+/// Lays the slots out one after the other. A buffer without one gets its own.
+void ABILowering::placeOpenBuffers(ArrayRef<memref::AllocOp> buffers,
+                                   Value start) {
+  llvm::MapVector<int64_t, SmallVector<memref::AllocOp>> slots;
+  for (auto [index, alloc] : llvm::enumerate(buffers)) {
+    auto slot = alloc->getAttrOfType<IntegerAttr>(workspaceSlotAttrName);
+    slots[slot ? slot.getInt() : ~int64_t(index)].push_back(alloc);
+  }
+  for (ArrayRef<memref::AllocOp> tenants : llvm::make_second_range(slots)) {
+    Sizes largest;
+    for (memref::AllocOp alloc : tenants) {
+      pointers[alloc] = start;
+      Size bytes = getByteWidth(alloc.getType());
+      for (OpFoldResult size : getBufferSizes(alloc))
+        bytes = bytes * read(size);
+      if (llvm::any_of(largest, [&](const Size &other) {
+            return sizes.provesNonNegative(other - bytes);
+          }))
+        continue;
+      llvm::erase_if(largest, [&](const Size &other) {
+        return sizes.provesNonNegative(bytes - other);
+      });
+      largest.push_back(bytes);
+    }
+    Size bytes = std::accumulate(largest.begin(), largest.end(),
+                                 largest.front(), maximum);
+    bytes = ceilDivide(bytes, LANEWISE_WORKSPACE_ALIGNMENT) *
+            LANEWISE_WORKSPACE_ALIGNMENT;
+    if (!(hasFormulas &= bytes.isValid()))
+      return;
+    info.workspace.push_back(SizeProduct::of(bytes));
+    start = advance(start, sizes.build(builder, bytes));
+  }
+}
+
+/// Buffers of open size follow those with an offset.
 void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
   int64_t fixedBytes = 0;
   SmallVector<memref::AllocOp> unplaced;
@@ -212,26 +269,34 @@ void ABILowering::placeIntermediates(func::FuncOp entry, Value workspace) {
   info.workspace.push_back({fixedBytes, {}});
 
   builder.setInsertionPointToStart(&entry.front());
-  Value next = advance(workspace, builder.getIndexAttr(fixedBytes));
-  for (int64_t width : {8, 4, 2, 1}) {
-    for (memref::AllocOp alloc : unplaced) {
-      if (getByteWidth(alloc.getType()) != width)
-        continue;
-      Factors bytes(getBufferSizes(alloc));
-      bytes.constant *= width;
-      info.workspace.push_back(describe(bytes));
-      pointers[alloc] = next;
-      next = advance(next, bytes.build(builder, alloc.getLoc()));
-    }
+  placeOpenBuffers(unplaced,
+                   advance(workspace, builder.getIndexAttr(fixedBytes)));
+}
+
+void ABILowering::placeState(func::FuncOp entry, Value state) {
+  builder.setInsertionPointToStart(&entry.front());
+  unsigned all = entry.getNumArguments();
+  for (unsigned argument : llvm::seq(all - countStates(entry), all)) {
+    auto type = cast<ShapedType>(entry.getArgumentTypes()[argument]);
+    auto offset = int64_t(llvm::alignTo(info.stateBytes, constantAlignment));
+    info.state.push_back({offset, getInitialState(entry, argument)});
+    info.stateBytes = offset + type.getNumElements() * getByteWidth(type);
+    for (Operation *user : entry.getArgument(argument).getUsers())
+      if (isa<bufferization::ToBufferOp>(user))
+        pointers[user->getResult(0)] =
+            advance(state, builder.getIndexAttr(offset));
   }
 }
 
 /// Appends an argument for each stride that the caller chooses.
 void ABILowering::addStrides(func::FuncOp entry) {
   SmallVector<unsigned> firstArguments;
-  for (unsigned i = 0; i < entry.getNumArguments() + entry.getNumResults();
-       ++i) {
+  unsigned states = countStates(entry);
+  for (unsigned i = 0;
+       i < entry.getNumArguments() + entry.getNumResults() - states; ++i) {
     firstArguments.push_back(entry.front().getNumArguments());
+    if (i < entry.getNumArguments() && isState(entry, i))
+      continue;
     info.stridedAxes.push_back(getStridedAxes(entry, i));
     for (int64_t axis = 0; axis < info.stridedAxes.back(); ++axis)
       entry.front().addArgument(builder.getIndexType(), entry.getLoc());
@@ -243,41 +308,57 @@ void ABILowering::addStrides(func::FuncOp entry) {
   });
 }
 
-void ABILowering::lowerEntry(func::FuncOp entry) {
-  Block &block = entry.front();
+/// Appends an argument for each run-time size.
+void ABILowering::bindInputs(func::FuncOp entry, unsigned numInputs,
+                             ValueRange addresses) {
   Location loc = entry.getLoc();
-  unsigned numInputs = entry.getNumArguments();
-  unsigned numBuffers = numInputs + entry.getNumResults() + 1;
-  for (unsigned i = 0; i < numBuffers; ++i)
-    block.addArgument(pointerType, loc);
-  firstSizeArgument = block.getNumArguments();
-
   SmallVector<Value> openSizes;
-  for (unsigned i = 0; i < numInputs; ++i) {
-    BlockArgument input = block.getArgument(i);
-    SmallVector<OpFoldResult> sizes =
+  for (auto [input, address] :
+       llvm::zip(entry.getArguments().take_front(numInputs).vec(), addresses)) {
+    SmallVector<OpFoldResult> shape =
         *getArgumentShape(input, openSizes, [&](int64_t) {
-          return block.addArgument(builder.getIndexType(), loc);
+          Value size = entry.front().addArgument(builder.getIndexType(), loc);
+          sizes.bindSymbol(size);
+          return size;
         });
-    info.inputShapes.push_back(describeShape(sizes));
+    info.inputShapes.push_back(describeShape(shape));
     for (Operation *user : llvm::make_early_inc_range(input.getUsers())) {
       if (auto dim = dyn_cast<tensor::DimOp>(user)) {
         builder.setInsertionPoint(dim);
         dim.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
-            builder, loc, sizes[*dim.getConstantIndex()]));
+            builder, loc, shape[*dim.getConstantIndex()]));
         dim.erase();
       } else {
-        pointers[user->getResult(0)] = block.getArgument(numInputs + i);
+        pointers[user->getResult(0)] = address;
       }
     }
   }
   info.numSizes = openSizes.size();
+}
+
+LogicalResult ABILowering::lowerEntry(func::FuncOp entry) {
+  Block &block = entry.front();
+  unsigned states = countStates(entry), numTensors = entry.getNumArguments();
+  unsigned numInputs = numTensors - states,
+           numOutputs = entry.getNumResults() - states;
+  SmallVector<Value> addresses;
+  while (addresses.size() < numInputs + numOutputs + (states ? 2 : 1))
+    addresses.push_back(block.addArgument(pointerType, entry.getLoc()));
+  bindInputs(entry, numInputs, addresses);
+  // The caller has seen to the conditions.
+  for (auto assertion :
+       llvm::make_early_inc_range(entry.getOps<cf::AssertOp>())) {
+    if (failed(sizes.assume(assertion)))
+      return failure();
+    assertion.erase();
+  }
 
   Operation *exit = block.getTerminator();
-  for (auto [i, result] : llvm::enumerate(exit->getOperands())) {
-    Value buffer =
-        result.getDefiningOp<bufferization::ToTensorOp>().getBuffer();
-    pointers[lwk::getRootBuffer(buffer)] = block.getArgument(2 * numInputs + i);
+  for (unsigned i : llvm::seq(numOutputs)) {
+    Value buffer = exit->getOperand(i)
+                       .getDefiningOp<bufferization::ToTensorOp>()
+                       .getBuffer();
+    pointers[lwk::getRootBuffer(buffer)] = addresses[numInputs + i];
     info.outputShapes.push_back(describeShape(getBufferSizes(buffer)));
     auto inputs =
         entry.getResultAttrOfType<DenseI64ArrayAttr>(i, mayAliasAttrName);
@@ -286,13 +367,18 @@ void ABILowering::lowerEntry(func::FuncOp entry) {
   }
   addStrides(entry);
   exit->setOperands({});
-  placeIntermediates(entry, block.getArgument(firstSizeArgument - 1));
+  placeState(entry, addresses[numInputs + numOutputs]);
+  placeIntermediates(entry, addresses.back());
+  if (!hasFormulas)
+    return entry.emitError("a tensor's size is too large or too intricate");
+  info.conditions = sizes.listConditions();
   replaceBuffers(entry);
-  block.eraseArguments(0, numInputs);
+  block.eraseArguments(0, numTensors);
   entry.removeArgAttrsAttr();
   entry.removeResAttrsAttr();
   entry.setType(builder.getFunctionType(block.getArgumentTypes(), {}));
   info.attachTo(module);
+  return success();
 }
 
 /// Whether `entry` is as the earlier passes leave it: calls on buffers.
@@ -311,10 +397,12 @@ static bool isOutlined(func::FuncOp entry) {
         !llvm::all_of(input.getUsers(),
                       llvm::IsaPred<tensor::DimOp, bufferization::ToBufferOp>))
       return false;
-  return llvm::all_of(
-      entry.front().getTerminator()->getOperands(), [](Value v) {
-        return v.getDefiningOp<bufferization::ToTensorOp>() != nullptr;
-      });
+  return llvm::all_of(entry.front().getTerminator()->getOperands().drop_back(
+                          countStates(entry)),
+                      [](Value v) {
+                        return v.getDefiningOp<bufferization::ToTensorOp>() !=
+                               nullptr;
+                      });
 }
 
 void LowerABIPass::runOnOperation() {
@@ -334,7 +422,8 @@ void LowerABIPass::runOnOperation() {
   if (chosen.wasInterrupted())
     return signalPassFailure();
   ABILowering lowering(getOperation());
-  lowering.lowerEntry(entries.front());
+  if (failed(lowering.lowerEntry(entries.front())))
+    return signalPassFailure();
   for (func::FuncOp kernel : kernels) {
     if (kernel.isExternal())
       lowering.lowerDeclaration(kernel);

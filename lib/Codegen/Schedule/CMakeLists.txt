@@ -1,5 +1,6 @@
 add_lanewise_library(LanewiseSchedule
   Chain.cpp
+  OpenSlots.cpp
   OutlineKernels.cpp
   PlanWorkspace.cpp
   RunInStrips.cpp

@@ -1,6 +1,7 @@
 //===- OutlineKernels.cpp - One function for each distinct nest -----------===//
 
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/KernelAttrs.h"
 #include "mlir/IR/IRMapping.h"
@@ -63,9 +64,18 @@ static void passPieces(ArrayRef<lwk::NestOp> nests) {
       llvm::for_each(own, narrowToPart);
 }
 
+/// Whether a nest, a reduction or a view has `value` for an extent.
+static bool isSize(Value value) {
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    auto nest = dyn_cast<lwk::NestOp>(user);
+    return nest ? llvm::is_contained(nest.getDynamicExtents(), value)
+                : isa<lwk::ReduceOp, lwk::ViewOp>(user);
+  });
+}
+
 /// A detached function that runs `nest`. Its arguments are `operands`: each
 /// root buffer once, so that no two overlap, and the open sizes.
-static func::FuncOp buildKernel(lwk::NestOp nest,
+static func::FuncOp buildKernel(lwk::NestOp nest, UsualSizes &usual,
                                 SmallVectorImpl<Value> &operands) {
   OpBuilder builder(nest.getContext());
   auto kernel = func::FuncOp::create(nest.getLoc(), "kernel",
@@ -101,7 +111,10 @@ static func::FuncOp buildKernel(lwk::NestOp nest,
   func::ReturnOp::create(builder, nest.getLoc());
   kernel.setType(builder.getFunctionType(body->getArgumentTypes(), {}));
   for (auto [index, operand] : llvm::enumerate(operands))
-    if (auto window = operand.getDefiningOp<lwk::WindowOp>())
+    if (operand.getType().isIndex() && isSize(body->getArgument(index)))
+      kernel.setArgAttr(index, usualSizeAttrName,
+                        builder.getI64IntegerAttr(usual.get(operand)));
+    else if (auto window = operand.getDefiningOp<lwk::WindowOp>())
       if (Attribute bytes = window->getAttr(workingSetAttrName))
         kernel.setArgAttr(index, workingSetAttrName, bytes);
   return kernel;
@@ -128,9 +141,12 @@ struct OutlineKernelsPass
 
     SymbolTable symbols(getOperation());
     std::unordered_multimap<size_t, func::FuncOp> kernels;
+    std::map<Operation *, UsualSizes> sizes;
     for (lwk::NestOp nest : nests) {
+      auto entry = nest->getParentOfType<func::FuncOp>();
       SmallVector<Value> operands;
-      func::FuncOp kernel = buildKernel(nest, operands);
+      func::FuncOp kernel = buildKernel(
+          nest, sizes.try_emplace(entry, entry).first->second, operands);
       size_t hash = hashBody(kernel);
       auto [begin, end] = kernels.equal_range(hash);
       auto twin = std::find_if(begin, end, [&](auto &entry) {

@@ -1,5 +1,6 @@
 //===- PlanWorkspace.cpp - Placing intermediate buffers -------------------===//
 
+#include "OpenSlots.h"
 #include "lanewise/Codegen/Kernels/Dependence.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
@@ -236,6 +237,7 @@ void PlanWorkspacePass::runOnOperation() {
   Liveness liveness(getOperation());
   size_t numSteps = liveness.getSteps().size();
   llvm::MapVector<Value, Tenant> byRoot;
+  SmallVector<OpenBuffer> open;
   getOperation().walk([&](memref::AllocOp alloc) {
     MemRefType type = alloc.getType();
     BufferUses uses(alloc);
@@ -245,8 +247,12 @@ void PlanWorkspacePass::runOnOperation() {
       return signalPassFailure();
     }
     std::optional<Liveness::Span> span = liveness.getSpan(alloc);
-    if (!type.hasStaticShape() || uses.returned || !span || numSteps == 0)
+    if (uses.returned || !span || numSteps == 0)
       return;
+    if (!type.hasStaticShape()) {
+      open.emplace_back(alloc, *span);
+      return;
+    }
     Tenant tenant{.alloc = alloc,
                   .bytes = type.getNumElements() * getByteWidth(type),
                   .first = span->first,
@@ -256,6 +262,7 @@ void PlanWorkspacePass::runOnOperation() {
                   .isPlain = uses.complete && uses.others.empty()};
     byRoot[alloc] = tenant;
   });
+  assignSlots(getOperation(), open);
   reuseInPlace(liveness.getSteps(), byRoot);
 
   SmallVector<Tenant> tenants;

@@ -302,7 +302,13 @@ void ChainChooser::chooseAndBuild() {
 
 static bool canBeCut(lwk::NestOp nest) {
   return isUnconstrained(nest) && nest.getRank() > 0 &&
-         !ShapedType::isDynamicShape(nest.getStaticExtents());
+         !ShapedType::isDynamicShape(
+             decomposeMixedValues(getAllExtents(nest)).first) &&
+         llvm::all_of(getAccesses(nest), [](Access access) {
+           return access.getType().hasStaticShape() &&
+                  access.getRoot() == lwk::getStorage(access.getRoot()) &&
+                  (access.gathers() || access.getIndices().empty());
+         });
 }
 
 /// The runs of nests in one block with no other effect between them.

@@ -48,28 +48,66 @@ void lanewise::emitOverlappingSteps(CodeBuilder &code, Cursor cursor,
             });
 }
 
-void lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
-                             Value begin, Value end, int64_t usualLength,
-                             ArrayRef<int64_t> steps, BoxEmitter inner) {
+Carried lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
+                                OpenRun run, ArrayRef<int64_t> steps,
+                                Carried carried, BoxEmitter inner) {
   int64_t extent = cursor.lengths[dim];
   bool open = ShapedType::isDynamic(extent);
-  double expected = double(open ? openExtentGuess : usualLength);
+  auto expected = double(run.usualLength);
+  Value begin = run.begin, end = run.end;
   for (int64_t step : steps) {
-    Value rest = code.make<arith::RemUIOp>(code.make<arith::SubIOp>(end, begin),
-                                           code.number(step));
-    Value stop = code.make<arith::SubIOp>(end, rest);
+    Value length = code.make<arith::SubIOp>(end, begin);
+    Value rest = code.make<arith::RemUIOp>(length, code.number(step));
+    Value stop = code.make<arith::SubIOp>(end, rest), last;
+    // A whole step costs about as much as a third of its points one by one.
+    if (constexpr int64_t gain = 3;
+        run.mayOverlap && step == steps.front() && step >= gain) {
+      auto isAtLeast = [&](Value value, int64_t least) {
+        return code.make<arith::CmpIOp>(arith::CmpIPredicate::sge, value,
+                                        code.number(least));
+      };
+      Value overlaps = code.make<arith::AndIOp>(
+          isAtLeast(length, step), isAtLeast(rest, step / gain + 1));
+      stop = code.make<arith::SelectOp>(
+          overlaps, code.make<arith::AddIOp>(stop, code.number(step)), stop);
+      last = code.make<arith::SubIOp>(end, code.number(step));
+    }
     cursor.lengths[dim] = step;
-    double trips = expected / double(step);
-    code.loop(
-        begin, stop, step, open ? trips : std::floor(trips), {},
-        [&](Value index, ValueRange) {
+    // Of an open extent, any remainder is as likely as another.
+    double left = open ? std::min(expected, double(step - 1) / 2)
+                       : std::fmod(expected, step);
+    double trips = (expected - left) / double(step);
+    carried = code.loop(
+        begin, stop, step, trips, carried, [&](Value index, ValueRange values) {
           Cursor inside = cursor;
           inside.loops.push_back(
-              {dim, index,
+              {dim, last ? code.make<arith::MinSIOp>(index, last) : index,
                open ? openExtentBound : std::max<int64_t>(extent - step, 0)});
-          return inner(inside, {});
+          return inner(inside, values);
         });
-    begin = stop;
-    expected = open ? double(step - 1) / 2 : std::fmod(expected, step);
+    begin = last ? code.make<arith::MinSIOp>(stop, end) : stop;
+    expected = left;
   }
+  return carried;
+}
+
+void lanewise::emitOpenBlocks(CodeBuilder &code, OpenRun run, int64_t block,
+                              int64_t unit, function_ref<void(OpenRun)> inner) {
+  Value zero = code.number(0);
+  Value length = code.make<arith::SubIOp>(run.end, run.begin);
+  Value count = code.make<arith::CeilDivUIOp>(length, code.number(block));
+  Value units = code.make<arith::CeilDivUIOp>(length, code.number(unit));
+  Value each = code.make<arith::MulIOp>(
+      code.make<arith::CeilDivUIOp>(
+          units, code.make<arith::MaxSIOp>(count, code.number(1))),
+      code.number(unit));
+  int64_t trips = llvm::divideCeilSigned(run.usualLength, block);
+  code.loop(zero, count, 1, double(trips), {}, [&](Value index, ValueRange) {
+    Value begin = code.make<arith::AddIOp>(
+        run.begin, code.make<arith::MulIOp>(index, each));
+    Value end = code.make<arith::MinSIOp>(code.make<arith::AddIOp>(begin, each),
+                                          run.end);
+    inner({begin, end, run.usualLength / trips});
+    return Carried();
+  });
 }

@@ -23,12 +23,24 @@ Carried emitSteps(CodeBuilder &code, Cursor cursor, unsigned dim, int64_t first,
 void emitOverlappingSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
                           int64_t step, BoxEmitter inner);
 
-/// Runs `inner` between bounds that the code computes: one loop for each of
-/// `steps`, the last of which is 1. The bounds are usually `usualLength` apart,
-/// which may be open too.
-void emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
-                   mlir::Value begin, mlir::Value end, int64_t usualLength,
-                   llvm::ArrayRef<int64_t> steps, BoxEmitter inner);
+/// A run of points whose bounds the code computes.
+struct OpenRun {
+  mlir::Value begin, end;
+  /// How far apart they usually are.
+  int64_t usualLength;
+  /// Whether points may run twice, so that a last whole step can move back.
+  bool mayOverlap = false;
+};
+
+/// Runs `inner` with one loop for each of `steps`, the last of which is 1.
+Carried emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
+                      OpenRun run, llvm::ArrayRef<int64_t> steps,
+                      Carried carried, BoxEmitter inner);
+
+/// Cuts `run` into blocks of equal length, a multiple of `unit` and at most
+/// `block`, so that the last one is no sliver. `inner` gets each block's run.
+void emitOpenBlocks(CodeBuilder &code, OpenRun run, int64_t block, int64_t unit,
+                    llvm::function_ref<void(OpenRun)> inner);
 
 } // namespace lanewise
 

@@ -6,6 +6,7 @@
 #include "Reduction.h"
 #include "Registers.h"
 #include "lanewise/Codegen/Kernels/PositionTable.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -23,6 +24,7 @@ public:
 
 private:
   bool isRanged(unsigned dim) { return !nest.getRangeOf(dim).empty(); }
+  OpenRun getWholeRun(unsigned dim);
   Interval findInterior(unsigned dim, int64_t step, const Cursor &cursor) const;
   SmallVector<Group> dealOut(const Cursor &cursor);
   void emitTile(Cursor cursor);
@@ -34,6 +36,8 @@ private:
   SmallVector<lwk::StoreOp> stores;
   SmallVector<AffineExpr> inequalities;
   SmallVector<PositionTable, 0> tables;
+  /// Along each open dimension, the block that the code is in.
+  llvm::SmallDenseMap<unsigned, OpenRun> blocks;
   bool inPlace, zips;
 };
 
@@ -87,6 +91,17 @@ Interval NestEmitter::findInterior(unsigned dim, int64_t step,
   return interior;
 }
 
+OpenRun NestEmitter::getWholeRun(unsigned dim) {
+  OpFoldResult extent = nest.getExtents()[dim];
+  int64_t usual = nest.getUsualExtents()[dim];
+  if (ShapedType::isDynamic(nest.getStaticExtents()[dim]))
+    usual = guessSizes(extent).front();
+  ValueRange range = nest.getRangeOf(dim);
+  if (range.empty())
+    return {code.number(0), code.number(extent), usual};
+  return {code.number(range[0]), code.number(range[1]), usual};
+}
+
 void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
   if (code.getNumOps() > maxOps)
     return;
@@ -103,19 +118,24 @@ void NestEmitter::emitLevel(unsigned level, const Cursor &cursor) {
                                   [&](auto outer) { return outer.dim == dim; });
   bool ranged = firstOfDim && isRanged(dim);
   if (ranged || ShapedType::isDynamic(length)) {
+    OpenRun run = firstOfDim ? getWholeRun(dim) : blocks[dim];
+    int64_t tile = plan.getTile(dim);
+    if (ShapedType::isDynamic(length) && tile < step)
+      return emitOpenBlocks(code, run, step, tile, [&](OpenRun block) {
+        blocks[dim] = block;
+        emitLevel(level + 1, cursor);
+        blocks[dim] = run;
+      });
     SmallVector<int64_t> steps{step};
-    if (int64_t tile = plan.getTile(dim); tile < step)
+    if (tile < step)
       steps.push_back(tile);
     if (llvm::is_contained(plan.across, dim) && plan.lanes < steps.back())
       steps.push_back(plan.lanes);
     if (steps.back() > 1)
       steps.push_back(1);
-    Value begin =
-        ranged ? code.number(nest.getRangeOf(dim)[0]) : code.number(0);
-    Value end =
-        code.number(ranged ? nest.getRangeOf(dim)[1] : nest.getExtents()[dim]);
-    return emitOpenSteps(code, cursor, dim, begin, end,
-                         nest.getUsualExtents()[dim], steps, inner);
+    run.mayOverlap = !isRanged(dim) && !inPlace && getReduction(nest);
+    emitOpenSteps(code, cursor, dim, run, steps, {}, inner);
+    return;
   }
 
   if (borders == Borders::Overlapped && !inPlace && length > step &&

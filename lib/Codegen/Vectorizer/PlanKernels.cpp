@@ -138,6 +138,8 @@ static constexpr int64_t windowsInTile = 9;
 static constexpr int64_t shortRowVectors = 6;
 /// A whole tile of a reduction may take so many times `maxVectors` steps.
 static constexpr int64_t maxStepsPerVector = 12;
+/// An open reduction is planned as a long one that no step divides.
+static constexpr int64_t openDepth = 4099;
 /// A change must gain something real, or the code only grows.
 static constexpr double margin = 0.997;
 
@@ -151,7 +153,8 @@ Planner::Planner(lwk::NestOp nest)
       extents[dim] = ShapedType::kDynamic;
   calls = countPoints(nest.getStaticExtents()) / countPoints(extents);
   if (reduce)
-    llvm::append_range(extents, reduce.getExtents());
+    for (int64_t extent : reduce.getExtents())
+      extents.push_back(ShapedType::isDynamic(extent) ? openDepth : extent);
   for (Access access : getAccesses(nest)) {
     strides.push_back(access.getOffset().dims);
     strides.back().resize(extents.size());

@@ -5,6 +5,7 @@
 #include "Loops.h"
 #include "RowPairs.h"
 #include "lanewise/Codegen/Kernels/Contraction.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -400,13 +401,30 @@ Carried ReductionEmitter::emitLevel(unsigned level, const Cursor &cursor,
       value = code.broadcast(value, getLanes(i));
     return narrow;
   };
-  bool loops = cursor.lengths[dim] / step > 1;
-  return emitSteps(code, cursor, dim, 0, cursor.lengths[dim], step, 1,
-                   loops ? widen(values) : values,
-                   [&](const Cursor &inner, Carried carried) {
-                     carried = emitLevel(level + 1, inner, std::move(carried));
-                     return loops ? widen(carried) : carried;
-                   });
+  bool open = ShapedType::isDynamic(cursor.lengths[dim]);
+  bool loops = open || cursor.lengths[dim] / step > 1;
+  auto emitInner = [&](const Cursor &inner, Carried carried) {
+    carried = emitLevel(level + 1, inner, std::move(carried));
+    return loops ? widen(carried) : carried;
+  };
+  if (!open)
+    return emitSteps(code, cursor, dim, 0, cursor.lengths[dim], step, 1,
+                     loops ? widen(values) : values, emitInner);
+
+  // With partial sums, these steps decide the order, so the plan must not.
+  constexpr int64_t shortRun = 4;
+  SmallVector<int64_t> steps{step};
+  if (plan.partials && level + 1 == plan.reductionSteps.size())
+    for (int64_t shorter : {plan.partials, shortRun})
+      if (shorter < steps.back())
+        steps.push_back(shorter);
+  if (steps.back() > 1)
+    steps.push_back(1);
+  return emitOpenSteps(code, cursor, dim,
+                       {code.number(0),
+                        code.number(reduce.getMixedExtents()[level]),
+                        guessSizes(reduce.getMixedExtents())[level]},
+                       steps, widen(values), emitInner);
 }
 
 Carried ReductionEmitter::run(const Cursor &cursor, Carried starts) {
@@ -465,7 +483,8 @@ static Value foldCount(CodeBuilder &code, lwk::ReduceOp reduce, Value term,
   auto select = term.getDefiningOp<arith::SelectOp>();
   auto inside =
       select ? select.getCondition().getDefiningOp<lwk::InsideOp>() : nullptr;
-  if (!inside || reduce.getCombiner() != lwk::Combiner::Add ||
+  if (!inside || reduce.isOpen() ||
+      reduce.getCombiner() != lwk::Combiner::Add ||
       !(matchPattern(select.getTrueValue(), m_One()) ||
         matchPattern(select.getTrueValue(), m_OneFloat())))
     return nullptr;

@@ -170,9 +170,8 @@ const StreamTable::Layout &StreamTable::getLayout(Access access) {
       stride = code.make<arith::MulIOp>(stride, code.number(sizes[dim]));
   }
 
-  if (auto load = dyn_cast<lwk::LoadOp>(access.getOperation()))
-    for (Value index : load.getIndices())
-      layout->tables.push_back(PositionTable::of(index));
+  for (Value index : access.getIndices())
+    layout->tables.push_back(PositionTable::of(index));
   layout->key.buffer = flatten(access, sizes, strides);
   for (const Cursor::OpenLoop &loop : cursor.loops)
     if (Value step = getStride(*layout,
@@ -202,8 +201,9 @@ int64_t StreamTable::addIndex(Stream::Key &key, Access access, unsigned symbol,
       layout, [&](const LinearForm &form) { return form.symbols[symbol]; });
   const std::optional<PositionTable> &table = layout.tables[symbol];
   if (!table) {
-    auto load = cast<lwk::LoadOp>(access.getOperation());
-    addTerm(key, code.number(evaluateIndex(load.getIndices()[symbol], point)),
+    Value index = access.getIndices()[symbol];
+    addTerm(key,
+            code.number(access.isStore() ? index : evaluateIndex(index, point)),
             stride);
     return 0;
   }

@@ -15,6 +15,7 @@
 
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/PositionTable.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -376,7 +377,8 @@ static Group makeGroup(Access access, unsigned numDims) {
   // Indices from a table move by its mean slope.
   auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
   for (auto [symbol, step] : llvm::enumerate(offset.symbols)) {
-    auto table = PositionTable::of(load.getIndices()[symbol]);
+    auto table =
+        load ? PositionTable::of(load.getIndices()[symbol]) : std::nullopt;
     if (!table)
       continue;
     auto [low, high] = table->getRange();
@@ -405,13 +407,12 @@ static double getWorkingSet(Value root) {
 }
 
 TrafficModel::TrafficModel(lwk::NestOp nest, const CostModel &model)
-    : model(model), allExtents(nest.getStaticExtents()),
-      callExtents(nest.getUsualExtents()), rank(nest.getRank()) {
-  for (SmallVector<int64_t> *extents : {&allExtents, &callExtents}) {
-    llvm::replace(*extents, ShapedType::kDynamic, openExtentGuess);
-    if (lwk::ReduceOp reduce = getReduction(nest))
-      llvm::append_range(*extents, reduce.getExtents());
-  }
+    : model(model), allExtents(guessSizes(getAllExtents(nest))),
+      callExtents(allExtents), rank(nest.getRank()) {
+  for (auto [dim, length] :
+       llvm::zip(nest.getRangeDims(), nest.getUsualLengths()))
+    if (ShapedType::isStatic(length))
+      callExtents[dim] = std::min(length, allExtents[dim]);
   double allBytes = llvm::sum_of(llvm::make_second_range(getFootprints(nest)));
 
   SmallVector<Access> accesses = getAccesses(nest);

@@ -3,6 +3,7 @@ lanewise_tablegen(Conversion/LWToLinalg.td .h.inc "-gen-pass-decls -name LWToLin
 add_lanewise_library(LanewiseLWToLinalg
   Binary.cpp
   Contraction.cpp
+  Control.cpp
   Conversion.cpp
   FixedPoint.cpp
   Gather.cpp
@@ -11,8 +12,10 @@ add_lanewise_library(LanewiseLWToLinalg
   Normalization.cpp
   Reduction.cpp
   Resize.cpp
+  ResultSizes.cpp
   Scalar.cpp
   Shape.cpp
+  Sized.cpp
   Tensors.cpp
   Unary.cpp
   LINK

@@ -55,6 +55,7 @@ private:
   Type input, weights, result;
   Value bias;
   Scaling scaling;
+  /// 1 if they are open, since they are then all alike.
   int64_t channels;
   /// Known only for a quantized result.
   SumBounds bounds;
@@ -66,7 +67,7 @@ Contraction::Contraction(Builder &builder, Operation *op, ValueRange operands,
     : builder(&builder), op(op), input(op->getOperand(0).getType()),
       weights(op->getOperand(1).getType()), result(op->getResult(0).getType()),
       bias(operands.size() == 3 ? operands[2] : nullptr), scaling(scaling),
-      channels(getShape(operands[1])[channelAxis]) {
+      channels(std::max<int64_t>(getShape(operands[1])[channelAxis], 1)) {
   if (isQuantized(result))
     bounds = boundSums(op->getOperand(0), op->getOperand(1),
                        bias ? op->getOperand(2) : nullptr, channelAxis);
@@ -254,6 +255,8 @@ struct Walk {
   int64_t firstWeight = 0, weightStep = 1;
   /// Only a transposed convolution has phases, as an axis after the positions.
   std::optional<int64_t> phases;
+  /// The positions, if those are `?`.
+  Value openPositions;
 };
 } // namespace
 
@@ -283,7 +286,12 @@ static Value convolve(Builder &builder, OpType op, ValueRange operands,
   SmallVector<AffineExpr> input = {addAxis(op.getType().getDimSize(0))}, weight;
   if (op.getLayout() == Layout::ChannelsFirst)
     addChannelAxes();
+  SmallVector<Value> sizes;
+  if (op.getType().isDynamicDim(0))
+    sizes.push_back(getSize(builder, paddedInput, 0));
   for (const Walk &walk : walks) {
+    if (walk.openPositions)
+      sizes.push_back(walk.openPositions);
     input.push_back(addAxis(walk.positions) * walk.inputStride +
                     walk.inputOffset);
     weight.push_back((walk.phases ? addAxis(*walk.phases) : zero) +
@@ -292,7 +300,7 @@ static Value convolve(Builder &builder, OpType op, ValueRange operands,
   if (op.getLayout() == Layout::ChannelsLast)
     addChannelAxes();
 
-  Generic products(builder, shape);
+  Generic products(builder, shape, sizes);
   for (auto [axis, walk] : llvm::enumerate(walks)) {
     AffineExpr tap = products.addReduction(walk.taps);
     input[axis + 1] = input[axis + 1] + tap * walk.inputStep;
@@ -311,17 +319,22 @@ static Value convolve(Builder &builder, OpType op, ValueRange operands,
 static Value lowerConv(Builder &builder, ConvOp op, ValueRange operands) {
   ArrayRef<int64_t> shape = op.getType().getShape();
   SmallVector<WindowAxis> windows = op.getWindowAxes();
+  requireCells(builder, operands[0], windows);
+  SmallVector<Value> open =
+      getResultSizes(builder, op->getOpResult(0), operands);
+  SmallVector<OpFoldResult> sizes = getMixedValues(shape, open, builder);
   SmallVector<Walk> walks;
   for (const WindowAxis &window : windows)
     walks.push_back({.positions = shape[window.axis],
                      .taps = window.size,
                      .inputStride = window.stride,
-                     .inputStep = window.dilation});
+                     .inputStep = window.dilation,
+                     .openPositions = dyn_cast<Value>(sizes[window.axis])});
   Value padded = pad(builder, operands[0],
                      getWindowPadding(windows, getShape(operands[0]), shape),
                      getZeroPoint(op.getInput().getType()));
-  return reshape(builder, convolve(builder, op, operands, padded, walks),
-                 shape);
+  Value sums = convolve(builder, op, operands, padded, walks);
+  return getShape(sums) == shape ? sums : reshape(builder, sums, shape, open);
 }
 
 /// Before its pads crop it, index `p * stride + r` of a transposed convolution
@@ -388,30 +401,47 @@ static Value lowerConvTranspose(Builder &builder, ConvTransposeOp op,
   Shape shape(op.getType().getShape());
   Padding inputPadding(shape.size()), surplus(shape.size());
   SmallVector<SmallVector<Walk>> runs;
+  requireCells(builder, operands[0], op.getWindowAxes());
+  SmallVector<OpFoldResult> sizes = getMixedSizes(builder, operands[0]);
   for (const WindowAxis &window : op.getWindowAxes()) {
+    // An open length adds as many positions as it has, and so counts as 0 here.
+    auto open = dyn_cast<Value>(sizes[window.axis]);
+    int64_t length = open ? 0 : getShape(operands[0])[window.axis];
     // Whole positions that cover the result.
-    int64_t end = window.padBegin + shape[window.axis];
+    int64_t end = window.padBegin + window.spread(length);
     int64_t firstPosition =
                 llvm::divideFloorSigned(window.padBegin, window.stride),
             endPosition = llvm::divideCeilSigned(end, window.stride);
     surplus.begin[window.axis] =
         firstPosition * window.stride - window.padBegin;
     surplus.end[window.axis] = end - endPosition * window.stride;
-    shape[window.axis] = (endPosition - firstPosition) * window.stride;
+    int64_t positions = endPosition - firstPosition;
+    if (open) {
+      Scalar all = Scalar(builder, open) +
+                   std::exchange(positions, ShapedType::kDynamic);
+      open = all;
+      sizes[window.axis] = (all * window.stride).getValue();
+    } else {
+      shape[window.axis] = positions * window.stride;
+    }
 
     int64_t reachBack = (window.span() - 1) / window.stride;
     int64_t &before = inputPadding.begin[window.axis];
     before = std::max<int64_t>(reachBack - firstPosition, 0);
-    inputPadding.end[window.axis] =
-        std::max<int64_t>(endPosition - getShape(operands[0])[window.axis], 0);
-    runs.push_back(splitIntoPhases(window, endPosition - firstPosition));
-    for (Walk &run : runs.back())
+    inputPadding.end[window.axis] = std::max<int64_t>(endPosition - length, 0);
+    runs.push_back(splitIntoPhases(window, positions));
+    for (Walk &run : runs.back()) {
       run.inputOffset += firstPosition + before;
+      run.openPositions = open;
+    }
   }
   Value padded = pad(builder, operands[0], inputPadding,
                      getZeroPoint(op.getInput().getType()));
   Value phases = convolvePhases(builder, op, operands, padded, runs);
-  return crop(builder, reshape(builder, phases, shape), surplus);
+  return crop(
+      builder,
+      reshape(builder, phases, shape, decomposeMixedValues(sizes).second),
+      surplus);
 }
 
 void addContractionLowerings(Lowerings &lowerings) {

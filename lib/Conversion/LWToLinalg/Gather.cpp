@@ -48,12 +48,28 @@ Value repeatElements(Builder &builder, Value tensor,
   return reshape(builder, repeated, merged);
 }
 
-/// An index of type `type` into an axis of `size`, wrapped and clamped.
-static Scalar resolveIndex(Scalar index, Type type, int64_t size) {
-  bool fits32 = getStorageMax(type) <= INT32_MAX && size <= INT32_MAX;
+/// An index of type `type` into an axis, wrapped and clamped. `open` is the
+/// axis's size if `size` is `?`.
+static Scalar resolveIndex(Scalar index, Type type, int64_t size, Value open) {
+  bool fits32 = getStorageMax(type) <= INT32_MAX && !open && size <= INT32_MAX;
   index = widen(index, type, fits32 ? 32 : 64);
-  Scalar fromEnd = index + size;
-  return clamp(select(less(index, 0), fromEnd, index), 0, size - 1).toIndex();
+  Scalar length =
+      open ? Scalar(index.getBuilder(), open).toInteger(64) : index.like(size);
+  Scalar fromEnd = index + length;
+  return clamp(select(less(index, 0), fromEnd, index), 0, length - 1).toIndex();
+}
+
+/// The size of a `?` axis that is picked from, which must not be empty unless
+/// the indices are. Null for a static axis.
+static Value getPickedSize(Builder &builder, Value input, unsigned axis,
+                           Value indices) {
+  if (ShapedType::isStatic(getShape(input)[axis]))
+    return nullptr;
+  Scalar size = getSize(builder, input, axis), least = size.like(1);
+  for (Value count : getOpenSizes(builder, indices))
+    least = minimum(least, count);
+  requireAtLeast(size, least, "a gather has elements to pick");
+  return size;
 }
 
 /// Gathers along `count` axes from `axis`. The indices' leading axes, which
@@ -84,12 +100,16 @@ static Value gather(Builder &builder, Operation *op, ValueRange operands,
   for (unsigned i = 0; i < tail; ++i)
     generic.takeExtent(firstTailLoop + i, input, axis + count + i);
 
+  auto open = llvm::map_to_vector(llvm::seq(count), [&](unsigned entry) {
+    return getPickedSize(builder, input, axis + entry, indices);
+  });
   return generic.map([&](Point x) {
     SmallVector<Scalar> source;
     appendIndices(source, x, 0, axis);
     for (unsigned entry = 0; entry < count; ++entry)
       source.push_back(resolveIndex(x[entry], op->getOperand(1).getType(),
-                                    getShape(input)[axis + entry]));
+                                    getShape(input)[axis + entry],
+                                    open[entry]));
     appendIndices(source, x, firstTailLoop, shape.size());
     return x.extract(input, source);
   });

@@ -54,6 +54,15 @@ Generic::Generic(Builder &builder, ArrayRef<int64_t> resultShape)
     : builder(&builder), rank(resultShape.size()), extents(resultShape),
       dynamicExtents(rank) {}
 
+Generic::Generic(Builder &builder, ArrayRef<int64_t> resultShape,
+                 ValueRange sizes)
+    : Generic(builder, resultShape) {
+  auto next = sizes.begin();
+  for (auto [loop, extent] : llvm::enumerate(resultShape))
+    if (ShapedType::isDynamic(extent))
+      setExtent(loop, *next++);
+}
+
 AffineExpr Generic::getLoop(unsigned loop) const {
   return builder->getAffineDimExpr(loop);
 }
@@ -68,7 +77,8 @@ AffineExpr Generic::addReduction(int64_t extent) {
 }
 
 void Generic::takeExtent(unsigned loop, Value tensor, unsigned axis) {
-  if (ShapedType::isDynamic(extents[loop]) && !dynamicExtents[loop])
+  if (loop < rank && ShapedType::isDynamic(extents[loop]) &&
+      !dynamicExtents[loop])
     dynamicExtents[loop] = tensor::DimOp::create(*builder, tensor, axis);
 }
 

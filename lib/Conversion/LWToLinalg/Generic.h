@@ -18,6 +18,8 @@ public:
 
   /// The element of the `position`th tensor that the generic reads.
   Scalar operator[](size_t position) const { return elements[position]; }
+  /// A scalar from outside the body, such as a size.
+  Scalar use(mlir::Value outer) const { return {*builder, outer}; }
   /// The coordinate along a loop.
   Scalar getIndex(unsigned loop) const;
   /// The entry of `table` at that coordinate, which the code generator can
@@ -37,6 +39,9 @@ private:
 class Generic {
 public:
   Generic(Builder &builder, llvm::ArrayRef<int64_t> resultShape);
+  /// `sizes` has one value for each `?`.
+  Generic(Builder &builder, llvm::ArrayRef<int64_t> resultShape,
+          mlir::ValueRange sizes);
 
   mlir::AffineExpr getLoop(unsigned loop) const;
   /// The loops over the result's axes.
@@ -52,7 +57,10 @@ public:
 
   /// Gives a `?` loop its extent. `read` does so where an index is a loop.
   void takeExtent(unsigned loop, mlir::Value tensor, unsigned axis);
-  /// The same for each axis of a tensor that has the result's `?` axes.
+  void setExtent(unsigned loop, mlir::Value size) {
+    dynamicExtents[loop] = size;
+  }
+  /// `takeExtent` for each axis of a tensor that has the result's `?` axes.
   void takeExtents(mlir::Value tensor);
 
   mlir::Value map(llvm::function_ref<Scalar(Point)> body);

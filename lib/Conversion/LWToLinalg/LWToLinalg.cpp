@@ -1,6 +1,7 @@
 //===- LWToLinalg.cpp - The pass that lowers lw to linalg -----------------===//
 
 #include "lanewise/Conversion/LWToLinalg.h"
+#include "Control.h"
 #include "Lowerings.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "lanewise/Dialect/LW/Passes.h"
@@ -10,6 +11,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -105,12 +107,13 @@ private:
       return false;
     bool holdsLW = false, holdsOthers = false;
     function.getBody().walk([&](Operation *op) {
-      if (isa<GraphOp>(op))
+      if (isLW(op))
         holdsLW = true;
       else if (auto call = dyn_cast<func::CallOp>(op))
         holdsOthers |= !classify(getCallee(call));
       else
-        holdsOthers |= !isa<arith::ConstantOp, func::ReturnOp>(op);
+        holdsOthers |=
+            !isa<arith::ConstantOp, func::ReturnOp>(op) && !computesSizes(op);
     });
     return known[function] = holdsLW || !holdsOthers;
   }
@@ -148,6 +151,7 @@ public:
     addReductionLowerings(lowerings);
     addResizeLowerings(lowerings);
     addShapeLowerings(lowerings);
+    addSizedLowerings(lowerings);
     addUnaryLowerings(lowerings);
   }
 
@@ -190,7 +194,13 @@ struct ConvertLWToLinalg
       return !graphs.contains(exit->getParentOp()) || converter.isLegal(exit);
     });
 
+    target.addDynamicallyLegalOp<tensor::DimOp>([&](Operation *dim) {
+      return !graphs.contains(dim->getParentOfType<func::FuncOp>()) ||
+             converter.isLegal(dim);
+    });
+
     RewritePatternSet patterns(&getContext());
+    addControlPatterns(converter, patterns);
     patterns.add<LowerGraphOp>(converter, &getContext());
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
@@ -215,7 +225,7 @@ struct ReportForeignOps : PassWrapper<ReportForeignOps, OperationPass<>> {
   }
   void runOnOperation() override {
     getOperation()->walk<WalkOrder::PreOrder>([](Operation *op) {
-      if (isa<GraphOp, ModuleOp, func::FuncOp, arith::ConstantOp>(op) ||
+      if (isLW(op) || isa<ModuleOp, func::FuncOp, arith::ConstantOp>(op) ||
           op->hasTrait<OpTrait::IsTerminator>())
         return WalkResult::advance();
       emitRemark(op->getLoc()) << "left '" << op->getName() << "'";
@@ -240,6 +250,7 @@ void lanewise::buildLinalgPipeline(OpPassManager &pm) {
   pm.addPass(lw::createSimplifyPass());
   pm.addPass(lw::createChannelsLastPass());
   pm.addPass(lw::createSimplifyPass());
+  pm.addPass(lw::createFormRingsPass());
   pm.addPass(lw::createWinogradPass());
   pm.addPass(lw::createLowerPrecisionPass());
   pm.addPass(lw::createTieWeightsPass());

@@ -59,7 +59,13 @@ void addNormalizationLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addResizeLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
+void addSizedLowerings(Lowerings &lowerings);
 void addUnaryLowerings(Lowerings &lowerings);
+
+/// The sizes of a result's `?` axes.
+llvm::SmallVector<mlir::Value> getResultSizes(Builder &builder,
+                                              mlir::OpResult result,
+                                              mlir::ValueRange operands);
 
 /// Lowers any op's result that has a static size of 0.
 mlir::Value lowerToEmpty(Builder &builder, mlir::OpResult result,
@@ -74,7 +80,12 @@ inline Scalar storeBool(Scalar bit) {
 /// The padding that lets every window of `result` lie inside the padded input.
 Padding getWindowPadding(llvm::ArrayRef<WindowAxis> windows,
                          llvm::ArrayRef<int64_t> input,
-                         llvm::ArrayRef<int64_t> result);
+                         llvm::ArrayRef<int64_t> result,
+                         SizeRounding rounding = SizeRounding::Floor);
+
+/// No `?` axis that a window slides along may be empty.
+void requireCells(Builder &builder, mlir::Value input,
+                  llvm::ArrayRef<WindowAxis> windows);
 
 /// A generic that reads `input` with reductions over `axes`, which are sorted.
 Generic reduceAxes(Builder &builder, mlir::Value input,

@@ -125,9 +125,9 @@ static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
 
 /// The width for a row's sum of terms up to 2^`termBits`.
 static unsigned getRowSumBits(SoftmaxOp op, unsigned termBits) {
-  return op.getType().getDimSize(op.getPositiveAxis()) << termBits > INT32_MAX
-             ? 64
-             : 32;
+  int64_t length = op.getType().getDimSize(op.getPositiveAxis());
+  return ShapedType::isDynamic(length) || length << termBits > INT32_MAX ? 64
+                                                                         : 32;
 }
 
 /// A positive sum's count of significant bits, as an i32.

@@ -23,15 +23,27 @@ static unsigned getSumBits(Type type, int64_t count) {
 }
 
 Padding getWindowPadding(ArrayRef<WindowAxis> windows, ArrayRef<int64_t> input,
-                         ArrayRef<int64_t> result) {
+                         ArrayRef<int64_t> result, SizeRounding rounding) {
   Padding padding(input.size());
   for (const WindowAxis &window : windows) {
+    if (ShapedType::isDynamic(input[window.axis])) {
+      padding.begin[window.axis] = window.padBegin;
+      padding.end[window.axis] =
+          window.padEnd +
+          (rounding == SizeRounding::Ceil ? window.stride - 1 : 0);
+      continue;
+    }
     int64_t reach = (result[window.axis] - 1) * window.stride + window.span();
     padding.begin[window.axis] = window.padBegin;
     padding.end[window.axis] =
         std::max<int64_t>(reach - window.padBegin - input[window.axis], 0);
   }
   return padding;
+}
+
+void requireCells(Builder &builder, Value input, ArrayRef<WindowAxis> windows) {
+  for (const WindowAxis &window : windows)
+    requireElements(builder, input, int64_t{window.axis});
 }
 
 //===----------------------------------------------------------------------===//
@@ -77,15 +89,19 @@ Pool::Pool(Builder &builder, PoolOp op, Value input)
     : builder(&builder), op(op), input(input),
       inputType(op.getInput().getType()), resultType(op.getType()),
       windows(op.getWindowAxes()),
-      padding(
-          getWindowPadding(windows, getShape(input), op.getType().getShape())),
-      cells(llvm::product_of(op.getWindow())) {}
+      padding(getWindowPadding(windows, getShape(input),
+                               op.getType().getShape(), op.getRounding())),
+      cells(llvm::product_of(op.getWindow())) {
+  requireCells(builder, input, windows);
+}
 
 bool Pool::mayHaveEmptyWindows() const {
   return llvm::any_of(windows, [&](const WindowAxis &window) {
     return std::max(window.padBegin, padding.end[window.axis]) >=
                window.span() ||
-           window.dilation > getShape(input)[window.axis];
+           window.dilation >
+               std::max<int64_t>(getShape(input)[window.axis], 1) ||
+           getShape(input)[window.axis] == 0;
   });
 }
 
@@ -106,6 +122,7 @@ bool Pool::sumsByAxis() const {
          !mayHaveEmptyWindows() &&
          llvm::all_of(windows, [&](const WindowAxis &window) {
            return window.size > kCellsPerStep * window.stride &&
+                  ShapedType::isStatic(getShape(input)[window.axis]) &&
                   getShape(input)[window.axis] + window.padBegin +
                           window.padEnd <=
                       lwk::maxTabledPositions;
@@ -149,18 +166,19 @@ Value Pool::sumAlong(Value tensor, const WindowAxis &window,
 
 /// Ones and zeros over the spatial axes of the padded input.
 Value Pool::createCountedCells(Type type, bool countPadding) {
-  Shape shape;
+  SmallVector<OpFoldResult> shape;
   Padding uncounted(windows.size());
   for (auto [window, begin, end] :
        llvm::zip(windows, uncounted.begin, uncounted.end)) {
-    shape.push_back(getShape(input)[window.axis]);
+    Scalar size = getSize(*builder, input, window.axis);
     begin = window.padBegin;
     end = padding.end[window.axis];
     if (countPadding) {
       int64_t declared = std::min(end, window.padEnd);
-      shape.back() += std::exchange(begin, 0) + declared;
+      size = size + (std::exchange(begin, 0) + declared);
       end -= declared;
     }
+    shape.push_back(getAsOpFoldResult(size));
   }
   return pad(*builder, fill(*builder, shape, type, 1), uncounted, 0);
 }
@@ -168,7 +186,8 @@ Value Pool::createCountedCells(Type type, bool countPadding) {
 SmallVector<Value> Pool::reduce(Combiner combiner, Operand padValue,
                                 function_ref<Scalar(Scalar)> term,
                                 Type countType) {
-  Generic generic(*builder, op.getType().getShape());
+  Generic generic(*builder, op.getType().getShape(),
+                  getResultSizes(*builder, op->getOpResult(0), input));
   SmallVector<AffineExpr> indices = generic.getResultLoops(), spatial;
   for (const WindowAxis &window : windows) {
     AffineExpr &index = indices[window.axis];
@@ -306,17 +325,37 @@ Generic reduceAxes(Builder &builder, Value input, ArrayRef<int64_t> axes) {
   return generic;
 }
 
+/// `Multiplier::dividedBy`, for a count that is known only at run time.
+static Steps divideSum(Scalar sum, Multiplier multiplier, Scalar count) {
+  Scalar shift = minimum(count.like(63) - countLeadingZeros(count),
+                         std::min(32, 31 + multiplier.exponent));
+  Scalar mantissa = count.emit<arith::DivUIOp>(
+      (count.like(multiplier.mantissa) << shift).getValue(), count.getValue());
+  return rescale(sum, -int64_t{INT32_MIN}, mantissa.toInteger(32),
+                 (count.like(multiplier.exponent) - shift).toInteger(32),
+                 multiplier.exponent);
+}
+
+/// `count` is the `index` that says how many terms each sum has.
 static Value reduceQuantized(Builder &builder, ReduceOp op, Generic &generic,
-                             int64_t count) {
+                             Value count) {
   Type from = op.getInput().getType(), to = op.getType();
+  bool mean = op.getKind() == ReduceKind::Mean;
   auto multiplier = Multiplier::get(double{getScale(from)} / getScale(to));
-  if (op.getKind() == ReduceKind::Mean && count > 0)
-    multiplier = multiplier.dividedBy(count);
+  std::optional<int64_t> known = getConstantIntValue(count);
+  if (mean && known > 0)
+    multiplier = multiplier.dividedBy(*known);
   Value sums =
       generic.reduce(Combiner::Add, [&](Point x) { return widen(x[0], from); });
   return mapElements(builder, sums, [&](Scalar sum) {
-    return store(rescale(sum - count * getZeroPoint(from),
-                         count * getMagnitude(from), multiplier),
+    if (known)
+      return store(rescale(sum - *known * getZeroPoint(from),
+                           *known * getMagnitude(from), multiplier),
+                   to);
+    Scalar terms(sum.getBuilder(), count);
+    sum = sum - terms.toInteger(32) * getZeroPoint(from);
+    return store(mean ? divideSum(sum, multiplier, terms.toInteger(64))
+                      : rescale(sum, -int64_t{INT32_MIN}, multiplier),
                  to);
   });
 }
@@ -325,6 +364,8 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
   Type type = op.getType(), storage = getStorageType(type);
   ReduceKind kind = op.getKind();
   SmallVector<int64_t> axes = op.getSortedAxes();
+  if (isQuantized(type))
+    requireElements(builder, operands[0], axes);
   Generic generic = reduceAxes(builder, operands[0], axes);
   if (kind == ReduceKind::Min || kind == ReduceKind::Max) {
     Value extremes = generic.reduce(
@@ -342,15 +383,17 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
                        [](Scalar x) { return storeBool(loadBool(x)); });
   }
 
-  int64_t count = 1;
+  Scalar count(builder, arith::ConstantIndexOp::create(builder, 1));
   for (int64_t axis : axes)
-    count *= getShape(operands[0])[axis];
+    count = count * getSize(builder, operands[0], axis);
+  std::optional<int64_t> known = getConstantIntValue(count.getValue());
   if (isQuantized(type))
     return reduceQuantized(builder, op, generic, count);
 
   bool mean = kind == ReduceKind::Mean;
   unsigned bits = getStorageBits(type);
-  unsigned sumBits = mean ? getSumBits(type, count) : bits;
+  unsigned sumBits =
+      mean ? getSumBits(type, known.value_or(kMaxElements)) : bits;
   Value totals = generic.reduce(
       kind == ReduceKind::Product ? Combiner::Mul : Combiner::Add,
       [&](Point x) {
@@ -359,9 +402,15 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
   if (!mean && !storage.isF16())
     return totals;
   return mapElements(builder, totals, [&](Scalar total) {
+    auto getTerms = [&] {
+      return Scalar(total.getBuilder(), count).toInteger(64);
+    };
     if (total.isFloat())
-      return (mean ? total / count : total).toFloat(storage);
-    Scalar divisor = total.like(std::max<int64_t>(count, 1));
+      return (mean ? total / (known ? total.like(*known) : getTerms().toF32())
+                   : total)
+          .toFloat(storage);
+    Scalar divisor = known ? total.like(std::max<int64_t>(*known, 1))
+                           : maximum(getTerms(), 1);
     return total.emit<arith::DivSIOp>(total.getValue(), divisor.getValue())
         .toInteger(bits);
   });
@@ -385,6 +434,9 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
                             ValueRange operands) {
   Type type = op.getInput().getType();
   int64_t axis = op.getPositiveAxis();
+  requireElements(builder, operands[0], axis);
+  Scalar length = getSize(builder, operands[0], axis);
+  requireAtLeast(length.like(INT32_MAX), length, "each index fits 32 bits");
   auto load = [&](Scalar x) {
     return isBool(type) ? storeBool(loadBool(x)) : x;
   };

@@ -48,6 +48,10 @@ Scalar operator|(Scalar a, Operand b) { return binary<OrIOp>(a, b); }
 Scalar operator^(Scalar a, Operand b) { return binary<XOrIOp>(a, b); }
 Scalar operator<<(Scalar a, Operand count) { return binary<ShLIOp>(a, count); }
 Scalar operator>>(Scalar a, Operand count) { return binary<ShRSIOp>(a, count); }
+Scalar floorDivide(Scalar a, int64_t b) {
+  return a.like(a.getBuilder().binary<arith::FloorDivSIOp>(a, b));
+}
+
 Scalar operator-(Scalar a) { return a.like(a.getBuilder().neg(a)); }
 
 static Scalar compare(Scalar a, Operand b, CmpIPredicate onIntegers,

@@ -58,6 +58,8 @@ Scalar operator-(Scalar a, Operand b);
 Scalar operator*(Scalar a, Operand b);
 /// Of floats only.
 Scalar operator/(Scalar a, Operand b);
+/// Of indices, by a positive number.
+Scalar floorDivide(Scalar a, int64_t b);
 Scalar operator-(Scalar a);
 Scalar operator&(Scalar a, Operand b);
 Scalar operator|(Scalar a, Operand b);

@@ -80,7 +80,11 @@ static Value lowerConcat(Builder &builder, ConcatOp op, ValueRange operands) {
 static Scalar copy(Point point) { return point[0]; }
 
 static Value lowerReshape(Builder &builder, ReshapeOp op, ValueRange operands) {
-  return reshape(builder, operands[0], op.getType().getShape());
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  if (canReshape(operands[0]))
+    return reshape(builder, operands[0], shape);
+  return reshape(builder, operands[0], shape,
+                 getOpenSizes(builder, operands[0]));
 }
 
 static Value lowerTranspose(Builder &builder, TransposeOp op,
@@ -123,8 +127,10 @@ static Value padWithTensor(Builder &builder, Value tensor, Padding padding,
                            Value value) {
   Value padded = pad(builder, tensor, padding, 0);
   Generic generic(builder, getShape(padded));
-  SmallVector<int64_t> shape(getShape(tensor));
-  llvm::replace(shape, ShapedType::kDynamic, int64_t{1});
+  SmallVector<OpFoldResult> shape = getMixedSizes(builder, tensor);
+  for (auto [size, begin, end] : llvm::zip(shape, padding.begin, padding.end))
+    if (isa<Value>(size) && begin == 0 && end == 0)
+      size = builder.getIndexAttr(1);
   Value inside =
       pad(builder, fill(builder, shape, builder.getI8Type(), 1), padding, 0);
   return generic.read(inside).read(padded).read(value).map(
@@ -144,47 +150,6 @@ static Value lowerPad(Builder &builder, PadOp op, ValueRange operands) {
     return pad(builder, operands[0], padding,
                Scalar(builder, arith::ConstantOp::create(builder, value)));
   return padWithTensor(builder, operands[0], padding, operands[1]);
-}
-
-//===----------------------------------------------------------------------===//
-// Empty results
-//===----------------------------------------------------------------------===//
-
-using Sizes = SmallVector<OpFoldResult>;
-
-/// Sizes of operands, of which the open ones are the result's, in its order.
-static Sizes traceOpenSizes(Operation *op, ArrayRef<Sizes> operands) {
-  if (operands.empty())
-    return {};
-  ArrayRef<OpFoldResult> input = operands.front(), indices = operands.back();
-  if (auto transpose = dyn_cast<TransposeOp>(op))
-    return applyPermutation(input, transpose.getPermutation());
-  if (auto gather = dyn_cast<GatherOp>(op))
-    return llvm::to_vector(llvm::concat<const OpFoldResult>(
-        input.take_front(gather.getPositiveAxis()),
-        indices.drop_front(gather.getBatchDims()),
-        input.drop_front(gather.getPositiveAxis())));
-  if (auto gather = dyn_cast<GatherNdOp>(op))
-    return llvm::to_vector(llvm::concat<const OpFoldResult>(
-        indices, input.drop_front(gather.getBatchDims())));
-  if (!op->hasTrait<Pointwise>() && !isa<MatMulOp>(op))
-    return Sizes(input);
-  Sizes broadcast(getShape(op->getResult(0)).size());
-  for (const Sizes &operand : operands)
-    for (auto [size, own] :
-         llvm::zip(llvm::reverse(broadcast), llvm::reverse(operand)))
-      if (!size || isa<Value>(own))
-        size = own;
-  return broadcast;
-}
-
-Value lowerToEmpty(Builder &builder, OpResult result, ValueRange operands) {
-  auto sizes = llvm::map_to_vector<2>(operands, [&](Value operand) -> Sizes {
-    return tensor::getMixedSizes(builder, builder.getLoc(), operand);
-  });
-  return tensor::EmptyOp::create(
-      builder, getShape(result), getStorageType(result.getType()),
-      decomposeMixedValues(traceOpenSizes(result.getOwner(), sizes)).second);
 }
 
 void addShapeLowerings(Lowerings &lowerings) {

@@ -2,6 +2,7 @@
 
 #include "Tensors.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
@@ -10,6 +11,39 @@
 using namespace mlir;
 
 namespace lanewise::lw {
+
+Scalar getSize(Builder &builder, Value tensor, unsigned axis) {
+  if (int64_t size = getShape(tensor)[axis]; ShapedType::isStatic(size))
+    return {builder, arith::ConstantIndexOp::create(builder, size)};
+  return {builder, tensor::DimOp::create(builder, tensor, axis)};
+}
+
+SmallVector<OpFoldResult> getMixedSizes(Builder &builder, Value tensor) {
+  return getMixedValues(getShape(tensor), getOpenSizes(builder, tensor),
+                        builder);
+}
+
+SmallVector<Value> getOpenSizes(Builder &builder, Value tensor) {
+  SmallVector<Value> sizes;
+  for (auto [axis, size] : llvm::enumerate(getShape(tensor)))
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(getSize(builder, tensor, axis));
+  return sizes;
+}
+
+void requireAtLeast(Scalar size, Operand least, StringRef reason) {
+  Value holds = size.emit<arith::CmpIOp>(
+      arith::CmpIPredicate::sge, size.getValue(), size.like(least).getValue());
+  if (!matchPattern(holds, m_One()))
+    cf::AssertOp::create(size.getBuilder(), holds, reason);
+}
+
+void requireElements(Builder &builder, Value tensor, ArrayRef<int64_t> axes) {
+  for (int64_t axis : axes)
+    if (ShapedType::isDynamic(getShape(tensor)[axis]))
+      requireAtLeast(getSize(builder, tensor, axis), 1,
+                     "the axis is not empty");
+}
 
 TypedAttr getSplat(Value tensor) {
   SplatElementsAttr splat;
@@ -43,7 +77,7 @@ Value fill(Builder &builder, Value tensor, Operand value) {
       .getResult(0);
 }
 
-Value fill(Builder &builder, ArrayRef<int64_t> shape, Type elementType,
+Value fill(Builder &builder, ArrayRef<OpFoldResult> shape, Type elementType,
            Operand value) {
   return fill(builder, tensor::EmptyOp::create(builder, shape, elementType),
               value);
@@ -68,13 +102,25 @@ Value slice(Builder &builder, Value tensor, ArrayRef<int64_t> starts,
 }
 
 Value crop(Builder &builder, Value tensor, const Padding &padding) {
-  SmallVector<int64_t> starts, sizes(getShape(tensor));
-  for (auto [size, begin, end] : llvm::zip(sizes, padding.begin, padding.end)) {
-    starts.push_back(std::max<int64_t>(-begin, 0));
-    size += std::min<int64_t>(end, 0) - starts.back();
+  SmallVector<OpFoldResult> starts, sizes = getMixedSizes(builder, tensor);
+  bool crops = false;
+  for (auto [axis, size, begin, end] :
+       llvm::enumerate(sizes, padding.begin, padding.end)) {
+    starts.push_back(builder.getIndexAttr(std::max<int64_t>(-begin, 0)));
+    if (int64_t lost =
+            std::min<int64_t>(begin, 0) + std::min<int64_t>(end, 0)) {
+      size = getAsOpFoldResult(getSize(builder, tensor, axis) + lost);
+      crops = true;
+    }
   }
-  return slice(builder, tensor, starts, sizes,
-               SmallVector<int64_t>(sizes.size(), 1));
+  if (!crops)
+    return tensor;
+  if (llvm::any_of(sizes, isZeroInteger))
+    return tensor::EmptyOp::create(builder, sizes,
+                                   getElementTypeOrSelf(tensor));
+  return tensor::ExtractSliceOp::create(
+      builder, tensor, starts, sizes,
+      SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(1)));
 }
 
 Value pad(Builder &builder, Value tensor, const Padding &padding,
@@ -114,6 +160,41 @@ Value reshape(Builder &builder, Value tensor, ArrayRef<int64_t> shape) {
   if (to.getRank() < from.getRank())
     return tensor::CollapseShapeOp::create(builder, to, tensor, *groups);
   return tensor::ExpandShapeOp::create(builder, to, tensor, *groups);
+}
+
+Value reshape(Builder &builder, Value tensor, ArrayRef<int64_t> shape,
+              ValueRange sizes) {
+  RankedTensorType from = getTensorType(tensor), to = from.clone(shape);
+  if (from.hasStaticShape() && to.hasStaticShape())
+    return reshape(builder, tensor, shape);
+  auto retype = [&](ArrayRef<int64_t> other) {
+    if (getShape(tensor) != other)
+      tensor = tensor::CastOp::create(builder, from.clone(other), tensor);
+  };
+  // All goes through one axis, whose length is `?` just if the result has one.
+  if (from.getRank() == 0)
+    tensor = reshape(builder, tensor, 1);
+  else if (from.getRank() > 1)
+    tensor = tensor::CollapseShapeOp::create(
+        builder, tensor,
+        ArrayRef{llvm::to_vector<2>(llvm::seq(from.getRank()))});
+  if (to.hasStaticShape()) {
+    retype(to.getNumElements());
+    return reshape(builder, tensor, shape);
+  }
+  retype(ShapedType::kDynamic);
+  if (to.getRank() == 1) {
+    Value isEqual =
+        arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                              getSize(builder, tensor, 0), sizes.front());
+    cf::AssertOp::create(builder, isEqual,
+                         "a reshape keeps the count of elements");
+    return tensor;
+  }
+  return tensor::ExpandShapeOp::create(
+      builder, to, tensor,
+      ArrayRef{llvm::to_vector<2>(llvm::seq(to.getRank()))},
+      getMixedValues(shape, sizes, builder));
 }
 
 Value insertUnitAxis(Builder &builder, Value tensor, unsigned axis) {

@@ -12,6 +12,20 @@ inline bool isEmpty(mlir::Value tensor) {
   return llvm::is_contained(getShape(tensor), 0);
 }
 
+/// An `index`, also for a static axis.
+Scalar getSize(Builder &builder, mlir::Value tensor, unsigned axis);
+llvm::SmallVector<mlir::OpFoldResult> getMixedSizes(Builder &builder,
+                                                    mlir::Value tensor);
+/// The sizes of the `?` axes.
+llvm::SmallVector<mlir::Value> getOpenSizes(Builder &builder,
+                                            mlir::Value tensor);
+
+/// Makes it a condition of the model that `size` is at least `least`.
+void requireAtLeast(Scalar size, Operand least, llvm::StringRef reason);
+/// The same with 1, for each of `axes` that is `?`.
+void requireElements(Builder &builder, mlir::Value tensor,
+                     llvm::ArrayRef<int64_t> axes);
+
 /// The one value of all elements of a constant, or null.
 mlir::TypedAttr getSplat(mlir::Value tensor);
 
@@ -23,8 +37,8 @@ mlir::Value createList(Builder &builder, llvm::ArrayRef<double> values);
 /// A tensor like `tensor` with `value` everywhere.
 mlir::Value fill(Builder &builder, mlir::Value tensor, Operand value);
 
-/// A tensor of a static shape with `value` everywhere.
-mlir::Value fill(Builder &builder, llvm::ArrayRef<int64_t> shape,
+/// A new tensor with `value` everywhere.
+mlir::Value fill(Builder &builder, llvm::ArrayRef<mlir::OpFoldResult> shape,
                  mlir::Type elementType, Operand value);
 
 /// Amounts before and after each axis. Negative ones crop.
@@ -49,6 +63,9 @@ inline bool canReshape(mlir::Value tensor) {
 /// Either shape has at most one `?`.
 mlir::Value reshape(Builder &builder, mlir::Value tensor,
                     llvm::ArrayRef<int64_t> shape);
+/// Any shapes. `sizes` has one value for each `?`.
+mlir::Value reshape(Builder &builder, mlir::Value tensor,
+                    llvm::ArrayRef<int64_t> shape, mlir::ValueRange sizes);
 
 mlir::Value insertUnitAxis(Builder &builder, mlir::Value tensor, unsigned axis);
 

@@ -200,11 +200,19 @@ SmallVector<int64_t> NestOp::getUsualExtents() {
   return extents;
 }
 
-LogicalResult NestOp::verify() {
-  if (llvm::any_of(getStaticExtents(), [](int64_t extent) {
+static LogicalResult verifyExtents(Operation *op, ArrayRef<int64_t> extents,
+                                   ValueRange dynamic) {
+  if (llvm::any_of(extents, [](int64_t extent) {
         return extent < 1 && ShapedType::isStatic(extent);
       }))
-    return emitOpError("extents must be positive");
+    return op->emitOpError("extents must be positive");
+  return verifyListOfOperandsOrIntegers(op, "extent", extents.size(), extents,
+                                        dynamic);
+}
+
+LogicalResult NestOp::verify() {
+  if (failed(verifyExtents(*this, getStaticExtents(), getDynamicExtents())))
+    return failure();
   llvm::SmallDenseSet<int64_t> ranged;
   if (getRange().size() != 2 * getRangeDims().size() ||
       getUsualLengths().size() != getRangeDims().size() ||
@@ -227,6 +235,7 @@ static bool staysInLine(LoadOp load, StoreOp store,
                         std::optional<uint64_t> dim) {
   AffineMap read = load.getMap(), written = store.getMap();
   if (load->getParentOp() != store->getParentOp() || read.getNumSymbols() ||
+      written.getNumSymbols() ||
       getRootBuffer(load.getBuffer()) != getRootBuffer(store.getBuffer()) ||
       load.getBuffer().getType() != store.getBuffer().getType())
     return false;
@@ -292,9 +301,28 @@ LogicalResult PickOp::verify() {
   return success();
 }
 
+SmallVector<OpFoldResult> ReduceOp::getMixedExtents() {
+  return getMixedValues(getExtents(), getDynamicExtents(), getContext());
+}
+
+void ReduceOp::setMixedExtents(ArrayRef<OpFoldResult> extents) {
+  auto [fixed, dynamic] = decomposeMixedValues(extents);
+  setExtents(fixed);
+  getDynamicExtentsMutable().assign(dynamic);
+}
+
+/// Whether all `values` are defined outside the nest around `op`.
+static bool areUniform(Operation *op, ValueRange values) {
+  return llvm::none_of(values, [&](Value value) {
+    return op->getParentRegion()->isAncestor(value.getParentRegion());
+  });
+}
+
 LogicalResult ReduceOp::verifyRegions() {
-  if (llvm::any_of(getExtents(), [](int64_t extent) { return extent < 1; }))
-    return emitOpError("extents must be positive");
+  if (failed(verifyExtents(*this, getExtents(), getDynamicExtents())))
+    return failure();
+  if (!areUniform(*this, getDynamicExtents()))
+    return emitOpError("needs the same extents at all points");
   auto yield = dyn_cast<YieldOp>(getBody()->back());
   if (!yield || yield.getOperandTypes() != getResultTypes())
     return emitOpError("must yield one term of each result's type");
@@ -326,7 +354,9 @@ LogicalResult LoadOp::verify() {
 }
 
 LogicalResult StoreOp::verify() {
-  return verifyAccess(*this, getMap(), getBuffer(), 0);
+  if (!areUniform(*this, getIndices()))
+    return emitOpError("needs the same indices at all points");
+  return verifyAccess(*this, getMap(), getBuffer(), getIndices().size());
 }
 
 LogicalResult IndexOp::verify() {

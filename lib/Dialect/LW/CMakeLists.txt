@@ -12,11 +12,14 @@ lanewise_tablegen(Dialect/LW/LWOps.td
 add_lanewise_library(LanewiseLWDialect
   Constants.cpp
   ContractionOps.cpp
+  ControlOps.cpp
   Folders.cpp
   LWDialect.cpp
   PointwiseOps.cpp
   ReductionOps.cpp
   ShapeOps.cpp
+  SizedOps.cpp
+  State.cpp
   SumBounds.cpp
   Types.cpp
   Verification.cpp)

@@ -100,11 +100,12 @@ FailureOr<Shape> ConvTransposeOp::inferShape() {
     return failure();
   for (const WindowAxis &window : getWindowAxes()) {
     int64_t &size = (*shape)[window.axis];
+    if (ShapedType::isDynamic(size))
+      continue;
     if (failed(
             verifyRange(*this, "its input's size", size, 1, kMaxWindowEntry)))
       return failure();
-    size = (size - 1) * window.stride + window.span() - window.padBegin -
-           window.padEnd;
+    size = window.spread(size);
     if (size < 0)
       return emitOpError() << "has pads that crop more than all of axis "
                            << window.axis;
@@ -118,13 +119,15 @@ LogicalResult ConvTransposeOp::verify() {
 
 FailureOr<Shape> MatMulOp::inferShape() {
   ArrayRef<int64_t> lhs = getShape(getLhs()), rhs = getShape(getRhs());
-  if (failed(verifyStaticAxis(*this, -1, getRhs())) ||
-      failed(verifyStaticAxis(*this, -2, getRhs())) ||
+  if (failed(verifyAxis(*this, -2, std::ssize(rhs))) ||
       failed(verifyAxis(*this, -2, std::ssize(lhs)))) // C1
     return failure();
   int64_t depth = rhs[rhs.size() - 2], columns = rhs.back();
   if (getTransposeRhs())
     std::swap(depth, columns);
+  if ((getBias() || isQuantized((*this)->getResultTypes().front())) &&
+      failed(verifyStaticAxis(*this, getTransposeRhs() ? -2 : -1, getRhs())))
+    return failure();      // C1
   if (lhs.back() != depth) // C1
     return emitOpError() << "cannot multiply " << formatShape(lhs) << " by "
                          << (getTransposeRhs() ? "transposed " : "")

@@ -54,6 +54,8 @@ OpFoldResult ClampOp::fold(FoldAdaptor) {
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
   // An input of the whole result's size leaves the others empty.
+  if (getType().isDynamicDim(getPositiveAxis()) && getNumOperands() > 1)
+    return {};
   for (Value input : getInputs())
     if (input.getType() == getType())
       return input;

@@ -61,7 +61,7 @@ SmallVector<int64_t> ReduceOp::getSortedAxes() {
 
 FailureOr<Shape> ReduceOp::inferShape() { // C1
   for (int64_t axis : getAxes())
-    if (failed(verifyStaticAxis(*this, axis, getInput())))
+    if (failed(verifyAxis(*this, axis, getRank(getInput()))))
       return failure();
   SmallVector<int64_t> axes = getSortedAxes();
   if (auto *repeated = llvm::adjacent_find(axes); repeated != axes.end())
@@ -86,10 +86,11 @@ unsigned ArgReduceOp::getPositiveAxis() {
 }
 
 FailureOr<Shape> ArgReduceOp::inferShape() { // C1
-  FailureOr<unsigned> axis = verifyStaticAxis(*this, getAxis(), getInput());
+  FailureOr<unsigned> axis = verifyAxis(*this, getAxis(), getRank(getInput()));
   Shape shape(getShape(getInput()));
-  if (failed(axis) ||
-      failed(verifyRange(*this, "the axis's size", shape[*axis], 1, INT32_MAX)))
+  if (failed(axis) || (ShapedType::isStatic(shape[*axis]) &&
+                       failed(verifyRange(*this, "the axis's size",
+                                          shape[*axis], 1, INT32_MAX))))
     return failure();
   shape.erase(shape.begin() + *axis);
   return shape;
@@ -105,7 +106,7 @@ LogicalResult ArgReduceOp::verify() { // C2
 }
 
 static FailureOr<Shape> inferNormalizedShape(Operation *op, int64_t axis) {
-  if (failed(verifyStaticAxis(op, axis, op->getOperand(0))))
+  if (failed(verifyAxis(op, axis, getRank(op->getOperand(0)))))
     return failure();
   return Shape(getShape(op->getOperand(0)));
 }

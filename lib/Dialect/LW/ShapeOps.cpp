@@ -63,7 +63,8 @@ FailureOr<Shape> ConcatOp::inferShape() {
   Shape shape(first);
   int64_t total = 0;
   for (auto [index, input] : llvm::enumerate(getInputs())) {
-    FailureOr<unsigned> axis = verifyStaticAxis(*this, getAxis(), input); // C2
+    FailureOr<unsigned> axis =
+        verifyAxis(*this, getAxis(), getRank(input)); // C2
     if (failed(axis))
       return failure();
     if (getShape(input).size() == shape.size())
@@ -74,7 +75,10 @@ FailureOr<Shape> ConcatOp::inferShape() {
                            << formatShape(first) << " and input #" << index
                            << " has " << formatShape(getShape(input));
     // Stays just beyond the limit, which the result's type then fails.
-    total = shape[*axis] = std::min(total + shape[*axis], kMaxElements + 1);
+    total = shape[*axis] =
+        ShapedType::isDynamicShape({total, shape[*axis]})
+            ? ShapedType::kDynamic
+            : std::min(total + shape[*axis], kMaxElements + 1);
   }
   return shape;
 }
@@ -106,8 +110,9 @@ LogicalResult ReshapeOp::verify() {
   size_t open = input.getNumDynamicDims();
   int64_t from = multiplyStaticSizes(input.getShape()),
           to = multiplyStaticSizes(result.getShape());
-  if (open > 1 || open != result.getNumDynamicDims() ||
-      (open ? to == 0 || from % to != 0 : from != to)) // C1
+  bool keepsAxes = differOnlyInUnitAxes(input.getShape(), result.getShape());
+  if (!keepsAxes && (open > 1 || open != result.getNumDynamicDims() ||
+                     (open ? to == 0 || from % to != 0 : from != to))) // C1
     return emitOpError() << "cannot give the elements of shape "
                          << formatShape(input.getShape()) << " shape "
                          << formatShape(result.getShape());
@@ -204,7 +209,9 @@ FailureOr<Shape> PadOp::inferShape() {
     return failure();
   for (auto [axis, size] : llvm::enumerate(shape)) {
     int64_t begin = getPads()[axis], end = getPads()[shape.size() + axis];
-    if (begin == 0 && end == 0)
+    if ((begin == 0 && end == 0) ||
+        (ShapedType::isDynamic(size) && getMode() == PadMode::Constant &&
+         std::min(begin, end) >= 0))
       continue;
     if (failed(verifyStaticAxis(*this, axis, getInput()))) // C1
       return failure();
@@ -248,8 +255,6 @@ static LogicalResult verifyBatchAxes(Operation *op, int64_t count,
 static LogicalResult verifyGather(Operation *op, int64_t first, int64_t end) {
   Value input = op->getOperand(0);
   for (int64_t axis = first; axis < end; ++axis) {
-    if (failed(verifyStaticAxis(op, axis, input)))
-      return failure();
     if (getShape(input)[axis] == 0 &&
         !llvm::is_contained(getShape(op->getResult(0)), 0))
       return op->emitOpError() << "cannot pick from empty axis " << axis;

@@ -28,6 +28,8 @@ static SmallVector<double> sumMagnitudes(Value weights, unsigned channelAxis,
   // A convolution sums over all other axes, a matrix product over one.
   ArrayRef<int64_t> shape = type.getShape();
   ArrayRef<int64_t> summed = channelAxis == 0 ? shape : shape.take_back(2);
+  if (ShapedType::isDynamicShape(summed))
+    return SmallVector<double>(std::max<int64_t>(channels, 1), HUGE_VAL);
   int64_t terms = llvm::product_of(summed) / std::max<int64_t>(channels, 1);
   SmallVector<double> sums;
   for (int64_t channel : llvm::seq(channels))

@@ -69,10 +69,11 @@ LogicalResult verifyKeepsElements(Operation *op, ValueRange values) {
   return success();
 }
 
-static LogicalResult verifyTensorTypes(Operation *op, StringRef role,
-                                       TypeRange types) {
+LogicalResult verifyTensorTypes(Operation *op, StringRef role,
+                                TypeRange types) {
   for (auto [index, type] : llvm::enumerate(types))
-    if (failed(verifyTensorType(type, [&] {
+    if (!(type.isIndex() && isa<GraphOp>(op)) &&
+        failed(verifyTensorType(type, [&] {
           return op->emitOpError() << role << " #" << index << " ";
         })))
       return failure();

@@ -20,6 +20,10 @@ mlir::FailureOr<unsigned> verifyAxis(mlir::Operation *op, int64_t axis,
 mlir::FailureOr<unsigned> verifyStaticAxis(mlir::Operation *op, int64_t axis,
                                            mlir::Value value);
 
+/// `role` is "operand" or "result". Sizes and starts are passed over.
+mlir::LogicalResult verifyTensorTypes(mlir::Operation *op, llvm::StringRef role,
+                                      mlir::TypeRange types);
+
 mlir::LogicalResult verifyCount(mlir::Operation *op, llvm::StringRef name,
                                 llvm::ArrayRef<int64_t> values, size_t count);
 

@@ -26,8 +26,6 @@ mlir::LogicalResult verifyWindow(OpType op, llvm::ArrayRef<int64_t> sizes,
       !verifyList("pads", op.getPads(), 2 * count, lowestPad))
     return mlir::failure();
   for (const WindowAxis &window : op.getWindowAxes()) {
-    if (mlir::failed(verifyStaticAxis(op, window.axis, op.getInput())))
-      return mlir::failure();
     if (window.span() > kMaxWindowEntry)
       return op.emitOpError() << "has a window that spans " << window.span()
                               << " cells; the limit is " << kMaxWindowEntry;
@@ -57,6 +55,8 @@ inline mlir::FailureOr<Shape> countWindows(mlir::Operation *op, Shape shape,
                                            SizeRounding rounding) {
   for (const WindowAxis &window : windows) {
     int64_t size = shape[window.axis];
+    if (mlir::ShapedType::isDynamic(size))
+      continue;
     int64_t padded = size + window.padBegin + window.padEnd;
     int64_t room = padded - window.span();
     int64_t count = llvm::divideFloorSigned(room, window.stride) + 1;

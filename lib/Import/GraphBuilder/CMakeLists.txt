@@ -1,4 +1,12 @@
 add_lanewise_library(LanewiseGraphBuilder
+  Fourier.cpp
+  Functions.cpp
   GraphBuilder.cpp
+  GraphSizes.cpp
+  Indexing.cpp
+  OpenShapeOps.cpp
   PackedWeights.cpp
-  LINK LanewiseLWDialect)
+  Regions.cpp
+  ShapeArithmetic.cpp
+  Windows.cpp
+  LINK LanewiseLWDialect LanewiseSupport)

@@ -3,6 +3,7 @@
 #include "lanewise/Import/GraphBuilder.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Dialect/LW/Values.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -56,6 +57,33 @@ Tensor GraphBuilder::fail(const Twine &message) {
   if (!failed)
     emitError(loc, message);
   return abandon();
+}
+
+bool GraphBuilder::attempt(function_ref<void()> build) {
+  if (failed)
+    return false;
+  ScopedDiagnosticHandler quiet(getContext(),
+                                [](Diagnostic &) { return success(); });
+  build();
+  if (!std::exchange(failed, false))
+    return true;
+  forgetFailure();
+  return false;
+}
+
+Tensor GraphBuilder::complete(Operation *op) {
+  GraphSizes *open = getOpenSizes();
+  if (open && mlir::failed(open->reconcile(op))) {
+    op->erase();
+    return abandon();
+  }
+  FailureOr<Value> verified = detail::inferAndVerify(op);
+  if (mlir::failed(verified))
+    return abandon();
+  Value result = finishOp(*verified);
+  if (open && !(result = open->learn(*this, result)))
+    return abandon();
+  return {*this, result};
 }
 
 RankedTensorType GraphBuilder::getTensorType(ArrayRef<int64_t> shape,
@@ -117,15 +145,31 @@ Type Tensor::element() const {
   return value ? getElementTypeOrSelf(value) : builder->getF32Type();
 }
 
+int64_t Tensor::rank() const { return value ? getRank(value) : 0; }
+
+Sizes Tensor::sizes() const {
+  if (!value)
+    return {};
+  GraphSizes *open = builder->getOpenSizes();
+  return open ? open->getSizes(value)
+              : llvm::to_vector_of<Size, 4>(getShape(value));
+}
+
+Size Tensor::extent(int64_t axis) const {
+  if (axis < 0)
+    axis += rank();
+  return axis >= 0 && axis < rank() ? sizes()[axis] : 1;
+}
+
 Shape Tensor::shape() const {
-  return value ? Shape(llvm::cast<ShapedType>(value.getType()).getShape())
-               : Shape();
+  Shape fixed;
+  for (const Size &size : sizes())
+    fixed.push_back(builder->getFixed(size));
+  return fixed;
 }
 
 int64_t Tensor::dim(int64_t axis) const {
-  if (axis < 0)
-    axis += rank();
-  return axis >= 0 && axis < rank() ? shape()[axis] : 1;
+  return value ? builder->getFixed(extent(axis)) : 1;
 }
 
 int64_t Tensor::size() const { return ShapedType::getNumElements(shape()); }
@@ -152,6 +196,13 @@ std::optional<SmallVector<float>> Tensor::getFloats() const {
   if (!value || !isFloat(element()))
     return std::nullopt;
   return readElements(*this, &ConstantBytes::getFloat);
+}
+
+std::optional<Sizes> Tensor::getElements() const {
+  if (std::optional<SmallVector<int64_t>> integers = getIntegers())
+    return llvm::to_vector_of<Size, 4>(*integers);
+  GraphSizes *open = value ? builder->getOpenSizes() : nullptr;
+  return open ? open->getElements(value) : std::nullopt;
 }
 
 //===----------------------------------------------------------------------===//
@@ -219,16 +270,11 @@ Tensor Tensor::clamp(std::optional<double> min, std::optional<double> max,
 //===----------------------------------------------------------------------===//
 
 Tensor Tensor::reshape(ArrayRef<int64_t> to) const {
-  if (to == ArrayRef(shape()))
-    return *this;
-  return builder->make<ReshapeOp>(builder->getTensorType(to, element()), value);
+  return reshapeTo(llvm::to_vector_of<Size, 4>(to));
 }
 
 Tensor Tensor::broadcast(ArrayRef<int64_t> to) const {
-  if (to == ArrayRef(shape()))
-    return *this;
-  return builder->make<BroadcastOp>(builder->getTensorType(to, element()),
-                                    value);
+  return broadcastTo(llvm::to_vector_of<Size, 4>(to));
 }
 
 Tensor Tensor::transpose(ArrayRef<int64_t> permutation) const {
@@ -252,13 +298,7 @@ Tensor Tensor::moveAxis(int64_t from, int64_t to) const {
 
 Tensor Tensor::slice(int64_t axis, int64_t start, int64_t size,
                      int64_t stride) const {
-  if (!value || (start == 0 && size == dim(axis) && stride == 1))
-    return *this;
-  Shape starts(rank(), 0), sizes = shape(), strides(rank(), 1);
-  starts[axis] = start;
-  sizes[axis] = size;
-  strides[axis] = stride;
-  return sliceAxes(starts, sizes, strides);
+  return crop(axis, {start, size, stride});
 }
 
 Tensor Tensor::sliceAxes(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
@@ -267,20 +307,7 @@ Tensor Tensor::sliceAxes(ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
 }
 
 Tensor Tensor::tile(ArrayRef<int64_t> repeats) const {
-  if (std::ssize(repeats) != rank() || !isWithinLimits(repeats))
-    return builder->fail("needs a valid count of repeats for each of " +
-                         Twine(rank()) + " axes");
-  Shape spread, repeated, tiled;
-  for (auto [size, count] : llvm::zip(shape(), repeats)) {
-    if (count != 1) {
-      spread.push_back(1);
-      repeated.push_back(count);
-    }
-    spread.push_back(size);
-    repeated.push_back(size);
-    tiled.push_back(int64_t(llvm::SaturatingMultiply<uint64_t>(size, count)));
-  }
-  return reshape(spread).broadcast(repeated).reshape(tiled);
+  return tileBy(llvm::to_vector_of<Size, 4>(repeats));
 }
 
 Tensor Tensor::gather(int64_t axis, ArrayRef<int64_t> indices) const {
@@ -293,19 +320,19 @@ Tensor Tensor::gather(int64_t axis, ArrayRef<int64_t> indices) const {
 }
 
 Tensor Tensor::alongAxis(int64_t axis, int64_t rank) const {
-  Shape to(std::max<int64_t>(rank - axis, 1), 1);
-  to.front() = size();
-  return reshape(to);
+  Sizes to(std::max<int64_t>(rank - axis, 1), 1);
+  to.front() = count();
+  return reshapeTo(to);
 }
 
 Tensor Tensor::reduce(ReduceKind kind, ArrayRef<int64_t> axes) const {
   if (axes.empty())
     return *this;
-  Shape kept = shape();
+  Sizes kept = sizes();
   for (auto [axis, size] : llvm::enumerate(kept))
     if (llvm::is_contained(axes, int64_t(axis)))
       size = 1;
-  return builder->make<ReduceOp>(element(), kind, value, axes).reshape(kept);
+  return builder->make<ReduceOp>(element(), kind, value, axes).reshapeTo(kept);
 }
 
 } // namespace lanewise::lw

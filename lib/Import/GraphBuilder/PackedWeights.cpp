@@ -1,6 +1,6 @@
 //===- PackedWeights.cpp - Weights of few bits, and scales for blocks -----===//
 
-#include "lanewise/Import/GraphBuilder.h"
+#include "lanewise/Import/Formulas.h"
 
 using namespace mlir;
 
@@ -20,26 +20,24 @@ std::vector<char> unpackIntegers(StringRef packed, int64_t count, unsigned bits,
 Tensor dequantizeBlocks(Tensor x, Tensor scales, Tensor zeroPoints,
                         int64_t axis, int64_t blockSize) {
   GraphBuilder &builder = x.getBuilder();
-  Shape shape = x.shape(), blocks = shape;
+  Sizes blocks = x.sizes();
+  int64_t length = x.dim(axis);
   if (builder.hasFailed() || blockSize < 1)
     return builder.fail("its blocks must have a positive size");
   if (!isFloat(scales.element()))
     return builder.fail("its scales must be floats");
-  blockSize = std::min(blockSize, std::max<int64_t>(shape[axis], 1));
-  blocks[axis] = llvm::divideCeilSigned(shape[axis], blockSize);
-  if (scales.shape() != blocks || (zeroPoints && zeroPoints.shape() != blocks))
+  blockSize = std::min(blockSize, std::max<int64_t>(length, 1));
+  blocks[axis] = llvm::divideCeilSigned(length, blockSize);
+  if (scales.sizes() != blocks || (zeroPoints && zeroPoints.sizes() != blocks))
     return builder.fail("needs a scale and a zero point for each block");
 
-  Shape pads(2 * shape.size());
-  pads[shape.size() + axis] = blocks[axis] * blockSize - shape[axis];
-  if (pads[shape.size() + axis])
-    x = x.apply<PadOp>(Value(), pads);
+  x = fitLength(x, axis, blocks[axis] * blockSize);
   // The blocks get an axis of their own, so that the scales only broadcast.
-  Shape whole = x.shape();
+  Sizes whole = x.sizes();
   auto split = [&](Tensor values, int64_t each) {
-    return values.reshape(
-        {llvm::product_of(ArrayRef(blocks).take_front(axis)), blocks[axis],
-         each, llvm::product_of(ArrayRef(blocks).drop_front(axis + 1))});
+    return values.reshapeTo(
+        {multiplyAll(ArrayRef(blocks).take_front(axis)), blocks[axis], each,
+         multiplyAll(ArrayRef(blocks).drop_front(axis + 1))});
   };
   x = split(x, blockSize);
   if (zeroPoints && isFloat(zeroPoints.element()))
@@ -51,7 +49,7 @@ Tensor dequantizeBlocks(Tensor x, Tensor scales, Tensor zeroPoints,
         split(zeroPoints, 1), Overflow::Wrap);
   x = x.cast(builder.getF32Type()) *
       split(scales, 1).cast(builder.getF32Type());
-  return x.reshape(whole).slice(axis, 0, shape[axis]);
+  return x.reshapeTo(whole).slice(axis, 0, length);
 }
 
 } // namespace lanewise::lw

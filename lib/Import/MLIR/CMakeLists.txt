@@ -1,4 +1,4 @@
 add_lanewise_library(LanewiseImportMLIR
   ImportMLIR.cpp
   MLIRLimits.cpp
-  LINK LanewiseImport LanewiseSignature LanewiseTosaToLW)
+  LINK LanewiseGraphBuilder LanewiseImport LanewiseSignature LanewiseTosaToLW)

@@ -4,10 +4,13 @@
 
 #include "lanewise/Conversion/TosaToLW.h"
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/Values.h"
+#include "lanewise/Import/GraphSizes.h"
 #include "lanewise/Import/MLIRLimits.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Target/Signature.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -227,12 +230,39 @@ static LogicalResult propagateShapes(ModuleOp module, func::FuncOp entry) {
   return success();
 }
 
+/// Whether the graph has sizes that no shape of an operand gives.
+static bool statesOwnSizes(func::FuncOp entry) {
+  return llvm::any_of(entry.getOps(), [](Operation &op) {
+    return op.hasTrait<lw::Sized>() || isa<lw::IfOp, lw::LoopOp>(op);
+  });
+}
+
+/// Gives an argument a tighter type, and leaves its users the old one.
+static void pinBehindReshape(BlockArgument argument, RankedTensorType type) {
+  RankedTensorType old = lw::getTensorType(argument);
+  if (old == type)
+    return;
+  auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
+  argument.setType(type);
+  auto builder = ImplicitLocOpBuilder::atBlockBegin(argument.getLoc(),
+                                                    argument.getOwner());
+  SmallVector<Value> sizes;
+  for (int64_t axis : llvm::seq(old.getRank()))
+    if (old.isDynamicDim(axis))
+      sizes.push_back(builder.createOrFold<tensor::DimOp>(argument, axis));
+  Value loose = lw::DynamicReshapeOp::create(builder, old, argument, sizes);
+  for (OpOperand *use : uses)
+    use->set(loose);
+}
+
 static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
                                const ImportOptions &options, Location file) {
   FailureOr<Signature> signature = Signature::read(entry);
   if (failed(signature))
     return failure();
   std::vector<std::string> names = getNames(signature->inputs);
+  module.getContext()->loadDialect<lw::LWDialect>();
+  bool keepsTypes = statesOwnSizes(entry);
   for (const std::string &name : llvm::make_first_range(options.shapes)) {
     size_t index = llvm::find(names, name) - names.begin();
     if (index == names.size())
@@ -245,9 +275,20 @@ static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
           return emitError(file) << "input '" << name << "': ";
         })))
       return failure();
-    refine(entry.getArgument(index), *type);
+    if (keepsTypes)
+      pinBehindReshape(entry.getArgument(index), *type);
+    else
+      refine(entry.getArgument(index), *type);
   }
-  return propagateShapes(module, entry);
+  updateType(entry);
+  if (!keepsTypes && failed(propagateShapes(module, entry)))
+    return failure();
+  lw::GraphSizes sizes(entry.front());
+  for (const auto &[name, bounds] : options.bounds)
+    sizes.addInput(entry.getArgument(llvm::find(names, name) - names.begin()),
+                   name, bounds);
+  sizes.finish();
+  return success();
 }
 
 /// Gives a module that holds nothing but `@main`.

@@ -47,7 +47,7 @@ Tensor matMulNBits(NodeBuilder &n) {
   if (n.input(4))
     return n.refuse("its blocks are out of order, as 'g_idx' says");
   if (!lw::isWithinLimits({depth, columns}) || !lw::isWithinLimits(blockSize) ||
-      blockSize == 0 || x.rank() == 0 || x.dim(-1) != depth)
+      blockSize == 0 || x.rank() == 0 || !n.requireEqual(x.extent(-1), depth))
     return n.fail("MatMulNBits needs a valid 'K', 'N' and 'block_size'");
   int64_t blocks = llvm::divideCeilSigned(depth, blockSize);
   Tensor weights =
@@ -64,7 +64,7 @@ Tensor matMulNBits(NodeBuilder &n) {
   weights = lw::dequantizeBlocks(weights, scales, zeroPoints, 1, blockSize)
                 .cast(x.element());
 
-  Shape shape = x.shape();
+  Sizes shape = x.sizes();
   shape.back() = columns;
   if (x.rank() == 1)
     x = x.reshape({1, depth});
@@ -73,7 +73,7 @@ Tensor matMulNBits(NodeBuilder &n) {
   if ((pads.back() = blocks * blockSize - depth))
     x = x.apply<lw::PadOp>(Value(), pads);
   return x.apply<lw::MatMulOp>(weights, n.input(5), /*transpose_rhs=*/true)
-      .reshape(shape);
+      .reshapeTo(shape);
 }
 
 Tensor gatherBlockQuantized(NodeBuilder &n) {

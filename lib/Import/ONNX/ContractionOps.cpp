@@ -76,7 +76,7 @@ Tensor center(NodeBuilder &n, Tensor x, Tensor zeroPoint, int64_t axis,
     return n.fail("multiplies 8-bit integers only");
   if (!zeroPoint)
     return x;
-  bool isSingle = zeroPoint.size() == 1, isVector = zeroPoint.rank() == 1;
+  bool isSingle = zeroPoint.count() == 1, isVector = zeroPoint.rank() == 1;
   if (zeroPoint.getIntegers() && (isSingle || (isWeights && isVector)))
     return x.bitcast(
         readQuantizedType(n, x.element(), Tensor(n, nullptr), zeroPoint, axis));
@@ -117,8 +117,9 @@ Tensor makeConvolution(NodeBuilder &n, const Operands &operands,
 template <Operands (*read)(NodeBuilder &)>
 Tensor conv(NodeBuilder &n) {
   Operands operands = read(n);
-  return makeConvolution<lw::ConvOp>(
-      n, operands, Window::readPadded(n, getSpatialSizes(operands.weights)));
+  Window window = Window::readPadded(n, getSpatialSizes(operands.weights),
+                                     operands.input, lw::Border::Zeros);
+  return makeConvolution<lw::ConvOp>(n, operands, window);
 }
 
 /// From `[I, O/groups, window…]` to `[O, I/groups, window…]`.
@@ -150,15 +151,14 @@ Tensor convTranspose(NodeBuilder &n) {
                   "'output_shape' for each spatial axis");
 
   StringRef mode = n.getString("auto_pad", "NOTSET");
-  Shape sizes = getSpatialSizes(operands.input);
   for (size_t axis : llvm::seq(rank)) {
     int64_t stride = window.strides[axis];
-    int64_t full =
-        (sizes[axis] - 1) * stride + window.getSpan(axis) + extra[axis];
+    Size size = operands.input.extent(int64_t(axis) + 2);
+    Size full = (size - 1) * stride + window.getSpan(axis) + extra[axis];
     if (!asked.empty() || mode.starts_with("SAME")) {
       // Cells that are asked for beyond the full result come at its end.
       int64_t excess =
-          full - (asked.empty() ? sizes[axis] * stride : asked[axis]);
+          n.getFixed(full - (asked.empty() ? size * stride : asked[axis]));
       window.setPadding(axis, std::max<int64_t>(excess, 0),
                         mode == "SAME_UPPER");
       window.pads[axis + rank] += std::min<int64_t>(excess, 0);
@@ -179,25 +179,25 @@ Tensor matMul(NodeBuilder &n) {
   Tensor lhs = operands.input, rhs = operands.weights;
   bool isRow = lhs.rank() == 1, isColumn = rhs.rank() == 1;
   Tensor product = n.make<lw::MatMulOp>(
-      operands.result, isRow ? lhs.reshape({1, lhs.size()}) : lhs,
-      isColumn ? rhs.reshape({rhs.size(), 1}) : rhs,
+      operands.result, isRow ? lhs.addAxis(0) : lhs,
+      isColumn ? rhs.addAxis(1) : rhs,
       /*bias=*/nullptr, /*transpose_rhs=*/false, operands.getScaling());
   if (!product)
     return product;
-  Shape shape = product.shape();
+  Sizes shape = product.sizes();
   if (isRow)
     shape.erase(shape.end() - 2);
   if (isColumn)
     shape.pop_back();
-  return operands.finish(product, product.rank() - 1).reshape(shape);
+  return operands.finish(product, product.rank() - 1).reshapeTo(shape);
 }
 
 /// Whether Gemm's `C` has one value for each column, to be added as it is.
 bool addsBias(NodeBuilder &n) {
   Tensor addend = n.input(2);
-  int64_t columns = n.input(1).dim(n.getInt("transB", 0) ? 0 : 1);
-  return addend && n.getFloat("alpha", 1) == 1 && addend.size() == columns &&
-         addend.dim(-1) == columns;
+  Size columns = n.input(1).extent(n.getInt("transB", 0) ? 0 : 1);
+  return addend && n.getFloat("alpha", 1) == 1 && columns.getConstant() &&
+         addend.count() == columns && addend.extent(-1) == columns;
 }
 
 Tensor multiplyAndAdd(NodeBuilder &n) {
@@ -207,7 +207,7 @@ Tensor multiplyAndAdd(NodeBuilder &n) {
     addend = beta == 0 ? Tensor(n, nullptr) : addend * beta;
   bool isBias = addend && addsBias(n), isRow = lhs.rank() == 1;
   if (isRow)
-    lhs = lhs.reshape({1, lhs.size()});
+    lhs = lhs.addAxis(0);
   else if (n.getInt("transA", 0))
     lhs = lhs.moveAxis(lhs.rank() - 1, lhs.rank() - 2);
 
@@ -216,13 +216,13 @@ Tensor multiplyAndAdd(NodeBuilder &n) {
       isBias ? Value(addend.reshape(addend.size())) : nullptr,
       n.getInt("transB", 0) != 0);
   if (isRow)
-    product = product.reshape(product.size());
+    product = product.dropAxis(0);
   if (alpha != 1)
     product = product * alpha;
   if (!addend || isBias)
     return product;
   Tensor sum = product + addend;
-  if (sum.shape() != product.shape())
+  if (sum.sizes() != product.sizes())
     return n.fail("Gemm's 'C' does not broadcast to the product's shape");
   return sum;
 }

@@ -10,11 +10,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-Tensor isNegative(Tensor x) { return x.compare(Predicate::Lt, x.scalar(0)); }
-Tensor exceeds(Tensor x, double bound) {
-  return x.compare(Predicate::Gt, x.scalar(bound));
-}
-
 //===----------------------------------------------------------------------===//
 // Arithmetic and logic
 //===----------------------------------------------------------------------===//
@@ -54,14 +49,16 @@ Tensor mean(NodeBuilder &n) {
 Tensor mod(NodeBuilder &n) {
   n.requireOneType();
   Tensor x = n.input(0), y = n.input(1);
-  return x - (n.getInt("fmod", 0) ? x / y : x.apply<lw::FloorDivOp>(y)) * y;
+  if (!n.getInt("fmod", 0))
+    return floorModulo(x, y);
+  return lw::isFloat(x.element()) ? x.apply<lw::RemOp>(y) : x - x / y * y;
 }
 
 Tensor pow(NodeBuilder &n) {
   Tensor base = n.input(0), exponent = n.input(1);
   Type type = base.element();
   // Exporters write a normalization's squares so.
-  if (exponent.rank() <= base.rank() && exponent.size() == 1 &&
+  if (exponent.rank() <= base.rank() && exponent.count() == 1 &&
       (exponent.getFloats() == SmallVector<float>{2} ||
        exponent.getIntegers() == Shape{2}))
     return base * base;
@@ -87,11 +84,7 @@ Tensor bitShift(NodeBuilder &n) {
                                                 : binary<lw::ShiftRightOp>(n);
 }
 
-Tensor sign(NodeBuilder &n) {
-  Tensor x = n.input(0);
-  return exceeds(x, 0).select(x.scalar(1),
-                              isNegative(x).select(x.scalar(-1), x));
-}
+Tensor sign(NodeBuilder &n) { return lw::sign(n.input(0)); }
 
 Tensor isInf(NodeBuilder &n) {
   Tensor x = n.input(0);
@@ -116,13 +109,15 @@ Tensor dropout(NodeBuilder &n) {
     return n.refuse("with 'training_mode' it is random");
   Tensor x = n.input(0);
   Type mask = n.opset() < 10 ? x.element() : n.getI1Type();
-  n.laterOutputs = {n.numbers({}, mask, 1).broadcast(x.shape())};
+  n.laterOutputs = {n.numbers({}, mask, 1).broadcastTo(x.sizes())};
   return x;
 }
 
 Tensor cast(NodeBuilder &n) {
   if (n.getInt("to") == 0)
     return n.fail("Cast needs an element type as 'to'");
+  if (n.getInt("to") == kDoubleType)
+    return n.input(0).cast(n.getF32Type());
   return n.input(0).cast(n.getElementType("to", n.getF32Type()));
 }
 
@@ -139,7 +134,7 @@ Tensor relu(NodeBuilder &n) { return n.input(0).clamp(0, std::nullopt); }
 /// The value of a constant of one element, if a double holds it and it is no
 /// NaN.
 std::optional<double> getBound(Tensor bound) {
-  if (bound.size() != 1)
+  if (bound.count() != 1)
     return std::nullopt;
   if (auto floats = bound.getFloats(); floats && !std::isnan(floats->front()))
     return floats->front();
@@ -221,6 +216,11 @@ Tensor swish(NodeBuilder &n) {
   return x * (alpha == 1 ? x : x * alpha).apply<lw::SigmoidOp>();
 }
 
+template <Converter activate>
+Tensor gate(NodeBuilder &n) {
+  return activate(n) * n.input(1);
+}
+
 /// `ln(1 + e^x)`, which neither overflows nor loses a small result.
 Tensor softplus(NodeBuilder &n) {
   Tensor x = n.input(0);
@@ -261,19 +261,20 @@ constexpr Operator kOperators[] = {
     {"Clip", clip, kNumber, "input min? max?", "", "", 11},
     {"Cos", unary<lw::CosOp>, Float, "input"},
     {"Div", chain<std::divides<>>, kNumber, "A B"},
-    {"Dropout", dropout, Float, "data ratio!?~ training_mode!?", "ratio seed",
+    {"Dropout", dropout, Float, "data ratio!? training_mode!?", "ratio seed",
      "inference only", 7},
     {"Elu", elu, Float, "X", "alpha"},
     {"Equal", compare<Predicate::Eq>, kPlain, "A B"},
     {"Erf", unary<lw::ErfOp>, Float, "input"},
     {"Exp", unary<lw::ExpOp>, Float, "input"},
     {"Floor", unary<lw::FloorOp>, Float, "X"},
+    {"GeGLU", inF32<gate<gelu>>, Float, "A B", "approximate=none|tanh"},
     {"Gelu", gelu, Float, "X", "approximate=none|tanh"},
     {"Greater", compare<Predicate::Gt>, kNumber, "A B"},
     {"GreaterOrEqual", compare<Predicate::Ge>, kNumber, "A B"},
     {"HardSigmoid", inF32<hardSigmoid>, Float, "X", "alpha beta"},
     {"HardSwish", inF32<hardSwish>, Float, "X"},
-    {"Identity", identity, kPlain, "input"},
+    {"Identity", identity, kPlain, "input@"},
     {"IsInf", isInf, Float, "X", "detect_negative detect_positive"},
     {"IsNaN", isNaN, Float, "X"},
     {"LeakyRelu", inF32<leakyRelu>, Float, "X", "alpha"},
@@ -284,13 +285,13 @@ constexpr Operator kOperators[] = {
     {"Mean", inF32<mean>, Float, "data*"},
     {"Min", binary<lw::MinOp>, kNumber, "data*"},
     {"Mish", inF32<mish>, Float, "X"},
-    {"Mod", mod, Int, "A B", "fmod=0|1"},
+    {"Mod", mod, kNumber, "A B", "fmod=0|1"},
     {"Mul", chain<std::multiplies<>>, kNumber, "A B"},
     {"Neg", unary<lw::NegOp>, kNumber, "X"},
     {"Not", unary<lw::NotOp>, Bool, "X"},
     {"Or", binary<lw::OrOp>, Bool, "A B"},
     {"PRelu", binary<lw::PReluOp>, kNumber, "X slope", "", "", 7},
-    {"Pow", pow, kNumber, "X Y~"},
+    {"Pow", pow, kNumber, "X Y"},
     {"Reciprocal", unary<lw::ReciprocalOp>, Float, "X"},
     {"Relu", relu, kNumber, "X"},
     {"Round", unary<lw::RoundOp>, Float, "X"},
@@ -304,6 +305,7 @@ constexpr Operator kOperators[] = {
     {"Sqrt", unary<lw::SqrtOp>, Float, "X"},
     {"Sub", chain<std::minus<>>, kNumber, "A B"},
     {"Sum", inF32<chain<std::plus<>>>, Float, "data*"},
+    {"SwiGLU", inF32<gate<swish>>, Float, "A B", "alpha"},
     {"Swish", inF32<swish>, Float, "X", "alpha"},
     {"Tanh", unary<lw::TanhOp>, Float, "input"},
     {"ThresholdedRelu", inF32<thresholdedRelu>, Float, "X", "alpha"},
@@ -312,12 +314,6 @@ constexpr Operator kOperators[] = {
 };
 
 } // namespace
-
-Tensor logOfOnePlus(Tensor x) {
-  // The quotient corrects for the part of `x` that the sum rounds away.
-  Tensor sum = x + 1, kept = sum - 1;
-  return exceeds(kept, 0).select(sum.apply<lw::LogOp>() * x / kept, x);
-}
 
 ArrayRef<Operator> getElementwiseOperators() { return kOperators; }
 

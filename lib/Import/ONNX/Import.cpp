@@ -1,13 +1,11 @@
 //===- Import.cpp - From an ONNX graph to an lw function ------------------===//
 
+#include "NodeImporter.h"
 #include "Quantization.h"
-#include "lanewise/Import/ImportedFunction.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Import/SourceGraph.h"
-#include "lanewise/Reference/ConstantBudget.h"
 #include "mlir/IR/Verifier.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -36,6 +34,8 @@ SourceGraph describeWiring(const Model &model) {
   for (const Node &node : model.nodes) {
     SourceGraph::Node &wired = graph.nodes.emplace_back(SourceGraph::Node{
         node.name, node.type, numberAll(node.inputs), numberAll(node.outputs)});
+    llvm::append_range(wired.inputs, numberAll(node.captures));
+    wired.isControlFlow = hasGraphs(node);
     wired.readsOnlyShapes = node.type == "Shape" || node.type == "Size";
     auto found = findOperator(node);
     if (const auto *row = std::get_if<const Operator *>(&found))
@@ -46,44 +46,12 @@ SourceGraph describeWiring(const Model &model) {
   return graph;
 }
 
-/// Remembers the end of a block, to find the ops that were added since.
-class Bookmark {
-public:
-  explicit Bookmark(Block &block)
-      : block(block), last(block.empty() ? nullptr : &block.back()) {}
-
-  auto getLaterOps() const {
-    return llvm::make_range(
-        last ? std::next(last->getIterator()) : block.begin(), block.end());
-  }
-
-private:
-  Block &block;
-  Operation *last;
-};
-
-/// Folds the ops after `start` whose operands are constants, so that the values
-/// that decide shapes are known. Quantized groups stay whole.
-void foldConstants(OpBuilder &builder, const Bookmark &start,
-                   ConstantBudget &budget, MutableArrayRef<Value> results) {
-  for (Operation &op : llvm::make_early_inc_range(start.getLaterOps())) {
-    Value result = op.getResult(0);
-    if (lw::isQuantized(result.getType()) ||
-        llvm::any_of(op.getOperandTypes(), lw::isQuantized))
-      continue;
-    Value folded = budget.fold(builder, result);
-    if (folded != result)
-      std::replace(results.begin(), results.end(), result, folded);
-  }
-}
-
 /// Imports one cut of a model.
 class Importer {
 public:
   Importer(const Model &model, const ImportOptions &options, Location file)
       : model(model), options(options), file(file),
-        graph(describeWiring(model)), builder(file.getContext()),
-        tables(model.storedBytes), folding(model.storedBytes) {
+        graph(describeWiring(model)), builder(file.getContext()) {
     file.getContext()->loadDialect<func::FuncDialect, lw::LWDialect>();
     for (auto [tensor, name] : llvm::enumerate(graph.tensorNames))
       if (auto found = model.declarations.find(name);
@@ -98,34 +66,21 @@ public:
 private:
   FailureOr<RankedTensorType> getDeclaredType(const std::string &name);
   RankedTensorType inferType(const std::string &name);
-  LogicalResult bindInput(unsigned tensor, ImportedFunction &function);
-  void importNode(unsigned index);
-  void buildNode(unsigned index, const Operator &row, NodeBuilder &n);
-  LogicalResult addOutputs(ImportedFunction &function);
-
-  bool isAvailable(const std::string &name) const;
-  Tensor getTensor(const std::string &name, NodeBuilder &n,
-                   Widths widths = Widths::Usual);
-  std::optional<Shape> findShape(const std::string &name) const;
-  void payForConstants(const Bookmark &start, NodeBuilder &n);
-  Location locate(StringRef name) {
-    return NameLoc::get(builder.getStringAttr(name), file);
-  }
+  ArrayRef<std::string> getSizeNames(const std::string &name) const;
+  void shareNamedSizes();
+  LogicalResult tieNamedSizes(const std::string &name, NodeImporter &nodes);
+  LogicalResult bindInput(unsigned tensor, ImportedFunction &function,
+                          NodeImporter &nodes);
+  std::optional<Shape> findShape(const std::string &name,
+                                 const NodeImporter &nodes) const;
+  LogicalResult importNodes(NodeImporter &nodes, bool isValid);
 
   const Model &model;
-  const ImportOptions &options;
+  ImportOptions options;
   Location file;
   SourceGraph graph;
   GraphCut cut;
   OpBuilder builder;
-  /// For the constants that must be made, and for those that may be.
-  ConstantBudget tables, folding;
-  /// Lacks the tensors that depend on something that could not be imported.
-  llvm::StringMap<Value> values;
-  llvm::StringSet<> usedTensors;
-  UnsupportedOps unsupported;
-  /// After an error, nodes are only looked up, to list the unsupported ones.
-  bool isValid = true;
 };
 
 //===----------------------------------------------------------------------===//
@@ -199,12 +154,71 @@ FailureOr<std::vector<ModelInput>> Importer::listInputs() {
     if (failed(type))
       return failure();
     inputs.push_back({graph.tensorNames[tensor], *type,
-                      llvm::is_contained(selected->shapeInputs, tensor)});
+                      llvm::is_contained(selected->shapeInputs, tensor),
+                      llvm::is_contained(selected->controlInputs, tensor)});
   }
   return inputs;
 }
 
-LogicalResult Importer::bindInput(unsigned tensor, ImportedFunction &function) {
+ArrayRef<std::string> Importer::getSizeNames(const std::string &name) const {
+  auto found = model.declarations.find(name);
+  return found == model.declarations.end() ? ArrayRef<std::string>()
+                                           : ArrayRef(found->second.sizeNames);
+}
+
+/// Gives an input a shape if `--shape` has said, for other inputs, what all of
+/// its open dimensions are.
+void Importer::shareNamedSizes() {
+  llvm::StringMap<std::pair<int64_t, std::optional<Interval>>> given;
+  for (const auto &[input, shape] : options.shapes)
+    for (auto [axis, name, size] : llvm::zip(llvm::seq<unsigned>(shape.size()),
+                                             getSizeNames(input), shape)) {
+      const auto &bounds = options.bounds[input];
+      if (!name.empty())
+        given.try_emplace(name, size,
+                          bounds.contains(axis) ? std::optional(bounds.at(axis))
+                                                : std::nullopt);
+    }
+  for (unsigned tensor : cut.inputs) {
+    const std::string &input = graph.tensorNames[tensor];
+    if (options.shapes.contains(input) || options.constants.contains(input) ||
+        getSizeNames(input).empty())
+      continue;
+    Shape shape = *model.declarations.at(input).shape;
+    bool isComplete = true;
+    for (auto [axis, name, size] :
+         llvm::enumerate(getSizeNames(input), shape)) {
+      if (ShapedType::isStatic(size) || !(isComplete &= given.contains(name)))
+        continue;
+      size = given[name].first;
+      if (std::optional<Interval> range = given[name].second)
+        options.bounds[input][axis] = *range;
+    }
+    if (isComplete)
+      options.shapes[input] = shape;
+  }
+}
+
+LogicalResult Importer::tieNamedSizes(const std::string &input,
+                                      NodeImporter &nodes) {
+  for (auto [name, size] : llvm::zip(
+           getSizeNames(input), nodes.sizes.getSizes(nodes.values[input]))) {
+    if (name.empty())
+      continue;
+    // Files misuse names, so a size that the user has pinned binds no other.
+    Size &first = nodes.namedSizes.try_emplace(name, size).first->second;
+    if (first.getConstant())
+      first = size;
+    else if (!size.getConstant() &&
+             !nodes.sizes.getFacts().requireEqual(first, size))
+      return emitError(file) << "the ranges that --shape gives dimension "
+                             << quoteName(name) << " have no size in common";
+  }
+  return success();
+}
+
+LogicalResult Importer::bindInput(unsigned tensor, ImportedFunction &function,
+                                  NodeImporter &nodes) {
   const std::string &name = graph.tensorNames[tensor];
   FailureOr<RankedTensorType> type = getDeclaredType(name);
   if (succeeded(type))
@@ -212,7 +226,9 @@ LogicalResult Importer::bindInput(unsigned tensor, ImportedFunction &function) {
   if (failed(type))
     return failure();
   auto error = [&] { return emitError(file) << "input " << quoteName(name); };
-  if (!lw::isWithinLimits(type->getShape()))
+  Shape least(type->getShape());
+  llvm::replace(least, ShapedType::kDynamic, int64_t{1});
+  if (!lw::isWithinLimits(least))
     return error() << " is too large";
 
   if (auto pinned = options.constants.find(name);
@@ -223,28 +239,25 @@ LogicalResult Importer::bindInput(unsigned tensor, ImportedFunction &function) {
                          lw::getStorageType(*type))
       return error() << " has elements of " << type->getElementType()
                      << ", but was given " << pinned->second.getElementType();
-    values[name] =
-        lw::createConstant(builder, locate(name), *type, constant->bytes());
+    nodes.values[name] = lw::createConstant(builder, nodes.locate(name), *type,
+                                            constant->bytes());
     return success();
   }
   if (llvm::is_contained(cut.shapeInputs, tensor))
     return error() << " must be known at compile time; pin it with --constant "
                    << quoteName(name + "=VALUES");
-  values[name] = function.addInput(name, *type, locate(name));
-  return success();
+  nodes.values[name] =
+      function.addInput(name, *type, nodes.locate(name), options);
+  return tieNamedSizes(name, nodes);
 }
 
 //===----------------------------------------------------------------------===//
-// Nodes
+// The function
 //===----------------------------------------------------------------------===//
 
-bool Importer::isAvailable(const std::string &name) const {
-  return name.empty() || values.contains(name) ||
-         model.initializers.contains(name);
-}
-
-std::optional<Shape> Importer::findShape(const std::string &name) const {
-  if (Value value = values.lookup(name))
+std::optional<Shape> Importer::findShape(const std::string &name,
+                                         const NodeImporter &nodes) const {
+  if (Value value = nodes.values.lookup(name); value && !isSequence(value))
     return Shape(cast<ShapedType>(value.getType()).getShape());
   if (auto found = model.initializers.find(name);
       found != model.initializers.end())
@@ -253,101 +266,27 @@ std::optional<Shape> Importer::findShape(const std::string &name) const {
   return found == model.declarations.end() ? std::nullopt : found->second.shape;
 }
 
-void Importer::payForConstants(const Bookmark &start, NodeBuilder &n) {
-  for (Operation &op : start.getLaterOps())
-    if (auto constant = dyn_cast<lw::ConstantOp>(op);
-        constant && !tables.spend(constant.getType().getNumElements()))
-      n.fail(kTooManyConstants);
-}
-
-Tensor Importer::getTensor(const std::string &name, NodeBuilder &n,
-                           Widths widths) {
-  if (name.empty() || values.contains(name))
-    return {n, values.lookup(name)};
-  Bookmark start(*builder.getBlock());
-  StoredTensor stored = model.initializers.at(name);
-  Tensor constant = n.read(stored, "initializer " + quoteName(name), widths);
-  payForConstants(start, n);
-  // Other readers must not be given another type than the file's.
-  if (constant && stored.getWidths() == Widths::Usual)
-    values[name] = constant;
-  return constant;
-}
-
-void Importer::buildNode(unsigned index, const Operator &row, NodeBuilder &n) {
-  const Node &node = model.nodes[index];
-  SmallVector<Operator::Input> declaredInputs = row.getInputs();
-  for (auto [i, name] : llvm::enumerate(node.inputs))
-    n.inputs.push_back(getTensor(
-        name, n,
-        i < declaredInputs.size() ? declaredInputs[i].widths : Widths::Usual));
-  if (n.input(0) && !(getTypeFamily(n.input(0).element()) & row.types))
-    n.refuse(llvm::formatv("it takes {0}, not {1}",
-                           describeTypeFamilies(row.types),
-                           n.input(0).element()));
-  for (auto [declared, input] : llvm::zip(declaredInputs, n.inputs))
-    if (declared.isConstant && input && !lw::ConstantBytes::get(Value(input)))
-      n.refuse("its input " + quoteName(declared.name) +
-               " is not known at compile time");
-  if (n.hasFailed())
-    return;
-
-  Bookmark start(*builder.getBlock());
-  SmallVector<Value> results = {row.convert(n)};
-  llvm::append_range(results, n.laterOutputs);
-  payForConstants(start, n);
-  for (const std::string &name :
-       ArrayRef(node.outputs)
-           .drop_front(std::min(results.size(), node.outputs.size())))
-    if (usedTensors.contains(name))
-      n.refuse("it has no output " + quoteName(name));
-  if (n.hasFailed())
-    return;
-  foldConstants(builder, start, folding, results);
-  // An output that the cut takes as an input keeps that value.
-  for (auto [name, result] : llvm::zip(node.outputs, results))
-    if (!name.empty())
-      values.try_emplace(name, result);
-}
-
-void Importer::importNode(unsigned index) {
-  const Node &node = model.nodes[index];
-  auto found = findOperator(node);
-  if (const auto *reason = std::get_if<std::string>(&found)) {
-    unsupported.add(index, *reason);
-    return;
+/// After an error, nodes are only looked up, to list the unsupported ones.
+LogicalResult Importer::importNodes(NodeImporter &nodes, bool isValid) {
+  UnsupportedOps unsupported;
+  for (unsigned index : cut.nodes) {
+    ScopedDiagnosticHandler advise(
+        builder.getContext(), [&](Diagnostic &error) {
+          if (graph.nodes[index].isControlFlow && !cut.controlInputs.empty())
+            error << kPinControlInput;
+          return failure();
+        });
+    auto [refusal, isInvalid] =
+        nodes.importNode(model.nodes[index], builder, !isValid);
+    if (refusal)
+      unsupported.add(index, *refusal);
+    isValid &= !isInvalid;
   }
-  if (!isValid || !llvm::all_of(node.inputs, [&](const std::string &name) {
-        return isAvailable(name);
-      }))
-    return;
-  const Operator &row = *std::get<const Operator *>(found);
-  NodeBuilder n(builder, locate(node.name), node, row, model.path);
-  buildNode(index, row, n);
-  if (n.getRefusal())
-    unsupported.add(index, *n.getRefusal());
-  else if (n.hasFailed())
-    isValid = false;
-}
-
-//===----------------------------------------------------------------------===//
-// The function
-//===----------------------------------------------------------------------===//
-
-LogicalResult Importer::addOutputs(ImportedFunction &function) {
-  for (unsigned tensor : cut.outputs) {
-    const std::string &name = graph.tensorNames[tensor];
-    // An output may be an initializer, which is read as by a node of no parts.
-    Node node;
-    Operator row{};
-    NodeBuilder n(builder, locate(name), node, row, model.path);
-    function.addOutput(name, getTensor(name, n));
-    if (n.getRefusal())
-      return emitError(file) << *n.getRefusal() << ", which is not supported";
-    if (n.hasFailed())
-      return failure();
-  }
-  return success();
+  if (!unsupported.empty())
+    unsupported.report(graph, cut, file, [&](unsigned tensor) {
+      return findShape(graph.tensorNames[tensor], nodes);
+    });
+  return success(isValid && unsupported.empty());
 }
 
 OwningOpRef<ModuleOp> Importer::import() {
@@ -356,23 +295,26 @@ OwningOpRef<ModuleOp> Importer::import() {
       failed(checkPinnedNames(graph, *selected, options, file)))
     return nullptr;
   cut = *selected;
+  shareNamedSizes();
+  ImportedFunction function(builder, file);
+  NodeImporter nodes(model, options, function, file);
   for (unsigned tensor : cut.outputs)
-    usedTensors.insert(graph.tensorNames[tensor]);
+    nodes.usedTensors.insert(graph.tensorNames[tensor]);
   for (unsigned index : cut.nodes)
     for (unsigned tensor : graph.nodes[index].inputs)
-      usedTensors.insert(graph.tensorNames[tensor]);
+      nodes.usedTensors.insert(graph.tensorNames[tensor]);
 
-  ImportedFunction function(builder, file);
+  bool isValid = true;
   for (unsigned tensor : cut.inputs)
-    isValid &= succeeded(bindInput(tensor, function));
-  for (unsigned index : cut.nodes)
-    importNode(index);
-  if (!unsupported.empty())
-    unsupported.report(graph, cut, file, [&](unsigned tensor) {
-      return findShape(graph.tensorNames[tensor]);
-    });
-  if (!isValid || !unsupported.empty() || failed(addOutputs(function)))
+    isValid &= succeeded(bindInput(tensor, function, nodes));
+  if (failed(importNodes(nodes, isValid)))
     return nullptr;
+  for (unsigned tensor : cut.outputs) {
+    Value output = nodes.getOutput(graph.tensorNames[tensor]);
+    if (!output)
+      return nullptr;
+    function.addOutput(graph.tensorNames[tensor], output);
+  }
   OwningOpRef<ModuleOp> module = function.finish();
   fuseQuantizedGroups(function.getBody());
   if (failed(verify(*module)))

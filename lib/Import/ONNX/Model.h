@@ -1,7 +1,8 @@
 //===- Model.h - An ONNX model as plain data --------------------*- C++ -*-===//
 //
-// What the importer sees of a file: one flat graph, in order, with its local
-// functions inlined. Only the readers include protobuf's headers.
+// What the importer sees of a file: a graph, in order, with its local functions
+// inlined. A tensor's name is unique, even among the graphs inside nodes.
+// Only the readers include protobuf's headers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,8 +29,8 @@ namespace lanewise::onnx {
 /// The last version of the default operator set whose meaning we know.
 constexpr int64_t kNewestOpset = 29;
 
-/// The element types that a reader takes beyond those of `lw`.
-enum class Widths : uint8_t { Usual, Doubles, Packed };
+/// The `TensorProto.DataType` of float64.
+constexpr int64_t kDoubleType = 11;
 
 /// A tensor of the file, which is decoded only if it is needed.
 struct StoredTensor {
@@ -37,21 +38,19 @@ struct StoredTensor {
   /// A `TensorProto.DataType`.
   int64_t elementType = 0;
 
-  bool holdsDoubles() const;
+  bool holdsDoubles() const { return elementType == kDoubleType; }
   /// 2 or 4 if several integers share a byte, and else 0.
   unsigned getPackedBits() const;
-  /// What a reader must take to be given this.
-  Widths getWidths() const {
-    return holdsDoubles()    ? Widths::Doubles
-           : getPackedBits() ? Widths::Packed
-                             : Widths::Usual;
-  }
 };
 
-/// Graphs, types and the other kinds that no op of ours takes are `monostate`.
-using AttributeValue = std::variant<std::monostate, int64_t, float, std::string,
-                                    llvm::SmallVector<int64_t>,
-                                    llvm::SmallVector<float>, StoredTensor>;
+struct Graph;
+
+/// Types and the other kinds that no op of ours takes are `monostate`.
+using AttributeValue =
+    std::variant<std::monostate, int64_t, float, std::string,
+                 llvm::SmallVector<int64_t>, llvm::SmallVector<float>,
+                 std::vector<std::string>, StoredTensor,
+                 std::shared_ptr<const Graph>>;
 using Attributes = std::map<std::string, AttributeValue, std::less<>>;
 
 struct Node {
@@ -64,6 +63,18 @@ struct Node {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes attributes;
+  /// The tensors around the node that its graphs read.
+  std::vector<std::string> captures = {};
+};
+
+struct Graph {
+  /// Every tensor is written once, before it is read.
+  std::vector<Node> nodes;
+  /// Leaves out those that have an initializer.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  /// The tensors of the graphs around it that it reads.
+  std::vector<std::string> captures;
 };
 
 /// What a file says of a value's type.
@@ -74,14 +85,11 @@ struct Declaration {
   int64_t elementType = 0;
   /// Open dimensions are `ShapedType::kDynamic`.
   std::optional<llvm::SmallVector<int64_t>> shape;
+  /// For each dimension. Open ones of one name are equal. Empty if it has none.
+  std::vector<std::string> sizeNames = {};
 };
 
-struct Model {
-  /// Every tensor is written once, before it is read.
-  std::vector<Node> nodes;
-  /// Leaves out those that have an initializer.
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
+struct Model : Graph {
   std::map<std::string, Declaration> declarations;
   std::map<std::string, StoredTensor> initializers;
   /// The model's file, beside which external data must lie.
@@ -92,15 +100,22 @@ struct Model {
   std::vector<std::shared_ptr<const void>> messages;
 };
 
+/// Puts a graph's nodes in order, and finds its captures. Only a graph inside a
+/// node may have any; it also loses the nodes that its outputs do not need.
+mlir::LogicalResult sortNodes(Graph &graph, const Model &model,
+                              mlir::Location location);
+
 mlir::FailureOr<Model> readModel(llvm::MemoryBufferRef file,
                                  mlir::Location location);
 
 /// Makes a constant of a tensor, from the model's own file or one beside it.
 /// Its element type is one that `lw` has, or `double`, which is rounded to
-/// `f32`, or an integer of 2 or 4 bits, which gets a byte.
-llvm::Expected<lw::Tensor> readTensor(StoredTensor tensor,
-                                      llvm::StringRef modelPath,
-                                      lw::GraphBuilder &builder);
+/// `f32`, or an integer of 2 or 4 bits, which gets a byte. `unrounded` is given
+/// the doubles.
+llvm::Expected<lw::Tensor>
+readTensor(StoredTensor tensor, llvm::StringRef modelPath,
+           lw::GraphBuilder &builder,
+           llvm::SmallVector<double> *unrounded = nullptr);
 
 /// As it is in the file, which may be anything.
 llvm::SmallVector<int64_t> getStoredShape(StoredTensor tensor);

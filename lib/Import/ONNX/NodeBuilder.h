@@ -5,22 +5,47 @@
 
 #include "Operators.h"
 
+#include "lanewise/Import/Formulas.h"
 #include "lanewise/Limits.h"
 
 namespace lanewise::onnx {
 
 using lw::Shape;
 using lw::Tensor;
+using lw::Tensors;
+
+/// What a node's converter may ask of the model around it.
+class Surroundings {
+public:
+  Surroundings(const Model &model, lw::GraphSizes &sizes)
+      : model(model), sizes(sizes) {}
+  virtual ~Surroundings() = default;
+
+  /// Builds a graph of `n`'s node where `n` stands. Gives nothing after a
+  /// failure.
+  virtual Tensors importGraph(const Graph &graph,
+                              llvm::ArrayRef<Tensor> arguments,
+                              NodeBuilder &n) = 0;
+
+  const Model &model;
+  lw::GraphSizes &sizes;
+};
+
+/// A sequence is a list of tensors that exists only while the model is
+/// imported. The value that stands for it answers none of a `Tensor`'s queries.
+Tensor makeSequence(lw::GraphBuilder &builder, llvm::ArrayRef<Tensor> elements);
+bool isSequence(mlir::Value value);
 
 /// Gives a converter a node's inputs and parameters. A query that finds
 /// something invalid fails the builder, and answers with a harmless value.
 class NodeBuilder : public lw::GraphBuilder {
 public:
   NodeBuilder(const mlir::OpBuilder &position, mlir::Location loc,
-              const Node &node, const Operator &row, llvm::StringRef modelPath)
-      : GraphBuilder(position, loc), node(node), row(row),
-        modelPath(modelPath) {}
+              const Node &node, const Operator &row, Surroundings &surroundings)
+      : GraphBuilder(position, loc, &surroundings.sizes), node(node), row(&row),
+        surroundings(surroundings) {}
 
+  llvm::StringRef getType() const { return node.type; }
   int64_t opset() const { return node.opset; }
   size_t outputCount() const { return node.outputs.size(); }
 
@@ -39,12 +64,15 @@ public:
   /// these takes an attribute or else a constant input.
   bool has(llvm::StringRef name);
   Shape getInts(llvm::StringRef name, llvm::ArrayRef<int64_t> fallback = {});
+  /// The same, where the integers may depend on open sizes.
+  Sizes getSizes(llvm::StringRef name);
   llvm::SmallVector<float> getFloats(llvm::StringRef name,
                                      llvm::ArrayRef<float> fallback = {});
   /// Without a fallback, the parameter is required.
   int64_t getInt(llvm::StringRef name, std::optional<int64_t> fallback = {});
   float getFloat(llvm::StringRef name, float fallback);
   llvm::StringRef getString(llvm::StringRef name, llvm::StringRef fallback);
+  std::vector<std::string> getStrings(llvm::StringRef name);
   /// Null if the attribute is absent.
   Tensor getTensor(llvm::StringRef name);
   mlir::Type getElementType(llvm::StringRef name, mlir::Type fallback);
@@ -56,9 +84,24 @@ public:
   /// The same, sorted, for an op to which an axis may be named twice.
   Shape getAxisSet(int64_t rank);
 
-  /// `what` names the tensor in messages.
+  /// `what` names the tensor in messages. `unrounded` is as for `readTensor`.
   Tensor read(StoredTensor tensor, const llvm::Twine &what,
-              Widths widths = Widths::Usual);
+              bool mayBePacked = false,
+              llvm::SmallVector<double> *unrounded = nullptr);
+
+  /// The elements of integers that follow from constants, even if they were not
+  /// folded.
+  std::optional<Shape> evaluateIntegers(Tensor x);
+
+  /// Builds the graph that an attribute holds. Gives nothing after a failure.
+  Tensors importGraph(llvm::StringRef name, llvm::ArrayRef<Tensor> arguments);
+  /// Builds another op of the table on `operands`, with this node's attributes.
+  Tensor convertAs(llvm::StringRef type, llvm::ArrayRef<Tensor> operands);
+
+  /// Keeps all results but the first as the later outputs, and gives that.
+  Tensor giveAll(llvm::ArrayRef<Tensor> results);
+  /// Fails for an error that has been reported.
+  using GraphBuilder::abandon;
 
   /// Fails for a node that is valid, but not supported.
   Tensor refuse(const llvm::Twine &reason);
@@ -68,6 +111,10 @@ public:
   /// The outputs after the first, as far as the converter makes them.
   llvm::SmallVector<Tensor> laterOutputs;
 
+protected:
+  mlir::Value finishOp(mlir::Value result) override;
+  void forgetFailure() override { refusal.reset(); }
+
 private:
   const AttributeValue *findAttribute(llvm::StringRef name) const;
   Tensor findInput(llvm::StringRef name);
@@ -76,17 +123,14 @@ private:
                                llvm::StringRef kind);
 
   const Node &node;
-  const Operator &row;
-  llvm::StringRef modelPath;
+  const Operator *row;
+  Surroundings &surroundings;
   std::optional<std::string> refusal;
   llvm::SmallVector<mlir::Value, 2> packed;
 };
 
 /// `first`, `first + 1`, … up to just before `end`.
 Shape getAxisRange(int64_t first, int64_t end);
-
-/// `ln(1 + x)` for `x >= 0`, which does not lose a small `x`.
-Tensor logOfOnePlus(Tensor x);
 
 /// Runs a formula of several steps in `f32`, so that `f16` is rounded once.
 template <Converter convert>
@@ -98,6 +142,15 @@ Tensor inF32(NodeBuilder &n) {
     if (input.element().isF16())
       input = input.cast(n.getF32Type());
   return convert(n).cast(type);
+}
+
+/// The same for an op whose later outputs have the first one's type.
+template <Converter convert>
+Tensor allInF32(NodeBuilder &n) {
+  Tensor first = inF32<convert>(n);
+  for (Tensor &output : n.laterOutputs)
+    output = output.cast(first.element());
+  return first;
 }
 
 } // namespace lanewise::onnx

@@ -16,30 +16,12 @@ Tensor softmax(Tensor x, int64_t axis) {
   return x.apply<lw::SoftmaxOp>(axis, APFloat(1.0F));
 }
 
-Tensor logSoftmax(Tensor x, int64_t axis) {
-  Tensor shifted = x - x.reduce(ReduceKind::Max, axis);
-  // The maximum's term is 1, and would swallow small ones in a single sum.
-  Tensor zero = x.scalar(0), isMax = shifted.compare(lw::Predicate::Eq, zero);
-  Tensor ties = isMax.cast(x.element()).reduce(ReduceKind::Sum, axis) - 1;
-  Tensor lesser = isMax.select(zero, shifted.apply<lw::ExpOp>())
-                      .reduce(ReduceKind::Sum, axis);
-  return shifted - logOfOnePlus(lesser + ties);
-}
-
 Tensor hardmax(Tensor x, int64_t axis) {
   lw::GraphBuilder &builder = x.getBuilder();
-  if (x.dim(axis) > lw::kMaxExpandedElements)
-    return builder.fail("Hardmax's axis has more than " +
-                        Twine(lw::kMaxExpandedElements) + " elements");
   Type type = builder.getI32Type();
-  Shape kept = x.shape();
-  kept[axis] = 1;
-  Tensor largest =
-      builder.make<lw::ArgReduceOp>(type, lw::Extremum::Max, x, axis)
-          .reshape(kept);
-  return builder.integers(x.dim(axis), type, getAxisRange(0, x.dim(axis)))
-      .alongAxis(axis, x.rank())
-      .compare(lw::Predicate::Eq, largest)
+  return markIndices(
+             builder.make<lw::ArgReduceOp>(type, lw::Extremum::Max, x, axis),
+             x.extent(axis), axis)
       .cast(x.element());
 }
 
@@ -49,13 +31,13 @@ Tensor alongAxis(NodeBuilder &n) {
   Tensor x = n.input(0);
   bool flattens = n.opset() < 13;
   int64_t axis = n.resolveAxis(n.getInt("axis", flattens ? 1 : -1), x.rank());
-  Shape shape = x.shape();
+  Sizes sizes = x.sizes();
   if (flattens && !n.hasFailed()) {
-    shape[axis] = ShapedType::getNumElements(ArrayRef(shape).drop_front(axis));
-    shape.truncate(axis + 1);
+    sizes[axis] = multiplyAll(ArrayRef(sizes).drop_front(axis));
+    sizes.truncate(axis + 1);
   }
-  Tensor rows = x.reshape(shape);
-  return n.hasFailed() ? x : normalize(rows, axis).reshape(x.shape());
+  Tensor rows = x.reshapeTo(sizes);
+  return n.hasFailed() ? x : normalize(rows, axis).reshapeTo(x.sizes());
 }
 
 //===----------------------------------------------------------------------===//
@@ -78,6 +60,11 @@ Tensor getInverseDeviation(NodeBuilder &n, Tensor variance) {
 Tensor getPerChannel(NodeBuilder &n, size_t index, int64_t rank) {
   Tensor values = n.input(index);
   return values.rank() == 1 ? values.alongAxis(1, rank) : values;
+}
+
+/// The elements of one channel of one sample.
+Size countPlane(Tensor x) {
+  return multiplyAll(ArrayRef<Size>(x.sizes()).drop_front(2));
 }
 
 Tensor batchNormalization(NodeBuilder &n) {
@@ -120,18 +107,18 @@ Tensor instanceNormalization(NodeBuilder &n) {
 Tensor groupNormalization(NodeBuilder &n) {
   Tensor x = n.input(0);
   int64_t groups = n.getInt("num_groups");
-  if (x.rank() < 2 || x.size() == 0 || groups < 1 || x.dim(1) % groups != 0)
+  if (x.rank() < 2 || x.count() == 0 || groups < 1 || x.dim(1) % groups != 0)
     return n.fail("GroupNormalization's 'num_groups' must divide the channels "
                   "of an input that is not empty");
-  Moments moments(x.reshape({x.dim(0), groups, x.size() / x.dim(0) / groups}),
-                  2);
+  Moments moments(
+      x.reshapeTo({x.extent(0), groups, x.dim(1) / groups * countPlane(x)}), 2);
   Tensor normal = moments.centered * getInverseDeviation(n, moments.variance);
   // Before opset 21, scale and bias are per group.
   if (n.opset() >= 21)
-    normal = normal.reshape(x.shape());
+    normal = normal.reshapeTo(x.sizes());
   return (normal * getPerChannel(n, 1, normal.rank()) +
           getPerChannel(n, 2, normal.rank()))
-      .reshape(x.shape());
+      .reshapeTo(x.sizes());
 }
 
 Shape getTrailingAxes(NodeBuilder &n) {
@@ -173,17 +160,16 @@ Tensor lpNormalization(NodeBuilder &n) {
 Tensor localResponseNormalization(NodeBuilder &n) {
   Tensor x = n.input(0);
   int64_t size = n.getInt("size");
-  if (x.rank() < 2 || x.size() == 0 || size < 1)
+  if (x.rank() < 2 || x.count() == 0 || size < 1)
     return n.fail("LRN needs a positive 'size' and an input with channels that "
                   "is not empty");
-  Tensor squares =
-      (x * x).reshape({x.dim(0), x.dim(1), x.size() / x.dim(0) / x.dim(1)});
+  Tensor squares = (x * x).reshapeTo({x.extent(0), x.extent(1), countPlane(x)});
   Tensor sum = n.make<lw::PoolOp>(
       x.element(), lw::PoolKind::Sum, squares, ArrayRef(size),
       /*strides=*/nullptr, /*dilations=*/nullptr,
       n.getDenseI64ArrayAttr({(size - 1) / 2, size / 2}));
   Tensor base =
-      sum.reshape(x.shape()) * (n.getFloat("alpha", 1e-4F) / float(size)) +
+      sum.reshapeTo(x.sizes()) * (n.getFloat("alpha", 1e-4F) / float(size)) +
       n.getFloat("bias", 1);
   return x / base.apply<lw::PowOp>(x.scalar(n.getFloat("beta", 0.75)));
 }
@@ -200,7 +186,7 @@ constexpr Operator kOperators[] = {
      "alpha beta bias size"},
     {"LayerNormalization", inF32<layerNormalization>, Float, "X Scale B?",
      "axis epsilon stash_type=1"},
-    {"LogSoftmax", inF32<alongAxis<logSoftmax>>, Float, "input", "axis"},
+    {"LogSoftmax", inF32<alongAxis<lw::logSoftmax>>, Float, "input", "axis"},
     {"LpNormalization", inF32<lpNormalization>, Float, "input", "axis p=1|2"},
     {"MeanVarianceNormalization", inF32<meanVarianceNormalization>, Float, "X",
      "axes epsilon"},

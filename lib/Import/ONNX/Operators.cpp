@@ -21,10 +21,15 @@ static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
   static const auto table = [] {
     std::map<StringRef, SmallVector<const Operator *>> rows;
     for (ArrayRef<Operator> family :
-         {getBlockOperators(), getContractionOperators(),
-          getElementwiseOperators(), getNormalizationOperators(),
-          getQuantizationOperators(), getReductionOperators(),
-          getResizeOperators(), getShapeOperators()})
+         {getAttentionOperators(), getBlockOperators(), getConstantOperators(),
+          getContractionOperators(), getControlOperators(),
+          getEinsumOperators(), getElementwiseOperators(),
+          getIndexingOperators(), getLossOperators(),
+          getNormalizationOperators(), getQLinearOperators(),
+          getQuantizationOperators(), getRecurrentOperators(),
+          getReductionOperators(), getResizeOperators(), getSequenceOperators(),
+          getShapeOperators(), getSignalOperators(),
+          getTrigonometricOperators()})
       for (const Operator &row : family)
         rows[row.name].push_back(&row);
     return rows;
@@ -34,11 +39,8 @@ static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
 
 SmallVector<Operator::Input> Operator::getInputs() const {
   return llvm::map_to_vector(splitWords(inputs), [](StringRef word) {
-    return Input{word.rtrim("!?*~^"), word.contains('?'), word.contains('!'),
-                 word.contains('*'),
-                 word.contains('~')   ? Widths::Doubles
-                 : word.contains('^') ? Widths::Packed
-                                      : Widths::Usual};
+    return Input{word.rtrim("!?*^@"), word.contains('?'), word.contains('!'),
+                 word.contains('*'),  word.contains('^'), word.contains('@')};
   });
 }
 
@@ -81,12 +83,14 @@ std::string Operator::findMismatch(const Node &node) const {
   return findInputMismatch(node, getInputs());
 }
 
+const Operator &getOperator(StringRef name) {
+  return *getTable().at(name).back();
+}
+
 std::variant<const Operator *, std::string> findOperator(const Node &node) {
   auto rows = getTable().find(node.type);
-  if (rows == getTable().end()) {
-    bool isControlFlow = llvm::is_contained({"If", "Loop", "Scan"}, node.type);
-    return isControlFlow ? "it is control flow" : "";
-  }
+  if (rows == getTable().end())
+    return StringRef(node.type).contains('.') ? kBindCustomOp.str() : "";
   for (const Operator *row : llvm::reverse(rows->second)) {
     if (row->since > node.opset)
       continue;

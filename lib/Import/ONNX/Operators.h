@@ -21,8 +21,7 @@ struct Operator {
   /// An input, as a word of `inputs` describes it.
   struct Input {
     llvm::StringRef name;
-    bool isOptional, isConstant, isRepeated;
-    Widths widths;
+    bool isOptional, isConstant, isRepeated, mayBePacked, mayBeSequence;
   };
 
   llvm::SmallVector<Input> getInputs() const;
@@ -33,10 +32,10 @@ struct Operator {
   Converter convert;
   /// The `TypeFamily` bits of the first input.
   unsigned types;
-  /// Their names, in order. A name may end in `!` if the value must be known at
-  /// compile time, then in `?` if it is optional or `*` if it repeats. With `~`
-  /// it may be a constant of doubles, which is rounded to `f32`. With `^` it
-  /// may be one of 2- or 4-bit integers, which get a byte each.
+  /// Their names, in order. A name may end in `!` if the value must follow from
+  /// constants and shapes, then in `?` if it is optional and `*` if it repeats.
+  /// With `^` it may be a constant of 2- or 4-bit integers, which get a byte
+  /// each. With `@` it may be a sequence.
   llvm::StringRef inputs;
   /// The names of those that are understood. `mode=a|b` also limits the values.
   llvm::StringRef attributes;
@@ -46,14 +45,28 @@ struct Operator {
   int64_t since = 1;
 };
 
+llvm::ArrayRef<Operator> getAttentionOperators();
 llvm::ArrayRef<Operator> getBlockOperators();
+llvm::ArrayRef<Operator> getConstantOperators();
 llvm::ArrayRef<Operator> getContractionOperators();
+llvm::ArrayRef<Operator> getControlOperators();
+llvm::ArrayRef<Operator> getEinsumOperators();
 llvm::ArrayRef<Operator> getElementwiseOperators();
+llvm::ArrayRef<Operator> getIndexingOperators();
+llvm::ArrayRef<Operator> getLossOperators();
 llvm::ArrayRef<Operator> getNormalizationOperators();
+llvm::ArrayRef<Operator> getQLinearOperators();
 llvm::ArrayRef<Operator> getQuantizationOperators();
+llvm::ArrayRef<Operator> getRecurrentOperators();
 llvm::ArrayRef<Operator> getReductionOperators();
 llvm::ArrayRef<Operator> getResizeOperators();
+llvm::ArrayRef<Operator> getSequenceOperators();
 llvm::ArrayRef<Operator> getShapeOperators();
+llvm::ArrayRef<Operator> getSignalOperators();
+llvm::ArrayRef<Operator> getTrigonometricOperators();
+
+/// The newest row of an op that the table has.
+const Operator &getOperator(llvm::StringRef name);
 
 /// The row for a node, or why there is none that fits it, which may be empty.
 std::variant<const Operator *, std::string> findOperator(const Node &node);

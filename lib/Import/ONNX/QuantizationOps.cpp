@@ -59,13 +59,14 @@ public:
   explicit Parameters(NodeBuilder &n)
       : n(n), scale(n.input(1)), zeroPoint(n.input(2)) {
     blockSize = n.getInt("block_size", 0);
-    if (blockSize != 0 || scale.size() != 1)
+    if (blockSize != 0 || scale.count() != 1)
       axis = n.resolveAxis(n.getInt("axis", 1), n.input(0).rank());
     if (blockSize < 0 || !lw::isFloat(scale.element()))
       n.refuse(
           "it needs float scales, and a 'block_size' that is not negative");
-    else if (blockSize == 0 && scale.size() != 1 &&
-             scale.shape() != Shape{n.input(0).dim(axis)})
+    else if (blockSize == 0 && scale.count() != 1 &&
+             (scale.rank() != 1 ||
+              !n.requireEqual(scale.extent(0), n.input(0).extent(axis))))
       n.fail("needs one scale, or one for each index of axis " + Twine(axis));
   }
 
@@ -114,12 +115,12 @@ private:
   Tensor spread(Tensor values) const {
     Tensor x = n.input(0);
     if (blockSize == 0)
-      return values.size() == 1 ? values.reshape({})
-                                : values.alongAxis(axis, x.rank());
-    Shape blocks = x.shape();
+      return values.count() == 1 ? values.reshape({})
+                                 : values.alongAxis(axis, x.rank());
+    Sizes blocks = x.sizes();
     if (!n.hasFailed())
       blocks[axis] = llvm::divideCeilSigned(x.dim(axis), blockSize);
-    if (values.shape() != blocks || x.dim(axis) > lw::kMaxExpandedElements)
+    if (values.sizes() != blocks || x.dim(axis) > lw::kMaxExpandedElements)
       return n.fail("needs a scale and a zero point for each block");
     return values.gather(
         axis, llvm::map_to_vector(llvm::seq(x.dim(axis)),

@@ -10,6 +10,7 @@
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/SumBounds.h"
+#include "lanewise/Import/ImportedFunction.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -61,13 +62,15 @@ unsigned countPickedOperands(Operation *op) {
   return llvm::TypeSwitch<Operation *, unsigned>(op)
       .Case<lw::ConcatOp, lw::MinOp, lw::MaxOp, lw::PadOp>(
           [&](auto) { return op->getNumOperands(); })
-      .Case<lw::BroadcastOp, lw::GatherOp, lw::GatherNdOp, lw::ReshapeOp,
+      .Case<lw::BroadcastOp, lw::DynamicBroadcastOp, lw::DynamicReshapeOp,
+            lw::DynamicSliceOp, lw::GatherOp, lw::GatherNdOp, lw::ReshapeOp,
             lw::SliceOp, lw::TransposeOp>([](auto) { return 1; })
       .Case([](lw::PoolOp pool) { return pool.getKind() == lw::PoolKind::Max; })
       .Case([](lw::ReduceOp reduce) {
         return llvm::is_contained({lw::ReduceKind::Min, lw::ReduceKind::Max},
                                   reduce.getKind()) &&
-               reduce.getInput().getType().getNumElements() != 0;
+               llvm::all_of(reduce.getInput().getType().getShape(),
+                            [](int64_t size) { return size > 0; });
       })
       .Default(0U);
 }
@@ -249,16 +252,12 @@ Tensor skipFloats(lw::GraphBuilder &builder, Operation *op) {
   return stored ? clampStored(stored, clamp) : stored;
 }
 
-void eraseUnusedOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
-}
-
 /// Replaces each op by what `rewrite` makes of it, unless that is null.
 void rewriteEach(Block &block,
                  Tensor (*rewrite)(lw::GraphBuilder &, Operation *)) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
+    for (Region &region : op.getRegions())
+      rewriteEach(region.front(), rewrite);
     lw::GraphBuilder builder(OpBuilder(&op), op.getLoc());
     if (Tensor replacement = rewrite(builder, &op))
       op.getResult(0).replaceAllUsesWith(replacement);

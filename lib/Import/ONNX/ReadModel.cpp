@@ -1,14 +1,12 @@
-//===- ReadModel.cpp - From protobuf to one flat graph --------------------===//
+//===- ReadModel.cpp - From protobuf to plain graphs ----------------------===//
 
 #include "Model.h"
 
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Limits.h"
-#include "llvm/ADT/StringSet.h"
 
 #include <onnx/onnx_pb.h>
 
-#include <queue>
 #include <ranges>
 
 using namespace mlir;
@@ -95,6 +93,9 @@ AttributeValue readAttribute(const pb::AttributeProto &attribute) {
     return llvm::to_vector_of<int64_t>(attribute.ints());
   case pb::AttributeProto::FLOATS:
     return llvm::to_vector_of<float>(attribute.floats());
+  case pb::AttributeProto::STRINGS:
+    return std::vector<std::string>(attribute.strings().begin(),
+                                    attribute.strings().end());
   case pb::AttributeProto::TENSOR:
     return StoredTensor{&attribute.t(), attribute.t().data_type()};
   default:
@@ -124,19 +125,25 @@ std::optional<Declaration> readDeclaration(const pb::TypeProto &type) {
     return declaration;
   SmallVector<int64_t> &shape = declaration.shape.emplace();
   // Some exporters write -1 for an open dimension.
-  for (const auto &dim : type.tensor_type().shape().dim())
+  for (const auto &dim : type.tensor_type().shape().dim()) {
     shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
                         ? dim.dim_value()
                         : ShapedType::kDynamic);
+    // Others give all open dimensions one placeholder.
+    bool isName = !llvm::is_contained({"?", "None", "-1"}, dim.dim_param());
+    declaration.sizeNames.push_back(isName ? dim.dim_param() : "");
+  }
   return declaration;
 }
 
-/// The graph, or one call of a local function.
+/// The model's graph, a graph inside a node, or one call of a local function.
 struct Scope {
   std::string rename(const std::string &name) const {
     auto bound = operands.find(name);
     if (bound != operands.end())
       return bound->second;
+    if (outer)
+      return outer->rename(name);
     return name.empty() ? name : prefix + name;
   }
 
@@ -147,9 +154,12 @@ struct Scope {
   int64_t depth = 0;
   /// Makes the names of the function's own tensors and nodes unique.
   std::string prefix;
-  /// The caller's names for the function's inputs.
+  /// The caller's names for the function's inputs, or new names for an inner
+  /// graph's tensors.
   std::map<std::string, std::string> operands;
   Attributes attributes;
+  /// Where an inner graph's node stands.
+  const Scope *outer = nullptr;
 };
 
 /// A tensor is not copied, so it takes none.
@@ -197,20 +207,24 @@ private:
   };
 
   LogicalResult readFunctions();
-  void readValues(const pb::GraphProto &graph);
+  void readValues(const pb::GraphProto &source, const Scope &scope,
+                  Graph &graph);
+  FailureOr<AttributeValue> readInnerGraph(const pb::GraphProto &source,
+                                           const Scope &outer);
   template <typename Body>
-  LogicalResult readNodes(const Body &body, const Scope &scope);
+  LogicalResult readNodes(const Body &body, const Scope &scope, Graph &graph);
+  LogicalResult readAttributes(const pb::NodeProto &source, const Scope &scope,
+                               Node &node);
   LogicalResult inlineCall(const Node &call, const Function &function,
-                           const Scope &caller);
-  LogicalResult sortNodes();
-  void storeDoubleConstants();
+                           const Scope &caller, Graph &graph);
+  void storeDoubleConstants(Graph &graph);
 
   std::shared_ptr<pb::ModelProto> proto;
   Location location;
   Model model;
   std::map<std::string, Function> functions;
   llvm::StringMap<unsigned> callsByName;
-  size_t visitedNodes = 0, inlinedBytes = 0;
+  size_t visitedNodes = 0, innerGraphs = 0, inlinedBytes = 0;
 };
 
 LogicalResult ModelReader::readFunctions() {
@@ -231,23 +245,78 @@ LogicalResult ModelReader::readFunctions() {
   return success();
 }
 
-void ModelReader::readValues(const pb::GraphProto &graph) {
-  for (const pb::TensorProto &tensor : graph.initializer())
-    model.initializers[tensor.name()] = {&tensor, tensor.data_type()};
+void ModelReader::readValues(const pb::GraphProto &source, const Scope &scope,
+                             Graph &graph) {
+  for (const pb::TensorProto &tensor : source.initializer())
+    model.initializers[scope.rename(tensor.name())] = {&tensor,
+                                                       tensor.data_type()};
   for (const auto *values :
-       {&graph.input(), &graph.output(), &graph.value_info()})
+       {&source.input(), &source.output(), &source.value_info()})
     for (const pb::ValueInfoProto &value : *values)
       if (std::optional<Declaration> type = readDeclaration(value.type()))
-        model.declarations.try_emplace(value.name(), *type);
-  for (const pb::ValueInfoProto &input : graph.input())
-    if (!model.initializers.contains(input.name()))
-      model.inputs.push_back(input.name());
-  for (const pb::ValueInfoProto &output : graph.output())
-    model.outputs.push_back(output.name());
+        model.declarations.try_emplace(scope.rename(value.name()), *type);
+  for (const pb::ValueInfoProto &input : source.input())
+    if (std::string name = scope.rename(input.name());
+        !model.initializers.contains(name))
+      graph.inputs.push_back(name);
+  for (const pb::ValueInfoProto &output : source.output())
+    graph.outputs.push_back(scope.rename(output.name()));
+}
+
+FailureOr<AttributeValue>
+ModelReader::readInnerGraph(const pb::GraphProto &source, const Scope &outer) {
+  if (outer.depth == lw::kMaxNesting)
+    return emitError(location)
+           << "graphs and calls nest more than " << lw::kMaxNesting << " deep";
+  Scope scope{outer.opset, outer.depth + 1,  outer.prefix,
+              {},          outer.attributes, &outer};
+  std::string suffix = " of inner graph " + std::to_string(++innerGraphs);
+  auto define = [&](const std::string &name) {
+    if (!name.empty())
+      scope.operands[name] = name + suffix;
+    inlinedBytes += 2 * (sizeof(std::string) + name.size());
+  };
+  for (const pb::ValueInfoProto &input : source.input())
+    define(input.name());
+  for (const pb::TensorProto &tensor : source.initializer())
+    define(tensor.name());
+  for (const pb::NodeProto &node : source.node())
+    llvm::for_each(node.output(), define);
+
+  auto graph = std::make_shared<Graph>();
+  readValues(source, scope, *graph);
+  if (failed(readNodes(source, scope, *graph)) ||
+      failed(sortNodes(*graph, model, location)))
+    return failure();
+  storeDoubleConstants(*graph);
+  return AttributeValue(std::move(graph));
+}
+
+LogicalResult ModelReader::readAttributes(const pb::NodeProto &source,
+                                          const Scope &scope, Node &node) {
+  for (const pb::AttributeProto &attribute : source.attribute()) {
+    FailureOr<AttributeValue> value;
+    if (attribute.ref_attr_name().empty())
+      value = attribute.type() == pb::AttributeProto::GRAPH
+                  ? readInnerGraph(attribute.g(), scope)
+                  : readAttribute(attribute);
+    else if (auto given = scope.attributes.find(attribute.ref_attr_name());
+             given != scope.attributes.end())
+      value = given->second;
+    else
+      continue;
+    if (failed(value))
+      return failure();
+    if (const auto *graph = std::get_if<std::shared_ptr<const Graph>>(&*value))
+      llvm::append_range(node.captures, (*graph)->captures);
+    node.attributes[attribute.name()] = std::move(*value);
+  }
+  return success();
 }
 
 template <typename Body>
-LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
+LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope,
+                                     Graph &graph) {
   if (scope.opset > kNewestOpset)
     return emitError(location)
            << "opset " << scope.opset << " is not supported; the newest is "
@@ -277,19 +346,14 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
     node.name = source.name().empty() && named != node.outputs.end()
                     ? *named
                     : scope.prefix + source.name();
-    for (const pb::AttributeProto &attribute : source.attribute()) {
-      if (attribute.ref_attr_name().empty())
-        node.attributes[attribute.name()] = readAttribute(attribute);
-      else if (auto given = scope.attributes.find(attribute.ref_attr_name());
-               given != scope.attributes.end())
-        node.attributes[attribute.name()] = given->second;
-    }
+    if (failed(readAttributes(source, scope, node)))
+      return failure();
 
     dropUnreadInputs(node);
     auto function = functions.find(node.type);
     if (function == functions.end())
-      model.nodes.push_back(std::move(node));
-    else if (failed(inlineCall(node, function->second, scope)))
+      graph.nodes.push_back(std::move(node));
+    else if (failed(inlineCall(node, function->second, scope, graph)))
       return failure();
   }
   return success();
@@ -297,7 +361,7 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope) {
 
 LogicalResult ModelReader::inlineCall(const Node &call,
                                       const Function &function,
-                                      const Scope &caller) {
+                                      const Scope &caller, Graph &graph) {
   const pb::FunctionProto &body = *function.proto;
   if (caller.depth == lw::kMaxNesting)
     return emitError(location) << "function " << quoteName(call.type)
@@ -323,79 +387,20 @@ LogicalResult ModelReader::inlineCall(const Node &call,
                                  << " has no attribute " << quoteName(name);
     scope.attributes[name] = value;
   }
-  if (failed(readNodes(body, scope)))
+  if (failed(readNodes(body, scope, graph)))
     return failure();
 
   // A function may return one of its inputs, or one tensor twice.
   for (auto [inner, outer] : llvm::zip(body.output(), call.outputs))
     if (!outer.empty())
-      model.nodes.push_back(
+      graph.nodes.push_back(
           {call.name, "Identity", scope.opset, {scope.rename(inner)}, {outer}});
   return success();
 }
 
-/// ONNX asks for sorted nodes, but graph editors append theirs at the end.
-LogicalResult ModelReader::sortNodes() {
-  llvm::StringSet<> written;
-  auto write = [&](const std::string &name) -> LogicalResult {
-    if (name.empty() || written.insert(name).second)
-      return success();
-    return emitError(location)
-           << "tensor " << quoteName(name) << " is defined twice";
-  };
-  for (const auto &[name, tensor] : model.initializers)
-    written.insert(name);
-  for (const std::string &input : model.inputs)
-    if (failed(write(input)))
-      return failure();
-
-  llvm::StringMap<SmallVector<size_t>> readers;
-  std::vector<size_t> awaited(model.nodes.size());
-  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
-  for (auto [i, node] : llvm::enumerate(model.nodes)) {
-    for (const std::string &input : node.inputs) {
-      if (input.empty() || written.contains(input))
-        continue;
-      readers[input].push_back(i);
-      ++awaited[i];
-    }
-    if (awaited[i] == 0)
-      ready.push(i);
-  }
-
-  std::vector<Node> sorted;
-  while (!ready.empty()) {
-    sorted.push_back(std::move(model.nodes[ready.top()]));
-    ready.pop();
-    for (const std::string &output : sorted.back().outputs) {
-      if (failed(write(output)))
-        return failure();
-      for (size_t reader : readers.lookup(output))
-        if (--awaited[reader] == 0)
-          ready.push(reader);
-    }
-  }
-
-  for (auto [node, count] : llvm::zip(model.nodes, awaited))
-    if (count != 0)
-      for (const std::string &input : node.inputs)
-        if (!input.empty() && !written.contains(input))
-          return emitError(location)
-                 << "node " << quoteName(node.name) << " reads tensor "
-                 << quoteName(input)
-                 << ", which is undefined or part of a cycle";
-  for (const std::string &output : model.outputs)
-    if (output.empty() || !written.contains(output))
-      return emitError(location)
-             << "output " << quoteName(output) << " is undefined";
-  model.nodes = std::move(sorted);
-  return success();
-}
-
-/// No tensor of the graph can hold doubles, but some ops take them as
-/// parameters. As initializers, they are read by those ops.
-void ModelReader::storeDoubleConstants() {
-  llvm::erase_if(model.nodes, [&](const Node &node) {
+/// As initializers, doubles are read with all their digits.
+void ModelReader::storeDoubleConstants(Graph &graph) {
+  llvm::erase_if(graph.nodes, [&](const Node &node) {
     auto value = node.attributes.find("value");
     if (node.type != "Constant" || node.outputs.size() != 1 ||
         value == node.attributes.end())
@@ -418,15 +423,15 @@ FailureOr<Model> ModelReader::read() {
            << "sparse initializer "
            << quoteName(graph.sparse_initializer(0).values().name())
            << " is not supported";
-  readValues(graph);
+  readValues(graph, {}, model);
   if (failed(checkFileCount(model.inputs.size(), lw::kMaxPorts, "inputs",
                             location)) ||
       failed(readFunctions()) ||
-      failed(
-          readNodes(graph, {getDefaultOpset(*proto).value_or(kNewestOpset)})) ||
-      failed(sortNodes()))
+      failed(readNodes(graph, {getDefaultOpset(*proto).value_or(kNewestOpset)},
+                       model)) ||
+      failed(sortNodes(model, model, location)))
     return failure();
-  storeDoubleConstants();
+  storeDoubleConstants(model);
   model.messages.push_back(proto);
   return std::move(model);
 }

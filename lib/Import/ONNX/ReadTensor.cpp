@@ -65,10 +65,6 @@ std::string lanewise::onnx::getElementTypeName(int64_t code) {
   return names[code];
 }
 
-bool StoredTensor::holdsDoubles() const {
-  return elementType == TensorProto::DOUBLE;
-}
-
 /// Debian's ONNX is older than these element types.
 enum : int64_t { kUInt4 = 21, kInt4 = 22, kUInt2 = 25, kInt2 = 26 };
 
@@ -209,9 +205,10 @@ static std::string packTypedData(const TensorProto &tensor, size_t width) {
   return bytes;
 }
 
-Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
-                                                StringRef modelPath,
-                                                lw::GraphBuilder &builder) {
+Expected<lw::Tensor>
+lanewise::onnx::readTensor(StoredTensor stored, StringRef modelPath,
+                           lw::GraphBuilder &builder,
+                           SmallVector<double> *unrounded) {
   const TensorProto &tensor = *stored.proto;
   if (tensor.has_segment())
     return createStringError("it is stored in segments");
@@ -235,6 +232,8 @@ Expected<lw::Tensor> lanewise::onnx::readTensor(StoredTensor stored,
     if (stored.holdsDoubles()) {
       SmallVector<double> values(size / width);
       llvm::copy(bytes, reinterpret_cast<char *>(values.data()));
+      if (unrounded)
+        *unrounded = values;
       return builder.numbers(shape, builder.getF32Type(), values);
     }
     if (bits)

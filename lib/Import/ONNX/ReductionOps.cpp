@@ -43,14 +43,6 @@ Tensor logSumExp(Tensor x, ArrayRef<int64_t> axes) {
   return logSum((x - shift).apply<lw::ExpOp>(), axes) + shift;
 }
 
-Tensor dropAxes(Tensor x, ArrayRef<int64_t> axes) {
-  Shape kept;
-  for (int64_t axis : llvm::seq(x.rank()))
-    if (!llvm::is_contained(axes, axis))
-      kept.push_back(x.dim(axis));
-  return x.reshape(kept);
-}
-
 template <Reduction reduction>
 Tensor reduce(NodeBuilder &n) {
   Tensor x = n.input(0);
@@ -58,7 +50,7 @@ Tensor reduce(NodeBuilder &n) {
   if (axes.empty() && !n.getInt("noop_with_empty_axes", 0))
     axes = getAxisRange(0, x.rank());
   Tensor result = reduction(x, axes);
-  return n.getInt("keepdims", 1) ? result : dropAxes(result, axes);
+  return n.getInt("keepdims", 1) ? result : result.dropAxes(axes);
 }
 
 template <lw::Extremum extremum>
@@ -67,11 +59,7 @@ Tensor argReduce(NodeBuilder &n) {
   int64_t axis = n.resolveAxis(n.getInt("axis", 0), x.rank());
   Tensor index = n.make<lw::ArgReduceOp>(n.getI64Type(), extremum, x, axis,
                                          n.getInt("select_last_index", 0) != 0);
-  if (!index || !n.getInt("keepdims", 1))
-    return index;
-  Shape kept = x.shape();
-  kept[axis] = 1;
-  return index.reshape(kept);
+  return n.getInt("keepdims", 1) ? index.addAxis(axis) : index;
 }
 
 //===----------------------------------------------------------------------===//
@@ -104,7 +92,12 @@ Tensor globalLpPool(NodeBuilder &n) {
 }
 
 Tensor pool(NodeBuilder &n, lw::PoolKind kind, Tensor x) {
-  Window window = Window::readPadded(n, n.getInts("kernel_shape"));
+  lw::Border border =
+      kind == lw::PoolKind::Max ? lw::Border::Lowest
+      : kind == lw::PoolKind::Average && !n.getInt("count_include_pad", 0)
+          ? lw::Border::Ignored
+          : lw::Border::Zeros;
+  Window window = Window::readPadded(n, n.getInts("kernel_shape"), x, border);
   // `auto_pad` gives the same count of windows under either rounding.
   bool ceil =
       n.getInt("ceil_mode", 0) && n.getString("auto_pad", "NOTSET") == "NOTSET";
@@ -146,9 +139,8 @@ Tensor listWindowCells(NodeBuilder &n, lw::WindowAxis axis, int64_t count) {
 /// Where in the flattened input each maximum of `pooled` is.
 Tensor findMaxima(NodeBuilder &n, Tensor pooled) {
   Tensor x = n.input(0);
-  int64_t spatialRank = x.rank() - 2, planes = x.dim(0) * x.dim(1), taps = 1;
-  if (planes > lw::kMaxExpandedElements)
-    return n.refuse("its channels are too many for output 'Indices'");
+  int64_t spatialRank = x.rank() - 2, taps = 1;
+  Size planes = x.extent(0) * x.extent(1);
   // Both have an axis for the windows along each spatial axis, then one for
   // the cells along each.
   Tensor rowMajor = n.integers({}, n.getI64Type(), 0), columnMajor = rowMajor;
@@ -169,7 +161,7 @@ Tensor findMaxima(NodeBuilder &n, Tensor pooled) {
   }
 
   Shape byWindow = {rowMajor.size() / taps, taps};
-  Tensor windows = x.reshape({planes, planeSize})
+  Tensor windows = x.reshapeTo({planes, planeSize})
                        .apply<lw::GatherOp>(rowMajor.reshape(byWindow), 1);
   Tensor tap =
       n.make<lw::ArgReduceOp>(n.getI64Type(), lw::Extremum::Max, windows, 2);
@@ -177,10 +169,10 @@ Tensor findMaxima(NodeBuilder &n, Tensor pooled) {
       (n.getInt("storage_order", 0) ? columnMajor : rowMajor).reshape(byWindow);
   Tensor cell =
       cells.apply<lw::GatherOp>(tap.transpose({1, 0}), 1, /*batch_dims=*/1);
-  Tensor plane = n.integers(planes, n.getI64Type(), getAxisRange(0, planes));
+  Tensor plane = n.iota(n.getI64Type(), planes);
   return (cell + plane * double(planeSize))
       .transpose({1, 0})
-      .reshape(pooled.shape());
+      .reshapeTo(pooled.sizes());
 }
 
 Tensor maxPool(NodeBuilder &n) {

@@ -27,6 +27,13 @@ struct ResizedAxis {
   }
 };
 
+/// The same, where a size is open.
+struct OpenAxis {
+  int64_t axis;
+  Size from, to;
+  std::optional<float> scale;
+};
+
 /// Where element `index` of the result lies in the input.
 double locate(StringRef mode, const ResizedAxis &axis, double index) {
   auto last = double(axis.from - 1);
@@ -48,13 +55,29 @@ double locate(StringRef mode, const ResizedAxis &axis, double index) {
   return axis.unscale(index + 0.5) - 0.5;
 }
 
-double roundToCell(StringRef mode, double position) {
-  if (mode == "floor")
-    return std::floor(position);
-  if (mode == "ceil")
+/// `locate` with ONNX Runtime's roundings, which decide the nearest cell where
+/// a position is on a border.
+double locateRounded(StringRef mode, ResizedAxis axis, double index) {
+  auto from = float(axis.from), to = float(axis.to);
+  float scale = axis.scale.emplace(axis.scale.value_or(to / from));
+  if (mode != "half_pixel_symmetric")
+    return locate(mode, axis, index);
+  float offset = from / 2 * (1 - to / (scale * from));
+  return float(offset + (index + 0.5) / scale - 0.5);
+}
+
+/// Above this fraction, a position rounds up. ONNX Runtime takes what is
+/// within a millionth of a half for a tie.
+float getFractionThatRoundsUp(StringRef rule) {
+  return rule == "round_prefer_ceil" ? 0.499999F : 0.500001F;
+}
+
+double roundToCell(StringRef rule, double position) {
+  if (rule == "ceil")
     return std::ceil(position);
-  return mode == "round_prefer_ceil" ? std::floor(position + 0.5)
-                                     : std::ceil(position - 0.5);
+  double below = std::floor(position);
+  return below +
+         (rule != "floor" && position - below > getFractionThatRoundsUp(rule));
 }
 
 int64_t clampToAxis(double cell, const ResizedAxis &axis) {
@@ -68,12 +91,35 @@ double getCubicWeight(double distance, double a) {
   return a * (((distance - 5) * distance + 8) * distance - 4);
 }
 
+StringRef getMode(NodeBuilder &n) {
+  return n.getString("coordinate_transformation_mode",
+                     n.opset() < 11 ? "asymmetric" : "half_pixel");
+}
+
+StringRef getRoundingRule(NodeBuilder &n, bool shrinks) {
+  StringRef oldRule = shrinks ? "ceil" : "floor";
+  return n.opset() < 11 ? oldRule
+                        : n.getString("nearest_mode", "round_prefer_floor");
+}
+
+/// The cells around a position, with their weights.
+SmallVector<lw::Tap> listTaps(NodeBuilder &n, double position) {
+  bool isCubic = n.getString("mode", "") == "cubic";
+  double a = n.getFloat("cubic_coeff_a", -0.75);
+  SmallVector<lw::Tap> taps;
+  for (int64_t offset : isCubic ? llvm::seq(-1, 3) : llvm::seq(0, 2)) {
+    double cell = std::floor(position) + double(offset),
+           distance = std::abs(position - cell);
+    taps.push_back(
+        {int64_t(std::clamp<double>(cell, -lw::kMaxElements, lw::kMaxElements)),
+         isCubic ? getCubicWeight(distance, a) : 1 - distance});
+  }
+  return taps;
+}
+
 Tensor pickNearest(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                    ArrayRef<double> positions) {
-  StringRef oldRule = axis.to < axis.from ? "ceil" : "floor";
-  StringRef rule = n.opset() < 11
-                       ? oldRule
-                       : n.getString("nearest_mode", "round_prefer_floor");
+  StringRef rule = getRoundingRule(n, axis.to < axis.from);
   return x.gather(axis.axis,
                   llvm::map_to_vector(positions, [&](double position) {
                     return clampToAxis(roundToCell(rule, position), axis);
@@ -82,21 +128,16 @@ Tensor pickNearest(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
 
 Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                    ArrayRef<double> positions) {
-  bool isCubic = n.getString("mode", "") == "cubic";
   bool excludesOutside = n.getInt("exclude_outside", 0);
-  double a = n.getFloat("cubic_coeff_a", -0.75);
-  int taps = isCubic ? 4 : 2, before = taps / 2 - 1;
+  size_t taps = listTaps(n, 0).size();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
   for (double position : positions) {
     double total = 0;
-    for (int tap : llvm::seq(taps)) {
-      double cell = std::floor(position) - before + tap,
-             distance = std::abs(position - cell);
-      double weight = isCubic ? getCubicWeight(distance, a) : 1 - distance;
-      cells[tap].push_back(clampToAxis(cell, axis));
+    for (auto [tap, own] : llvm::enumerate(listTaps(n, position))) {
+      cells[tap].push_back(clampToAxis(double(own.offset), axis));
       weights[tap].push_back(
-          excludesOutside && double(cells[tap].back()) != cell ? 0 : weight);
+          excludesOutside && cells[tap].back() != own.offset ? 0 : own.weight);
       total += weights[tap].back();
     }
     if (excludesOutside && total != 0)
@@ -106,7 +147,7 @@ Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
 
   Type type = n.getF32Type();
   Tensor sum;
-  for (int tap : llvm::seq(taps)) {
+  for (size_t tap : llvm::seq(taps)) {
     Tensor term =
         x.gather(axis.axis, cells[tap]).cast(type) *
         n.numbers(axis.to, type, weights[tap]).alongAxis(axis.axis, x.rank());
@@ -116,16 +157,89 @@ Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
 }
 
 Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
-  StringRef mode = n.getString("coordinate_transformation_mode",
-                               n.opset() < 11 ? "asymmetric" : "half_pixel");
+  StringRef mode = getMode(n);
   SmallVector<double> positions;
+  bool isNearest = n.getString("mode", "nearest") == "nearest";
   for (int64_t index : llvm::seq(axis.to))
-    positions.push_back(locate(mode, axis, double(index)));
+    positions.push_back(isNearest ? locateRounded(mode, axis, double(index))
+                                  : locate(mode, axis, double(index)));
   if (llvm::equal(positions, llvm::seq(axis.from)))
     return x;
-  bool isNearest = n.getString("mode", "nearest") == "nearest";
   return isNearest ? pickNearest(n, x, axis, positions)
                    : interpolate(n, x, axis, positions);
+}
+
+/// What `quotient`, which is `dividend / divisor` in `f32`, lacks. Halves of
+/// 12 bits multiply without rounding.
+Tensor getDivisionError(Tensor dividend, Tensor divisor, Tensor quotient) {
+  auto split = [](Tensor x) {
+    Tensor spread = x * 4097, high = spread - (spread - x);
+    return std::array{high, x - high};
+  };
+  for (Tensor a : split(quotient))
+    for (Tensor b : split(divisor))
+      dividend = dividend - a * b;
+  return dividend / divisor;
+}
+
+/// `locateRounded`, for each element of the result.
+Tensor locateAtRunTime(NodeBuilder &n, const OpenAxis &axis) {
+  auto toReal = [&](const Size &size) {
+    return n.fromSizes(n.getI32Type(), size, /*isList=*/false)
+        .cast(n.getF32Type());
+  };
+  Tensor index = n.iota(n.getI32Type(), axis.to).cast(n.getF32Type()),
+         from = toReal(axis.from), to = toReal(axis.to);
+  Tensor scale = axis.scale ? index.scalar(*axis.scale) : to / from;
+  StringRef mode = getMode(n);
+  if (mode == "asymmetric")
+    return index / scale;
+  if (mode == "tf_half_pixel_for_nn")
+    return (index + 0.5) / scale;
+  if (mode == "align_corners")
+    return index * (from - 1) / (to - 1).clamp(1, std::nullopt);
+  Tensor middle = index + 0.5, unscaled = middle / scale,
+         centred = unscaled - 0.5;
+  if (mode == "half_pixel_symmetric")
+    return centred + (from * -0.5 * (to / (scale * from) - 1) +
+                      getDivisionError(middle, scale, unscaled));
+  return mode == "pytorch_half_pixel" ? exceeds(to, 1).select(centred, index)
+                                      : centred;
+}
+
+Tensor resizeOpenAxis(NodeBuilder &n, Tensor x, const OpenAxis &axis) {
+  constexpr int64_t maxPhases = 16;
+  StringRef mode = getMode(n), kind = n.getString("mode", "nearest");
+  StringRef rule = getRoundingRule(n, axis.scale < 1);
+  std::optional<int64_t> factor =
+      axis.to.divideExactly(axis.from).value_or(0).getConstant();
+  if (factor == 1 && mode != "tf_half_pixel_for_nn")
+    return x;
+  // Enlarging by a whole factor does the same at each cell.
+  if (factor >= 1 && factor <= maxPhases && mode != "align_corners" &&
+      !n.getInt("exclude_outside", 0)) {
+    SmallVector<SmallVector<lw::Tap>> phases;
+    for (int64_t phase : llvm::seq(*factor)) {
+      double position = locate(mode, {axis.axis, 1, *factor}, double(phase));
+      phases.push_back(
+          kind == "nearest"
+              ? SmallVector<lw::Tap>{{int64_t(roundToCell(rule, position)), 1}}
+              : listTaps(n, position));
+    }
+    return enlargeByPhases(x, axis.axis, phases);
+  }
+  if (kind == "cubic")
+    return n.refuse(
+        "a cubic resize of an open axis must enlarge it by a whole factor");
+  Tensor positions = locateAtRunTime(n, axis);
+  if (kind == "linear")
+    return blendCells(x, axis.axis, positions);
+  Tensor below = positions.apply<lw::FloorOp>(),
+         above = positions.apply<lw::CeilOp>();
+  if (!rule.starts_with("round"))
+    return pickCells(x, axis.axis, rule == "floor" ? below : above);
+  Tensor roundsUp = exceeds(positions - below, getFractionThatRoundsUp(rule));
+  return pickCells(x, axis.axis, roundsUp.select(above, below));
 }
 
 /// Gives `extrapolation_value` to what a crop takes from outside the input.
@@ -158,9 +272,24 @@ void keepAspectRatio(NodeBuilder &n, MutableArrayRef<ResizedAxis> axes) {
   }
 }
 
-SmallVector<ResizedAxis> getResizedAxes(NodeBuilder &n, bool crops) {
+/// `floor(from * scale)`, as `f32` has it.
+Size scaleOpenSize(NodeBuilder &n, const Size &from, float scale) {
+  Tensor real = n.fromSizes(n.getI64Type(), from).cast(n.getF32Type());
+  if (scale == std::floor(scale))
+    return from * int64_t(scale);
+  if (std::optional<Sizes> scaled =
+          (real * scale).cast(n.getI64Type()).getElements())
+    return scaled->front();
+  n.refuse("an open axis can be scaled only by a short binary fraction, such "
+           "as 0.75");
+  return 1;
+}
+
+SmallVector<ResizedAxis> getResizedAxes(NodeBuilder &n, bool crops,
+                                        SmallVectorImpl<OpenAxis> &open) {
   Tensor x = n.input(0);
-  Shape axes = n.getAxes(x.rank(), {}), sizes = n.getInts("sizes");
+  Shape axes = n.getAxes(x.rank(), {});
+  Sizes sizes = n.getSizes("sizes");
   if (axes.empty())
     axes = getAxisRange(0, x.rank());
   SmallVector<float> scales = n.getFloats("scales");
@@ -169,27 +298,48 @@ SmallVector<ResizedAxis> getResizedAxes(NodeBuilder &n, bool crops) {
     return value > 0 && value < lw::kMaxElements;
   };
   if (sizes.size() + scales.size() != axes.size() ||
-      (!sizes.empty() && !scales.empty()) || !llvm::all_of(sizes, isPositive) ||
+      (!sizes.empty() && !scales.empty()) ||
+      !llvm::all_of(sizes,
+                    [&](const Size &size) {
+                      return isPositive(size.getConstant().value_or(1));
+                    }) ||
       !llvm::all_of(scales, isPositive))
     n.fail("needs either positive 'scales' or 'sizes', one for each axis");
   if (crops &&
       (region.size() != 2 * axes.size() ||
        !llvm::all_of(region, [](float end) { return std::isfinite(end); })))
     n.fail("needs a 'roi' with a finite start and end for each axis");
-  if (x.size() == 0)
+  if (x.count() == 0)
     n.refuse("its input is empty");
   if (n.hasFailed())
     return {};
 
   SmallVector<ResizedAxis> resized;
   for (auto [i, axis] : llvm::enumerate(axes)) {
+    bool stretches = !crops && n.getString("keep_aspect_ratio_policy",
+                                           "stretch") == "stretch";
+    if (Size from = x.extent(axis);
+        !from.getConstant() || (!sizes.empty() && !sizes[i].getConstant())) {
+      // Exporters leave the batch as it is.
+      bool isKept =
+          sizes.empty() && scales[i] == 1 &&
+          (!crops || (region[i] == 0 && region[i + axes.size()] == 1));
+      if (stretches || isKept) {
+        open.push_back(sizes.empty()
+                           ? OpenAxis{axis, from,
+                                      scaleOpenSize(n, from, scales[i]),
+                                      scales[i]}
+                           : OpenAxis{axis, from, sizes[i], {}});
+        continue;
+      }
+    }
     ResizedAxis &entry =
         resized.emplace_back(ResizedAxis{axis, x.dim(axis), 0});
     if (sizes.empty()) {
       entry.scale = scales[i];
       entry.to = int64_t(entry.getScaledSize());
     } else {
-      entry.to = sizes[i];
+      entry.to = n.getFixed(sizes[i]);
     }
     if (crops) {
       entry.start = region[i];
@@ -204,11 +354,15 @@ SmallVector<ResizedAxis> getResizedAxes(NodeBuilder &n, bool crops) {
 Tensor resize(NodeBuilder &n) {
   Tensor x = n.input(0);
   Type type = x.element();
-  if (!lw::isFloat(type) && n.getString("mode", "nearest") != "nearest")
-    return n.refuse("only floats are interpolated");
+  if (StringRef mode = n.getString("mode", "nearest");
+      !lw::isFloat(type) && mode != "nearest" &&
+      (mode == "cubic" || lw::getStorageBits(type) != 8 || lw::isBool(type)))
+    return n.refuse(
+        "only floats are interpolated, and 8-bit integers linearly");
   bool crops =
       n.getString("coordinate_transformation_mode", "") == "tf_crop_and_resize";
-  SmallVector<ResizedAxis> axes = getResizedAxes(n, crops);
+  SmallVector<OpenAxis, 0> open;
+  SmallVector<ResizedAxis> axes = getResizedAxes(n, crops, open);
   // Inner axes cost more to gather, so they go while the tensor is smallest.
   auto getTurn = [](const ResizedAxis &axis) {
     return axis.to < axis.from ? axis.axis : 2 * lw::kMaxRank - axis.axis;
@@ -222,6 +376,11 @@ Tensor resize(NodeBuilder &n) {
                       Twine(lw::kMaxExpandedElements) + " elements");
     x = resizeAxis(n, x, axis);
   }
+  for (const OpenAxis &axis : llvm::reverse(open)) {
+    if (axis.to != axis.from && !n.requireNonNegative(axis.from - 1))
+      return n.refuse("its input is empty");
+    x = resizeOpenAxis(n, x, axis);
+  }
   if (crops)
     for (const ResizedAxis &axis : axes)
       x = extrapolate(n, x, axis);
@@ -230,7 +389,7 @@ Tensor resize(NodeBuilder &n) {
 
 constexpr Operator kOperators[] = {
     {"Resize", resize, kPlain, "X scales!", "mode=nearest|linear", "", 10},
-    {"Resize", resize, kPlain, "X roi!?~ scales!? sizes!?",
+    {"Resize", resize, kPlain, "X roi!? scales!? sizes!?",
      "antialias=0 axes cubic_coeff_a exclude_outside extrapolation_value "
      "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
      "pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|"
@@ -238,9 +397,9 @@ constexpr Operator kOperators[] = {
      "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
      "mode=nearest|linear|cubic "
      "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
-     "integers take `nearest` only; no `antialias`", 11},
+     "integers take `nearest`, and with 8 bits `linear`; no `antialias`", 11},
     {"Upsample", resize, kPlain, "X scales!?", "mode=nearest|linear scales",
-     "integers take `nearest` only", 7},
+     "integers take `nearest`, and with 8 bits `linear`", 7},
 };
 
 } // namespace

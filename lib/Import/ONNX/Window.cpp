@@ -45,18 +45,16 @@ Window Window::read(NodeBuilder &n, ArrayRef<int64_t> sizes) {
   return n.hasFailed() ? Window() : window;
 }
 
-Window Window::readPadded(NodeBuilder &n, ArrayRef<int64_t> sizes) {
+Window Window::readPadded(NodeBuilder &n, ArrayRef<int64_t> sizes, Tensor &x,
+                          lw::Border border) {
   Window window = read(n, sizes);
   StringRef mode = n.getString("auto_pad", "NOTSET");
   if (!mode.starts_with("SAME"))
     return window;
-  for (auto [axis, stride] : llvm::enumerate(window.strides)) {
-    int64_t size = n.input(0).dim(int64_t(axis) + 2);
-    int64_t covered = (llvm::divideCeilSigned(size, stride) - 1) * stride +
-                      window.getSpan(axis);
-    window.setPadding(axis, std::max<int64_t>(covered - size, 0),
-                      mode == "SAME_UPPER");
-  }
+  for (auto [axis, stride] : llvm::enumerate(window.strides))
+    std::tie(window.pads[axis], window.pads[axis + sizes.size()]) =
+        padToSame(x, int64_t(axis) + 2, window.getSpan(axis), stride,
+                  mode == "SAME_UPPER", border);
   return window;
 }
 

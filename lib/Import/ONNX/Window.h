@@ -12,8 +12,10 @@ namespace lanewise::onnx {
 struct Window {
   /// Reads `strides`, `dilations` and `pads`, and leaves `auto_pad` aside.
   static Window read(NodeBuilder &n, llvm::ArrayRef<int64_t> sizes);
-  /// Reads the window of a pool or a convolution, with `auto_pad` applied.
-  static Window readPadded(NodeBuilder &n, llvm::ArrayRef<int64_t> sizes);
+  /// Reads the window of a pool or a convolution, with `auto_pad` applied. `x`
+  /// and `border` are as for `lw::padToSame`.
+  static Window readPadded(NodeBuilder &n, llvm::ArrayRef<int64_t> sizes,
+                           Tensor &x, lw::Border border);
 
   int64_t getSpan(size_t axis) const {
     return (sizes[axis] - 1) * dilations[axis] + 1;

@@ -11,15 +11,27 @@ add_dependencies(LanewiseGeneratedHeaders GenerateTFLiteSchema)
 
 add_lanewise_library(LanewiseImportTFLite
   ConstantOps.cpp
+  ControlOps.cpp
+  CustomOps.cpp
   DynamicRange.cpp
   ElementwiseOps.cpp
+  FixedPoint.cpp
   Importer.cpp
+  IndexingOps.cpp
+  IntegerLSTM.cpp
   LayerOps.cpp
   ModelFile.cpp
+  ModelImporter.cpp
   Node.cpp
   PartOps.cpp
+  RecurrentOps.cpp
   ReductionOps.cpp
+  Rules.cpp
   ShapeOps.cpp
+  SignalOps.cpp
+  Sparse.cpp
+  SubgraphImporter.cpp
   Tensors.cpp
-  LINK LanewiseGraphBuilder LanewiseImport LanewiseLWDialect LanewiseReference)
+  LINK LanewiseGraphBuilder LanewiseImport LanewiseLWDialect LanewiseQuant
+       LanewiseReference)
 target_include_directories(LanewiseImportTFLite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})

@@ -4,56 +4,70 @@
 
 #include "lanewise/Limits.h"
 
-#include "mlir/Dialect/Traits.h"
-
 using namespace mlir;
 
 namespace lanewise::tflite {
 
-/// A constant of the result's element type, which must be a plain integer.
-static Tensor giveIntegers(Node &n, ArrayRef<int64_t> shape,
-                           ArrayRef<int64_t> values) {
+/// In the result's element type, which must be a plain integer.
+static Tensor giveIntegers(Node &n, Tensor values) {
   if (!lw::isPlainInteger(n.resultElement()))
     return n.fail(llvm::formatv("its result must hold integers, not '{0}'",
                                 n.resultElement()));
-  return n.makeResult<lw::CastOp>(n.integers(shape, n.getI64Type(), values));
+  return n.makeResult<lw::CastOp>(values);
 }
 
 static Tensor convertShape(Node &n) {
-  return giveIntegers(n, n.inputs[0].rank(), n.inputs[0].shape());
+  return giveIntegers(n, n.fromSizes(n.getI64Type(), n.inputs[0].sizes()));
 }
 
 static Tensor convertRank(Node &n) {
-  return giveIntegers(n, {}, n.inputs[0].rank());
+  return giveIntegers(n, n.integers({}, n.getI64Type(), n.inputs[0].rank()));
 }
 
 static Tensor convertBroadcastArgs(Node &n) {
-  Shape a = n.getIntegers(0), b = n.getIntegers(1), shape;
-  if (!n.getTensorType(a, n.resultElement()) ||
-      !n.getTensorType(b, n.resultElement()) ||
-      !OpTrait::util::getBroadcastedShape(a, b, shape))
-    return n.fail("shapes " + lw::formatShape(a) + " and " +
-                  lw::formatShape(b) + " do not broadcast");
-  return giveIntegers(n, std::ssize(shape), shape);
+  Sizes longer = n.getSizes(0), shorter = n.getSizes(1);
+  for (const Sizes &sizes : {longer, shorter})
+    if (auto shape = getConstants(sizes);
+        shape && !n.getTensorType(*shape, n.resultElement()))
+      return {};
+  std::string problem = "shapes " + n.format(longer) + " and " +
+                        n.format(shorter) + " do not broadcast";
+  if (longer.size() < shorter.size())
+    std::swap(longer, shorter);
+  for (auto [size, other] :
+       llvm::zip(llvm::reverse(longer), llvm::reverse(shorter))) {
+    if (size == 1)
+      size = other;
+    else if (other != 1 && !n.requireEqual(size, other))
+      return n.fail(problem);
+  }
+  return giveIntegers(n, n.fromSizes(n.getI64Type(), longer));
 }
 
 static Tensor convertRange(Node &n) {
-  int64_t start = n.getIntegers(0, 1).front(),
-          limit = n.getIntegers(1, 1).front(),
-          step = n.getIntegers(2, 1).front();
-  int64_t count = step == 0 ? -1 : llvm::divideCeilSigned(limit - start, step);
-  if (n.hasFailed() || count < 0 || count > lw::kMaxExpandedElements ||
-      std::max(std::abs(start), std::abs(limit)) > lw::kMaxElements)
-    return n.fail(llvm::formatv("it cannot count from {0} to {1} by {2}", start,
-                                limit, step));
+  Size start = n.getSizes(0, 1).front(), limit = n.getSizes(1, 1).front();
+  int64_t step = n.getIntegers(2, 1).front();
+  Size count = step == 0 ? -1
+                         : ceilDivide((limit - start) * (step < 0 ? -1 : 1),
+                                      std::abs(step));
+  auto isHuge = [](const Size &size) {
+    return std::abs(size.getConstant().value_or(0)) > lw::kMaxElements;
+  };
+  if (n.hasFailed() || !n.requireNonNegative(count) ||
+      count.getConstant() > lw::kMaxExpandedElements || isHuge(start) ||
+      isHuge(limit))
+    return n.fail(llvm::formatv("it cannot count from {0} to {1} by {2}",
+                                n.format(start), n.format(limit), step));
   // Before the work is done, since a refused op does not end the import.
-  if (!n.tables.spend(count))
+  if (!n.tables.spend(count.getConstant().value_or(0)))
     return n.fail(kTooManyConstants);
-  Shape values;
-  for (int64_t i : llvm::seq(count))
-    values.push_back(start + i * step);
-  return giveIntegers(n, count, values);
+  Type wide = n.getI64Type();
+  return giveIntegers(n, n.iota(wide, count) * double(step) +
+                             n.fromSizes(wide, start, /*isList=*/false));
 }
+
+/// A sparse constant has been filled in when it was read.
+static Tensor convertDensify(Node &n) { return n.inputs[0]; }
 
 std::vector<Rule> getConstantRules() {
   using enum schema::Opcode;
@@ -64,6 +78,7 @@ std::vector<Rule> getConstantRules() {
     {SHAPE, convertShape, AnyType, {Other}, Options::Shape},
     {RANK, convertRank, AnyType, {Other}},
     {BROADCAST_ARGS, convertBroadcastArgs, Int, {Shape, Shape}},
+    {DENSIFY, convertDensify, Numeric, {Stored}},
     {RANGE, convertRange, Int, {Shape, Shape, Shape}},
   };
   // clang-format on

@@ -42,26 +42,26 @@ static Quantized quantizeWithZeroPoint(Node &n, Tensor x,
       scales};
 }
 
-Tensor getDynamicWeights(Node &n, int64_t axis) {
-  Type element = n.inputs[1].element();
+Tensor getDynamicWeights(Node &n, int64_t axis, unsigned input) {
+  Type element = n.inputs[input].element();
   if (lw::isFloat(element))
-    return n.inputs[1];
+    return n.inputs[input];
   if (!lw::isQuantized(element) || lw::getStorageBits(element) != 8)
     return n.fail(
         "beside floats, its weights must be quantized, with 8 bits or fewer");
   if (lw::getQuantizedAxis(element).value_or(axis) != axis)
     return n.fail("its weights need one scale, or one for each index of axis " +
                   Twine(axis));
-  if (llvm::any_of(llvm::seq(std::ssize(n.fileScales[1])), [&](int64_t i) {
+  if (llvm::any_of(llvm::seq(std::ssize(n.fileScales[input])), [&](int64_t i) {
         return lw::getZeroPoint(element, i) != 0;
       }))
     return n.fail("beside floats, its weights must have zero point 0");
-  return n.inputs[1].bitcast(n.getI8Type());
+  return n.inputs[input].bitcast(n.getI8Type());
 }
 
-Tensor getDynamicScales(Node &n) {
-  return n.numbers(std::ssize(n.fileScales[1]), n.getF32Type(),
-                   llvm::to_vector_of<double>(n.fileScales[1]));
+Tensor getDynamicScales(Node &n, unsigned input) {
+  return n.numbers(std::ssize(n.fileScales[input]), n.getF32Type(),
+                   llvm::to_vector_of<double>(n.fileScales[input]));
 }
 
 Tensor
@@ -81,7 +81,8 @@ multiplyDynamically(Node &n, Tensor x, Tensor weights, Tensor bias,
     result = multiply(x.element(), values.cast(x.element()), weights) * scales;
   } else {
     Tensor sums = multiply(n.getI32Type(), values, weights).cast(x.element());
-    Tensor ofWeights = getDynamicScales(n);
+    Tensor ofWeights =
+        kind.weightScales ? kind.weightScales : getDynamicScales(n);
     result = kind.scalesTwice ? sums * ofWeights * scales
                               : sums * (ofWeights * scales);
   }

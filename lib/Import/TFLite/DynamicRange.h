@@ -15,21 +15,22 @@ struct DynamicRange {
   /// Whether the sums are multiplied by one scale after the other, and not by
   /// their product.
   bool scalesTwice = false;
+  /// By default, those of the node's input 1.
+  Tensor weightScales = {};
 };
 
 /// Quantizes `x`, calls `multiply` with it and the weights to get plain sums,
-/// and turns those into floats. The weights are the node's input 1, perhaps
-/// rearranged, and their scales run along the result's last axis. `bias` may be
-/// null.
+/// and turns those into floats. The weights' scales run along the result's last
+/// axis. `bias` may be null.
 Tensor multiplyDynamically(
     Node &n, Tensor x, Tensor weights, Tensor bias, DynamicRange kind,
     llvm::function_ref<Tensor(mlir::Type, Tensor, Tensor)> multiply);
 
-/// The stored values of the node's input 1, as LiteRT reads them beside floats:
+/// The stored values of an input, as LiteRT reads them beside floats:
 /// signed, and with no zero point. Their scales may vary only along `axis`.
-Tensor getDynamicWeights(Node &n, int64_t axis);
+Tensor getDynamicWeights(Node &n, int64_t axis, unsigned input = 1);
 /// Their scales, as a vector.
-Tensor getDynamicScales(Node &n);
+Tensor getDynamicScales(Node &n, unsigned input = 1);
 
 } // namespace lanewise::tflite
 

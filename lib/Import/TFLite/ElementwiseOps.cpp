@@ -81,7 +81,16 @@ static Tensor convertDiv(Node &n) {
 }
 
 static Tensor convertFloorMod(Node &n) {
-  return n.inputs[0] - convertDirectly<lw::FloorDivOp>(n) * n.inputs[1];
+  return floorModulo(n.inputs[0], n.inputs[1]);
+}
+
+static Tensor convertSign(Node &n) {
+  Tensor x = n.inputs[0];
+  return x.isNaN().select(x.scalar(0), sign(x));
+}
+
+static Tensor convertArcTangent(Node &n) {
+  return arcTangent(n.inputs[0], n.inputs[1]);
 }
 
 template <lw::Predicate predicate>
@@ -152,7 +161,7 @@ std::vector<Rule> getElementwiseRules() {
     {SQUARE, convertMul, Float | Int, {Data}},
     {DIV, convertDiv, Float | Int | Quantized8, {Data, Data}, Options::Div},
     {FLOOR_DIV, convertDirectly<lw::FloorDivOp>, Float | Int, {Data, Data}},
-    {FLOOR_MOD, convertFloorMod, Int, {Data, Data}},
+    {FLOOR_MOD, convertFloorMod, Float | Int, {Data, Data}},
     {MINIMUM, convertDirectly<lw::MinOp>, Numeric, {Stored, Stored}},
     {MAXIMUM, convertDirectly<lw::MaxOp>, Numeric, {Stored, Stored}},
     {SQUARED_DIFFERENCE, convertDirectly<lw::SquaredDifferenceOp>, Numeric, {Data, Data}},
@@ -178,6 +187,8 @@ std::vector<Rule> getElementwiseRules() {
     {RSQRT, convertDirectly<lw::RsqrtOp>, real, {Data}},
     {EXP, convertDirectly<lw::ExpOp>, real, {Data}},
     {LOG, convertDirectly<lw::LogOp>, real, {Data}},
+    {SIGN, convertSign, Float | Int, {Data}},
+    {ATAN2, convertArcTangent, F32, {Data, Data}},
     {SIN, convertDirectly<lw::SinOp>, Float, {Data}},
     {COS, convertDirectly<lw::CosOp>, Float, {Data}},
     {FLOOR, convertDirectly<lw::FloorOp>, Float, {Data}},

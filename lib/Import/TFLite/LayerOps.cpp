@@ -18,33 +18,37 @@ struct Window {
 };
 } // namespace
 
-/// The beginnings, then the ends, for images of this height and width.
-static Shape getPads(Node &n, const Window &window,
-                     std::array<int64_t, 2> image) {
+static void checkWindow(Node &n, const Window &window) {
   if (window.padding != schema::Padding::SAME &&
       window.padding != schema::Padding::VALID)
     n.fail("padding " + Twine(static_cast<int>(window.padding)) +
            " is not understood");
-  Shape pads(4, 0);
-  for (unsigned axis : {0, 1}) {
-    int64_t stride = window.strides[axis], size = image[axis];
-    for (int64_t value : {window.sizes[axis], stride, window.dilations[axis]})
+  for (unsigned axis : {0, 1})
+    for (int64_t value :
+         {window.sizes[axis], window.strides[axis], window.dilations[axis]})
       if (value < 1 || value > INT32_MAX)
         n.fail("a window's size, stride and dilation must be positive 32-bit "
                "numbers, not " +
                Twine(value));
-    if (n.hasFailed() || window.padding == schema::Padding::VALID)
-      continue;
+}
+
+/// The beginnings, then the ends. `images` and `border` are as for
+/// `lw::padToSame`.
+static Shape getPads(Node &n, const Window &window, Tensor &images,
+                     lw::Border border) {
+  checkWindow(n, window);
+  Shape pads(4, 0);
+  if (n.hasFailed() || window.padding == schema::Padding::VALID)
+    return pads;
+  for (unsigned axis : {0, 1}) {
     int64_t span = (window.sizes[axis] - 1) * window.dilations[axis] + 1;
-    int64_t reach = (llvm::divideCeilSigned(size, stride) - 1) * stride + span;
-    int64_t total = std::max<int64_t>(reach - size, 0);
-    pads[axis] = total / 2;
-    pads[axis + 2] = total - total / 2;
+    std::tie(pads[axis], pads[axis + 2]) = padToSame(
+        images, axis + 1, span, window.strides[axis], /*isUpper=*/true, border);
   }
   return pads;
 }
 
-/// The height and width of images, or of filters.
+/// The height and width of filters.
 static std::array<int64_t, 2> getExtent(Tensor x) {
   return {x.dim(1), x.dim(2)};
 }
@@ -56,7 +60,9 @@ static Tensor convertPool(Node &n) {
                 {options.window_height(), options.window_width()},
                 {options.stride_height(), options.stride_width()}};
   n.requireRank(0, 4);
-  Shape pads = getPads(n, window, getExtent(n.inputs[0]));
+  Shape pads = getPads(n, window, n.inputs[0],
+                       kind == lw::PoolKind::Max ? lw::Border::Lowest
+                                                 : lw::Border::Ignored);
   return n.activate(n.makeResult<lw::PoolOp>(
                         kind, n.inputs[0], ArrayRef<int64_t>(window.sizes),
                         n.getUnlessAll(window.strides, 1), DenseI64ArrayAttr(),
@@ -146,7 +152,7 @@ static Tensor convertConv(Node &n) {
                 getExtent(n.inputs[1]),
                 {options.stride_height(), options.stride_width()},
                 {options.dilation_height(), options.dilation_width()}};
-  Shape pads = getPads(n, window, getExtent(n.inputs[0]));
+  Shape pads = getPads(n, window, n.inputs[0], lw::Border::Zeros);
   constexpr bool isDepthwise = std::is_same_v<Table, schema::DepthwiseOptions>;
   Convolution conv{n.inputs[0], getWeights(n, isDepthwise ? 3 : 0)};
   if constexpr (isDepthwise)
@@ -159,27 +165,67 @@ static Tensor convertConv(Node &n) {
 
 static Tensor convertTransposedConv(Node &n) {
   const auto &options = n.getOptions<schema::TransposedConvOptions>();
-  Shape shape = n.getIntegers(0, 4);
+  Sizes shape = n.getSizes(0, 4);
   n.requireRank(1, 4);
   n.requireRank(2, 4);
-  std::array<int64_t, 2> from = getExtent(n.inputs[2]),
-                         to = {shape[1], shape[2]};
   Window window{options.padding(),
                 getExtent(n.inputs[1]),
                 {options.stride_height(), options.stride_width()}};
-  // It begins as the convolution that it undoes, and ends where it is told to.
-  Shape pads = getPads(n, window, to);
+  Shape pads(4, 0);
+  checkWindow(n, window);
   for (unsigned axis : {0, 1}) {
-    int64_t reach = 0;
-    if (n.hasFailed() ||
-        llvm::MulOverflow(from[axis] - 1, window.strides[axis], reach) ||
-        reach > lw::kMaxElements)
+    const Size &to = shape[axis + 1];
+    Size from = n.inputs[2].extent(axis + 1);
+    int64_t stride = window.strides[axis];
+    Size reach = (from - 1) * stride;
+    if (n.hasFailed() || !reach.isValid() ||
+        reach.getConstant() > lw::kMaxElements)
       return n.fail("its result is too large");
-    pads[axis + 2] = reach + window.sizes[axis] - pads[axis] - to[axis];
+    // It begins as the convolution that it undoes, and ends where it is told
+    // to.
+    if (window.padding == schema::Padding::SAME)
+      pads[axis] =
+          std::max<int64_t>(n.getFixed((ceilDivide(to, stride) - 1) * stride +
+                                       window.sizes[axis] - to),
+                            0) /
+          2;
+    pads[axis + 2] = n.getFixed(reach + window.sizes[axis] - pads[axis] - to);
   }
   Convolution conv{n.inputs[2], getWeights(n), options.bias_type()};
   return n.activate(makeConvolution<lw::ConvTransposeOp>(n, conv, window, pads),
                     options.activation());
+}
+
+Tensor convertTransposedConvWithBias(Node &n) {
+  // The options are a C struct: the padding, which is 1 for SAME, and two
+  // strides.
+  std::array<int32_t, 3> options{};
+  StringRef bytes = n.file.getCustomOptions(n.number);
+  if (bytes.size() < sizeof(options) || n.inputs.size() != 3 || !n.inputs[0] ||
+      !n.inputs[1] || !n.resultElement().isF32())
+    return n.fail(
+        "it needs floats: data, weights and a bias, and 12 bytes of options");
+  std::memcpy(options.data(), bytes.data(), sizeof(options));
+  n.requireRank(0, 4);
+  n.requireRank(1, 4);
+  Window window{options[0] == 1 ? schema::Padding::SAME
+                                : schema::Padding::VALID,
+                getExtent(n.inputs[1]),
+                {options[2], options[1]}};
+  checkWindow(n, window);
+  Shape pads(4, 0);
+  for (unsigned axis = 0;
+       axis < 2 && window.padding == schema::Padding::SAME && !n.hasFailed();
+       ++axis) {
+    int64_t total = std::max<int64_t>(window.sizes[axis] - 1 -
+                                          (n.inputs[0].dim(axis + 1) - 1) %
+                                              window.strides[axis],
+                                      0);
+    pads[axis] = total / 2;
+    pads[axis + 2] = total - total / 2;
+  }
+  return makeConvolution<lw::ConvTransposeOp>(n, {n.inputs[0], n.inputs[1], {}},
+                                              window, pads);
 }
 
 /// Each row of `x` gets its own scale.
@@ -200,7 +246,8 @@ static Tensor convertFullyConnected(Node &n) {
   n.requireRank(1, 2);
   Tensor x = n.inputs[0], weights = getWeights(n), bias = getBias(n);
   int64_t depth = weights.dim(1);
-  Tensor matrix = x.reshape({x.size() / std::max<int64_t>(depth, 1), depth});
+  Tensor matrix =
+      x.reshapeTo({floorDivide(x.count(), std::max<int64_t>(depth, 1)), depth});
 
   // 16-bit weights have a kernel of their own, which LiteRT 2 has kept.
   bool wideWeights = getTypeFamily(weights.element()) == QInt16;
@@ -220,9 +267,9 @@ static Tensor convertFullyConnected(Node &n) {
       options.activation());
   if (!options.keep_rank() || x.rank() == 0)
     return result;
-  Shape shape = x.shape();
+  Sizes shape = x.sizes();
   shape.back() = weights.dim(0);
-  return result.reshape(shape);
+  return result.reshapeTo(shape);
 }
 
 static Tensor convertBatchMatMul(Node &n) {

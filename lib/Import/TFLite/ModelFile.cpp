@@ -74,15 +74,30 @@ FailureOr<ModelFile> ModelFile::open(llvm::MemoryBufferRef buffer,
   auto signature = selectSignature(*file.model, entry, loc);
   if (failed(signature))
     return failure();
-  unsigned index = *signature ? (*signature)->subgraph() : 0;
-  if (index >= sizeOf(file.model->subgraphs()))
-    return emitDamaged(loc) << "there is no subgraph " << index;
-  file.subgraph = file.model->subgraphs()->Get(index);
-  if (failed(file.checkSize(*signature, loc)) ||
-      failed(file.readTensors(loc)) ||
-      failed(file.readNames(*signature, loc)) || failed(file.readNodes(loc)))
+  if (failed(file.readSubgraph(*signature ? (*signature)->subgraph() : 0,
+                               *signature, loc)))
     return failure();
   return file;
+}
+
+FailureOr<ModelFile> ModelFile::openSubgraph(int64_t index,
+                                             Location loc) const {
+  ModelFile file(bytes);
+  file.model = model;
+  if (failed(file.readSubgraph(index, nullptr, loc)))
+    return failure();
+  return file;
+}
+
+LogicalResult ModelFile::readSubgraph(int64_t index,
+                                      const schema::Signature *signature,
+                                      Location loc) {
+  if (index < 0 || index >= sizeOf(model->subgraphs()))
+    return emitDamaged(loc) << "there is no subgraph " << index;
+  subgraph = model->subgraphs()->Get(index);
+  return failure(failed(checkSize(signature, loc)) ||
+                 failed(readTensors(loc)) ||
+                 failed(readNames(signature, loc)) || failed(readNodes(loc)));
 }
 
 /// The elements of the lists and names that are read. Any number of tables may
@@ -102,7 +117,7 @@ static uint64_t countListed(const schema::Model &model,
       add(parameters->scales(), parameters->zero_points());
   });
   forEach(subgraph.operators(), [&](const schema::Operator &op) {
-    add(op.inputs(), op.outputs());
+    add(op.inputs(), op.outputs(), op.intermediates(), op.custom_options());
     if (op.code_index() < sizeOf(model.operator_codes()))
       add(model.operator_codes()->Get(op.code_index())->custom_name());
   });
@@ -237,6 +252,13 @@ LogicalResult ModelFile::readNodes(Location loc) {
     if (failed(readIndices(op.inputs(), graph, true, node.inputs, loc)) ||
         failed(readIndices(op.outputs(), graph, false, node.outputs, loc)))
       return failure();
+    if (SmallVector<unsigned> intermediates; failed(
+            readIndices(op.intermediates(), graph, false, intermediates, loc)))
+      return failure();
+    if (op.custom_options_offset() > 1 &&
+        getCustomOptions(i).size() != op.custom_options_size())
+      return emitDamaged(loc)
+             << "the options of op " << i << " end beyond the file";
     // Ops have no names of their own; viewers call them by their results.
     node.name = node.outputs.empty() ? "op" + std::to_string(i)
                                      : graph.tensorNames[node.outputs.front()];
@@ -282,6 +304,24 @@ const schema::Operator &ModelFile::getOperator(unsigned node) const {
 
 schema::Opcode ModelFile::getOpcode(unsigned node) const {
   return getCode(*model->operator_codes()->Get(getOperator(node).code_index()));
+}
+
+StringRef ModelFile::getCustomName(unsigned node) const {
+  if (getOpcode(node) != schema::Opcode::CUSTOM)
+    return "";
+  return flatbuffers::GetStringView(model->operator_codes()
+                                        ->Get(getOperator(node).code_index())
+                                        ->custom_name());
+}
+
+StringRef ModelFile::getCustomOptions(unsigned node) const {
+  const schema::Operator &op = getOperator(node);
+  if (op.custom_options_offset() > 1)
+    return bytes.substr(op.custom_options_offset(), op.custom_options_size());
+  if (!op.custom_options())
+    return "";
+  return {reinterpret_cast<const char *>(op.custom_options()->data()),
+          op.custom_options()->size()};
 }
 
 /// How many fields the schema gives a kind of options.

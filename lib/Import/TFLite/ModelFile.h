@@ -24,6 +24,12 @@ llvm::SmallVector<int64_t> toIntegers(const flatbuffers::Vector<T> *vector) {
   return integers;
 }
 
+/// The bytes of a sparse constant, with zeros filled in. Nothing if its lists
+/// do not fit its `shape` and `values`.
+std::optional<std::vector<char>> densify(const schema::Sparsity &sparsity,
+                                         llvm::ArrayRef<int64_t> shape,
+                                         llvm::StringRef values, size_t width);
+
 /// One subgraph of a file in which every offset and index has been checked.
 /// It points into the file's bytes.
 class ModelFile {
@@ -31,6 +37,10 @@ public:
   /// `entry` names a signature, or is empty for the only one.
   static mlir::FailureOr<ModelFile>
   open(llvm::MemoryBufferRef file, llvm::StringRef entry, mlir::Location loc);
+
+  /// Another subgraph of the same file.
+  mlir::FailureOr<ModelFile> openSubgraph(int64_t index,
+                                          mlir::Location loc) const;
 
   /// Tensors and nodes have the file's numbers.
   SourceGraph graph;
@@ -40,10 +50,19 @@ public:
   int64_t getSize() const { return std::ssize(bytes); }
   const schema::Operator &getOperator(unsigned node) const;
   schema::Opcode getOpcode(unsigned node) const;
+  /// Empty unless the op is a custom one.
+  llvm::StringRef getCustomName(unsigned node) const;
+  llvm::StringRef getCustomOptions(unsigned node) const;
   /// Fails if the node's options have a field that `kind` lacks.
   mlir::LogicalResult checkOptionsAreKnown(unsigned node, schema::Options kind,
                                            mlir::Location loc) const;
 
+  bool isVariable(unsigned tensor) const {
+    return getTensor(tensor).is_variable();
+  }
+  schema::ElementType getStoredType(unsigned tensor) const {
+    return getTensor(tensor).type();
+  }
   /// As the file has them. In a type, one that is not positive becomes its
   /// `lw::getStandInScale`.
   llvm::SmallVector<float> getScales(unsigned tensor) const;
@@ -77,6 +96,9 @@ public:
 private:
   explicit ModelFile(llvm::StringRef bytes) : bytes(bytes) {}
 
+  mlir::LogicalResult readSubgraph(int64_t index,
+                                   const schema::Signature *signature,
+                                   mlir::Location loc);
   mlir::LogicalResult checkSize(const schema::Signature *signature,
                                 mlir::Location loc) const;
   mlir::LogicalResult readTensors(mlir::Location loc);

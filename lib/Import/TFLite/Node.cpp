@@ -2,12 +2,21 @@
 
 #include "Node.h"
 
+#include "ModelImporter.h"
+
 #include "lanewise/Dialect/LW/Attributes.h"
 #include "lanewise/Dialect/LW/Constants.h"
 
 using namespace mlir;
 
 namespace lanewise::tflite {
+
+Node::Node(const OpBuilder &position, Location loc, ModelImporter &model,
+           const ModelFile &file, unsigned number, ArrayRef<Output> outputs,
+           const void *optionsTable)
+    : GraphBuilder(position, loc, &model.function.getSizes()), model(model),
+      file(file), number(number), importOptions(model.options),
+      tables(model.tables), outputs(outputs), optionsTable(optionsTable) {}
 
 const void *Node::getEmptyTable() {
   static const flatbuffers::DetachedBuffer buffer = [] {
@@ -30,25 +39,42 @@ Value Node::finishOp(Value result) {
       lw::isFloat(result.getType()) &&
       lw::ConstantBytes::get(op->getOperand(1)))
     op->setAttr(lw::orderedAttrName, getUnitAttr());
-  return folding.fold(*this, result);
+  return model.folding.fold(*this, result);
 }
 
-Shape Node::getIntegers(unsigned input) const {
+Sizes Node::getSizes(unsigned input) const {
   // No valid size is this large, and sums of such numbers cannot overflow.
   constexpr int64_t limit = 2 * lw::kMaxElements;
-  Shape integers = inputs[input].getIntegers().value_or(Shape());
-  for (int64_t &integer : integers)
-    integer = std::clamp(integer, -limit, limit);
-  return integers;
+  Sizes sizes = inputs[input].getElements().value_or(Sizes());
+  for (Size &size : sizes)
+    if (std::optional<int64_t> number = size.getConstant())
+      size = std::clamp(*number, -limit, limit);
+  return sizes;
+}
+
+Sizes Node::getSizes(unsigned input, size_t count) {
+  Sizes sizes = getSizes(input);
+  if (sizes.size() != count)
+    fail(llvm::formatv("input {0} has {1} elements, but needs {2}", input,
+                       sizes.size(), count));
+  sizes.resize(count);
+  return sizes;
+}
+
+Shape Node::getIntegers(unsigned input) {
+  return getIntegers(input, getSizes(input).size());
 }
 
 Shape Node::getIntegers(unsigned input, size_t count) {
-  Shape integers = getIntegers(input);
-  if (integers.size() != count)
-    fail(llvm::formatv("input {0} has {1} elements, but needs {2}", input,
-                       integers.size(), count));
-  integers.resize(count);
-  return integers;
+  return llvm::map_to_vector(getSizes(input, count),
+                             [&](const Size &size) { return getFixed(size); });
+}
+
+SmallVector<Value> Node::getStarts(unsigned input, int64_t count) {
+  Tensor starts = inputs[input].reshape(count);
+  return llvm::map_to_vector(llvm::seq(count), [&](int64_t axis) {
+    return starts.slice(0, axis, 1).toIndex();
+  });
 }
 
 int64_t Node::resolveAxis(int64_t axis, int64_t rank) {

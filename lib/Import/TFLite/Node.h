@@ -5,7 +5,7 @@
 
 #include "ModelFile.h"
 
-#include "lanewise/Import/GraphBuilder.h"
+#include "lanewise/Import/Formulas.h"
 
 #include <variant>
 
@@ -13,6 +13,9 @@ namespace lanewise::tflite {
 
 using lw::Shape;
 using lw::Tensor;
+using lw::Tensors;
+
+class ModelImporter;
 
 /// Gives a rule an op's inputs and options, and builds what it becomes. Shapes
 /// are inferred, as LiteRT infers them; only element types come from the file.
@@ -28,14 +31,11 @@ public:
     mlir::Location loc;
   };
 
-  /// `optionsTable` is of the rule's kind, or null. There is at least one
-  /// output.
-  Node(const mlir::OpBuilder &position, llvm::ArrayRef<Output> outputs,
-       const void *optionsTable, const ImportOptions &importOptions,
-       ConstantBudget &tables, ConstantBudget &folding)
-      : GraphBuilder(position, outputs.front().loc),
-        importOptions(importOptions), tables(tables), outputs(outputs),
-        optionsTable(optionsTable), folding(folding) {}
+  /// `optionsTable` is of the rule's kind, or null. Only a rule that
+  /// `hasEffects` may meet a node without outputs.
+  Node(const mlir::OpBuilder &position, mlir::Location loc,
+       ModelImporter &model, const ModelFile &file, unsigned number,
+       llvm::ArrayRef<Output> outputs, const void *optionsTable);
 
   /// The element type of the first result.
   mlir::Type resultElement() const { return outputs.front().element; }
@@ -50,9 +50,15 @@ public:
   }
 
   /// The elements of an input whose role is `Shape`.
-  Shape getIntegers(unsigned input) const;
+  Shape getIntegers(unsigned input);
   /// The same, which must be `count`.
   Shape getIntegers(unsigned input, size_t count);
+  /// The same two, where the integers may depend on open sizes.
+  Sizes getSizes(unsigned input) const;
+  Sizes getSizes(unsigned input, size_t count);
+  /// An `index` for each of the `count` integers of an input, which may depend
+  /// on the data.
+  llvm::SmallVector<mlir::Value> getStarts(unsigned input, int64_t count);
   /// Counts a negative axis from the end. It is 0 if the axis does not exist.
   int64_t resolveAxis(int64_t axis, int64_t rank);
   /// The axis that an input of one element names.
@@ -74,11 +80,21 @@ public:
   Tensor dequantize(unsigned input);
   Tensor activate(Tensor x, schema::Activation activation);
 
+  /// Fails for an error that has been reported.
+  using GraphBuilder::abandon;
+
+  ModelImporter &model;
+  /// The subgraph, and the node's number in it.
+  const ModelFile &file;
+  unsigned number;
   const ImportOptions &importOptions;
   /// For the constants that must be made.
   ConstantBudget &tables;
-  /// Null for an optional input that is left out.
+  /// Null for an optional input that is left out. A rule puts the next value of
+  /// a `State` in its place.
   llvm::SmallVector<Tensor> inputs;
+  /// The imaginary part of a `Complex` input, or of a complex result.
+  Tensor imaginary;
   /// Whether the op has float data and quantized weights. Weights in blocks are
   /// given to it as floats.
   bool isDynamicRange = false;
@@ -95,8 +111,6 @@ private:
 
   llvm::ArrayRef<Output> outputs;
   const void *optionsTable;
-  /// For the constants that may be made.
-  ConstantBudget &folding;
 };
 
 /// What an input is to its op.
@@ -106,8 +120,18 @@ enum class Role : uint8_t {
   /// As `Data`, but LiteRT copies or compares its stored values and ignores its
   /// scale, so the rule is given it with the result's element type.
   Stored,
-  /// Integers that must be known at compile time.
+  /// Integers that must follow from constants and shapes.
   Shape,
+  /// As `Shape`, but the rule also takes integers that depend on the data.
+  Start,
+  /// A variable tensor, which the op changes.
+  State,
+  /// The real part of a complex tensor.
+  Complex,
+  /// As `Other`, and may be left out.
+  Optional,
+  /// As `Other`, or the handle of a resource variable.
+  Any,
   /// Is checked by the rule, or by the op that it builds.
   Other,
 };
@@ -128,14 +152,32 @@ struct Rule {
   schema::Options options = schema::Options::NONE;
   llvm::StringRef notes = {};
   Last last = Last::One;
+
+  /// Whether the op, or a subgraph of it, may assign to a variable.
+  bool hasEffects() const;
 };
 
 std::vector<Rule> getConstantRules();
+std::vector<Rule> getControlRules();
+std::vector<Rule> getCustomRules();
 std::vector<Rule> getElementwiseRules();
+std::vector<Rule> getIndexingRules();
 std::vector<Rule> getLayerRules();
 std::vector<Rule> getPartRules();
+std::vector<Rule> getRecurrentRules();
 std::vector<Rule> getReductionRules();
 std::vector<Rule> getShapeRules();
+std::vector<Rule> getSignalRules();
+
+/// Null if the node's op is not supported.
+const Rule *findRule(const ModelFile &file, unsigned node,
+                     const ImportOptions &options);
+Role getRole(const Rule &rule, size_t input);
+
+/// The custom op that needs no function from the user.
+inline constexpr llvm::StringLiteral kTransposedConvWithBias =
+    "Convolution2DTransposeBias";
+Tensor convertTransposedConvWithBias(Node &n);
 
 } // namespace lanewise::tflite
 

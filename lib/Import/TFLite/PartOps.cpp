@@ -41,35 +41,33 @@ static SmallVector<Tensor> convertUnpack(Node &n) {
   int64_t axis =
       n.resolveAxis(n.getOptions<schema::PackOptions>().axis(), x.rank());
   requireCount(n, x.dim(axis), n.outputCount());
-  return n.makeOutputs([&](int64_t index) {
-    Shape shape = x.shape();
-    shape.erase(shape.begin() + axis);
-    return x.slice(axis, index, 1).reshape(shape);
-  });
+  return n.makeOutputs(
+      [&](int64_t index) { return x.slice(axis, index, 1).dropAxis(axis); });
 }
 
 static SmallVector<Tensor> convertSplit(Node &n) {
   Tensor x = n.inputs[1];
-  int64_t axis = n.getAxis(0, x.rank()), size = x.dim(axis) / n.outputCount();
-  if (x.dim(axis) % n.outputCount() != 0)
-    n.fail(llvm::formatv("an axis of {0} has no {1} equal parts", x.dim(axis),
-                         n.outputCount()));
+  int64_t axis = n.getAxis(0, x.rank());
+  std::optional<Size> size = n.divideEvenly(x.extent(axis), n.outputCount());
+  if (!size)
+    n.fail(llvm::formatv("an axis of {0} has no {1} equal parts",
+                         n.format(x.extent(axis)), n.outputCount()));
   return n.makeOutputs(
-      [&](int64_t index) { return x.slice(axis, index * size, size); });
+      [&](int64_t index) { return x.crop(axis, {*size * index, *size}); });
 }
 
 static SmallVector<Tensor> convertSplitV(Node &n) {
   Tensor x = n.inputs[0];
-  int64_t axis = n.getAxis(2, x.rank()), end = 0;
-  Shape sizes = n.getIntegers(1, n.outputCount());
-  if (auto *open = llvm::find(sizes, -1); open != sizes.end())
-    *open += x.dim(axis) - llvm::sum_of(sizes);
-  if (llvm::sum_of(sizes) != x.dim(axis) || *llvm::min_element(sizes) < 0)
+  int64_t axis = n.getAxis(2, x.rank());
+  Sizes sizes = n.getSizes(1, n.outputCount());
+  if (auto *open = llvm::find(sizes, Size(-1)); open != sizes.end())
+    *open = *open + x.extent(axis) - llvm::sum_of(sizes, Size());
+  std::optional<Tensors> parts = x.split(axis, sizes);
+  if (!parts)
     n.fail(llvm::formatv("an axis of {0} has no parts of sizes {1}",
-                         x.dim(axis), llvm::iterator_range(sizes)));
-  return n.makeOutputs([&](int64_t index) {
-    return x.slice(axis, std::exchange(end, end + sizes[index]), sizes[index]);
-  });
+                         n.format(x.extent(axis)),
+                         StringRef(n.format(sizes)).trim("[]")));
+  return n.makeOutputs([&](int64_t index) { return (*parts)[index]; });
 }
 
 //===----------------------------------------------------------------------===//
@@ -77,62 +75,70 @@ static SmallVector<Tensor> convertSplitV(Node &n) {
 //===----------------------------------------------------------------------===//
 
 static Tensor convertSlice(Node &n) {
-  Shape shape = n.inputs[0].shape();
-  Shape starts = n.getIntegers(1, shape.size());
-  Shape sizes = n.getIntegers(2, shape.size());
-  for (auto [size, start, whole] : llvm::zip(sizes, starts, shape))
+  Tensor x = n.inputs[0];
+  Sizes sizes = n.getSizes(2, x.rank());
+  bool startsAreKnown = n.inputs[1].getElements().has_value();
+  SmallVector<lw::Run, 0> runs;
+  for (auto [size, start, whole] : llvm::zip(
+           sizes, startsAreKnown ? n.getSizes(1, x.rank()) : Sizes(x.rank(), 0),
+           x.sizes())) {
+    if (size == -1 && !startsAreKnown)
+      return n.fail("input 1 decides a shape, so it must be a constant or be "
+                    "pinned to one with --constant");
     if (size == -1)
       size = whole - start;
-  return n.inputs[0].sliceAxes(starts, sizes);
+    // The op's verifier judges numbers.
+    if (!getConstants({size, start, whole}) &&
+        (!n.requireNonNegative(start) ||
+         !n.requireNonNegative(whole - start - size)))
+      return n.fail("its part does not fit an axis of " + n.format(whole));
+    runs.push_back({start, size});
+  }
+  return startsAreKnown ? x.crop(runs)
+                        : x.cropAt(n.getStarts(1, x.rank()), sizes);
 }
 
 namespace {
 /// Builds a slice from the entries of a Python subscript, in order.
 class Subscript {
 public:
-  explicit Subscript(ArrayRef<int64_t> input) : remaining(input) {}
+  Subscript(Node &n, ArrayRef<Size> input) : remaining(input), n(n) {}
 
   /// Of the axes that no entry has covered yet.
-  ArrayRef<int64_t> remaining;
-  Shape starts, sizes, strides, resultShape;
+  ArrayRef<Size> remaining;
+  SmallVector<lw::Run, 0> runs;
+  Sizes resultShape;
 
   void takeWhole() { takeRange(std::nullopt, std::nullopt, 1, false); }
 
-  void takeElement(int64_t index) {
-    take(index < 0 ? index + remaining.front() : index, 1, 1);
+  void takeElement(const Size &given) {
+    Size size = remaining.consume_front();
+    Size index =
+        n.simplify(given + size * n.simplify(lw::isPositive(given * -1)));
+    if (!getConstants({index, size}) &&
+        (!n.requireNonNegative(index) ||
+         !n.requireNonNegative(size - 1 - index)))
+      n.fail("its index is outside an axis of " + n.format(size));
+    runs.push_back({index, 1});
   }
 
-  void takeRange(std::optional<int64_t> begin, std::optional<int64_t> end,
+  void takeRange(const std::optional<Size> &begin, std::optional<Size> end,
                  int64_t stride, bool endIsOffset) {
-    int64_t size = remaining.front();
-    int64_t low = stride > 0 ? 0 : -1, high = low + size;
-    auto resolve = [&](int64_t index) {
-      return std::clamp(index < 0 ? index + size : index, low, high);
-    };
-    int64_t start = stride > 0 ? low : high, stop = stride > 0 ? high : low;
-    if (begin)
-      start = resolve(*begin);
-    if (end)
-      stop = resolve(endIsOffset ? start + *end : *end);
-    int64_t count =
-        std::max<int64_t>(llvm::divideCeilSigned(stop - start, stride), 0);
-    take(count == 0 ? 0 : start, count, count > 1 ? stride : 1);
-    resultShape.push_back(count);
+    Size size = remaining.consume_front();
+    if (end && endIsOffset)
+      end = *end + n.findRun(size, begin, std::nullopt, stride).start;
+    runs.push_back(n.findRun(size, begin, end, stride));
+    resultShape.push_back(runs.back().count);
   }
 
 private:
-  void take(int64_t start, int64_t size, int64_t stride) {
-    starts.push_back(start);
-    sizes.push_back(size);
-    strides.push_back(stride);
-    remaining = remaining.drop_front();
-  }
+  Node &n;
 };
 } // namespace
 
 static Tensor convertStridedSlice(Node &n) {
   const auto &options = n.getOptions<schema::StridedSliceOptions>();
-  Shape begins = n.getIntegers(1), ends = n.getIntegers(2);
+  Sizes begins = n.getSizes(1), ends = n.getSizes(2);
   Shape strides = n.getIntegers(3);
   size_t count = begins.size();
   if (ends.size() != count || strides.size() != count || count > 32 ||
@@ -140,11 +146,11 @@ static Tensor convertStridedSlice(Node &n) {
     return n.fail("it needs as many begins as ends and strides, at most 32, "
                   "and no stride of 0");
 
-  Shape shape = n.inputs[0].shape();
-  Subscript subscript(shape);
+  Sizes shape = n.inputs[0].sizes();
+  Subscript subscript(n, shape);
   for (size_t i = 0; i < count; ++i) {
     auto isSet = [&](uint32_t mask) { return (mask >> i & 1) != 0; };
-    auto unlessSet = [&](uint32_t mask, int64_t index) {
+    auto unlessSet = [&](uint32_t mask, const Size &index) {
       return isSet(mask) ? std::nullopt : std::optional(index);
     };
     if (isSet(options.ellipsis_mask())) {
@@ -167,22 +173,20 @@ static Tensor convertStridedSlice(Node &n) {
   }
   while (!subscript.remaining.empty())
     subscript.takeWhole();
-  return n.inputs[0]
-      .sliceAxes(subscript.starts, subscript.sizes, subscript.strides)
-      .reshape(subscript.resultShape);
+  return n.inputs[0].crop(subscript.runs).reshapeTo(subscript.resultShape);
 }
 
 static Tensor convertReverse(Node &n) {
   Tensor x = n.inputs[0];
-  Shape starts(x.rank(), 0), strides(x.rank(), 1);
+  auto runs = llvm::map_to_vector<0>(
+      x.sizes(), [](const Size &size) { return lw::Run{0, size}; });
   for (int64_t given : n.getIntegers(1)) {
     int64_t axis = n.resolveAxis(given, x.rank());
     if (n.hasFailed())
       return {};
-    starts[axis] = std::max<int64_t>(x.dim(axis) - 1, 0);
-    strides[axis] = -1;
+    runs[axis] = n.findRun(x.extent(axis), std::nullopt, std::nullopt, -1);
   }
-  return x.sliceAxes(starts, x.shape(), strides);
+  return x.crop(runs);
 }
 
 //===----------------------------------------------------------------------===//
@@ -229,7 +233,7 @@ std::vector<Rule> getPartRules() {
     {SPLIT, convertSplit, AnyType, {Shape, Stored}, Options::Split},
     {SPLIT_V, convertSplitV, AnyType, {Stored, Shape, Shape}, Options::SplitV},
 
-    {SLICE, convertSlice, AnyType, {Stored, Shape, Shape}},
+    {SLICE, convertSlice, AnyType, {Stored, Start, Shape}, {}, "a start that depends on the data moves to stay inside"},
     {STRIDED_SLICE, convertStridedSlice, AnyType, {Stored, Shape, Shape, Shape}, Options::StridedSlice},
     {REVERSE_V2, convertReverse, AnyType, {Stored, Shape}},
     {GATHER, convertGather, AnyType, {Stored, Other}, Options::Gather, clamped},

@@ -1,6 +1,6 @@
 //===- ReductionOps.cpp - Rules for TFLite's ops over whole axes ----------===//
 
-#include "Node.h"
+#include "FixedPoint.h"
 
 using namespace mlir;
 
@@ -9,7 +9,8 @@ namespace lanewise::tflite {
 template <lw::ReduceKind kind>
 static Tensor convertReduce(Node &n) {
   Tensor x = n.inputs[0];
-  Shape axes, kept = x.shape();
+  Shape axes;
+  Sizes kept = x.sizes();
   // LiteRT does not look at a scalar's axes.
   for (int64_t given : x.rank() == 0 ? Shape() : n.getIntegers(1)) {
     int64_t axis = n.resolveAxis(given, x.rank());
@@ -19,7 +20,7 @@ static Tensor convertReduce(Node &n) {
   }
   Tensor result = n.makeResult<lw::ReduceOp>(kind, x, axes);
   return n.getOptions<schema::ReduceOptions>().keep_rank()
-             ? result.reshape(kept)
+             ? result.reshapeTo(kept)
              : result;
 }
 
@@ -37,6 +38,10 @@ static Tensor convertSoftmax(Node &n) {
 static Tensor convertLogSoftmax(Node &n) {
   Tensor x = n.inputs[0];
   int64_t axis = n.resolveAxis(-1, x.rank());
+  if (lw::isQuantized(x.element()))
+    return n.hasFailed() || lw::getQuantizedAxis(x.element())
+               ? n.fail("its input needs one scale")
+               : n.relabel(computeLogSoftmax(x), n.resultElement());
   Tensor shifted = x - x.reduce(lw::ReduceKind::Max, axis);
   return shifted - shifted.apply<lw::ExpOp>()
                        .reduce(lw::ReduceKind::Sum, axis)
@@ -66,7 +71,7 @@ std::vector<Rule> getReductionRules() {
     {ARG_MIN, convertArgReduce<lw::Extremum::Min>, AnyType, {Data, Shape}, Options::ArgMin},
     {ARG_MAX, convertArgReduce<lw::Extremum::Max>, AnyType, {Data, Shape}, Options::ArgMax},
     {SOFTMAX, convertSoftmax, Float | Quantized, {Data}, Options::Softmax},
-    {LOG_SOFTMAX, convertLogSoftmax, Float, {Data}},
+    {LOG_SOFTMAX, convertLogSoftmax, Float | Quantized8, {Data}},
     {L2_NORMALIZATION, convertL2Normalization, Float | Quantized8, {Data}, Options::L2Norm},
   };
   // clang-format on

@@ -11,46 +11,57 @@ namespace lanewise::tflite {
 //===----------------------------------------------------------------------===//
 
 /// The first input, with another shape.
-static Tensor giveShape(Node &n, ArrayRef<int64_t> shape) {
+static Tensor giveShape(Node &n, ArrayRef<Size> sizes) {
   Tensor x = n.inputs[0];
   if (!lw::getQuantizedAxis(x.element()))
-    return x.reshape(shape);
+    return x.reshapeTo(sizes);
   // Only the file says where a quantized axis ends up.
+  Shape shape = llvm::map_to_vector(
+      sizes, [&](const Size &size) { return n.getFixed(size); });
   return n.make<lw::ReshapeOp>(n.getTensorType(shape, n.resultElement()), x);
 }
 
 static Tensor convertReshape(Node &n) {
-  Shape shape = toIntegers(n.getOptions<schema::ReshapeOptions>().shape());
+  auto shape = llvm::to_vector_of<Size, 4>(
+      toIntegers(n.getOptions<schema::ReshapeOptions>().shape()));
   if (n.inputs[1].rank() == 1)
-    shape = n.getIntegers(1);
-  else if (shape == Shape{0}) // How old converters wrote a scalar's shape.
+    shape = n.getSizes(1);
+  else if (shape == Sizes{0}) // How old converters wrote a scalar's shape.
     shape.clear();
-  if (auto *open = llvm::find(shape, -1); open != shape.end()) {
+  if (auto *open = llvm::find(shape, Size(-1)); open != shape.end()) {
     // If both shapes have empty axes, LiteRT matches their other axes.
-    bool skipsEmpty = llvm::is_contained(shape, 0);
-    *open = 1;
-    for (int64_t size : n.inputs[0].shape())
-      *open *= skipsEmpty && size == 0 ? 1 : size;
-    for (const int64_t &size : shape)
-      if (&size != open && size > 0)
-        *open /= size;
+    bool skipsEmpty = llvm::is_contained(shape, Size(0));
+    Size count = 1, divisor = 1;
+    for (const Size &size : n.inputs[0].sizes())
+      count = count * (skipsEmpty && size == 0 ? 1 : size);
+    for (const Size &size : shape)
+      if (size.getConstant().value_or(1) > 0)
+        divisor = divisor * size;
+    // If nothing fits, the reshape says so.
+    *open = n.divideEvenly(count, divisor).value_or(1);
   }
   return giveShape(n, shape);
 }
 
 static Tensor convertSqueeze(Node &n) {
   Tensor x = n.inputs[0];
-  Shape axes = toIntegers(n.getOptions<schema::SqueezeOptions>().axes()), shape;
+  Shape axes = toIntegers(n.getOptions<schema::SqueezeOptions>().axes());
   for (int64_t &axis : axes)
     axis = n.resolveAxis(axis, x.rank());
+  if (axes.empty())
+    axes = x.findUnitAxes();
+  Sizes shape;
   for (int64_t axis : llvm::seq(x.rank()))
-    if (axes.empty() ? x.dim(axis) != 1 : !llvm::is_contained(axes, axis))
-      shape.push_back(x.dim(axis));
+    if (!llvm::is_contained(axes, axis) || !n.requireEqual(x.extent(axis), 1))
+      shape.push_back(x.extent(axis));
+  if (std::ssize(shape) >
+      x.rank() - std::ssize(std::set(axes.begin(), axes.end())))
+    return n.fail("it drops an axis whose size is not 1");
   return giveShape(n, shape);
 }
 
 static Tensor convertExpandDims(Node &n) {
-  Shape shape = n.inputs[0].shape();
+  Sizes shape = n.inputs[0].sizes();
   shape.insert(shape.begin() + n.getAxis(1, std::ssize(shape) + 1), 1);
   return giveShape(n, shape);
 }
@@ -68,9 +79,8 @@ static Tensor convertTranspose(Node &n) {
 //===----------------------------------------------------------------------===//
 
 /// Turns a pair for each axis, from `firstAxis` on, into `lw.pad`'s order.
-static Shape spreadPairs(ArrayRef<int64_t> pairs, size_t rank,
-                         size_t firstAxis) {
-  Shape pads(2 * rank, 0);
+static Sizes spreadPairs(ArrayRef<Size> pairs, size_t rank, size_t firstAxis) {
+  Sizes pads(2 * rank, 0);
   for (auto [i, amount] : llvm::enumerate(pairs))
     pads[i % 2 * rank + firstAxis + i / 2] = amount;
   return pads;
@@ -78,8 +88,8 @@ static Shape spreadPairs(ArrayRef<int64_t> pairs, size_t rank,
 
 static Tensor pad(Node &n, Value filler, lw::PadMode mode) {
   size_t rank = n.inputs[0].rank();
-  return n.inputs[0].apply<lw::PadOp>(
-      filler, spreadPairs(n.getIntegers(1, 2 * rank), rank, 0), mode);
+  return n.inputs[0].padBy(spreadPairs(n.getSizes(1, 2 * rank), rank, 0), mode,
+                           filler);
 }
 
 static Tensor convertPad(Node &n) {
@@ -97,29 +107,84 @@ static Tensor convertMirrorPad(Node &n) {
 }
 
 static Tensor convertTile(Node &n) {
-  return n.inputs[0].tile(n.getIntegers(1, n.inputs[0].rank()));
+  return n.inputs[0].tileBy(n.getSizes(1, n.inputs[0].rank()));
 }
 
 static Tensor convertBroadcastTo(Node &n) {
-  return n.inputs[0].broadcast(n.getIntegers(1));
+  return n.inputs[0].broadcastTo(n.getSizes(1));
 }
 
 static Tensor convertFill(Node &n) {
-  return n.inputs[1].broadcast(n.getIntegers(0));
+  return n.inputs[1].broadcastTo(n.getSizes(0));
 }
 
 static Tensor convertZerosLike(Node &n) {
-  return n.inputs[0].scalar(0).broadcast(n.inputs[0].shape());
+  return n.inputs[0].scalar(0).broadcastTo(n.inputs[0].sizes());
+}
+
+/// LiteRT's formulas in `f32`, for an axis of which a size is open.
+static Tensor resizeOpenAxis(Node &n, Tensor x, int64_t axis, const Size &to,
+                             bool isNearest, bool alignsCorners,
+                             bool isHalfPixel) {
+  Size from = x.extent(axis);
+  if (!n.requireNonNegative(from - 1))
+    return n.fail("its input is empty");
+  double offset = isHalfPixel ? 0.5 : 0;
+  // With other factors, rounding would decide between cells.
+  if (int64_t factor =
+          to.divideExactly(from).value_or(0).getConstant().value_or(0);
+      llvm::is_contained({1, 2, 4, 8}, factor) && !alignsCorners) {
+    SmallVector<SmallVector<lw::Tap>> phases;
+    for (int64_t phase : llvm::seq(factor)) {
+      double position = (double(phase) + offset) / double(factor) - offset,
+             below = std::floor(position);
+      phases.push_back(isNearest ? SmallVector<lw::Tap>{{0, 1}}
+                                 : SmallVector<lw::Tap>{
+                                       {int64_t(below), 1 - (position - below)},
+                                       {int64_t(below) + 1, position - below}});
+    }
+    return enlargeByPhases(x, axis, phases);
+  }
+  auto toReal = [&](const Size &size) {
+    return n.fromSizes(n.getI32Type(), size, /*isList=*/false)
+        .cast(n.getF32Type());
+  };
+  Tensor scale = alignsCorners ? toReal(from - 1) / toReal(maximum(to - 1, 1))
+                               : toReal(from) / toReal(to);
+  Tensor positions =
+      (n.iota(n.getI32Type(), to).cast(n.getF32Type()) + offset) * scale;
+  if (!isNearest)
+    return blendCells(x, axis, positions - offset);
+  return pickCells(x, axis,
+                   alignsCorners
+                       ? positions.cast(n.getI32Type(), lw::Rounding::TiesAway)
+                             .cast(n.getF32Type())
+                       : positions);
 }
 
 template <typename Table, lw::ResizeKind kind>
 static Tensor convertResize(Node &n) {
   const auto &options = n.getOptions<Table>();
   Tensor x = n.inputs[0];
-  Shape size = n.getIntegers(1, 2);
+  Sizes size = n.getSizes(1, 2);
   n.requireRank(0, 4);
+  bool isNearest = kind == lw::ResizeKind::Nearest;
+  if (!getConstants({size[0], size[1], x.extent(1), x.extent(2)}) &&
+      (isNearest || lw::isFloat(x.element()))) {
+    for (int64_t axis : {2, 1})
+      x = resizeOpenAxis(n, x, axis, size[axis - 1], isNearest,
+                         options.align_corners(), options.half_pixel());
+    return x.cast(n.resultElement());
+  }
+  // Quantized values are interpolated only between fixed sizes.
+  x = x.reshapeTo({x.extent(0), x.dim(1), x.dim(2), x.dim(3)});
+  RankedTensorType sample = n.getTensorType(
+      {1, n.getFixed(size[0]), n.getFixed(size[1]), x.dim(3)}, x.element());
+  if (n.hasFailed())
+    return {};
   return n.make<lw::ResizeOp>(
-      n.getTensorType({x.dim(0), size[0], size[1], x.dim(3)}, x.element()),
+      sample.clone({lw::toShape(x.extent(0)).front(), sample.getDimSize(1),
+                    sample.getDimSize(2), x.dim(3)}),
       kind, x, options.align_corners(), options.half_pixel());
 }
 
@@ -128,17 +193,22 @@ static Tensor convertResize(Node &n) {
 //===----------------------------------------------------------------------===//
 
 /// Splits axes, reorders them, and merges neighbours, so many at a time.
-static Tensor rearrange(Tensor x, ArrayRef<int64_t> split,
-                        ArrayRef<int64_t> order, ArrayRef<unsigned> merged) {
-  x = x.reshape(split).transpose(order);
-  Shape shape;
+static Tensor rearrange(Tensor x, ArrayRef<Size> split, ArrayRef<int64_t> order,
+                        ArrayRef<unsigned> merged) {
+  x = x.reshapeTo(split).transpose(order);
+  Sizes shape;
   int64_t axis = 0;
   for (unsigned count : merged) {
     shape.push_back(1);
     for (int64_t end = axis + count; axis < end; ++axis)
-      shape.back() *= x.dim(axis);
+      shape.back() = shape.back() * x.extent(axis);
   }
-  return x.reshape(shape);
+  return x.reshapeTo(shape);
+}
+
+/// If there is a remainder, the reshape that follows says so.
+static Size divide(Node &n, const Size &size, const Size &block) {
+  return n.divideEvenly(size, block).value_or(1);
 }
 
 static void requireBlock(Node &n, ArrayRef<int64_t> block) {
@@ -155,11 +225,12 @@ static Tensor convertDepthAndSpace(Node &n) {
   if (n.hasFailed())
     return {};
   Tensor x = n.inputs[0];
-  int64_t batch = x.dim(0), h = x.dim(1), w = x.dim(2), c = x.dim(3);
+  Size batch = x.extent(0), h = x.extent(1), w = x.extent(2), c = x.extent(3);
   if (toDepth)
-    return rearrange(x, {batch, h / block, block, w / block, block, c},
-                     {0, 1, 3, 2, 4, 5}, {1, 1, 1, 3});
-  return rearrange(x, {batch, h, w, block, block, c / block / block},
+    return rearrange(
+        x, {batch, divide(n, h, block), block, divide(n, w, block), block, c},
+        {0, 1, 3, 2, 4, 5}, {1, 1, 1, 3});
+  return rearrange(x, {batch, h, w, block, block, divide(n, c, block * block)},
                    {0, 1, 3, 2, 4, 5}, {1, 2, 2, 1});
 }
 
@@ -170,25 +241,28 @@ static Tensor convertBatchAndSpace(Node &n) {
   n.requireRank(0, rank);
   Shape block = n.getIntegers(1, rank - 2);
   requireBlock(n, block);
-  Shape pads = spreadPairs(n.getIntegers(2, 2 * block.size()), rank, 1);
+  Sizes pads = spreadPairs(n.getSizes(2, 2 * block.size()), rank, 1);
   if (n.hasFailed())
     return {};
 
-  Tensor x =
-      toBatch ? n.inputs[0].apply<lw::PadOp>(Value(), pads) : n.inputs[0];
-  int64_t batch = x.dim(0), h = x.dim(1), w = rank == 4 ? x.dim(2) : 1;
-  int64_t c = x.dim(-1), blockH = block[0], blockW = rank == 4 ? block[1] : 1;
+  Tensor x = toBatch ? n.inputs[0].padBy(pads) : n.inputs[0];
+  Size batch = x.extent(0), h = x.extent(1), w = rank == 4 ? x.extent(2) : 1,
+       c = x.extent(-1);
+  int64_t blockH = block[0], blockW = rank == 4 ? block[1] : 1;
   if (toBatch)
-    return rearrange(x, {batch, h / blockH, blockH, w / blockW, blockW, c},
-                     {2, 4, 0, 1, 3, 5},
-                     rank == 4 ? ArrayRef<unsigned>{3, 1, 1, 1}
-                               : ArrayRef<unsigned>{3, 2, 1});
+    return rearrange(
+        x,
+        {batch, divide(n, h, blockH), blockH, divide(n, w, blockW), blockW, c},
+        {2, 4, 0, 1, 3, 5},
+        rank == 4 ? ArrayRef<unsigned>{3, 1, 1, 1}
+                  : ArrayRef<unsigned>{3, 2, 1});
   x = rearrange(
-      x, {blockH, blockW, batch / blockH / blockW, h, w, c}, {2, 3, 0, 4, 1, 5},
+      x, {blockH, blockW, divide(n, batch, Size(blockH) * blockW), h, w, c},
+      {2, 3, 0, 4, 1, 5},
       rank == 4 ? ArrayRef<unsigned>{1, 2, 2, 1} : ArrayRef<unsigned>{1, 4, 1});
-  for (int64_t &crop : pads)
-    crop = -crop;
-  return x.apply<lw::PadOp>(Value(), pads);
+  for (Size &crop : pads)
+    crop = crop * -1;
+  return x.padBy(pads);
 }
 
 std::vector<Rule> getShapeRules() {

@@ -118,9 +118,6 @@ FailureOr<Type> ModelFile::quantize(unsigned tensor, IntegerType type,
 
 FailureOr<Type> ModelFile::getElementType(unsigned tensor, Location loc) const {
   const schema::Tensor &source = getTensor(tensor);
-  if (source.is_variable())
-    return emitTensorError(tensor, loc)
-           << "it is a variable, and a compiled model keeps no state";
   Type type = getPlainType(source.type(), Builder(loc.getContext()));
   if (!type || (getPackedBits(source.type()) && contents[tensor].empty())) {
     StringRef name = schema::EnumNameElementType(source.type());
@@ -172,13 +169,22 @@ FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
   FailureOr<RankedTensorType> type = getType(tensor, loc);
   if (failed(type))
     return failure();
-  if (getTensor(tensor).sparsity())
-    return emitTensorError(tensor, loc) << "sparse constants are not supported";
   if (getTensor(tensor).external_buffer() != 0)
     return emitTensorError(tensor, loc)
            << "constants in other files are not supported";
   StringRef data = contents[tensor];
   unsigned bits = getPackedBits(getTensor(tensor).type());
+  if (const schema::Sparsity *sparsity = getTensor(tensor).sparsity()) {
+    if (!budget.spend(type->getNumElements()))
+      return emitTensorError(tensor, loc) << kTooManyConstants;
+    auto dense = bits ? std::nullopt
+                      : densify(*sparsity, type->getShape(), data,
+                                lw::getElementBytes(*type));
+    if (!dense)
+      return emitTensorError(tensor, loc)
+             << "its sparse layout does not fit its shape and data";
+    return lw::createConstant(builder, loc, *type, *dense);
+  }
   int64_t size = bits ? llvm::divideCeilSigned(type->getNumElements() * bits, 8)
                       : lw::getByteSize(*type);
   // Some writers pad buffers.

@@ -184,3 +184,38 @@ func.func @a_short_shift_needs_only_the_bits_that_are_kept(%x: memref<9x2xi32>, 
   }
   return
 }
+
+// CHECK-LABEL: func @product_of_fractions(
+//       CHECK:   lwk.mul_high rounding {{.+}} : i16
+//   CHECK-NOT:   i32
+//       CHECK:   lwk.store
+func.func @product_of_fractions(%x: memref<9x2xi16>, %y: memref<9x2xi16>) {
+  %one = arith.constant 1 : i32
+  %exponent = arith.constant 16 : i32
+  lwk.nest [9, 2] {
+    %a = lwk.load %x at #all : memref<9x2xi16> -> i16
+    %wide = arith.extsi %a : i16 to i32
+    %product = arith.muli %wide, %wide : i32
+    %high = lwk.rescale single %product, %one, %exponent : i32
+    %r = lwk.narrow %high : i32 to i16
+    lwk.store %r, %y at #all : memref<9x2xi16>
+  }
+  return
+}
+
+// The square of -1 is no fraction, and nothing saturates it here.
+// CHECK-LABEL: func @product_of_fractions_that_stays_wide(
+//   CHECK-NOT:   lwk.mul_high {{.+}} : i16
+//       CHECK:   lwk.store
+func.func @product_of_fractions_that_stays_wide(%x: memref<9x2xi16>, %y: memref<9x2xi32>) {
+  %one = arith.constant 1 : i32
+  %exponent = arith.constant 16 : i32
+  lwk.nest [9, 2] {
+    %a = lwk.load %x at #all : memref<9x2xi16> -> i16
+    %wide = arith.extsi %a : i16 to i32
+    %product = arith.muli %wide, %wide : i32
+    %high = lwk.rescale single %product, %one, %exponent : i32
+    lwk.store %high, %y at #all : memref<9x2xi32>
+  }
+  return
+}

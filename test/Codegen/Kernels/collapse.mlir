@@ -30,3 +30,14 @@ func.func @open_dims_collapse(%a: !t, %b: !t) -> !t {
   %sum = lw.add %a, %b : (!t, !t) -> !t
   return %sum : !t
 }
+
+// -----
+
+// The open axes are outside a long fixed one, and the weights keep the columns' loop apart.
+// CHECK-LABEL: func @open_rows_collapse_around_fixed_columns(
+//       CHECK:   lwk.nest [%{{[0-9]+}}, 384] {
+//       CHECK:     affine_map<(d0, d1) -> (d0 * 384 + d1)> : memref<?xf32>
+func.func @open_rows_collapse_around_fixed_columns(%a: tensor<?x?x384xf32>, %b: tensor<384xf32>) -> tensor<?x?x384xf32> {
+  %sum = lw.add %a, %b : (tensor<?x?x384xf32>, tensor<384xf32>) -> tensor<?x?x384xf32>
+  return %sum : tensor<?x?x384xf32>
+}

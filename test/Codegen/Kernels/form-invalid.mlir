@@ -73,59 +73,6 @@ func.func @f(%a: tensor<4x4xf32>, %b: tensor<4xf32>) {
 
 // -----
 
-func.func @f(%a: tensor<4x?xf32>, %b: tensor<4xf32>) {
-  // expected-error @+1 {{reduces over an open dimension}}
-  %r = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>], iterator_types = ["parallel", "reduction"]}
-      ins(%a : tensor<4x?xf32>) outs(%b : tensor<4xf32>) {
-  ^body(%x: f32, %y: f32):
-    %s = arith.addf %x, %y : f32
-    linalg.yield %s : f32
-  } -> tensor<4xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<?xf32>, %b: tensor<4xf32>) {
-  // expected-error @+1 {{slides a window over an open dimension}}
-  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i + 1)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
-      ins(%a : tensor<?xf32>) outs(%b : tensor<4xf32>) {
-  ^body(%x: f32, %y: f32):
-    linalg.yield %x : f32
-  } -> tensor<4xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<?xf32>) {
-  // expected-error @+1 {{joins tensors along an open dimension}}
-  %r = tensor.concat dim(0) %a, %a : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<?xf32>) {
-  // expected-error @+1 {{cuts an open dimension}}
-  %r = tensor.extract_slice %a[1] [4] [1] : tensor<?xf32> to tensor<4xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<?xf32>) {
-  %fill = arith.constant 0.0 : f32
-  // expected-error @+1 {{pads an open dimension}}
-  %r = tensor.pad %a low[1] high[0] {
-  ^body(%i: index):
-    tensor.yield %fill : f32
-  } : tensor<?xf32> to tensor<?xf32>
-  return
-}
-
-// -----
-
 func.func @f(%a: tensor<4xf32>, %b: tensor<?xf32>) {
   %fill = arith.constant 0.0 : f32
   %zero = arith.constant 0 : index
@@ -135,25 +82,6 @@ func.func @f(%a: tensor<4xf32>, %b: tensor<?xf32>) {
   ^body(%i: index):
     tensor.yield %fill : f32
   } : tensor<4xf32> to tensor<?xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<4xf32>, %b: tensor<?xf32>) {
-  %zero = arith.constant 0 : index
-  %n = tensor.dim %b, %zero : tensor<?xf32>
-  // expected-error @+1 {{must have constant offsets and strides}}
-  %r = tensor.extract_slice %a[%n] [1] [1] : tensor<4xf32> to tensor<1xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<?xf32>) {
-  %one = arith.constant 1 : index
-  // expected-error @+1 {{splits an open dimension}}
-  %r = tensor.expand_shape %a [[0, 1]] output_shape [%one, 4] : tensor<?xf32> into tensor<?x4xf32>
   return
 }
 
@@ -176,20 +104,9 @@ func.func @f(%a: tensor<?xf32>) {
 
 // -----
 
-func.func @f(%a: tensor<?xf32>) {
-  %zero = arith.constant 0 : index
-  %n = tensor.dim %a, %zero : tensor<?xf32>
-  %twice = arith.addi %n, %n : index
-  // expected-error @+1 {{has a size that is not a product of the inputs' dimensions}}
-  %r = tensor.empty(%twice) : tensor<?xf32>
-  return
-}
-
-// -----
-
 func.func @f(%a: tensor<?x3xf32>) {
   %flat = tensor.collapse_shape %a [[0, 1]] : tensor<?x3xf32> into tensor<?xf32>
-  // expected-error @+1 {{needs two sizes to be equal that may differ}}
+  // expected-error @+1 {{needs two sizes to be equal that always differ}}
   %r = tensor.cast %flat : tensor<?xf32> to tensor<4xf32>
   return
 }
@@ -207,8 +124,92 @@ func.func @f() {
 func.func @f(%a: tensor<?xf32>) {
   %zero = arith.constant 0 : index
   %n = tensor.dim %a, %zero : tensor<?xf32>
-  %some = arith.cmpi sgt, %n, %zero : index
-  // expected-error @+1 {{may only state that two sizes are equal}}
+  %some = arith.cmpi ne, %n, %zero : index
+  // expected-error @+1 {{may only compare two sizes}}
   cf.assert %some, "empty"
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %a, %zero : tensor<?xf32>
+  %negative = arith.cmpi slt, %n, %zero : index
+  // expected-error @+1 {{no sizes meet a condition: below zero}}
+  cf.assert %negative, "below zero"
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<i32>) {
+  %value = tensor.extract %a[] : tensor<i32>
+  %n = arith.index_cast %value : i32 to index
+  // expected-error @+1 {{has a size that does not follow from the inputs' dimensions}}
+  %r = tensor.empty(%n) : tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>, %b: tensor<?xf32>) {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %b, %zero : tensor<?xf32>
+  // expected-error @+1 {{must have constant strides}}
+  %r = tensor.extract_slice %a[0] [2] [%n] : tensor<4xf32> to tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<?xf32>) {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %a, %zero : tensor<?xf32>
+  // expected-error @+1 {{always reaches outside its tensor}}
+  %r = tensor.extract_slice %a[%n] [2] [1] : tensor<?xf32> to tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<2xf32>, %b: tensor<4xf32>) {
+  // expected-error @+1 {{must have strides of 1}}
+  %r = tensor.insert_slice %a into %b[0] [2] [2] : tensor<2xf32> into tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>) {
+  %two = arith.constant 2 : index
+  // expected-error @+1 {{must count an index in steps of 1}}
+  %r = scf.for %i = %two to %two step %two iter_args(%x = %a) -> tensor<4xf32> {
+    scf.yield %x : tensor<4xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @f() {
+  %true = arith.constant true
+  // expected-error @+1 {{must give tensors}}
+  scf.if %true {
+  }
+  return
+}
+
+// -----
+
+func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) {
+  %true = arith.constant true
+  // expected-error @+1 {{must pass its arguments on as they are}}
+  %r = scf.while (%x = %a) : (tensor<4xf32>) -> tensor<4xf32> {
+    scf.condition(%true) %b : tensor<4xf32>
+  } do {
+  ^body(%x: tensor<4xf32>):
+    scf.yield %x : tensor<4xf32>
+  }
   return
 }

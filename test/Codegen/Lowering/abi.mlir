@@ -3,8 +3,8 @@
 
 // EARLY: error: needs one public function, made of kernel calls
 
-// The intermediate takes 40 bytes for each row.
-//      CHECK: workspace = [array<i64: 0>, array<i64: 40, 0>]
+// The intermediate takes 40 bytes for each row, rounded up to 64: (5 * rows + 7) / 8 * 64.
+//      CHECK: workspace = [0, [1, [2, [0, [1, [0], 5], 7], 8], 64]]
 //      CHECK: func @main(%[[IN:.+]]: !llvm.ptr, %[[OUT:.+]]: !llvm.ptr, %{{.+}}: !llvm.ptr, %[[ROWS:.+]]: index) {
 //      CHECK:   call @kernel_0({{.*}}%[[IN]]
 //      CHECK:   call @kernel_1({{.*}}%[[OUT]]

@@ -157,3 +157,25 @@ func.func @long_windows_share_two_chains(%a: memref<176xi8>, %b: memref<64xi8>) 
   }
   return
 }
+
+// -----
+
+#turned = affine_map<(i, j) -> (j, i)>
+#each = affine_map<(i, j) -> (i, j)>
+// The blocks of an open loop are equal, so their code stands once.
+// CHECK-LABEL: func @open_blocks_are_balanced(
+//       CHECK:   %[[COUNT:.+]] = arith.ceildivui %{{.+}}, %c64
+//       CHECK:   scf.for %{{.+}} = %c0{{.*}} to %[[COUNT]] step %c1
+//       CHECK:     arith.minsi
+//       CHECK:     vector.store
+//   CHECK-NOT:   vector.store
+func.func @open_blocks_are_balanced(%a: memref<32x?xi32>, %b: memref<?x32xi32>, %n: index) {
+  %from = lwk.view %a[%n] : memref<32x?xi32> to memref<32x?xi32>
+  %to = lwk.view %b[%n] : memref<?x32xi32> to memref<?x32xi32>
+  lwk.nest [%n, 32] attributes {lwk.plan = #lwk.plan<loops = [<dim = 0, step = 64>, <dim = 1, step = 4>, <dim = 0, step = 1>],
+                                           across = [1], lanes = 4>} {
+    %x = lwk.load %from at #turned : memref<32x?xi32> -> i32
+    lwk.store %x, %to at #each : memref<?x32xi32>
+  }
+  return
+}

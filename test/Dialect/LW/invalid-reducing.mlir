@@ -49,14 +49,6 @@ func.func @pool_c3_cells(%a: tensor<1x4x4x1xf32>) {
 
 // -----
 
-func.func @pool_c4_open(%a: tensor<1x?x1xf32>) {
-  // expected-error @+1 {{needs a static size along axis 1}}
-  %0 = lw.pool max %a window = [2] : (tensor<1x?x1xf32>) -> tensor<1x?x1xf32>
-  return
-}
-
-// -----
-
 func.func @pool_c4_too_large(%a: tensor<1x4x1xf32>) {
   // expected-error @+1 {{spans 9 cells, but axis 1 has 4 with its padding}}
   %0 = lw.pool max %a window = [9] : (tensor<1x4x1xf32>) -> tensor<1x1x1xf32>

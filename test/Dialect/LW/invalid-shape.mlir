@@ -48,14 +48,6 @@ func.func @concat_c1_unequal(%a: tensor<2x3xf32>, %b: tensor<1x4xf32>) {
 
 // -----
 
-func.func @concat_c2(%a: tensor<?xf32>) {
-  // expected-error @+1 {{needs a static size along axis 0}}
-  %0 = lw.concat %a axis = 0 : (tensor<?xf32>) -> tensor<?xf32>
-  return
-}
-
-// -----
-
 !rows = !quant.uniform<i8:f32:0, {0.5, 0.25}>
 func.func @concat_c3(%a: tensor<2x1x!rows>) {
   // expected-error @+1 {{does not take types quantized per axis}}

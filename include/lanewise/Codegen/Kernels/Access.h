@@ -53,6 +53,12 @@ public:
     return getType().hasStaticShape() && getType().getLayout().isIdentity();
   }
   mlir::AffineMap getMap() const;
+  /// The values of the map's symbols.
+  mlir::OperandRange getIndices() const {
+    return op->getOperands().drop_front(isStore() ? 2 : 1);
+  }
+  /// Whether an index differs from point to point.
+  bool gathers() const;
   void redirect(mlir::Value buffer, mlir::AffineMap map) const;
 
   /// The element's distance from the buffer's start. Open extents and the
@@ -96,6 +102,9 @@ struct BufferUses {
 
 /// Null if the nest has none.
 lwk::ReduceOp getReduction(lwk::NestOp nest);
+
+/// The extents of the nest, and then those of its reduction.
+llvm::SmallVector<mlir::OpFoldResult> getAllExtents(lwk::NestOp nest);
 
 /// Whether the order of the terms can change the result.
 bool isOrderSensitive(lwk::ReduceOp reduce);

@@ -15,6 +15,14 @@ getArgumentShape(mlir::BlockArgument argument,
                  llvm::SmallVectorImpl<mlir::Value> &openSizes,
                  llvm::function_ref<mlir::Value(int64_t axis)> addSize);
 
+/// How many of the last arguments and results are state. Each such pair shares
+/// one buffer.
+unsigned countStates(mlir::func::FuncOp function);
+bool isState(mlir::func::FuncOp function, unsigned argument);
+/// What the state holds before the first call.
+mlir::DenseElementsAttr getInitialState(mlir::func::FuncOp function,
+                                        unsigned argument);
+
 /// An argument or a result of a function of nests.
 struct PortBuffer {
   /// Null if no nest can reach the tensor.

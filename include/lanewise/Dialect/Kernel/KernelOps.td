@@ -96,11 +96,22 @@ def Kernel_ReduceOp : Kernel_Op<"reduce", [
     The order of a float sum depends only on `extents` and on how the loads move
     along them, which fusion preserves.
   }];
-  let arguments = (ins Kernel_Combiner:$combiner, DenseI64ArrayAttr:$extents);
+  let arguments = (ins Kernel_Combiner:$combiner, DenseI64ArrayAttr:$extents,
+                       Variadic<Index>:$dynamicExtents);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $combiner `over` $extents attr-dict `:` type($results) $region
+    $combiner `over` custom<DynamicIndexList>($dynamicExtents, $extents) attr-dict
+    `:` type($results) $region
+  }];
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$types, "Combiner":$combiner,
+                                 "::llvm::ArrayRef<int64_t>":$extents), [{
+    build($_builder, $_state, types, combiner, extents, ::mlir::ValueRange());
+  }]>];
+  let extraClassDeclaration = [{
+    ::llvm::SmallVector<::mlir::OpFoldResult> getMixedExtents();
+    void setMixedExtents(::llvm::ArrayRef<::mlir::OpFoldResult> extents);
+    bool isOpen() { return !getDynamicExtents().empty(); }
   }];
   let hasRegionVerifier = 1;
 }
@@ -114,7 +125,7 @@ def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator, HasParent<"ReduceOp">
 def Kernel_LoadOp : Kernel_Op<"load"> {
   let summary = "Reads the element that a map gives for the current point";
   let description = [{
-    The map is linear. Its symbols are `indices`, computed in the body, which
+    The map is linear. Its symbols are `indices`. One that is computed in the body
     makes the load a gather. At a point outside `guard` nothing is read, and the
     result is `fill`.
   }];
@@ -137,11 +148,18 @@ def Kernel_StoreOp : Kernel_Op<"store", [
                    "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
   let summary = "Writes the element that a map gives for the current point";
   let description = [{
-    The map is linear.
+    The map is linear. Its symbols are `indices`, which are defined outside the
+    nest, and so shift all points alike.
   }];
   let arguments = (ins AnyType:$value, Arg<AnyMemRef, "", [MemWrite]>:$buffer,
-                       AffineMapAttr:$map);
-  let assemblyFormat = "$value `,` $buffer `at` $map attr-dict `:` type($buffer)";
+                       AffineMapAttr:$map, Variadic<Index>:$indices);
+  let assemblyFormat = [{
+    $value `,` $buffer (`[` $indices^ `]`)? `at` $map attr-dict `:` type($buffer)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$buffer,
+                                 "::mlir::AffineMap":$map), [{
+    build($_builder, $_state, value, buffer, map, ::mlir::ValueRange());
+  }]>];
   let hasVerifier = 1;
 }
 
@@ -221,15 +239,45 @@ def Kernel_PartOp : Kernel_ViewLikeOp<"part"> {
 }
 
 def Kernel_WindowOp : Kernel_ViewLikeOp<"window"> {
-  let summary = "A long buffer, of which a short one holds the part in use";
+  let summary = "A buffer that begins at another element";
   let description = [{
     Element `i` of the result is element `i - origin` of `source`. The result's
-    other elements exist nowhere, and must not be touched.
+    other elements exist nowhere, and must not be touched. So a short buffer can
+    hold the part in use of a long one, and a negative origin gives a slice.
   }];
   let arguments = (ins AnyStaticShapeMemRef:$source, Index:$origin);
   let results = (outs AnyStaticShapeMemRef:$result);
   let assemblyFormat = [{
     $source `at` $origin attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Kernel_ReadOp : Kernel_Op<"read", [
+    TypesMatchWith<"the result is an element of the buffer", "buffer", "result",
+                   "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
+  let summary = "Reads a buffer's first element, outside of any nest";
+  let description = [{
+    That is how a branch, a loop or the place of a slice depends on the data.
+  }];
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$buffer);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer)";
+}
+
+def Kernel_CallOp : Kernel_Op<"call", [AttrSizedOperandSegments]> {
+  let summary = "Calls the C function of a custom op";
+  let description = [{
+    `handles` holds the bytes of a `lanewise_tensor` for each input and then each
+    output, all but their addresses. On tensors, the outputs are the op's results.
+    On buffers, they are its last operands.
+  }];
+  let arguments = (ins StrAttr:$function, StrAttr:$options, DenseI8ArrayAttr:$handles,
+                       Arg<Variadic<AnyShaped>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<AnyMemRef>, "", [MemWrite]>:$outputs);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let assemblyFormat = [{
+    $function `(` $inputs `)` (`into` $outputs^ `as` type($outputs))? attr-dict
+    `:` functional-type($inputs, $results)
   }];
 }
 

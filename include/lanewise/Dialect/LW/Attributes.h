@@ -15,6 +15,11 @@ inline constexpr llvm::StringLiteral f64RatioAttrName = "lw.f64_ratio";
 /// in row-major order, as LiteRT's reference kernels do.
 inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
 
+/// On the last arguments and as many last results of a model's entry: a tensor
+/// that one call leaves for the next. On the argument it holds the first value,
+/// as `dense` elements of the storage type.
+inline constexpr llvm::StringLiteral stateAttrName = "lw.state";
+
 } // namespace lanewise::lw
 
 #endif // LANEWISE_DIALECT_LW_ATTRIBUTES_H

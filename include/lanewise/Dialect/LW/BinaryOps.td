@@ -78,6 +78,15 @@ def LW_FloorDivOp : LW_BinaryOp<"floor_div", "Float | Integer"> {
   }];
 }
 
+def LW_RemOp : LW_BinaryOp<"rem", "Float"> {
+  let exactFloats = 1;
+  let summary = "What a division toward zero leaves over";
+  let description = [{
+    C's `fmod`, which is exact and has the sign of `x`. It is NaN if `y` is 0 or `x` is
+    infinite, and `x` if only `y` is infinite.
+  }];
+}
+
 def LW_MinOp : LW_BinaryOp<"min", "Float | Integer | Quantized"> {
   let exactFloats = 1;
   let summary = "The smaller operand";

@@ -29,7 +29,8 @@ def LW_ConvOp : LW_ConvolutionOp<"conv"> {
     convolution has `groups = I`. Arithmetic and element types are those of `lw.matmul`,
     with weights quantized per tensor or along axis 0.
 
-    - (C1) Input and weights have one rank, from 3 to 5. Only the batch may be `?`.
+    - (C1) Input and weights have one rank, from 3 to 5. The weights and the channels are
+      static, and no spatial `?` is 0.
     - (C2) `strides`, `dilations` and `pads` are as in `lw.pool`.
     - (C3) `groups` is positive and divides `O`, and the weights have `I/groups` input channels.
     - (C4) The bias has shape `[O]`.
@@ -71,7 +72,7 @@ def LW_MatMulOp : LW_Op<"matmul"> {
     in 32 bits, as LiteRT's does.
 
     - (C1) The operands have rank 2 or more, agree on `K`, and their leading axes
-      broadcast. `K` and `N` are static.
+      broadcast. With a bias or a quantized result, `N` is static.
     - (C2) The bias has shape `[N]`.
     - (C3) Operands and result have one float type, or none is float or `i1`.
     - (C4) A quantized result needs quantized operands, all of 8 or 16 bits. Only the bias and,

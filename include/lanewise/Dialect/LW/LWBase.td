@@ -13,7 +13,9 @@ def LW_Dialect : Dialect {
   let cppNamespace = "::lanewise::lw";
   let summary = "Tensor graphs in float, integer and quantized types";
   let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::quant::QuantDialect"];
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::quant::QuantDialect",
+                           "::mlir::tensor::TensorDialect"];
   let hasConstantMaterializer = 1;
 }
 

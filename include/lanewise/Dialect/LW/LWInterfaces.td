@@ -36,6 +36,11 @@ def LW_Pointwise : NativeOpTrait<"Pointwise"> {
   let cppNamespace = "::lanewise::lw";
 }
 
+// The last operands are the result's `?` sizes.
+def LW_Sized : NativeOpTrait<"Sized"> {
+  let cppNamespace = "::lanewise::lw";
+}
+
 // Every bit of a float result is defined, where sums and transcendentals only meet a bound.
 def LW_ExactFloats : NativeOpTrait<"ExactFloats"> {
   let cppNamespace = "::lanewise::lw";

@@ -25,6 +25,26 @@ struct WindowAxis {
 
   /// The distance from the first cell to just past the last.
   int64_t span() const { return (size - 1) * dilation + 1; }
+
+  /// How many windows an open axis of `length` has. `Length` computes with
+  /// sizes.
+  template <typename Length>
+  Length countOpen(const Length &length, SizeRounding rounding) const {
+    Length room = length + (padBegin + padEnd - span());
+    if (rounding == SizeRounding::Floor)
+      return floorDivide(room, stride) + 1;
+    // A last window that would start in the end padding is dropped.
+    Length steps = floorDivide(room + (stride - 1), stride);
+    return minimum(
+        steps + 1,
+        maximum(steps, floorDivide(length + (padBegin + stride - 1), stride)));
+  }
+
+  /// The length that a transposed convolution makes of `length`.
+  template <typename Length>
+  Length spread(const Length &length) const {
+    return (length - 1) * stride + (span() - padBegin - padEnd);
+  }
 };
 
 /// The channel axis of a tensor of rank `rank`.
@@ -36,6 +56,10 @@ inline unsigned getChannelAxis(Layout layout, unsigned rank) {
 /// broadcast operands.
 template <typename ConcreteType>
 class Pointwise : public mlir::OpTrait::TraitBase<ConcreteType, Pointwise> {};
+
+/// Marks ops whose last operands are the `?` sizes of their result.
+template <typename ConcreteType>
+class Sized : public mlir::OpTrait::TraitBase<ConcreteType, Sized> {};
 
 /// Marks ops that define every bit of a float result.
 template <typename ConcreteType>
@@ -55,6 +79,7 @@ enum ElementKind : uint8_t {
 namespace detail {
 mlir::LogicalResult verifyGraphOp(mlir::Operation *op);
 mlir::FailureOr<Shape> inferBroadcastShape(mlir::Operation *op);
+mlir::FailureOr<Shape> inferSizedShape(mlir::Operation *op, size_t sizes);
 mlir::LogicalResult verifyElementKinds(mlir::Operation *op, unsigned domain,
                                        unsigned mixed);
 mlir::FailureOr<mlir::Value> inferAndVerify(mlir::Operation *op);
@@ -77,6 +102,14 @@ mlir::FailureOr<mlir::Value> createChecked(mlir::OpBuilder &builder,
   return detail::inferAndVerify(
       OpType::create(builder, loc, type, std::forward<Args>(args)...));
 }
+
+inline bool isLW(mlir::Operation *op) {
+  return llvm::isa_and_present<LWDialect>(op->getDialect());
+}
+
+/// Whether `op` is one of upstream's with which a graph computes and compares
+/// sizes.
+bool computesSizes(mlir::Operation *op);
 
 /// Checks every argument and result with `verifyTensorType`, used or not.
 mlir::LogicalResult verifySignature(mlir::FunctionOpInterface function);

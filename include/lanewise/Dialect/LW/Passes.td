@@ -24,6 +24,14 @@ def ChannelsLastPass : Pass<"lw-channels-last"> {
   let dependentDialects = ["::lanewise::lw::LWDialect"];
 }
 
+def FormRingsPass : Pass<"lw-form-rings"> {
+  let summary = "Keeps a sliding history in a ring";
+  let description = [{
+    A state that each call extends at its end and shortens at its front becomes a
+    ring and a position, if that moves fewer bytes.
+  }];
+}
+
 def WinogradPass : Pass<"lw-winograd"> {
   let summary = "Computes 3x3 convolutions with fewer multiplications";
   let description = [{

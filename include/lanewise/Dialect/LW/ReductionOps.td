@@ -32,7 +32,7 @@ def LW_PoolOp : LW_Op<"pool"> {
     - (C2) `strides` and `dilations` have an entry per spatial axis, and `pads` two.
     - (C3) Window sizes, strides and dilations are positive, and pads are not negative.
       Each is below 2³¹, as are a window's span and its count of cells.
-    - (C4) The spatial axes are static, and no count of windows is negative.
+    - (C4) No count of windows is negative, and no spatial `?` is 0.
     - (C5) Input and result have one element type, or are both quantized per tensor.
       Plain integers take `max`, and up to 32 bits `average`.
   }];
@@ -69,7 +69,7 @@ def LW_ReduceOp : LW_Op<"reduce"> {
 
     Constraints:
 
-    - (C1) `axes` are distinct, static axes of the input.
+    - (C1) `axes` are distinct axes of the input. For quantized types, no `?` of them is 0.
     - (C2) Input and result have one element type. For `sum` and `mean` they may be
       any two types quantized per tensor.
     - (C3) `i1` takes only `min` and `max`, and quantized types take no `product`.
@@ -91,7 +91,7 @@ def LW_ArgReduceOp : LW_Op<"arg_reduce"> {
     Gives the first such index, or with `last` the last. Stored values are compared.
     NaN counts as the extreme for both `min` and `max`.
 
-    - (C1) `axis` is a static axis of the input, with 1 to 2³¹ − 1 elements.
+    - (C1) `axis` is an axis of the input, with 1 to 2³¹ − 1 elements.
     - (C2) The input is not quantized per axis, and the result's elements are `i32` or `i64`.
   }];
   let arguments = (ins LW_Extremum:$kind, LW_Tensor:$input, LW_IntAttr:$axis, UnitAttr:$last);
@@ -107,7 +107,7 @@ def LW_SoftmaxOp : LW_Op<"softmax"> {
     part: an 8-bit input spreads 0 to 1 over the result's storage, and a 16-bit one
     over 0 to 32768.
 
-    - (C1) `axis` is a static axis of the input.
+    - (C1) `axis` is an axis of the input.
     - (C2) `beta` is finite, and for quantized types positive.
     - (C3) Input and result have one float type, or are quantized per tensor: 8 bits
       to 8 or 16, or `i16` to `i16`.
@@ -125,7 +125,7 @@ def LW_L2NormalizeOp : LW_Op<"l2_normalize"> {
     `(m, e) = RSQRT(Σx̄²)`, the result is `sat(zₒ + S(x̄; m, e + 7))` if its storage is signed,
     and else `sat(zₒ + S(128·x̄; m, e))`. Its scale is taken to be 1/128.
 
-    - (C1) `axis` is a static axis of the input.
+    - (C1) `axis` is an axis of the input.
     - (C2) Input and result have one float type, or are quantized per tensor with 8 bits.
   }];
   let arguments = (ins LW_Tensor:$input, LW_IntAttr:$axis,

@@ -47,7 +47,7 @@ def LW_ConcatOp : LW_Op<"concat"> {
     `b = f32(−z·k)`, and the result is `sat(zₒ + rnd(fma(x, k, b)))`.
 
     - (C1) There is at least one input, and the shapes differ only along `axis`.
-    - (C2) `axis` is an axis of the inputs, and is static in each.
+    - (C2) `axis` is an axis of the inputs.
     - (C3) Each input has the result's element type, or both are quantized per tensor.
   }];
   let arguments = (ins Variadic<LW_Tensor>:$inputs, LW_IntAttr:$axis);
@@ -63,7 +63,8 @@ def LW_ReshapeOp : LW_Op<"reshape"> {
     Also serves for flatten, squeeze and expand.
 
     - (C1) Input and result have equally many elements. Both may have one `?`, the
-      result's being a whole multiple of the input's.
+      result's being a whole multiple of the input's. With more, the shapes differ only
+      in axes of size 1.
     - (C2) They have one element type. The axis of a type quantized per axis moves
       to the one that indexes the same elements.
   }];
@@ -137,7 +138,8 @@ def LW_PadOp : LW_Op<"pad"> {
 
     The patterns repeat as far as needed. Constraints:
 
-    - (C1) `pads` has two entries for each axis, which are 0 for a `?`.
+    - (C1) `pads` has two entries for each axis. Those of a `?` are 0, unless `mode` is
+      `constant` and they are not negative.
     - (C2) Cropping removes at most the whole axis. Only `constant` extends an empty one.
     - (C3) `value` has rank 0, and only `constant` takes it.
     - (C4) Operands and result have one element type, not quantized per axis.
@@ -157,7 +159,7 @@ def LW_GatherOp : LW_Op<"gather"> {
     `batch_dims` axes and `p` for the others before `axis`. A negative index counts
     from the end. One that is still outside the axis is clamped to it.
 
-    - (C1) `axis` is a static axis of the input, empty only if the result is.
+    - (C1) `axis` is an axis of the input, empty only if the result is.
     - (C2) `0 <= batch_dims <= axis`, and the operands agree on those axes.
     - (C3) The indices are plain integers.
     - (C4) Input and result have one element type, not quantized per axis.
@@ -177,7 +179,7 @@ def LW_GatherNdOp : LW_Op<"gather_nd"> {
     stands for the first `batch_dims` axes. Indices are read as in `lw.gather`.
 
     - (C1) The indices' last axis comes after the batch axes, and its size `k` is static.
-      The input has `k` static axes after its batch axes, empty only if the result is.
+      The input has `k` axes after its batch axes, empty only if the result is.
     - (C2) The operands agree on the batch axes.
     - (C3) The indices are plain integers.
     - (C4) Input and result have one element type, not quantized per axis.

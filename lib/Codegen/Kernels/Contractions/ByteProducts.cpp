@@ -433,7 +433,7 @@ const Tile *lanewise::selectByteProducts(Contraction &contraction,
                                          const CodegenOptions &options) {
   lwk::ReduceOp reduce = contraction.reduce;
   std::optional<ByteFactors> bytes = ByteFactors::match(contraction);
-  if (!bytes)
+  if (!bytes || reduce.isOpen())
     return nullptr;
   const Tile *tile =
       ByteProducts(contraction, layout, bytes->data, bytes->weights)

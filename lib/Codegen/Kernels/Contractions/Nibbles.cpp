@@ -106,7 +106,8 @@ Value lanewise::pairNibblesAlongDepth(lwk::LoadOp load) {
 
 void lanewise::pairNibblesOfGathers(lwk::NestOp nest) {
   for (lwk::LoadOp load : llvm::to_vector(nest.getOps<lwk::LoadOp>())) {
-    if (load.getIndices().empty() || !load.getType().isInteger(8))
+    if (!Access(load).gathers() || load.getMap().getNumResults() == 0 ||
+        !load.getType().isInteger(8))
       continue;
     // A byte holds one element of each half of a row, so lanes stay in order.
     unsigned axis = load.getMap().getNumResults() - 1;

@@ -18,6 +18,7 @@
 #include "Outliers.h"
 #include "SideNests.h"
 #include "WindowPairs.h"
+#include "lanewise/Codegen/Cost/CostModel.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -98,8 +99,9 @@ static bool liesWell(const Contraction &contraction, unsigned lanes) {
   ArrayRef<int64_t> depth = lwk::ReduceOp(contraction.reduce).getExtents();
   return !isa<IntegerType>(contraction.weights.values.front().getType()) &&
          contraction.weights.movesBy(lanes, 1) &&
-         (llvm::product_of(depth) <= fewLines ||
-          contraction.getNest().getStaticExtents()[lanes] <= panelChannels);
+         (countPoints(depth) <= fewLines ||
+          countPoints(contraction.getNest().getStaticExtents()[lanes]) <=
+              panelChannels);
 }
 
 static WeightLayout chooseLayout(Contraction &contraction) {
@@ -126,9 +128,9 @@ static WeightLayout chooseLayout(Contraction &contraction) {
                double(Access(load).getType().getNumElements()) >=
                    countWeights(contraction);
       });
-  if (repeats && llvm::product_of(reduce.getExtents()) > 1)
+  if (repeats && countPoints(reduce.getExtents()) > 1)
     return layout;
-  if (isConstant && llvm::none_of(layout.channels, isOpen))
+  if (isConstant && !reduce.isOpen() && llvm::none_of(layout.channels, isOpen))
     layout.when = When::Compiling;
   else if (contraction.reusesWeights() &&
            !liesWell(contraction, layout.channels.back()) &&

@@ -32,9 +32,7 @@ struct SideNest {
 SideNest::SideNest(lwk::ReduceOp reduce, ArrayRef<unsigned> dims)
     : b(reduce->getParentOp()) {
   SmallVector<OpFoldResult> all =
-      cast<lwk::NestOp>(reduce->getParentOp()).getExtents();
-  llvm::append_range(
-      all, getAsIndexOpFoldResult(b.getContext(), reduce.getExtents()));
+      getAllExtents(cast<lwk::NestOp>(reduce->getParentOp()));
   point.assign(all.size(), b.getAffineConstantExpr(0));
   for (auto [own, dim] : llvm::enumerate(dims)) {
     extents.push_back(all[dim]);

@@ -191,6 +191,50 @@ static LogicalResult sinkAlongAxis(OpType op, PatternRewriter &rewriter) {
       [&](OpType turned) { turned.setAxis(turnAxis(op, axis)); }, dropped);
 }
 
+/// Turns a list with a value for each axis, or for each `?` axis of `type`.
+static void turnOperands(MutableOperandRange list, RankedTensorType type) {
+  SmallVector<Value> values;
+  auto next = OperandRange(list).begin();
+  for (int64_t size : type.getShape())
+    values.push_back(
+        list.size() == type.getRank() || ShapedType::isDynamic(size) ? *next++
+                                                                     : Value());
+  values = applyPermutation(values, getToLast(type.getRank()));
+  llvm::erase(values, Value());
+  list.assign(values);
+}
+
+static LogicalResult sinkDynamicSlice(DynamicSliceOp op,
+                                      PatternRewriter &rewriter) {
+  return sink(op, 1, rewriter, [&](DynamicSliceOp turned) {
+    turnOperands(turned.getStartsMutable(), op.getType());
+    turnOperands(turned.getSizesMutable(), op.getType());
+    if (op.getStrides())
+      turned.setStrides(turnList(*op.getStrides()));
+  });
+}
+
+/// Padding by amounts that are computed at run time updates a repeated value.
+static LogicalResult sinkDynamicPad(DynamicUpdateOp op,
+                                    PatternRewriter &rewriter) {
+  auto fill = op.getInput().getDefiningOp<DynamicBroadcastOp>();
+  int64_t rank = op.getType().getRank();
+  if (!fill || getRank(fill.getInput()) != 0 ||
+      !comesFromLast(op.getPart(), rank))
+    return rewriter.notifyMatchFailure(op,
+                                       "not the padding of a transposed part");
+  auto turnedFill = cast<DynamicBroadcastOp>(rewriter.clone(*fill));
+  turnOperands(turnedFill.getSizesMutable(), op.getType());
+  turnedFill.getResult().setType(permute(op.getType(), getToLast(rank)));
+  Value turned = DynamicUpdateOp::create(
+      rewriter, op.getLoc(), turnedFill.getType(), turnedFill,
+      toLast(rewriter, op.getLoc(), op.getPart(), rank),
+      applyPermutation(SmallVector<Value>(op.getStarts()), getToLast(rank)));
+  rewriter.replaceOp(
+      op, transpose(rewriter, op.getLoc(), turned, getToFirst(rank)));
+  return success();
+}
+
 static LogicalResult sinkReduce(ReduceOp op, PatternRewriter &rewriter) {
   Shape axes = op.getSortedAxes();
   return sink(
@@ -230,6 +274,8 @@ struct ChannelsLast : impl::ChannelsLastPassBase<ChannelsLast> {
     patterns.add(sinkPool);
     patterns.add(sinkPad);
     patterns.add(sinkSlice);
+    patterns.add(sinkDynamicSlice);
+    patterns.add(sinkDynamicPad);
     patterns.add(sinkReduce);
     patterns.add(sinkTable);
     patterns.add(sinkAlongAxis<ArgReduceOp>);

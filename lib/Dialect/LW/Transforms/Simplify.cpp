@@ -50,8 +50,7 @@ static LogicalResult transposeAsReshape(TransposeOp op,
   });
   if (!llvm::is_sorted(llvm::to_vector(moved)))
     return rewriter.notifyMatchFailure(op, "elements change order");
-  if (input.getNumDynamicDims() > 1 || getQuantizedAxis(input) ||
-      llvm::is_contained(input.getShape(), 0))
+  if (getQuantizedAxis(input) || llvm::is_contained(input.getShape(), 0))
     return rewriter.notifyMatchFailure(op, "a reshape may not take this type");
   rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), op.getInput());
   return success();
@@ -63,6 +62,7 @@ static LogicalResult gatherAsSlice(GatherOp op, PatternRewriter &rewriter) {
                    indexType = op.getIndices().getType();
   std::optional<ConstantBytes> indices = ConstantBytes::get(op.getIndices());
   if (!indices || op.getBatchDims() != 0 || input.getNumDynamicDims() > 1 ||
+      input.isDynamicDim(op.getPositiveAxis()) ||
       llvm::is_contained(op.getType().getShape(), 0))
     return rewriter.notifyMatchFailure(op, "not a plain list of indices");
   unsigned axis = op.getPositiveAxis();
@@ -192,7 +192,8 @@ FoldIntoLayer<OpType>::matchAndRewrite(OpType op,
   if (llvm::is_one_of<OpType, AddOp, MulOp>::value && isConstant(value))
     std::swap(value, constant);
   std::optional<Layer> layer = Layer::get(value);
-  if (!layer || value.getType() != op.getType() || !isConstant(constant) ||
+  if (!layer || value.getType() != op.getType() ||
+      op.getType().isDynamicDim(layer->resultAxis) || !isConstant(constant) ||
       !variesOnlyAlong(constant, op.getType(), layer->resultAxis))
     return rewriter.notifyMatchFailure(op, "not a layer and channel constants");
   SmallVector<Value> operands = layer->op->getOperands();

@@ -27,8 +27,6 @@ namespace lanewise::lw {
 #define GEN_PASS_DEF_WINOGRADPASS
 #include "lanewise/Dialect/LW/Passes.h.inc"
 
-using Tensors = SmallVector<Tensor, 6>;
-
 namespace {
 /// The algorithm along one axis. It evaluates polynomials at `results + 2`
 /// points, multiplies there, and interpolates.
@@ -116,6 +114,7 @@ static bool isEligible(ConvOp op) {
     return false;
   return op.getLayout() == Layout::ChannelsLast &&
          op.getType().getRank() == 4 && op.getType().getElementType().isF32() &&
+         ShapedType::isStaticShape(getShape(op).drop_front()) &&
          op.getGroups() == 1 && isConstant(op.getWeights()) &&
          (!op.getBias() || isConstant(op.getBias())) &&
          op.getWeights().getType().getNumElements() <= kMaxExpandedElements &&

@@ -1,0 +1,16 @@
+//===- Control.h - Lowers branches, loops and calls -------------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_CONVERSION_LWTOLINALG_CONTROL_H
+#define LANEWISE_LIB_CONVERSION_LWTOLINALG_CONTROL_H
+
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace lanewise::lw {
+
+/// Also the patterns for the ops that give an `index`.
+void addControlPatterns(const mlir::TypeConverter &converter,
+                        mlir::RewritePatternSet &patterns);
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_LIB_CONVERSION_LWTOLINALG_CONTROL_H

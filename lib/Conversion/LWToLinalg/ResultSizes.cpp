@@ -1,0 +1,109 @@
+//===- ResultSizes.cpp - The open sizes of an op's result -----------------===//
+
+#include "Lowerings.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace lanewise::lw {
+
+using Sizes = SmallVector<OpFoldResult>;
+
+static Sizes broadcastSizes(size_t rank, ArrayRef<Sizes> operands) {
+  Sizes broadcast(rank);
+  for (const Sizes &operand : operands)
+    for (auto [size, own] :
+         llvm::zip(llvm::reverse(broadcast), llvm::reverse(operand)))
+      if (!size || isa<Value>(own))
+        size = own;
+  return broadcast;
+}
+
+/// Sizes of which the open ones are the result's, in its order.
+static Sizes traceSizes(Builder &builder, Operation *op, ValueRange operands) {
+  auto all = llvm::map_to_vector<2>(
+      llvm::make_filter_range(operands,
+                              [](Value v) { return !v.getType().isIndex(); }),
+      [&](Value operand) -> Sizes { return getMixedSizes(builder, operand); });
+  Sizes input = all.front();
+  ArrayRef<OpFoldResult> whole = all.front(), indices = all.back();
+  size_t rank = getShape(op->getResult(0)).size();
+  auto change = [&](unsigned axis, function_ref<Scalar(Scalar)> formula) {
+    if (auto size = dyn_cast<Value>(input[axis]))
+      input[axis] = formula({builder, size}).getValue();
+  };
+  auto slide = [&](ArrayRef<WindowAxis> windows, SizeRounding rounding) {
+    for (const WindowAxis &window : windows)
+      change(window.axis,
+             [&](Scalar size) { return window.countOpen(size, rounding); });
+  };
+  auto drop = [&](ArrayRef<int64_t> axes) {
+    for (int64_t axis : llvm::reverse(axes))
+      input.erase(input.begin() + axis);
+  };
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](TransposeOp op) {
+        input = applyPermutation(whole, op.getPermutation());
+      })
+      .Case([&](GatherOp op) {
+        input.erase(input.begin() + op.getPositiveAxis());
+        input.insert(input.begin() + op.getPositiveAxis(),
+                     indices.begin() + op.getBatchDims(), indices.end());
+      })
+      .Case([&](GatherNdOp op) {
+        input.assign(indices);
+        llvm::append_range(
+            input,
+            whole.drop_front(op.getBatchDims() + getShape(operands[1]).back()));
+      })
+      .Case([&](ConcatOp op) {
+        unsigned axis = op.getPositiveAxis();
+        Scalar total = getSize(builder, operands[0], axis);
+        for (Value part : operands.drop_front())
+          total = total + getSize(builder, part, axis);
+        input[axis] = getAsOpFoldResult(total);
+      })
+      .Case([&](PadOp op) {
+        for (unsigned axis : llvm::seq(rank))
+          change(axis, [&](Scalar size) {
+            return size + (op.getPads()[axis] + op.getPads()[rank + axis]);
+          });
+      })
+      .Case([&](PoolOp op) { slide(op.getWindowAxes(), op.getRounding()); })
+      .Case([&](ConvOp op) { slide(op.getWindowAxes(), SizeRounding::Floor); })
+      .Case([&](ConvTransposeOp op) {
+        for (const WindowAxis &window : op.getWindowAxes())
+          change(window.axis, [&](Scalar size) { return window.spread(size); });
+      })
+      .Case([&](ReduceOp op) { drop(op.getSortedAxes()); })
+      .Case([&](ArgReduceOp op) { drop(int64_t{op.getPositiveAxis()}); })
+      .Case([&](MatMulOp op) {
+        input = broadcastSizes(rank, ArrayRef(all).take_front(2));
+        input.end()[-2] = whole.end()[-2];
+        input.back() = all[1].end()[op.getTransposeRhs() ? -2 : -1];
+      })
+      .Default([&](Operation *) {
+        if (op->hasTrait<Pointwise>())
+          input = broadcastSizes(rank, all);
+      });
+  return input;
+}
+
+SmallVector<Value> getResultSizes(Builder &builder, OpResult result,
+                                  ValueRange operands) {
+  size_t open = getTensorType(result).getNumDynamicDims();
+  if (open == 0 || result.getOwner()->hasTrait<Sized>())
+    return operands.take_back(open);
+  return decomposeMixedValues(traceSizes(builder, result.getOwner(), operands))
+      .second;
+}
+
+Value lowerToEmpty(Builder &builder, OpResult result, ValueRange operands) {
+  return tensor::EmptyOp::create(builder, getShape(result),
+                                 getStorageType(result.getType()),
+                                 getResultSizes(builder, result, operands));
+}
+
+} // namespace lanewise::lw

@@ -1,0 +1,61 @@
+//===- LSTM.h - The parts of TFLite's LSTM ----------------------*- C++ -*-===//
+
+#ifndef LANEWISE_LSTM_H
+#define LANEWISE_LSTM_H
+
+#include "Node.h"
+
+namespace lanewise::tflite::lstm {
+
+/// Where the op's inputs stand. Each of the first of a group is followed by
+/// those of the other gates, in the order below. There is no peephole into
+/// `Cell`.
+enum Input : uint8_t {
+  Data = 0,
+  DataWeights = 1,
+  StateWeights = 5,
+  Peepholes = 9,
+  Biases = 12,
+  Projection = 16,
+  ProjectionBias = 17,
+  OutputState = 18,
+  CellState = 19,
+  NormWeights = 20,
+};
+
+using Gate = unsigned;
+constexpr Gate Admit = 0, Forget = 1, Cell = 2, Output = 3;
+
+/// An LSTM whose inputs have been checked. Its gates lie side by side along the
+/// last axis.
+struct Layer {
+  /// Without weights of its own, the first gate admits what the second forgets.
+  bool isCoupled() const { return !n.inputs[DataWeights]; }
+  /// The inputs of a group that are there.
+  llvm::SmallVector<unsigned> listInputs(Input group) const {
+    return llvm::to_vector(llvm::seq<unsigned>(group + isCoupled(), group + 4));
+  }
+  static unsigned getPeephole(Gate gate) {
+    return Peepholes + std::min<unsigned>(gate, 2);
+  }
+  Tensor getGate(Tensor gates, Gate gate) const {
+    return gates.slice(1, (gate - isCoupled()) * width, width);
+  }
+
+  Node &n;
+  int64_t width;
+  schema::Activation activation;
+  float cellClip, projectionClip;
+  bool hasAsymmetricInputs;
+};
+
+/// What the data adds to the gates, for all steps at once.
+Tensor weighIntegers(const Layer &layer, Tensor x);
+/// From one step's share of that, and the output and cell states, their next
+/// values.
+Tensors stepInIntegers(const Layer &layer, Tensor weighed, Tensor output,
+                       Tensor cell);
+
+} // namespace lanewise::tflite::lstm
+
+#endif // LANEWISE_LSTM_H
