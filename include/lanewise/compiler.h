@@ -86,6 +86,19 @@ lanewise_compiler_status
 lanewise_compiler_set_option(lanewise_compiler *compiler, const char *name,
                              const char *value);
 
+/** Makes each later compile a chain: this model takes the outputs of the one
+ *  before it. The arguments are those of lanewise_compile, and are copied. */
+lanewise_compiler_status
+lanewise_compiler_append_model(lanewise_compiler *compiler,
+                               const char *file_name, const void *bytes,
+                               size_t size);
+
+/** Lets MLIR models call a model in MLIR, whose bytes are copied. They declare
+ *  it as a function `name` without a body. */
+lanewise_compiler_status
+lanewise_compiler_define_function(lanewise_compiler *compiler, const char *name,
+                                  const void *bytes, size_t size);
+
 /** Compiles the `size` bytes of a TFLite, ONNX or MLIR model. Diagnostics cite
  *  `file_name`, its extension tells the format, and ONNX's external data lies
  *  beside it; if it is NULL, the bytes tell. `*artifact` is NULL on failure. */
@@ -111,6 +124,11 @@ const void *lanewise_artifact_object(const lanewise_artifact *artifact,
                                      size_t *size);
 const char *lanewise_artifact_header(const lanewise_artifact *artifact);
 const char *lanewise_artifact_text(const lanewise_artifact *artifact);
+
+/** If an object's `output` has a length along `axis` that depends on the data,
+ *  the number of the output that gives it. Otherwise -1. */
+int32_t lanewise_artifact_find_count(const lanewise_artifact *artifact,
+                                     int32_t output, int32_t axis);
 
 struct lanewise_model;
 

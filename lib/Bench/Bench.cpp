@@ -280,7 +280,7 @@ LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
     printHTML(*report, text);
   }
   if (!files.empty() &&
-      failed(writeFiles(files, command.model.path, command.context)))
+      failed(writeFilesFrom(command.model.getPaths(), files, command.context)))
     return failure();
   if (arguments.htmlPath != "-")
     (arguments.json ? printJSON : printTable)(*report, out);

@@ -34,6 +34,8 @@ struct lanewise_artifact {
   std::optional<std::string> object, header, text;
   /// Empty unless the object is for the host.
   std::string descriptorSymbol;
+  /// By output and axis.
+  std::map<std::pair<int64_t, int64_t>, int32_t> counts;
   std::mutex loading;
   std::unique_ptr<LoadedObject> loaded;
 };
@@ -206,6 +208,8 @@ static llvm::Error setOption(lanewise_compiler &compiler, StringRef name,
     model.shapes.emplace_back(value);
   else if (name == "constant")
     model.constants.emplace_back(value);
+  else if (name == "image")
+    model.images.emplace_back(value);
   else if (name == "state")
     model.states.emplace_back(value);
   else if (name == "custom-op")
@@ -314,11 +318,49 @@ static LogicalResult compile(const lanewise_compiler &compiler, StringRef file,
       diagnose(makePackage(*compiled, options->target, container), model->file);
   if (failed(package))
     return failure();
+  for (auto [output, port] : llvm::enumerate(model->signature.outputs))
+    for (auto [axis, count] : port.counts)
+      artifact.counts[{output, axis}] = int32_t(count);
   artifact.header = std::move(package->header);
   artifact.object = std::move(package->binary);
   if (options->target.isHost() && container == Container::Object)
     artifact.descriptorSymbol = compiled->interface.getDescriptorSymbol();
   return success();
+}
+
+lanewise_compiler_status
+lanewise_compiler_append_model(lanewise_compiler *compiler,
+                               const char *file_name, const void *bytes,
+                               size_t size) {
+  if (!compiler || (size && !bytes))
+    return refuseArgument(compiler, "the model is NULL");
+  StringRef contents(static_cast<const char *>(bytes), size);
+  return finish(compiler, runCatching([&] {
+                  compiler->model.laterModels.push_back(
+                      {file_name ? file_name : inventFileName(contents).str(),
+                       contents.str()});
+                  return LANEWISE_COMPILER_OK;
+                }));
+}
+
+lanewise_compiler_status
+lanewise_compiler_define_function(lanewise_compiler *compiler, const char *name,
+                                  const void *bytes, size_t size) {
+  if (!compiler || !name || (size && !bytes))
+    return refuseArgument(compiler, "the function's name or model is NULL");
+  return finish(compiler, runCatching([&] {
+                  compiler->model.functions[name] =
+                      StringRef(static_cast<const char *>(bytes), size);
+                  return LANEWISE_COMPILER_OK;
+                }));
+}
+
+int32_t lanewise_artifact_find_count(const lanewise_artifact *artifact,
+                                     int32_t output, int32_t axis) {
+  if (!artifact)
+    return -1;
+  auto found = artifact->counts.find({output, axis});
+  return found == artifact->counts.end() ? -1 : found->second;
 }
 
 lanewise_compiler_status lanewise_compile(const lanewise_compiler *compiler,

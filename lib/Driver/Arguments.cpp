@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Arguments.h"
 
 #include "Calls.h"
+#include "Chain.h"
 #include "TensorArguments.h"
 #include "lanewise/Import/GraphSizes.h"
 #include "lanewise/Support/Diagnostics.h"
@@ -75,59 +76,66 @@ static LogicalResult addBindings(const ModelArguments &arguments,
   return success();
 }
 
-static FailureOr<std::pair<ModelFile, ImportOptions>>
-openModel(const ModelArguments &arguments, MLIRContext &context) {
+std::vector<std::string> ModelArguments::getPaths() const {
+  std::vector<std::string> paths{path};
+  for (const Later &later : laterModels)
+    paths.push_back(later.path);
+  return paths;
+}
+
+static FailureOr<ModelChain> openModels(const ModelArguments &arguments,
+                                        MLIRContext &context) {
   Location model = getPathLocation(arguments.path, context);
-  // A copy is aligned, and ends in the NUL that MLIR's parser needs.
-  FailureOr<ModelFile> file =
-      arguments.contents
-          ? ModelFile::open(llvm::MemoryBuffer::getMemBufferCopy(
-                                *arguments.contents, arguments.path),
-                            context)
-          : ModelFile::open(arguments.path, context);
-  if (failed(file))
-    return failure();
   ImportOptions options = {.entry = arguments.entry,
                            .inputs = arguments.cutInputs,
                            .outputs = arguments.cutOutputs,
                            .match = arguments.match,
-                           .fast = arguments.fast};
+                           .fast = arguments.fast,
+                           .functions = arguments.functions};
   for (StringRef shape : arguments.shapes)
     if (failed(addShape(shape, options, model)))
       return failure();
   if (failed(addBindings(arguments, options, model)))
     return failure();
-  if (!arguments.constants.empty() &&
-      failed(addConstants(*file, arguments.constants, options, model)))
-    return failure();
-  return std::pair(std::move(*file), std::move(options));
+  return ModelChain::open(arguments, options, context);
 }
 
 FailureOr<Model> loadModel(const ModelArguments &arguments,
                            MLIRContext &context) {
-  auto opened = openModel(arguments, context);
-  if (failed(opened))
+  FailureOr<ModelChain> chain = openModels(arguments, context);
+  if (failed(chain))
     return failure();
-  return opened->first.load(opened->second);
+  FailureOr<Model> first =
+      chain->getFirst().file.load(chain->getFirst().options);
+  if (failed(first))
+    return failure();
+  return chain->complete(std::move(*first));
+}
+
+/// Shows the diagnostics only if the model loads.
+static FailureOr<Model> tryLoading(const ModelChain::Link &link,
+                                   MLIRContext &context) {
+  FailureOr<Model> model = failure();
+  std::vector<Diagnostic> held =
+      holdBack(&context, [&] { model = link.file.load(link.options); });
+  if (succeeded(model))
+    release(&context, std::move(held));
+  return model;
 }
 
 FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
                                                ArrayRef<std::string> inputFiles,
                                                MLIRContext &context,
                                                bool calls) {
-  auto opened = openModel(arguments, context);
-  if (failed(opened))
+  FailureOr<ModelChain> chain = openModels(arguments, context);
+  if (failed(chain))
     return failure();
-  auto &[file, options] = *opened;
+  ModelChain::Link &first = chain->getFirst();
+  ImportOptions &options = first.options;
   Location location = getPathLocation(arguments.path, context);
-  FailureOr<DeclaredInputs> declared = file.listInputs(options);
+  FailureOr<DeclaredInputs> declared = chain->listInputs();
   if (failed(declared))
     return failure();
-  llvm::erase_if(declared->inputs, [&](const ModelInput &input) {
-    return options.constants.contains(input.name) ||
-           llvm::is_contained(llvm::make_first_range(options.states),
-                              input.name);
-  });
   FailureOr<std::vector<Port>> ports = getPorts(declared->inputs, location);
   if (failed(ports))
     return failure();
@@ -140,9 +148,12 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   std::vector<TensorValue> inputs, others;
   std::map<std::string, DenseElementsAttr> steering;
   for (auto [port, path, input] : llvm::zip(*ports, *paths, declared->inputs)) {
+    bool isFrame = chain->isFrame(port.name);
     if (auto pinned = options.shapes.find(port.name);
-        pinned != options.shapes.end())
+        pinned != options.shapes.end() && !isFrame)
       port.type = port.type.clone(pinned->second);
+    if (StringRef format = chain->getPackedFormat(port.name); !format.empty())
+      port.framing = {format.str()};
     FailureOr<TensorValue> value =
         readTensor(path, calls ? addCallAxis(port) : port, "input");
     if (failed(value))
@@ -155,7 +166,7 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
       options.constants[port.name] = toConstant(*value);
       continue;
     }
-    if (!declared->mayStayOpen)
+    if (!declared->mayStayOpen && !isFrame)
       found[port.name].assign(value->type.getShape().drop_front(calls ? 1 : 0));
     if (input.reachesControlFlow && !calls &&
         value->type.getNumElements() <= lw::GraphSizes::maxElements)
@@ -166,24 +177,21 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   }
 
   FailureOr<Model> model = failure();
-  {
-    ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
-    // Pinning one input would pin the sizes that it shares with an open one.
-    if (llvm::any_of(llvm::make_second_range(options.shapes),
-                     ShapedType::isDynamicShape))
-      model = file.load(options);
-    options.shapes.merge(found);
-    // Branches and loops are left to run time, unless they need their numbers
-    // now.
-    if (failed(model) && !steering.empty() &&
-        failed(model = file.load(options))) {
-      options.constants.merge(steering);
-      inputs = std::move(others);
-    }
+  // Pinning one input would pin the sizes that it shares with an open one.
+  if (llvm::any_of(llvm::make_second_range(options.shapes),
+                   ShapedType::isDynamicShape))
+    model = tryLoading(first, context);
+  options.shapes.merge(found);
+  // Branches and loops are left to run time, unless they need their numbers
+  // now.
+  if (failed(model) && !steering.empty() &&
+      failed(model = tryLoading(first, context))) {
+    options.constants.merge(steering);
+    inputs = std::move(others);
   }
   if (failed(model))
-    model = file.load(options);
-  if (failed(model))
+    model = first.file.load(options);
+  if (failed(model) || failed(model = chain->complete(std::move(*model))))
     return failure();
   // An importer may find an input's quantization only in the ops that read it.
   for (auto [value, port] : llvm::zip_equal(inputs, model->signature.inputs))

@@ -13,11 +13,15 @@ add_lanewise_library(LanewiseRegistration
 add_lanewise_library(LanewiseDriver
   Arguments.cpp
   Calls.cpp
+  Chain.cpp
   Commands.cpp
   Compiler.cpp
   ConstantSweeper.cpp
+  Counts.cpp
   Model.cpp
   Packaging.cpp
+  Pictures.cpp
+  Seams.cpp
   SelfTest.cpp
   ShapeAdvice.cpp
   SourceIndex.cpp
@@ -25,9 +29,14 @@ add_lanewise_library(LanewiseDriver
   TensorArguments.cpp
   Verify.cpp
   LINK
+  LanewiseImportImage
   LanewiseImportONNX
   LanewiseImportTFLite
   LanewiseReference
   LanewiseRegistration
   LanewiseRunner
   )
+
+find_library(LANEWISE_PNG_LIBRARY png REQUIRED)
+find_library(LANEWISE_JPEG_LIBRARY turbojpeg REQUIRED)
+target_link_libraries(LanewiseDriver PRIVATE ${LANEWISE_PNG_LIBRARY} ${LANEWISE_JPEG_LIBRARY})

@@ -3,6 +3,7 @@
 #include "lanewise/Driver/Commands.h"
 
 #include "Calls.h"
+#include "Counts.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
@@ -70,7 +71,8 @@ LogicalResult Command::compile(StringRef output,
     auto text = Compilation(*loaded, *options).emitText(*emit);
     if (failed(text))
       return failure();
-    return writeFiles({{output.str(), std::move(*text)}}, model.path, context);
+    return writeFilesFrom(model.getPaths(), {{output.str(), std::move(*text)}},
+                          context);
   }
   FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
   if (failed(compiled))
@@ -86,7 +88,7 @@ LogicalResult Command::compile(StringRef output,
     files.push_back({std::string(header), std::move(package->header)});
   }
   files.push_back({output.str(), std::move(package->binary)});
-  return writeFiles(files, model.path, context);
+  return writeFilesFrom(model.getPaths(), files, context);
 }
 
 FailureOr<Runnable> Runnable::compile(const Model &model,
@@ -151,19 +153,21 @@ LogicalResult Command::run(ArrayRef<std::string> inputFiles,
   auto loaded = loadModelWithInputs(model, inputFiles, context, code.calls);
   if (failed(loaded))
     return failure();
-  auto paths =
-      assignFiles(outputFiles, getNames(loaded->model.signature.outputs), "-o",
-                  /*requireAll=*/false, loaded->model.file);
+  const Signature &signature = loaded->model.signature;
+  auto paths = assignOutputFiles(outputFiles, signature, loaded->model.file);
   if (failed(paths))
     return failure();
   auto outputs = execute(loaded->model, loaded->inputs, code, guard);
   if (failed(outputs))
     return failure();
   std::vector<OutputFile> files;
-  for (auto [path, output] : llvm::zip_equal(*paths, *outputs))
+  // The calls' counts differ, so their entries keep the bound.
+  for (auto [index, path] : llvm::enumerate(*paths))
     if (!path.empty())
-      files.push_back({path, formatNpy(output)});
-  return writeFiles(files, model.path, context);
+      files.push_back({path, formatNpy(code.calls ? (*outputs)[index]
+                                                  : cutToCounts(*outputs, index,
+                                                                signature))});
+  return writeFilesFrom(model.getPaths(), files, context);
 }
 
 static void printRow(raw_ostream &out, StringRef label, const Twine &text) {
@@ -197,11 +201,17 @@ LogicalResult Command::check(raw_ostream &out) const {
   if (failed(compiled))
     return failure();
 
-  out << makePrintable(model.path) << ": every op is supported\n";
+  out << makePrintable(llvm::join(model.getPaths(), ", "))
+      << ": every op is supported\n";
   for (const Port &port : loaded->signature.inputs)
     printRow(out, "input", port.name + ": " + port.describeType());
-  for (const Port &port : loaded->signature.outputs)
-    printRow(out, "output", port.name + ": " + port.describeType());
+  for (const Port &port : loaded->signature.outputs) {
+    std::string text = port.name + ": " + port.describeType();
+    for (auto [axis, count] : port.counts)
+      text += llvm::formatv(", of which {0} are used along axis {1}",
+                            loaded->signature.outputs[count].name, axis);
+    printRow(out, "output", text);
+  }
   printRow(out, "ops", countOps(loaded->getEntry()));
   const ModelInterface &interface = compiled->interface;
   for (const SizeCondition &condition : interface.entry.conditions)

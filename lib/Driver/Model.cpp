@@ -93,6 +93,21 @@ static LogicalResult checkSizes(func::FuncOp entry) {
   return failure(result.wasInterrupted());
 }
 
+LogicalResult Model::check() {
+  func::FuncOp entry = getEntry();
+  if (failed(checkFileCount(entry.getNumArguments(), lw::kMaxPorts, "inputs",
+                            file)) ||
+      failed(checkFileCount(entry.getNumResults(), lw::kMaxPorts, "outputs",
+                            file)) ||
+      failed(checkOpCount(entry)) || failed(checkSizes(entry)))
+    return failure();
+  FailureOr<Signature> read = Signature::read(entry);
+  if (failed(read))
+    return failure();
+  signature = std::move(*read);
+  return success();
+}
+
 FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
   auto import = format == Format::TFLite ? importTFLite
                 : format == Format::ONNX ? importONNX
@@ -107,20 +122,9 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
                             options),
       {},
       location};
-  if (!model.module)
+  if (!model.module || failed(tieStates(model.getEntry(), options, location)) ||
+      failed(model.check()))
     return failure();
-  func::FuncOp entry = model.getEntry();
-  if (failed(tieStates(entry, options, location)) ||
-      failed(checkFileCount(entry.getNumArguments(), lw::kMaxPorts, "inputs",
-                            location)) ||
-      failed(checkFileCount(entry.getNumResults(), lw::kMaxPorts, "outputs",
-                            location)) ||
-      failed(checkOpCount(entry)) || failed(checkSizes(entry)))
-    return failure();
-  FailureOr<Signature> signature = Signature::read(entry);
-  if (failed(signature))
-    return failure();
-  model.signature = std::move(*signature);
   return model;
 }
 

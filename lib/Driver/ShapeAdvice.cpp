@@ -3,6 +3,7 @@
 #include "ShapeAdvice.h"
 
 #include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
@@ -21,17 +22,6 @@ static constexpr int64_t usualSizes[] = {
 
 /// Each trial reads the file again, so a large one gets fewer.
 static constexpr size_t maxBytesRead = size_t(1) << 28, fewestTrials = 2;
-
-/// Runs `work`, and gives its diagnostics instead of showing them.
-static std::vector<Diagnostic> holdBack(MLIRContext *context,
-                                        function_ref<void()> work) {
-  std::vector<Diagnostic> held;
-  ScopedDiagnosticHandler holder(context, [&](Diagnostic &diagnostic) {
-    held.push_back(std::move(diagnostic));
-  });
-  work();
-  return held;
-}
 
 /// Whether the errors list an op that is refused at any size.
 static bool hasUnsupportedOp(MutableArrayRef<Diagnostic> errors) {
@@ -207,8 +197,7 @@ OwningOpRef<ModuleOp> importWithShapeAdvice(const ModelReader &reader,
       llvm::none_of(llvm::make_second_range(options.shapes),
                     ShapedType::isDynamicShape))
     advise(reader, options, diagnostics);
-  for (Diagnostic &diagnostic : diagnostics)
-    context->getDiagEngine().emit(std::move(diagnostic));
+  release(context, std::move(diagnostics));
   return module;
 }
 

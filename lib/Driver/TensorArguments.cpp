@@ -2,6 +2,7 @@
 
 #include "TensorArguments.h"
 
+#include "Pictures.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
 #include "lanewise/Support/Npy.h"
@@ -73,7 +74,10 @@ FailureOr<TensorValue> readTensor(StringRef path, const Port &port,
   std::unique_ptr<llvm::MemoryBuffer> file = readFile(path, context);
   if (!file)
     return failure();
-  auto value = diagnose(parseNpy(file->getBuffer(), context), location);
+  bool holdsPicture = isPicture(file->getBuffer());
+  auto value = diagnose(holdsPicture ? decodePicture(file->getBuffer(), port)
+                                     : parseNpy(file->getBuffer(), context),
+                        location);
   if (failed(value))
     return failure();
 
@@ -84,9 +88,11 @@ FailureOr<TensorValue> readTensor(StringRef path, const Port &port,
            << port.name << "' is " << port.describeType();
   if (failed(verifyCompatibleShape(value->type, port.type)))
     return emitError(location)
-           << "the array has shape " << formatShape(value->type.getShape())
-           << ", but " << role << " '" << port.name << "' has shape "
-           << formatShape(port.type.getShape());
+           << (holdsPicture ? "the picture" : "the array") << " has shape "
+           << formatShape(value->type.getShape()) << ", but " << role << " '"
+           << port.name << "' has shape " << formatShape(port.type.getShape())
+           << (holdsPicture ? "; --image " + port.name + "=rgb takes any size"
+                            : "");
   value->type = port.type.clone(value->type.getShape());
   return value;
 }

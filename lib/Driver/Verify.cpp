@@ -3,6 +3,8 @@
 #include "lanewise/Driver/Verify.h"
 
 #include "Calls.h"
+#include "Counts.h"
+#include "Seams.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Support/Diagnostics.h"
@@ -208,7 +210,8 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
              << "'; give inputs with -i, and saved outputs with --expect";
     return runReference(model, inputs);
   }
-  ArrayRef<Port> ports = model.signature.outputs;
+  std::vector<Port> ports =
+      code.calls ? model.signature.outputs : getGivenPorts(model.signature);
   auto paths = assignFiles(arguments.expectedFiles, getNames(ports), "--expect",
                            /*requireAll=*/true, model.file);
   if (failed(paths))
@@ -221,6 +224,22 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
       return failure();
     expected.push_back(std::move(*value));
   }
+  if (ports.size() == model.signature.outputs.size())
+    return expected;
+
+  // An open bound follows from the inputs.
+  ports = model.signature.outputs;
+  if (llvm::any_of(ports, [](const Port &port) {
+        return !port.type.hasStaticShape();
+      })) {
+    auto outputs = execute(model, inputs, code);
+    if (failed(outputs))
+      return failure();
+    for (auto [port, output] : llvm::zip(ports, *outputs))
+      port.type = output.type;
+  }
+  if (failed(padToBounds(expected, ports, model.file)))
+    return failure();
   return expected;
 }
 

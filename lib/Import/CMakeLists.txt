@@ -8,6 +8,7 @@ add_lanewise_library(LanewiseImport
   LINK LanewiseGraphBuilder)
 
 add_subdirectory(GraphBuilder)
+add_subdirectory(Image)
 add_subdirectory(MLIR)
 add_subdirectory(TFLite)
 add_subdirectory(ONNX)

@@ -6,6 +6,7 @@
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Dialect/LW/Values.h"
+#include "lanewise/Import/GraphBuilder.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "mlir/IR/Matchers.h"
 
@@ -76,20 +77,52 @@ void ImportedFunction::addOutput(StringRef name, Value value) {
   outputs.push_back(value);
 }
 
+LogicalResult ImportedFunction::addCounts() {
+  std::map<Size, int64_t, Size::Order> known;
+  for (size_t index : llvm::seq(outputs.size())) {
+    lw::GraphBuilder builder(OpBuilder::atBlockEnd(&getBody()),
+                             outputs[index].getLoc(), &sizes);
+    lw::Tensor output(builder, outputs[index]);
+    SmallVector<int64_t> counts(output.rank(), -1);
+    Sizes pads(2 * counts.size(), 0);
+    for (auto [axis, size] : llvm::enumerate(output.sizes())) {
+      if (!sizes.getFacts().dependsOnData(size))
+        continue;
+      pads[counts.size() + axis] = sizes.getFacts().getMost(size) - size;
+      auto [count, isNew] = known.try_emplace(size, outputs.size());
+      counts[axis] = count->second;
+      if (!isNew)
+        continue;
+      bool isFirst = llvm::count(counts, -1) + 1 == output.rank();
+      addOutput(
+          outputNames[index].getAs<StringAttr>("lw.name").str() + "_count" +
+              (isFirst ? "" : std::to_string(axis)),
+          builder.fromSizes(builder.getI64Type(), size, /*isList=*/false));
+    }
+    if (llvm::count(counts, -1) == output.rank())
+      continue;
+    outputs[index] = output.padBy(pads);
+    if (builder.hasFailed())
+      return failure();
+    NamedAttrList attributes(outputNames[index]);
+    attributes.set(lw::countsAttrName, builder.getDenseI64ArrayAttr(counts));
+    outputNames[index] = attributes.getDictionary(function.getContext());
+  }
+  return success();
+}
+
 OwningOpRef<ModuleOp> ImportedFunction::finish() {
+  if (failed(addCounts()))
+    return nullptr;
   auto builder = OpBuilder::atBlockEnd(&getBody());
-  auto describe = [&](Attribute value) {
-    return builder.getDictionaryAttr(
-        builder.getNamedAttr(lw::stateAttrName, value));
-  };
   SmallVector<BlockArgument> unchanged;
   for (auto [argument, state] : states) {
     if (!state.next) {
       unchanged.push_back(argument);
       continue;
     }
-    inputNames.push_back(describe(state.first));
-    outputNames.push_back(describe(builder.getUnitAttr()));
+    inputNames.push_back(lw::describeState(state.first));
+    outputNames.push_back(lw::describeState(builder.getUnitAttr()));
     outputs.push_back(state.next);
   }
   auto exit = func::ReturnOp::create(builder, function.getLoc(), outputs);
@@ -131,6 +164,21 @@ static FailureOr<unsigned> findPort(ArrayAttr ports, unsigned count,
                          << quoteName(name) << " that is not state already";
 }
 
+/// The results after `erased` have moved up.
+static void renumberCounts(func::FuncOp entry, int64_t erased) {
+  for (unsigned result : llvm::seq(entry.getNumResults())) {
+    auto old = entry.getResultAttrOfType<DenseI64ArrayAttr>(result,
+                                                            lw::countsAttrName);
+    if (!old)
+      continue;
+    auto counts = llvm::map_to_vector(old.asArrayRef(), [&](int64_t count) {
+      return count == erased ? -1 : count - (count > erased);
+    });
+    entry.setResultAttr(result, lw::countsAttrName,
+                        DenseI64ArrayAttr::get(entry.getContext(), counts));
+  }
+}
+
 LogicalResult tieStates(func::FuncOp entry, const ImportOptions &options,
                         Location file) {
   for (const auto &[inputName, outputName] : options.states) {
@@ -159,20 +207,17 @@ LogicalResult tieStates(func::FuncOp entry, const ImportOptions &options,
                              << entry.getResultTypes()[*output];
 
     Builder builder(entry);
-    auto describe = [&](Attribute value) {
-      return builder.getDictionaryAttr(
-          builder.getNamedAttr(lw::stateAttrName, value));
-    };
     (void)entry.insertArgument(entry.getNumArguments(), type,
-                               describe(getZeros(type)), old.getLoc());
+                               lw::describeState(getZeros(type)), old.getLoc());
     old.replaceAllUsesWith(entry.getArguments().back());
     (void)entry.eraseArgument(*input);
     Operation *exit = entry.front().getTerminator();
     exit->insertOperands(exit->getNumOperands(), exit->getOperand(*output));
     exit->eraseOperand(*output);
     (void)entry.insertResult(entry.getNumResults(), type,
-                             describe(builder.getUnitAttr()));
+                             lw::describeState(builder.getUnitAttr()));
     (void)entry.eraseResult(*output);
+    renumberCounts(entry, *output);
   }
   return success();
 }

@@ -99,4 +99,19 @@ void DiagnosticPrinter::print(const Diagnostic &diagnostic) {
     out << makePrintable(line) << "\n";
 }
 
+std::vector<Diagnostic> holdBack(MLIRContext *context,
+                                 function_ref<void()> work) {
+  std::vector<Diagnostic> held;
+  ScopedDiagnosticHandler holder(context, [&](Diagnostic &diagnostic) {
+    held.push_back(std::move(diagnostic));
+  });
+  work();
+  return held;
+}
+
+void release(MLIRContext *context, std::vector<Diagnostic> held) {
+  for (Diagnostic &diagnostic : held)
+    context->getDiagEngine().emit(std::move(diagnostic));
+}
+
 } // namespace lanewise

@@ -243,6 +243,11 @@ static int commitApart(const std::list<Replacement> &replacements) {
 
 LogicalResult writeFiles(ArrayRef<OutputFile> files, StringRef source,
                          MLIRContext &context) {
+  return writeFilesFrom(source.str(), files, context);
+}
+
+LogicalResult writeFilesFrom(ArrayRef<std::string> sources,
+                             ArrayRef<OutputFile> files, MLIRContext &context) {
   auto refuse = [&](StringRef path, const Twine &cause) {
     return emitError(getPathLocation(path, context))
            << "cannot write the file: " << cause;
@@ -254,7 +259,9 @@ LogicalResult writeFiles(ArrayRef<OutputFile> files, StringRef source,
   for (const auto &[path, bytes] : files) {
     if (isStream(path))
       continue;
-    if (fs::equivalent(path, source))
+    if (llvm::any_of(sources, [&](StringRef source) {
+          return fs::equivalent(path, source);
+        }))
       return refuse(path, "it is the model");
     llvm::ErrorOr<std::string> destination = resolve(path);
     if (!destination)

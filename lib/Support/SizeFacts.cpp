@@ -22,6 +22,58 @@ Size SizeFacts::addSymbol() {
   return symbols.back().value;
 }
 
+Size SizeFacts::addCount(const Size &limit) {
+  Interval range{0, findUpperBound(limit).value_or(largest)};
+  symbols.push_back({Size::symbol(symbols.size()), range, limit});
+  return symbols.back().value;
+}
+
+std::optional<unsigned> SizeFacts::findLastCount(const Size &size) const {
+  using Count = std::optional<unsigned>;
+  if (!size.isValid() || symbols.empty() || !symbols.back().limit)
+    return std::nullopt;
+  return size.fold<Count>(
+      [](int64_t) { return Count(); },
+      [&](unsigned symbol) { return symbols[symbol].limit ? symbol : Count(); },
+      [](Op, Count lhs, Count rhs) { return std::max(lhs, rhs); });
+}
+
+std::pair<Size, Size> SizeFacts::boundOver(const Size &size,
+                                           unsigned count) const {
+  using Ends = std::pair<Size, Size>;
+  return size.fold<Ends>(
+      [](int64_t number) { return Ends(number, number); },
+      [&](unsigned symbol) {
+        return symbol == count
+                   ? Ends(0, *symbols[count].limit)
+                   : Ends(Size::symbol(symbol), Size::symbol(symbol));
+      },
+      [&](Op op, const Ends &lhs, Ends rhs) -> Ends {
+        if (op != Op::Multiply && op != Op::Divide)
+          return {Size::apply(op, lhs.first, rhs.first),
+                  Size::apply(op, lhs.second, rhs.second)};
+        if (op == Op::Divide && rhs.first != rhs.second)
+          rhs = {maximum(rhs.first, 1), maximum(rhs.second, 1)};
+        // These are monotonic in each operand, so the corners decide.
+        Size corner = Size::apply(op, lhs.first, rhs.first);
+        Ends ends(corner, corner);
+        for (const Size &a : {lhs.first, lhs.second}) {
+          for (const Size &b : {rhs.first, rhs.second}) {
+            corner = Size::apply(op, a, b);
+            ends = {simplify(minimum(ends.first, corner)),
+                    simplify(maximum(ends.second, corner))};
+          }
+        }
+        return ends;
+      });
+}
+
+Size SizeFacts::getMost(Size size) const {
+  while (std::optional<unsigned> count = findLastCount(size))
+    size = simplify(boundOver(size, *count).second);
+  return size;
+}
+
 Size SizeFacts::resolve(unsigned symbol) const {
   const Size &value = symbols[symbol].value;
   std::optional<unsigned> earlier = value.getSymbol();
@@ -139,7 +191,10 @@ bool SizeFacts::prove(const Size &size, int &budget) const {
     if ((size - known.size).getConstant() >= 0 ||
         (known.isEquality && (size + known.size).getConstant() >= 0))
       return true;
-  return provePolynomial(size) || proveByCases(size, budget);
+  if (provePolynomial(size) || proveByCases(size, budget))
+    return true;
+  std::optional<unsigned> count = findLastCount(size);
+  return count && prove(boundOver(size, *count).first, budget);
 }
 
 bool SizeFacts::provesNonNegative(const Size &size) const {
@@ -181,7 +236,8 @@ bool SizeFacts::requireNonNegative(const Size &given) {
   Size size = simplify(given);
   if (provesNonNegative(size))
     return true;
-  if (!size.isValid() || provesNonNegative(size * -1 - 1))
+  if (!size.isValid() || dependsOnData(size) ||
+      provesNonNegative(size * -1 - 1))
     return false;
 
   // With a single atom, the condition is one on that atom's operands.
@@ -221,7 +277,8 @@ bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {
   if (provesEqual(difference, 0))
     return true;
   ArrayRef<Size::Term> terms = difference.getTerms();
-  if (!difference.isValid() || provesNonNegative(difference - 1) ||
+  if (!difference.isValid() || dependsOnData(difference) ||
+      provesNonNegative(difference - 1) ||
       provesNonNegative(difference * -1 - 1))
     return false;
   if (terms.size() == 2 && terms[0].factor == -terms[1].factor) {
@@ -244,6 +301,8 @@ bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {
 std::vector<SizeCondition> SizeFacts::listConditions() const {
   std::vector<SizeCondition> conditions;
   for (auto [number, symbol] : enumerate(symbols)) {
+    if (symbol.limit)
+      continue;
     Size own = Size::symbol(number), value = resolve(number);
     if (value != own) {
       conditions.push_back({own - value, /*isEquality=*/true});

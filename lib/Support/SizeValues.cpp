@@ -11,6 +11,14 @@ using namespace mlir;
 
 namespace lanewise {
 
+Value createCount(OpBuilder &builder, Location loc, Value value, Value bound) {
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  auto count = arith::MinSIOp::create(
+      builder, loc, arith::MaxSIOp::create(builder, loc, value, zero), bound);
+  count->setDiscardableAttr(countAttrName, builder.getUnitAttr());
+  return count;
+}
+
 Size SizeValues::bindSymbol(Value value) {
   if (symbolValues.size() == countSymbols())
     addSymbol();
@@ -20,10 +28,25 @@ Size SizeValues::bindSymbol(Value value) {
   return symbol;
 }
 
+std::optional<Size> SizeValues::readCount(Operation *op) {
+  bool isLimitFirst = sizes.lookup(op->getOperand(0)).has_value();
+  std::optional<Size> limit = sizes.lookup(op->getOperand(!isLimitFirst));
+  auto raised = op->getOperand(isLimitFirst).getDefiningOp<arith::MaxSIOp>();
+  if (!limit || !raised || !isZeroInteger(raised.getRhs()) ||
+      !requireNonNegative(*limit))
+    return std::nullopt;
+  if (symbolValues.size() == countSymbols())
+    addCount(*limit);
+  lastOfCount[symbolValues.size()] = op->getResult(0);
+  return bindSymbol(op->getResult(0));
+}
+
 /// The operands have been read.
 std::optional<Size> SizeValues::readOp(Operation *op) {
   std::optional<Size> lhs = sizes.lookup(op->getOperand(0)),
                       rhs = sizes.lookup(op->getOperand(1));
+  if ((!lhs || !rhs) && isa<arith::MinSIOp>(op) && op->hasAttr(countAttrName))
+    return readCount(op);
   if (!lhs || !rhs ||
       (isa<arith::FloorDivSIOp>(op) && !requireNonNegative(*rhs - 1)))
     return std::nullopt;
@@ -110,7 +133,14 @@ Value SizeValues::buildAsWritten(OpBuilder &builder, const Size &size) {
       },
       [&](Size::Op op, const Size &lhs, const Size &rhs) {
         return remember(Size::apply(op, lhs, rhs), [&] {
-          return createOp(builder, op, values.at(lhs), values.at(rhs));
+          std::optional<unsigned> count =
+              std::max(findLastCount(lhs), findLastCount(rhs));
+          if (!count)
+            return createOp(builder, op, values.at(lhs), values.at(rhs));
+          OpBuilder late(builder);
+          late.setInsertionPointAfterValue(lastOfCount[*count]);
+          return lastOfCount[*count] =
+                     createOp(late, op, values.at(lhs), values.at(rhs));
         });
       }));
 }
@@ -131,7 +161,7 @@ LogicalResult SizeValues::assume(Operation *assertion) {
   auto op = cast<cf::AssertOp>(assertion);
   auto test = op.getArg().getDefiningOp<arith::CmpIOp>();
   std::optional<int64_t> known = getConstantIntValue(op.getArg());
-  bool isPossible = known != 0;
+  bool isPossible = known != 0, isCounted = false;
   if (!known) {
     if (!test ||
         !llvm::is_contained({eq, sge, sgt, sle, slt}, test.getPredicate()))
@@ -141,6 +171,7 @@ LogicalResult SizeValues::assume(Operation *assertion) {
     if (!lhs || !rhs)
       return op.emitOpError("has a size that does not follow from the inputs' "
                             "dimensions");
+    isCounted = dependsOnData(*lhs - *rhs);
     arith::CmpIPredicate predicate = test.getPredicate();
     if (predicate == sle || predicate == slt)
       std::swap(lhs, rhs);
@@ -150,7 +181,10 @@ LogicalResult SizeValues::assume(Operation *assertion) {
   }
   if (!isPossible)
     return emitError(op.getLoc())
-           << "no sizes meet a condition: " << op.getMsg();
+           << (isCounted
+                   ? "a length that depends on the data may break a condition: "
+                   : "no sizes meet a condition: ")
+           << op.getMsg();
   return success();
 }
 

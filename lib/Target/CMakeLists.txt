@@ -17,6 +17,7 @@ add_lanewise_library(LanewiseSignature
 
 add_lanewise_library(LanewiseTarget
   Archive.cpp
+  BoxFunction.cpp
   Descriptor.cpp
   Dispatcher.cpp
   EntryPoints.cpp

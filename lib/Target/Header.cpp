@@ -2,6 +2,7 @@
 
 #include "lanewise/Target/Header.h"
 
+#include "BoxFunction.h"
 #include "SizeFunctions.h"
 #include "lanewise/Target/Target.h"
 
@@ -69,6 +70,7 @@ private:
   void writePort(const Twine &prefix, StringRef parameter, const Port &port,
                  ArrayRef<SizeProduct> shape, int64_t stridedAxes);
   void writeExtensions(uint32_t extensions);
+  void writeBoxFunctions();
   void writeAliases();
   void writeWorkspace();
   void writeState();
@@ -131,6 +133,9 @@ void HeaderWriter::writePort(const Twine &prefix, StringRef parameter,
   out << ": " << port.describeType();
   if (!port.type.hasStaticShape())
     out << ", of shape [" << extents << "]";
+  for (auto [axis, count] : port.counts)
+    out << ".\n * Along axis " << axis << ", the first *" << outputs[count]
+        << " entries are results, and the rest are zero";
   out << " */\n";
 
   define("RANK", Twine(port.type.getRank()));
@@ -161,6 +166,16 @@ void HeaderWriter::writeExtensions(uint32_t extensions) {
       << (extensions ? describeExtensions(extensions) : "no extension")
       << ". */\n#define " << name << "_CPU_FEATURES 0x"
       << utohexstr(extensions, /*LowerCase=*/true) << "\n\n";
+}
+
+void HeaderWriter::writeBoxFunctions() {
+  bool isFirst = true;
+  for (auto [index, port] : enumerate(interface.signature.inputs))
+    if (port.framing)
+      writeBoxFunction(out,
+                       name + "_box_to_frame" +
+                           (std::exchange(isFirst, false) ? "" : utostr(index)),
+                       *port.framing);
 }
 
 void HeaderWriter::writeAliases() {
@@ -290,6 +305,7 @@ extern "C" {{
     writePort("OUTPUT" + Twine(i), outputs[i], port,
               interface.entry.outputShapes[i],
               interface.getStridedAxes(inputs.size() + i));
+  writeBoxFunctions();
   writeAliases();
   out << "/* The most stack that a call uses, apart from memcpy's and "
          "memset's. */\n"

@@ -24,6 +24,13 @@ const StorageType &Port::getStorage() const {
   return *StorageType::lookup(type.getElementType());
 }
 
+RankedTensorType Port::getCountedType() const {
+  SmallVector<int64_t> shape(type.getShape());
+  for (int64_t axis : llvm::make_first_range(counts))
+    shape[axis] = ShapedType::kDynamic;
+  return type.clone(shape);
+}
+
 Quantization Port::getQuantization() const {
   Type element = type.getElementType();
   if (auto uniform = dyn_cast<quant::UniformQuantizedType>(element))
@@ -75,6 +82,54 @@ readPorts(StringRef role, TypeRange types, ArrayAttr attrs, Location location) {
   return ports;
 }
 
+size_t Signature::countOwnOutputs() const {
+  size_t own = outputs.size();
+  for (const Port &port : outputs)
+    for (size_t count : llvm::make_second_range(port.counts))
+      own = std::min(own, count);
+  return own;
+}
+
+static LogicalResult readFramings(func::FuncOp function,
+                                  MutableArrayRef<Port> inputs) {
+  for (auto [index, port] : llvm::enumerate(inputs))
+    if (Attribute given = function.getArgAttr(index, lw::Framing::attrName);
+        given && !(port.framing = lw::Framing::read(given)))
+      return emitError(function.getLoc())
+             << "input '" << port.name << "' has an " << lw::Framing::attrName
+             << " that --image cannot have written";
+  return success();
+}
+
+static LogicalResult readCounts(func::FuncOp function,
+                                MutableArrayRef<Port> outputs) {
+  auto countType =
+      RankedTensorType::get({}, IntegerType::get(function.getContext(), 64));
+  llvm::BitVector isCount(outputs.size());
+  for (auto [index, port] : llvm::enumerate(outputs)) {
+    Attribute given = function.getResultAttr(index, lw::countsAttrName);
+    if (!given)
+      continue;
+    auto counts = dyn_cast<DenseI64ArrayAttr>(given);
+    if (!counts || counts.size() != port.type.getRank() ||
+        !llvm::all_of(counts.asArrayRef(), [&](int64_t count) {
+          return count == -1 || (size_t(count) < outputs.size() &&
+                                 outputs[count].type == countType);
+        }))
+      return emitError(function.getLoc())
+             << "output '" << port.name << "': " << lw::countsAttrName
+             << " must have, for each axis, -1 or the number of a " << countType
+             << " result";
+    for (auto [axis, count] : llvm::enumerate(counts.asArrayRef()))
+      if (count >= 0)
+        isCount.set(port.counts[int64_t(axis)] = count);
+  }
+  if (isCount.any() && isCount.find_first() < isCount.find_last_unset())
+    return emitError(function.getLoc(),
+                     "the counts must come after all other outputs");
+  return success();
+}
+
 FailureOr<Signature> Signature::read(func::FuncOp function) {
   if (failed(lw::verifyStates(function)))
     return failure();
@@ -87,7 +142,8 @@ FailureOr<Signature> Signature::read(func::FuncOp function) {
   auto outputs =
       readPorts("output", function.getResultTypes().drop_back(states),
                 function.getResAttrsAttr(), function.getLoc());
-  if (failed(outputs))
+  if (failed(outputs) || failed(readFramings(function, *inputs)) ||
+      failed(readCounts(function, *outputs)))
     return failure();
   return Signature{std::move(*inputs), std::move(*outputs)};
 }

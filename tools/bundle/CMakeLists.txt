@@ -37,4 +37,4 @@ find_package(ONNX REQUIRED CONFIG)
 find_package(Threads REQUIRED)
 target_link_libraries(LanewiseBundle PRIVATE -Wl,--start-group ${archives} -Wl,--end-group
   onnx_proto $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB> $<TARGET_NAME_IF_EXISTS:zstd::libzstd_static>
-  Threads::Threads ${CMAKE_DL_LIBS})
+  ${LANEWISE_PNG_LIBRARY} ${LANEWISE_JPEG_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

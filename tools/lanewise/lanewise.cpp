@@ -62,6 +62,14 @@ struct CommandLine {
   cl::opt<std::string> modelPath{cl::Positional, cl::Required, cl::sub(all),
                                  cl::desc("MODEL.{tflite,onnx,mlir}"),
                                  cl::cat(modelFlags)};
+  cl::list<std::string> laterPaths{cl::Positional, cl::sub(all),
+                                   cl::desc("[NEXT_MODEL...]"),
+                                   cl::cat(modelFlags)};
+  cl::list<std::string> images{
+      "image", cl::value_desc("name=nv12:1280x720"),
+      cl::desc("Make an input from a camera frame; settings such as "
+               "fit=letterbox or std=255 follow, each after a comma"),
+      cl::sub(all), cl::cat(modelFlags)};
   cl::opt<std::string> entry{"entry", cl::value_desc("name"), cl::sub(all),
                              cl::desc("The signature or function to take"),
                              cl::cat(modelFlags)};
@@ -174,13 +182,14 @@ struct CommandLine {
                  clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
                  clEnumValN(Stage::Assembly, "asm", "assembly")),
       cl::sub(compile), cl::cat(fileFlags)};
-  cl::list<std::string> inputFiles{"i",
-                                   cl::value_desc("[name=]IN.npy"),
-                                   cl::desc("An input; repeat for each"),
-                                   cl::sub(verify),
-                                   cl::sub(run),
-                                   cl::sub(bench),
-                                   cl::cat(fileFlags)};
+  cl::list<std::string> inputFiles{
+      "i",
+      cl::value_desc("[name=]IN.npy"),
+      cl::desc("An input, or a PNG or JPEG picture; repeat for each"),
+      cl::sub(verify),
+      cl::sub(run),
+      cl::sub(bench),
+      cl::cat(fileFlags)};
   cl::list<std::string> outputFiles{"o",
                                     cl::value_desc("[name=]OUT.npy"),
                                     cl::desc("An output; repeat for each"),
@@ -252,7 +261,8 @@ mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
   bool fast = numerics == Numerics::Fast;
   Command command = {context,
                      {modelPath, entry, shapes, constants, cutInputs,
-                      cutOutputs, match, fast, std::nullopt, states, customOps},
+                      cutOutputs, match, fast, std::nullopt, states, customOps,
+                      images},
                      {target,
                       cpu,
                       name,
@@ -262,6 +272,8 @@ mlir::LogicalResult CommandLine::dispatch(mlir::MLIRContext &context) {
                       precision == Precision::F16,
                       variant,
                       calls}};
+  for (const std::string &path : laterPaths)
+    command.model.laterModels.push_back({path, std::nullopt});
   if (compile)
     return command.compile(output, emit.getNumOccurrences()
                                        ? std::optional<Stage>(emit)

@@ -30,6 +30,20 @@ struct ModelArguments {
   std::vector<std::string> states;
   /// Each is "OP=FUNCTION".
   std::vector<std::string> customOps;
+  /// Each is "NAME=nv12:1280x720", with any settings.
+  std::vector<std::string> images;
+
+  struct Later {
+    std::string path;
+    std::optional<std::string> contents;
+  };
+  /// The rest of a chain: each model takes the outputs of the one before.
+  std::vector<Later> laterModels;
+  /// As in `ImportOptions`.
+  std::map<std::string, std::string> functions;
+
+  /// Of all the models.
+  std::vector<std::string> getPaths() const;
 };
 
 /// The flags that say what code to make of it.

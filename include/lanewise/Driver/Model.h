@@ -19,6 +19,8 @@ struct Model {
   mlir::Location file;
 
   mlir::func::FuncOp getEntry() const;
+  /// Holds the module to the limits, and reads `signature` from it.
+  mlir::LogicalResult check();
 };
 
 /// A `.tflite`, `.onnx` or `.mlir` file. All failures come with an error.

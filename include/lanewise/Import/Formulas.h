@@ -75,6 +75,61 @@ Tensor pickCells(Tensor x, int64_t axis, Tensor cells);
 Tensor blendCells(Tensor x, int64_t axis, Tensor positions);
 
 //===----------------------------------------------------------------------===//
+// Selection
+//===----------------------------------------------------------------------===//
+
+/// The `i32` places, in row-major order, of the elements that are not zero. The
+/// list's length depends on the data.
+Tensor findTrue(Tensor mask);
+/// The same as `i64` coordinates, stacked along `axis`, which is 0 or 1.
+Tensor findTrueCoordinates(Tensor mask, int64_t axis);
+
+/// Along the last axis, the `i32` index of the first of the largest `keys` that
+/// are `alive`. With none alive it is 0.
+Tensor findBest(Tensor keys, Tensor alive);
+
+/// Along `axis`, the `i32` indices of the `count` largest elements, or the
+/// smallest, in order. Of equal ones the first comes first. NaN counts as
+/// infinity.
+Tensor findTop(Tensor x, int64_t axis, const Size &count,
+               bool isLargest = true);
+
+/// The integers that `x` was dequantized from, or else `x`.
+Tensor getQuantizedSource(Tensor x);
+/// The values of a float or a quantized tensor, in `f32`.
+Tensor getRealValues(Tensor x);
+
+/// Non-maximum suppression of one class.
+struct Suppression {
+  /// Two opposite corners of each box: along one axis, along the other, and the
+  /// same again.
+  using Corners = std::array<Tensor, 4>;
+  struct Kept {
+    /// `limit` indices as `i32`, the best box's first, and then zeros.
+    Tensor indices;
+    /// An `i32` of rank 0.
+    Tensor count;
+  };
+
+  /// `scores` is a list, and may be quantized. `decode` sees only the indices
+  /// of the boxes that pass the threshold.
+  Kept apply(Tensor scores,
+             llvm::function_ref<Corners(Tensor indices)> decode) const;
+
+  /// At least 1.
+  Size limit;
+  /// Each is an `f32` of rank 0. Without a `scoreThreshold`, all scores but NaN
+  /// pass.
+  Tensor overlapThreshold, scoreThreshold;
+  /// How a score that passes, and an overlap that suppresses, compare with
+  /// their thresholds.
+  Predicate passes = Predicate::Gt, suppresses = Predicate::Gt;
+};
+
+/// The rows of `boxes` at `indices`, with the lower corner first.
+Suppression::Corners pickCorners(Tensor boxes, Tensor indices);
+
+//===----------------------------------------------------------------------===//
 // Windows
 //===----------------------------------------------------------------------===//
 

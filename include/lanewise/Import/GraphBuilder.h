@@ -193,6 +193,11 @@ public:
               const std::optional<Size> &end, int64_t step,
               bool keepsFirst = false) const;
 
+  /// A size that depends on the data: the one integer of `count`, held between
+  /// 0 and `limit`. Needs `GraphSizes`.
+  Size takeCount(Tensor count, const Size &limit);
+  GraphSizes *getGraphSizes() const { return sizes; }
+
   /// An `index` with that value.
   mlir::Value index(const Size &size);
   /// A tensor of `i32` or `i64` that holds `values`, or for no `isList` the

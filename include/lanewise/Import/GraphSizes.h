@@ -29,6 +29,13 @@ public:
   /// Gives each `?` of an argument a symbol. `bounds` go by axis.
   void addInput(mlir::Value argument, llvm::StringRef name,
                 const std::map<unsigned, Interval> &bounds);
+  /// A size that the `index` gives at run time, held between 0 and `limit`.
+  Size addCount(mlir::OpBuilder &builder, mlir::Value index, const Size &limit);
+  /// Set by whoever finds which elements of a mask are true, so that tensors
+  /// which one mask picks from have equal sizes.
+  mlir::Value &getTrueIndices(mlir::Value mask, mlir::Block *block) {
+    return trueIndices[{mask, block}];
+  }
   bool hasSymbols() const { return facts.countSymbols() > 0; }
   SizeFacts &getFacts() { return facts; }
   std::string format(const Size &size) const { return size.format(names); }
@@ -78,6 +85,8 @@ private:
   /// Only for the tensors that have a `?`, and those that are no constants.
   llvm::DenseMap<mlir::Value, Sizes> shapes;
   llvm::DenseMap<mlir::Value, Numbers> numbers;
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Block *>, mlir::Value>
+      trueIndices;
 };
 
 /// `?` for each size that is no constant.

@@ -47,6 +47,15 @@ struct ImportOptions {
   std::vector<std::pair<std::string, std::string>> states;
   /// `--custom-op`: the C function of each kind of custom op.
   std::map<std::string, std::string> customOps;
+  /// For MLIR: by name, the models in MLIR that are the bodies of functions
+  /// that the file only declares.
+  std::map<std::string, std::string> functions;
+};
+
+/// A model gets `(level - mean) / deviation` of each level from 0 to 255. Each
+/// list has one number, or one for each channel. An empty one changes nothing.
+struct Normalization {
+  llvm::SmallVector<double, 3> means, deviations;
 };
 
 /// An input of a model, as its file declares it.
@@ -58,6 +67,8 @@ struct ModelInput {
   bool decidesShape = false;
   /// Its value reaches a branch or a loop, which may need it as a constant.
   bool reachesControlFlow = false;
+  /// What the file's metadata says of it.
+  Normalization normalization;
 };
 
 /// Each gives a verified module with one function, `@main`, whose arguments and

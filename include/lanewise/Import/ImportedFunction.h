@@ -33,11 +33,14 @@ public:
   void addOutput(llvm::StringRef name, mlir::Value value);
 
   /// Returns the outputs, erases what they do not need, and gives the module
-  /// away.
+  /// away. Null after an error.
   mlir::OwningOpRef<mlir::ModuleOp> finish();
 
 private:
   mlir::DictionaryAttr getNameAttr(llvm::StringRef name);
+  /// Fills each output whose length depends on the data up to its bound, and
+  /// makes an output of the length.
+  mlir::LogicalResult addCounts();
 
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;

@@ -35,6 +35,12 @@ private:
   std::map<std::string, size_t> causes;
 };
 
+/// Runs `work`, and gives its diagnostics instead of showing them.
+std::vector<mlir::Diagnostic> holdBack(mlir::MLIRContext *context,
+                                       llvm::function_ref<void()> work);
+/// Shows what `holdBack` gave.
+void release(mlir::MLIRContext *context, std::vector<mlir::Diagnostic> held);
+
 /// Escapes the control characters, with which a model could command a terminal.
 std::string makePrintable(llvm::StringRef text);
 

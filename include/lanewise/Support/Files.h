@@ -29,6 +29,10 @@ bool isStream(llvm::StringRef path);
 llvm::LogicalResult writeFiles(llvm::ArrayRef<OutputFile> files,
                                llvm::StringRef source,
                                mlir::MLIRContext &context);
+/// The same with several sources.
+llvm::LogicalResult writeFilesFrom(llvm::ArrayRef<std::string> sources,
+                                   llvm::ArrayRef<OutputFile> files,
+                                   mlir::MLIRContext &context);
 
 } // namespace lanewise
 

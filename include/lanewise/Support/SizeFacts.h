@@ -17,6 +17,14 @@ public:
   static constexpr int64_t largest = int64_t{1} << 40;
 
   Size addSymbol();
+  /// A symbol that depends on the data, from 0 to `limit`. No caller can vouch
+  /// for it, so a condition on it must be proven.
+  Size addCount(const Size &limit);
+  bool dependsOnData(const Size &size) const {
+    return findLastCount(size).has_value();
+  }
+  /// A formula without counts that `size` never exceeds.
+  Size getMost(Size size) const;
   unsigned countSymbols() const { return symbols.size(); }
 
   /// Replaces the symbols that equal a number or an earlier symbol, and each
@@ -36,11 +44,16 @@ public:
   /// A divisor is required to be positive before any condition divides by it.
   std::vector<SizeCondition> listConditions() const;
 
+protected:
+  std::optional<unsigned> findLastCount(const Size &size) const;
+
 private:
   struct Symbol {
     /// Itself, an earlier symbol or a number.
     Size value;
     Interval range{0, largest};
+    /// Set for a count.
+    std::optional<Size> limit;
   };
 
   Size resolve(unsigned symbol) const;
@@ -48,6 +61,8 @@ private:
   bool proveByCases(const Size &size, int &budget) const;
   bool provePolynomial(const Size &size) const;
   std::optional<Interval> bound(const Size &size) const;
+  /// The least and the most that `size` can be over all values of a count.
+  std::pair<Size, Size> boundOver(const Size &size, unsigned count) const;
   bool narrow(unsigned symbol, Interval range);
 
   std::vector<Symbol> symbols;

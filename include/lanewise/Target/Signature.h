@@ -3,11 +3,13 @@
 #ifndef LANEWISE_TARGET_SIGNATURE_H
 #define LANEWISE_TARGET_SIGNATURE_H
 
+#include "lanewise/Dialect/LW/Framing.h"
 #include "lanewise/Dialect/LW/Types.h"
 #include "lanewise/Support/Storage.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,7 +39,14 @@ struct Port {
   std::string name;
   /// May have open dimensions; its elements have a `StorageType`.
   mlir::RankedTensorType type;
+  /// Set on the first plane of a frame.
+  std::optional<lw::Framing> framing;
+  /// For each axis whose length depends on the data, the output that gives
+  /// it. The type has its bound.
+  std::map<int64_t, size_t> counts;
 
+  /// With `?` for those axes.
+  mlir::RankedTensorType getCountedType() const;
   const StorageType &getStorage() const;
   Quantization getQuantization() const;
   /// "int8[1, 4], scale 0.5, zero point -3"
@@ -53,6 +62,9 @@ struct Signature {
   /// Leaves the state out. Fails, with an error, on a type that cannot cross
   /// the C interface.
   static mlir::FailureOr<Signature> read(mlir::func::FuncOp function);
+
+  /// The outputs ahead of those that are only counts.
+  size_t countOwnOutputs() const;
 
   std::vector<Port> inputs;
   std::vector<Port> outputs;

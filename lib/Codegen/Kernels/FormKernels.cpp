@@ -73,6 +73,20 @@ LogicalResult FunctionFormer::form(arith::ConstantOp op) {
   return success();
 }
 
+/// Reading a count here numbers the counts in the order of their places.
+LogicalResult FunctionFormer::formCount(Operation *op) {
+  FailureOr<SmallVector<Value>> operands = getScalars(op, op->getOperands());
+  if (failed(operands))
+    return failure();
+  Operation *count = OpBuilder(op).clone(*op);
+  count->setOperands(*operands);
+  op->replaceAllUsesWith(count);
+  if (!table.getSizes().read(count->getResult(0)))
+    return op->emitOpError("is no count: it must be the lesser of a size and "
+                           "of an `arith.maxsi` with 0");
+  return success();
+}
+
 LogicalResult FunctionFormer::form(lwk::CallOp op) {
   SmallVector<Value> inputs, outputs;
   for (Value input : op.getInputs()) {
@@ -212,6 +226,8 @@ LogicalResult FunctionFormer::convert(Operation *op) {
           checkStorable(op, llvm::filter_to_vector(op->getResultTypes(),
                                                    llvm::IsaPred<ShapedType>))))
     return failure();
+  if (isa<arith::MinSIOp>(op) && op->hasAttr(countAttrName))
+    return formCount(op);
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](cf::AssertOp) { return table.getSizes().assume(op); })
       .Case<arith::ConstantOp, func::ReturnOp, lwk::CallOp, scf::ForOp,

@@ -54,6 +54,9 @@ LogicalResult FunctionFormer::form(func::ReturnOp op) {
   DenseSet<Value> returned;
   for (Value output : op.getOperands().take_front(outputs)) {
     StoredTensor stored = table.lookup(output);
+    if (table.dependsOnData(stored.shape))
+      return op.emitOpError("gives a tensor whose size depends on the data; "
+                            "give it at its bound, and its count beside it");
     Value root = stored.buffer ? lwk::getRootBuffer(stored.buffer) : nullptr;
     bool isOwn = root && root.getDefiningOp<memref::AllocOp>() &&
                  returned.insert(root).second;

@@ -34,6 +34,7 @@ private:
   mlir::LogicalResult form(mlir::tensor::EmptyOp op);
   mlir::LogicalResult form(mlir::tensor::ExpandShapeOp op);
   mlir::LogicalResult form(mlir::tensor::ReshapeOp op);
+  mlir::LogicalResult formCount(mlir::Operation *op);
   mlir::LogicalResult formLinalg(mlir::linalg::LinalgOp op);
   mlir::FailureOr<Shape> resolveAll(mlir::Operation *op, Indices sizes);
   Size countElements(Indices shape);

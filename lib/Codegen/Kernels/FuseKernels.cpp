@@ -93,6 +93,26 @@ static bool transposes(lwk::NestOp nest) {
          });
 }
 
+/// Whether the nest only copies whole rows, from places that it looks up, for
+/// readers that only pick from them.
+static bool picksRowsForCopies(lwk::NestOp nest) {
+  SmallVector<Access> accesses = getAccesses(nest);
+  auto store = dyn_cast<lwk::StoreOp>(accesses.back().getOperation());
+  auto copied = store ? store.getValue().getDefiningOp<lwk::LoadOp>() : nullptr;
+  std::optional<unsigned> dim = getFastestDim(accesses.back());
+  if (!copied || !Access(copied).gathers() || !dim || getReduction(nest))
+    return false;
+  for (Operation &op : *nest.getBody())
+    if (auto map = op.getAttrOfType<AffineMapAttr>("map");
+        map && &op != copied && &op != store &&
+        map.getValue().isFunctionOfDim(*dim))
+      return false;
+  return llvm::all_of(
+      BufferUses(Access(store).getRoot()).loads, [](lwk::LoadOp load) {
+        return Access(load).gathers() || countWork(Access(load).getNest()) == 0;
+      });
+}
+
 /// How often `load` runs, once what is invariant has left the inner loops.
 static double countReads(lwk::LoadOp load, double work) {
   SmallVector<int64_t> domain = lwk::getDomain(load);
@@ -173,9 +193,10 @@ static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
     reads += countReads(load, work);
   }
   double repeats = reads / countPoints(producer.getStaticExtents()) - 1;
-  if ((work > 0 &&
-       repeats > countAffordableRepeats(producer, Access(store), model)) ||
-      ((transposes(producer) || gathers(producer)) && repeats > 0))
+  if (!picksRowsForCopies(producer) &&
+      ((work > 0 &&
+        repeats > countAffordableRepeats(producer, Access(store), model)) ||
+       ((transposes(producer) || gathers(producer)) && repeats > 0)))
     return false;
   llvm::SetVector<lwk::NestOp> readers;
   for (lwk::LoadOp load : uses.loads) {
@@ -300,7 +321,7 @@ struct FuseKernelsPass : lanewise::impl::FuseKernelsPassBase<FuseKernelsPass> {
     CostModel model(function);
     pruneAll(function);
     for (lwk::NestOp nest : getNests(function))
-      if (countWork(nest) == 0)
+      if (countWork(nest) == 0 || picksRowsForCopies(nest))
         recomputeInReaders(nest, model);
     pruneAll(function);
     absorbUnpacking(function);

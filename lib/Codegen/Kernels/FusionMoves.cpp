@@ -2,23 +2,23 @@
 
 #include "lanewise/Codegen/Kernels/FusionMoves.h"
 
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 using namespace mlir;
 using namespace lanewise;
 
-/// Whether the nest uses its point only in the maps of plain loads and stores.
-/// Only those can take a gather's indices in its place.
+/// A guard compares only coordinates, so it cannot take a gather's indices in
+/// their place.
 static bool takesIndices(lwk::NestOp nest) {
-  return llvm::all_of(*nest.getBody(), [](Operation &op) {
-    auto load = dyn_cast<lwk::LoadOp>(op);
-    return load ? !load.getGuardAttr() && load.getIndices().empty()
-                : !isa<lwk::IndexOp, lwk::InsideOp>(op);
-  });
+  return llvm::all_of(*nest.getBody(),
+                      [](Operation &op) { return getGuard(&op).empty(); });
 }
 
 std::optional<PointMap> lanewise::findProducingPoint(lwk::StoreOp store,
@@ -65,6 +65,71 @@ bool lanewise::canRecomputeIn(lwk::NestOp producer, lwk::NestOp reader) {
          });
 }
 
+/// Moves a copy of a producer's load to `point`, whose symbols are `indices`.
+static void moveUnderGather(lwk::LoadOp load, const PointMap &point,
+                            unsigned numDims, ValueRange indices) {
+  MLIRContext *context = load.getContext();
+  SmallVector<Value> all(indices);
+  llvm::append_range(all, load.getIndices());
+  AffineMap own = load.getMap().shiftSymbols(indices.size());
+  auto results = llvm::map_to_vector(own.getResults(), [&](AffineExpr expr) {
+    return LinearForm(expr.replaceDims(point), numDims, all.size())
+        .toExpr(context);
+  });
+  AffineMap map = AffineMap::get(numDims, all.size(), results, context);
+  llvm::SmallBitVector unused = getUnusedSymbolsBitVector(map);
+  SmallVector<Value> used;
+  for (auto [symbol, index] : llvm::enumerate(all))
+    if (!unused[symbol])
+      used.push_back(index);
+  load.setMap(compressSymbols(map, unused));
+  load.getIndicesMutable().assign(used);
+}
+
+/// The same for a coordinate, which becomes a sum.
+static Value computeUnderGather(OpBuilder &builder, lwk::IndexOp index,
+                                const PointMap &point, unsigned numDims,
+                                ValueRange indices) {
+  Location loc = index.getLoc();
+  LinearForm form(index.getMap().getResult(0).replaceDims(point), numDims,
+                  indices.size());
+  SmallVector<int64_t> factors = std::exchange(form.symbols, {});
+  AffineExpr rest = form.toExpr(builder.getContext());
+  Value sum = arith::ConstantIndexOp::create(builder, loc, form.constant);
+  if (!isa<AffineConstantExpr>(rest))
+    sum = lwk::IndexOp::create(builder, loc, builder.getIndexType(),
+                               AffineMap::get(numDims, 0, rest));
+  for (auto [factor, value] : llvm::zip(factors, indices))
+    sum = builder.createOrFold<arith::AddIOp>(
+        loc, sum,
+        builder.createOrFold<arith::MulIOp>(
+            loc, value, arith::ConstantIndexOp::create(builder, loc, factor)));
+  return sum;
+}
+
+/// Makes one position table of a table that is read at another's entries.
+static void composeTables(lwk::LookupOp outer) {
+  auto cast = outer.getIndex().getDefiningOp<arith::IndexCastOp>();
+  std::optional<PositionTable> inner =
+      cast ? PositionTable::of(cast.getIn()) : std::nullopt;
+  if (!inner ||
+      !Interval{0, outer.getTable().size() - 1}.contains(inner->getRange()))
+    return;
+  auto source = cast.getIn()
+                    .getDefiningOp()
+                    ->getOperand(0)
+                    .getDefiningOp<lwk::LookupOp>();
+  if (!source)
+    return;
+  auto old = outer.getTable().getValues<Attribute>();
+  auto entries = llvm::map_to_vector(
+      llvm::seq(inner->size()),
+      [&](int64_t place) -> Attribute { return old[inner->at(place)]; });
+  outer.setTableAttr(DenseElementsAttr::get(
+      RankedTensorType::get(inner->size(), outer.getType()), entries));
+  outer.getIndexMutable().assign(source.getIndex());
+}
+
 void lanewise::recomputeAt(lwk::StoreOp store, lwk::LoadOp load,
                            const PointMap &point) {
   unsigned numDims = load.getMap().getNumDims();
@@ -78,15 +143,20 @@ void lanewise::recomputeAt(lwk::StoreOp store, lwk::LoadOp load,
   for (Operation &op : *store->getBlock()) {
     if (isa<lwk::StoreOp>(op))
       continue;
+    ValueRange indices = load.getIndices();
+    if (auto index = dyn_cast<lwk::IndexOp>(op); index && !indices.empty()) {
+      copies.map(index,
+                 computeUnderGather(builder, index, point, numDims, indices));
+      continue;
+    }
     Operation *copy = builder.clone(op, copies);
     auto inner = dyn_cast<lwk::LoadOp>(copy);
-    if (inner && !load.getIndices().empty()) {
-      AffineMap map = inner.getMap();
-      inner.setMap(AffineMap::get(map.getNumDims(), load.getIndices().size(),
-                                  map.getResults(), map.getContext()));
-      inner.getIndicesMutable().assign(load.getIndices());
-    }
-    substituteDims(copy, point, numDims);
+    if (indices.empty())
+      substituteDims(copy, point, numDims);
+    else if (inner)
+      moveUnderGather(inner, point, numDims, indices);
+    else if (auto lookup = dyn_cast<lwk::LookupOp>(copy))
+      composeTables(lookup);
     if (!inner || guard.empty())
       continue;
     // Where the reader sees padding, the producer's own reads are out of range.

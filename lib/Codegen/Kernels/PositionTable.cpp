@@ -69,6 +69,19 @@ Interval PositionTable::getRange() const {
   return range;
 }
 
+double PositionTable::getMean() const {
+  double sum = 0;
+  for (int64_t place : llvm::seq(size()))
+    sum += double(at(place));
+  return sum / double(size());
+}
+
+double PositionTable::getMeanSlope() const {
+  auto [low, high] = getRange();
+  return (at(0) > at(size() - 1) ? -1 : 1) * double(high - low + 1) /
+         double(size());
+}
+
 std::optional<Interval> PositionTable::findRegularRun(int64_t first,
                                                       int64_t length,
                                                       int64_t step) const {

@@ -78,7 +78,11 @@ UsualSizes::UsualSizes(func::FuncOp function,
 }
 
 int64_t UsualSizes::get(OpFoldResult size) {
+  // Few candidates pass a threshold.
+  constexpr int64_t usualCount = 100;
   std::optional<Size> formula = sizes.read(size);
+  if (formula && sizes.dependsOnData(*formula))
+    formula = minimum(sizes.getMost(*formula), usualCount);
   return std::max<int64_t>(
       formula ? formula->evaluate(symbols).value_or(openExtentGuess)
               : openExtentGuess,

@@ -114,12 +114,20 @@ void TensorTable::bind(Value tensor, StoredTensor stored) {
   tensors[tensor] = std::move(stored);
 }
 
+bool TensorTable::dependsOnData(ArrayRef<OpFoldResult> shape) {
+  return llvm::any_of(shape, [&](OpFoldResult size) {
+    return sizes.dependsOnData(read(size));
+  });
+}
+
 StoredTensor TensorTable::allocate(Operation *user,
                                    ArrayRef<OpFoldResult> shape, Type element) {
   auto [fixed, dynamic] = decomposeMixedValues(dropUnitDims(shape, shape));
   OpBuilder builder = user->getParentOp() == function
                           ? prologue
                           : OpBuilder::atBlockBegin(user->getBlock());
+  if (dependsOnData(shape))
+    builder.setInsertionPoint(user);
   return {llvm::to_vector(shape),
           memref::AllocOp::create(builder, user->getLoc(),
                                   MemRefType::get(fixed, element), dynamic)};
@@ -132,7 +140,8 @@ StoredTensor TensorTable::reshape(StoredTensor stored,
     return stored;
   Operation *root = lwk::getRootBuffer(stored.buffer).getDefiningOp();
   OpBuilder builder = prologue;
-  if (root->getParentOp() != function || isa<lwk::WindowOp>(root))
+  if (root->getParentOp() != function || isa<lwk::WindowOp>(root) ||
+      dependsOnData(getBufferSizes(root->getResult(0))))
     builder.setInsertionPointAfter(root);
   stored.buffer =
       createView(builder, stored.buffer, dropUnitDims(shape, shape));

@@ -60,6 +60,7 @@ public:
   StoredTensor lookup(mlir::Value tensor) const { return tensors.at(tensor); }
   void bind(mlir::Value tensor, StoredTensor stored);
 
+  bool dependsOnData(llvm::ArrayRef<mlir::OpFoldResult> shape);
   /// The buffer belongs to the block of `user`.
   StoredTensor allocate(mlir::Operation *user,
                         llvm::ArrayRef<mlir::OpFoldResult> shape,

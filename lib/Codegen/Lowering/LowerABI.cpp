@@ -225,7 +225,7 @@ void ABILowering::placeOpenBuffers(ArrayRef<memref::AllocOp> buffers,
       pointers[alloc] = start;
       Size bytes = getByteWidth(alloc.getType());
       for (OpFoldResult size : getBufferSizes(alloc))
-        bytes = bytes * read(size);
+        bytes = bytes * sizes.getMost(read(size));
       if (llvm::any_of(largest, [&](const Size &other) {
             return sizes.provesNonNegative(other - bytes);
           }))

@@ -8,6 +8,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace lanewise;
 
@@ -88,7 +90,7 @@ void Stream::prefetch(CodeBuilder &code) {
   int64_t width = getByteWidth(key.type);
   for (auto next = used.begin(); ahead && next != used.end();
        next = used.lower_bound(*next + cacheLineBytes / width))
-    code.prefetch(advance(code, getAddress(code, *next, registerBytes), ahead),
+    code.prefetch(code.advance(getAddress(code, *next, registerBytes), ahead),
                   isWritten);
 }
 
@@ -226,6 +228,37 @@ int64_t StreamTable::addIndex(Stream::Key &key, Access access, unsigned symbol,
   return first * elements.value_or(0);
 }
 
+/// A plan's distance takes a table to rise evenly. Where rows are skipped, that
+/// would fetch the wrong ones, so the table gives the true distance.
+void StreamTable::setPrefetch(Stream &stream, Access access,
+                              const Point &point) {
+  int64_t bytes = cursor.prefetchDistances->lookup(access.getOperation());
+  if (!bytes || stream.ahead)
+    return;
+  stream.isWritten = access.isStore();
+  stream.ahead = code.number(bytes / access.getElementBytes());
+  const Layout &layout = getLayout(access);
+  LinearForm offset = access.getOffset();
+  for (auto [symbol, table] : llvm::enumerate(layout.tables)) {
+    int64_t rowBytes = offset.symbols[symbol] * access.getElementBytes();
+    if (!table || std::abs(rowBytes) < cacheLineBytes)
+      continue;
+    double stepBytes = table->getMeanSlope() * double(rowBytes);
+    int64_t steps = stepBytes ? std::llround(double(bytes) / stepBytes) : 0;
+    if (steps == 0)
+      continue;
+    Turns turns(code, cursor, *table);
+    SmallVector<int64_t> rows = turns.list(*table, point, steps);
+    for (auto [row, now] : llvm::zip(rows, turns.list(*table, point)))
+      row -= now;
+    stream.ahead = code.make<arith::MulIOp>(
+        turns.loadIndex(rows), getStride(layout, [&](const LinearForm &form) {
+          return form.symbols[symbol];
+        }));
+    return;
+  }
+}
+
 Place StreamTable::locateShifted(Access access, const Point &point,
                                  IndexEvaluator evaluateIndex, unsigned symbol,
                                  Value elements) {
@@ -236,8 +269,11 @@ Place StreamTable::locateShifted(Access access, const Point &point,
   for (unsigned other = 0; other < layout.tables.size(); ++other)
     if (other != symbol)
       element += addIndex(key, access, other, point, evaluateIndex);
+  for (const auto &[row, stride] : layout.rows)
+    addTerm(key, code.number(row.at(point)), stride);
   addTerm(key, elements, code.number(1));
   Stream *stream = findOrAdd(key);
+  setPrefetch(*stream, access, point);
   stream->used.insert(element);
   return {stream, element};
 }
@@ -267,8 +303,7 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
     for (unsigned symbol = 0; symbol < layout.tables.size(); ++symbol)
       gathered += addIndex(key, access, symbol, point, evaluateIndex);
     Stream *stream = findOrAdd(key);
-    if (int64_t ahead = cursor.prefetchDistances->lookup(access.getOperation()))
-      std::tie(stream->ahead, stream->isWritten) = std::pair(ahead, !load);
+    setPrefetch(*stream, access, point);
     return {stream, gathered};
   };
 

@@ -48,8 +48,8 @@ public:
 
   const Key key;
   std::set<int64_t> used;
-  /// In bytes, and 0 if the stream is not prefetched.
-  int64_t ahead = 0;
+  /// In elements of the buffer. Null if the stream is not prefetched.
+  mlir::Value ahead;
   bool isWritten = false;
 
 private:
@@ -115,6 +115,8 @@ private:
   /// Adds an index of a gather to `key`, and returns its constant part.
   int64_t addIndex(Stream::Key &key, Access access, unsigned symbol,
                    const Point &point, IndexEvaluator evaluateIndex);
+  /// Has `stream` prefetched, if the plan says so for `access`.
+  void setPrefetch(Stream &stream, Access access, const Point &point);
   Stream *findOrAdd(const Stream::Key &key);
 
   CodeBuilder &code;

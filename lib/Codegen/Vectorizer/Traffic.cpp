@@ -359,36 +359,58 @@ double Traversal::countPrefetches(unsigned group) const {
          std::ceil(tile.runBytes / cacheLineBytes);
 }
 
+/// For each index of a gather, its table if it has one.
+static SmallVector<std::optional<PositionTable>, 0> getTables(Access access) {
+  return llvm::map_to_vector<0>(access.getIndices(), PositionTable::of);
+}
+
 static Group makeGroup(Access access, unsigned numDims) {
   Group group{.isStore = access.isStore(), .width = access.getElementBytes()};
   AffineMap map = access.getMap();
   group.isGather = map.getNumSymbols() > 0;
   LinearForm offset = access.getOffset();
+  auto tables = getTables(access);
+  bool isTabled =
+      llvm::all_of(tables, [](const auto &table) { return bool(table); });
   for (auto [dim, step] : llvm::enumerate(offset.dims)) {
-    group.strides.push_back(step * group.width);
+    // Indices from a table move by its mean slope.
+    auto stride = double(step);
+    for (auto [table, factor] : llvm::zip(tables, offset.symbols))
+      if (table && dim < table->getPosition().dims.size())
+        stride += double(table->getPosition().dims[dim] * factor) *
+                  table->getMeanSlope();
+    group.strides.push_back(std::llround(stride * double(group.width)));
     group.isExact.push_back(
-        !map.getNumSymbols() &&
+        isTabled &&
         (access.isFlat() ||
          (access.getType().isLastDimUnitStride() &&
           llvm::none_of(map.getResults().drop_back(), [&](AffineExpr index) {
             return index.isFunctionOfDim(dim);
           }))));
   }
-  // Indices from a table move by its mean slope.
-  auto load = dyn_cast<lwk::LoadOp>(access.getOperation());
-  for (auto [symbol, step] : llvm::enumerate(offset.symbols)) {
-    auto table =
-        load ? PositionTable::of(load.getIndices()[symbol]) : std::nullopt;
-    if (!table)
-      continue;
-    auto [low, high] = table->getRange();
-    for (auto [stride, slope] :
-         llvm::zip(group.strides, table->getPosition().dims))
-      stride += slope * step * group.width * (high - low + 1) / table->size();
-  }
   group.strides.resize(numDims);
   group.isExact.resize(numDims);
   return group;
+}
+
+/// The bytes by which an access lies beyond others with its strides. Of what
+/// tables add, only whole rows count.
+static int64_t getStart(Access access) {
+  LinearForm offset = access.getOffset();
+  int64_t width = access.getElementBytes(), start = offset.constant;
+  for (auto [table, factor] : llvm::zip(getTables(access), offset.symbols))
+    if (table && std::abs(factor) * width >= cacheLineBytes)
+      start += std::llround(table->getMean()) * factor;
+  return start * width;
+}
+
+/// Tables of neighbours differ a little at their ends, and so in their slopes.
+static bool moveAlike(const Group &a, const Group &b) {
+  constexpr double slack = 0.05;
+  return llvm::equal(a.strides, b.strides, [&](int64_t x, int64_t y) {
+    return x == y || (a.isGather && b.isGather &&
+                      double(std::abs(x - y)) <= slack * double(std::abs(x)));
+  });
 }
 
 /// The working set of the strip, if `root` is a rolling buffer.
@@ -416,9 +438,7 @@ TrafficModel::TrafficModel(lwk::NestOp nest, const CostModel &model)
   double allBytes = llvm::sum_of(llvm::make_second_range(getFootprints(nest)));
 
   SmallVector<Access> accesses = getAccesses(nest);
-  auto constants = llvm::map_to_vector(accesses, [](Access access) {
-    return access.getOffset().constant * access.getElementBytes();
-  });
+  auto constants = llvm::map_to_vector(accesses, getStart);
   auto order = llvm::to_vector(llvm::seq<unsigned>(accesses.size()));
   llvm::sort(order, [&](unsigned a, unsigned b) {
     return std::pair(constants[a], a) < std::pair(constants[b], b);
@@ -431,7 +451,7 @@ TrafficModel::TrafficModel(lwk::NestOp nest, const CostModel &model)
     };
     Group *group = llvm::find_if(groups, [&](const Group &other) {
       return accesses[other.accesses.front()].getRoot() == root &&
-             other.isStore == own.isStore && other.strides == own.strides &&
+             other.isStore == own.isStore && moveAlike(other, own) &&
              (other.count == 1 || getGap(other) == 0 ||
               getGap(other) == other.spacing);
     });

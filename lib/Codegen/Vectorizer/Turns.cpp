@@ -20,11 +20,14 @@ Turns::Turns(CodeBuilder &code, const Cursor &cursor,
   spacing = std::max<int64_t>(spacing, 1);
 }
 
-SmallVector<int64_t> Turns::list(const PositionTable &table,
-                                 const Point &point) const {
+SmallVector<int64_t> Turns::list(const PositionTable &table, const Point &point,
+                                 int64_t ahead) const {
   int64_t first = position.at(point) + range.low;
   return llvm::map_to_vector(llvm::seq(size()), [&](int64_t turn) {
-    return table.at(first + turn * spacing);
+    int64_t place = first + turn * spacing;
+    return table.at(
+        ahead ? std::clamp<int64_t>(place + ahead, 0, table.size() - 1)
+              : place);
   });
 }
 

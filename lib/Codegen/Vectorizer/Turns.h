@@ -15,8 +15,10 @@ public:
   Turns(CodeBuilder &code, const Cursor &cursor, const PositionTable &table);
 
   /// What `table`, which has the same position, holds for `point` in each turn.
+  /// With `ahead`, it is what the table holds so much further on, or at its
+  /// end.
   llvm::SmallVector<int64_t> list(const PositionTable &table,
-                                  const Point &point) const;
+                                  const Point &point, int64_t ahead = 0) const;
   int64_t size() const { return (range.high - range.low) / spacing + 1; }
 
   /// The current turn's row of `rows`, which holds the bits of `size()` values

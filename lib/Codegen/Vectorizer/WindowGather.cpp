@@ -6,6 +6,10 @@
 //   %window = vector.load %row[%start]                  // 0, then 7
 //   %lanes = lwk.pick %positions from %window           // [0, 1, 3, 5], ...
 //
+// Where the columns lie further apart, a window fills only half or a quarter of
+// a register. The rest of the pick then serves other loads of the same row,
+// such as the right neighbours of a bilinear resize.
+//
 //===----------------------------------------------------------------------===//
 
 #include "WindowGather.h"
@@ -13,7 +17,7 @@
 #include "Plan.h"
 #include "Shuffles.h"
 #include "Turns.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "lanewise/Codegen/Kernels/Sizes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -26,8 +30,16 @@ static constexpr int64_t maxWindowRegisters = 4;
 /// and runs along dense memory.
 static std::optional<unsigned> findVaryingIndex(lwk::LoadOp load,
                                                 const Group &group) {
-  if (load.getGuardAttr() || !Access(load).isFlat())
+  if (load.getGuardAttr() || !Access(load).getType().hasStaticShape())
     return std::nullopt;
+  // The lanes must not differ along an axis whose stride the caller chooses.
+  AffineMap rows =
+      load.getMap().getSliceMap(0, getOuterStrides(load.getBuffer()).size());
+  const Point &first = group.points.front();
+  for (const Point &point : group.points)
+    for (unsigned dim : llvm::seq(rows.getNumDims()))
+      if (point[dim] != first[dim] && rows.isFunctionOfDim(dim))
+        return std::nullopt;
   LinearForm offset = Access(load).getOffset();
   std::optional<unsigned> varying;
   for (auto [symbol, index] : llvm::enumerate(load.getIndices())) {
@@ -39,7 +51,8 @@ static std::optional<unsigned> findVaryingIndex(lwk::LoadOp load,
             group.points, [&](const Point &p) { return position.at(p); })))
       continue;
     std::optional<unsigned> dim = table->getDim();
-    if (varying || !dim || offset.dims[*dim] != 0)
+    if (varying || !dim || offset.dims[*dim] != 0 ||
+        rows.isFunctionOfSymbol(symbol))
       return std::nullopt;
     varying = symbol;
   }
@@ -58,25 +71,39 @@ static bool keepsPattern(const Turns &turns, const PositionTable &table,
   });
 }
 
-/// The tables of `load` and of its siblings, such as the right neighbours of a
-/// bilinear resize. One window serves them all.
-static SmallVector<PositionTable, 4> findSiblings(lwk::LoadOp load,
-                                                  unsigned symbol) {
-  SmallVector<PositionTable, 4> tables{
-      *PositionTable::of(load.getIndices()[symbol])};
+namespace {
+/// The loads that differ from one only in their tables.
+struct Siblings {
+  Siblings(lwk::LoadOp load, unsigned symbol);
+
+  /// One shape of window serves them all.
+  SmallVector<PositionTable, 4> tables;
+  /// Those that read the same row, and so the very same windows.
+  SmallVector<PositionTable, 4> inRow;
+  /// The load's own place among those.
+  int64_t place = 0;
+};
+} // namespace
+
+Siblings::Siblings(lwk::LoadOp load, unsigned symbol) {
+  LinearForm position =
+      PositionTable::of(load.getIndices()[symbol])->getPosition();
   for (lwk::LoadOp other : load->getBlock()->getOps<lwk::LoadOp>()) {
-    if (other.getIndices().size() != load.getIndices().size() ||
-        other.getIndices()[symbol] == load.getIndices()[symbol] ||
-        other.getBuffer() != load.getBuffer() ||
+    if (other.getBuffer() != load.getBuffer() ||
         other.getMap() != load.getMap() || other.getGuardAttr())
       continue;
-    std::optional<PositionTable> table =
-        PositionTable::of(other.getIndices()[symbol]);
-    if (table && table->getPosition().dims == tables[0].getPosition().dims &&
-        table->getPosition().constant == tables[0].getPosition().constant)
-      tables.push_back(std::move(*table));
+    SmallVector<Value> indices = other.getIndices();
+    std::optional<PositionTable> table = PositionTable::of(indices[symbol]);
+    if (!table || table->getPosition().dims != position.dims ||
+        table->getPosition().constant != position.constant)
+      continue;
+    if (other == load)
+      place = std::ssize(inRow);
+    indices[symbol] = load.getIndices()[symbol];
+    if (llvm::equal(indices, load.getIndices()))
+      inRow.push_back(*table);
+    tables.push_back(std::move(*table));
   }
-  return tables;
 }
 
 namespace {
@@ -84,7 +111,7 @@ namespace {
 /// part.
 struct WindowShape {
   ArrayRef<Point> points;
-  int64_t firstLane = 0, registers = 0;
+  int64_t registers = 0;
   SmallVector<int64_t> starts;
 };
 } // namespace
@@ -111,9 +138,7 @@ static LogicalResult fitWindow(WindowShape &shape, Access access,
     shape.registers =
         std::max(shape.registers, (range.high - range.low) / each + 1);
   int64_t lastStart = row.high + 1 - shape.registers * each;
-  // Each register of a window costs about as much as two loads of a lane.
-  if (shape.registers > maxWindowRegisters || lastStart < row.low ||
-      2 * shape.registers > int64_t(shape.points.size()))
+  if (shape.registers > maxWindowRegisters || lastStart < row.low)
     return failure();
   for (Interval range : reach)
     shape.starts.push_back(std::min(range.low, lastStart));
@@ -121,98 +146,131 @@ static LogicalResult fitWindow(WindowShape &shape, Access access,
 }
 
 /// For each turn, the bytes of the window that go to each byte of the result.
-static SmallVector<int64_t, 0> listPositions(const WindowShape &shape,
-                                             Access access, unsigned symbol,
-                                             const Turns &turns,
-                                             const PositionTable &table) {
+/// Each of `tables` fills `run` lanes.
+static SmallVector<int64_t, 0>
+listPositions(const WindowShape &shape, Access access, unsigned symbol,
+              const Turns &turns, ArrayRef<PositionTable> tables, int64_t run) {
   constexpr int64_t beyond = -1;
   LinearForm offset = access.getOffset();
   int64_t width = access.getElementBytes();
   SmallVector<int64_t, 0> positions(turns.size() * registerBytes, beyond);
-  for (auto [i, point] : llvm::enumerate(shape.points)) {
-    int64_t fixed = offset.at(point) - offset.at(shape.points.front());
-    for (auto [turn, entry] : llvm::enumerate(turns.list(table, point))) {
-      int64_t element =
-          entry * offset.symbols[symbol] + fixed - shape.starts[turn];
-      for (int64_t byte = 0; byte < width; ++byte)
-        positions[turn * registerBytes + (shape.firstLane + i) * width + byte] =
-            element * width + byte;
+  for (auto [slot, table] : llvm::enumerate(tables)) {
+    for (auto [i, point] : llvm::enumerate(shape.points)) {
+      int64_t fixed = offset.at(point) - offset.at(shape.points.front());
+      for (auto [turn, entry] : llvm::enumerate(turns.list(table, point))) {
+        int64_t element =
+            entry * offset.symbols[symbol] + fixed - shape.starts[turn];
+        for (int64_t byte = 0; byte < width; ++byte)
+          positions[turn * registerBytes + (slot * run + i) * width + byte] =
+              element * width + byte;
+      }
     }
   }
   return positions;
+}
+
+/// The instructions for one of `loads` that share these windows, where each
+/// register of the result takes `cuts` of them.
+static double countInstructions(ArrayRef<WindowShape> shapes, int64_t cuts,
+                                int64_t loads) {
+  auto picks = double(llvm::divideCeilSigned(loads, cuts));
+  double shared = 0;
+  for (const WindowShape &shape : shapes)
+    shared += 1 + double(shape.registers) / 2 +
+              picks * double(std::max<int64_t>(shape.registers - 1, 1));
+  return shared / double(loads) +
+         double(llvm::divideCeil(shapes.size(), cuts) * llvm::Log2_64(cuts));
 }
 
 std::optional<WindowGather>
 WindowGather::locate(CodeBuilder &code, const Cursor &cursor,
                      StreamTable &streams, lwk::LoadOp load, const Group &group,
                      StreamTable::IndexEvaluator evaluateIndex) {
+  // A lane that is loaded alone also needs its address.
+  constexpr double laneInstructions = 1.5;
   std::optional<unsigned> symbol =
       load.getIndices().empty() ? std::nullopt : findVaryingIndex(load, group);
   if (!symbol)
     return std::nullopt;
-  SmallVector<PositionTable, 4> tables = findSiblings(load, *symbol);
-  Turns turns(code, cursor, tables.front());
-  if (keepsPattern(turns, tables.front(), group))
+  Siblings siblings(load, *symbol);
+  const PositionTable &table = siblings.inRow[siblings.place];
+  Turns turns(code, cursor, table);
+  if (keepsPattern(turns, table, group))
     return std::nullopt;
 
-  // A register's lanes come from one window or, failing that, from two.
   Access access(load);
-  auto each = size_t(getLanesPerRegister(load.getType()));
-  SmallVector<SmallVector<WindowShape, 2>, 0> shapes;
-  for (size_t lane = 0; lane < group.points.size(); lane += each) {
-    ArrayRef<Point> points =
-        ArrayRef(group.points).drop_front(lane).take_front(each);
-    auto fits = [&](WindowShape &shape) {
-      return succeeded(fitWindow(shape, access, *symbol, turns, tables));
-    };
-    size_t half = (points.size() + 1) / 2;
-    SmallVector<WindowShape, 2> &own = shapes.emplace_back(1);
-    own.front().points = points;
-    if (fits(own.front()))
-      continue;
-    own = {{points.take_front(half)}, {points.drop_front(half), int64_t(half)}};
-    if (!llvm::all_of(own, fits))
-      return std::nullopt;
-  }
-
   WindowGather gather;
+  int64_t each = getLanesPerRegister(load.getType());
+  double fewest = laneInstructions * double(group.points.size());
+  SmallVector<WindowShape, 2> best;
+  for (int64_t cuts = 1; cuts <= std::min<int64_t>(each / 2, 4); cuts *= 2) {
+    SmallVector<WindowShape, 2> shapes;
+    for (size_t lane = 0; lane < group.points.size(); lane += each / cuts)
+      shapes.push_back(
+          {ArrayRef(group.points).drop_front(lane).take_front(each / cuts)});
+    if (llvm::any_of(shapes, [&](WindowShape &shape) {
+          return failed(
+              fitWindow(shape, access, *symbol, turns, siblings.tables));
+        }))
+      continue;
+    if (double count =
+            countInstructions(shapes, cuts, std::ssize(siblings.inRow));
+        count < fewest)
+      std::tie(fewest, best, gather.run) =
+          std::tuple(count, std::move(shapes), each / cuts);
+  }
+  if (best.empty())
+    return std::nullopt;
+
   gather.type = VectorType::get(group.lanes, load.getType());
+  gather.slot = siblings.place % (each / gather.run);
+  ArrayRef<PositionTable> picked = ArrayRef(siblings.inRow)
+                                       .drop_front(siblings.place - gather.slot)
+                                       .take_front(each / gather.run);
   auto bytes = VectorType::get(registerBytes, code.getBuilder().getI8Type());
-  for (ArrayRef<WindowShape> own : shapes) {
-    SmallVector<Window, 2> &windows = gather.parts.emplace_back();
-    for (const WindowShape &shape : own) {
-      Place start =
-          streams.locateShifted(access, shape.points.front(), evaluateIndex,
-                                *symbol, turns.loadIndex(shape.starts));
-      windows.push_back({start, shape.registers,
-                         turns.load(listPositions(shape, access, *symbol, turns,
-                                                  tables.front()),
-                                    bytes)});
-    }
+  for (const WindowShape &shape : best) {
+    Place start =
+        streams.locateShifted(access, shape.points.front(), evaluateIndex,
+                              *symbol, turns.loadIndex(shape.starts));
+    gather.windows.push_back(
+        {start, shape.registers,
+         turns.load(
+             listPositions(shape, access, *symbol, turns, picked, gather.run),
+             bytes)});
   }
   return gather;
 }
 
 Value WindowGather::emit(CodeBuilder &code) const {
-  int64_t each = getLanesPerRegister(type);
-  SmallVector<Value> results;
-  for (ArrayRef<Window> windows : parts) {
-    Value result;
-    for (auto [start, count, positions] : windows) {
-      SmallVector<Value> registers;
-      for (int64_t i = 0; i < count; ++i)
-        registers.push_back(
-            code.load(positions.getType(),
-                      start.stream->getAddress(code, start.element + i * each,
-                                               registerBytes)));
-      Value picked = code.make<lwk::PickOp>(positions, registers);
-      result = result ? code.make<arith::OrIOp>(result, picked) : picked;
-    }
-    results.push_back(code.make<vector::BitCastOp>(
-        VectorType::get(each, type.getElementType()), result));
+  int64_t each = getLanesPerRegister(type), cuts = each / run;
+  // Quarters of registers change places as whole words.
+  Type unit = cuts > 2 ? code.getBuilder().getI32Type() : type.getElementType();
+  int64_t units = getLanesPerRegister(unit);
+  SmallVector<Element> elements;
+  for (auto [start, count, positions] : windows) {
+    SmallVector<Value> registers;
+    for (int64_t i = 0; i < count; ++i)
+      registers.push_back(
+          code.load(positions.getType(),
+                    start.stream->getAddress(code, start.element + i * each,
+                                             registerBytes)));
+    Value picked = code.make<vector::BitCastOp>(
+        VectorType::get(units, unit),
+        code.make<lwk::PickOp>(positions, registers));
+    for (int64_t lane : llvm::seq(units / cuts))
+      elements.push_back({picked, slot * units / cuts + lane});
   }
-  // Idle lanes repeat a register.
-  results.resize(llvm::divideCeilSigned(type.getNumElements(), each),
-                 results.front());
+  // Idle lanes repeat the first.
+  while (std::ssize(elements) * each < type.getNumElements() * units)
+    elements.push_back(Element(elements.front()));
+  if (type.getNumElements() <= run && cuts <= 2)
+    return sliceLanes(code, elements.front().source, elements.front().lane,
+                      type.getNumElements());
+  elements.resize(llvm::alignTo(elements.size(), units));
+  SmallVector<Value> results;
+  for (size_t first = 0; first < elements.size(); first += units)
+    results.push_back(code.make<vector::BitCastOp>(
+        VectorType::get(each, type.getElementType()),
+        assemble(code, unit, ArrayRef(elements).slice(first, units))));
   return sliceLanes(code, concatenate(code, results), 0, type.getNumElements());
 }

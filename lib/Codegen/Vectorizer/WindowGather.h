@@ -28,8 +28,10 @@ private:
   };
 
   mlir::VectorType type;
-  /// For each register of the result, the windows that fill it.
-  llvm::SmallVector<llvm::SmallVector<Window, 2>, 0> parts;
+  /// Each window fills so many lanes. One pick serves as many loads as fit a
+  /// register, and this one's lanes are the run `slot` of it.
+  int64_t run = 0, slot = 0;
+  llvm::SmallVector<Window, 2> windows;
 };
 
 } // namespace lanewise

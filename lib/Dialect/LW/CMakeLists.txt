@@ -14,6 +14,7 @@ add_lanewise_library(LanewiseLWDialect
   ContractionOps.cpp
   ControlOps.cpp
   Folders.cpp
+  Framing.cpp
   LWDialect.cpp
   PointwiseOps.cpp
   ReductionOps.cpp

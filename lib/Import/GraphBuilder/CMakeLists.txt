@@ -7,6 +7,8 @@ add_lanewise_library(LanewiseGraphBuilder
   OpenShapeOps.cpp
   PackedWeights.cpp
   Regions.cpp
+  Selection.cpp
   ShapeArithmetic.cpp
+  Suppression.cpp
   Windows.cpp
   LINK LanewiseLWDialect LanewiseSupport)

@@ -50,6 +50,15 @@ void GraphSizes::addInput(Value argument, StringRef name,
   setSizes(argument, sizes);
 }
 
+Size GraphSizes::addCount(OpBuilder &builder, Value index, const Size &limit) {
+  if (facts.provesEqual(limit, 0))
+    return 0;
+  Size count =
+      *facts.read(createCount(builder, index.getLoc(), index, build(limit)));
+  names.resize(facts.countSymbols(), "count" + std::to_string(names.size()));
+  return count;
+}
+
 Sizes GraphSizes::getSizes(Value tensor) const {
   if (getTensorType(tensor).hasStaticShape())
     return llvm::to_vector_of<Size, 4>(getShape(tensor));
@@ -177,7 +186,9 @@ LogicalResult GraphSizes::reconcile(Operation *op) {
     if (!facts.requireEqual(first, second))
       return emitError(op->getLoc())
              << "needs the sizes " << format(first) << " and " << format(second)
-             << " to be equal, which they never are";
+             << " to be equal, which "
+             << (facts.dependsOnData(first - second) ? "depends on the data"
+                                                     : "they never are");
     // The facts cannot put a number in the place of every formula.
     for (Sizes &own : sizes)
       if (first.getConstant())

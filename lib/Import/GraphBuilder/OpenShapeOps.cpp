@@ -99,6 +99,11 @@ Tensor GraphBuilder::fromSizes(Type element, ArrayRef<Size> values,
                 : Tensor(*this, scalars.front());
 }
 
+Size GraphBuilder::takeCount(Tensor count, const Size &limit) {
+  Value index = count.reshape({}).toIndex();
+  return failed ? 0 : sizes->addCount(*this, index, limit);
+}
+
 Tensor GraphBuilder::fromIndex(Value index) {
   if (std::optional<int64_t> known = getConstantIntValue(index))
     return integers({}, getI64Type(), *known);

@@ -291,6 +291,27 @@ static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
   return success();
 }
 
+/// Gives the functions that `module` only declares their bodies.
+static LogicalResult defineFunctions(ModuleOp module,
+                                     const ImportOptions &options) {
+  for (const auto &[name, text] : options.functions) {
+    auto declared = module.lookupSymbol<func::FuncOp>(name);
+    if (!declared || !declared.isExternal())
+      continue;
+    OwningOpRef<ModuleOp> other =
+        importMLIR({text, name}, *module.getContext(), {});
+    if (!other)
+      return failure();
+    auto body = other->lookupSymbol<func::FuncOp>("main");
+    if (body.getFunctionType() != declared.getFunctionType())
+      return emitError(declared.getLoc())
+             << "@" << name << " is declared as " << declared.getFunctionType()
+             << ", but its model is " << body.getFunctionType();
+    declared.getBody().takeBody(body.getBody());
+  }
+  return success();
+}
+
 /// Gives a module that holds nothing but `@main`.
 static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
                                         MLIRContext &context,
@@ -315,7 +336,8 @@ static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
     return {};
 
   func::FuncOp entry = selectEntry(*module, options.entry, location);
-  if (!entry || failed(inlineCalls(*module, entry)))
+  if (!entry || failed(defineFunctions(*module, options)) ||
+      failed(inlineCalls(*module, entry)))
     return {};
   nameArguments(entry, sources);
   return module;

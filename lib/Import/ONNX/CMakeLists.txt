@@ -26,11 +26,13 @@ add_lanewise_library(LanewiseImportONNX
   RecurrentOps.cpp
   ReductionOps.cpp
   ResizeOps.cpp
+  SelectionOps.cpp
   SequenceOps.cpp
   ShapeOps.cpp
   SignalOps.cpp
   SortNodes.cpp
   TrigonometricOps.cpp
+  WarpOps.cpp
   Window.cpp
   LINK LanewiseGraphBuilder LanewiseImport LanewiseReference)
 target_link_libraries(LanewiseImportONNX PRIVATE onnx_proto)

@@ -21,15 +21,17 @@ static const std::map<StringRef, SmallVector<const Operator *>> &getTable() {
   static const auto table = [] {
     std::map<StringRef, SmallVector<const Operator *>> rows;
     for (ArrayRef<Operator> family :
-         {getAttentionOperators(), getBlockOperators(), getConstantOperators(),
-          getContractionOperators(), getControlOperators(),
-          getEinsumOperators(), getElementwiseOperators(),
-          getIndexingOperators(), getLossOperators(),
-          getNormalizationOperators(), getQLinearOperators(),
-          getQuantizationOperators(), getRecurrentOperators(),
-          getReductionOperators(), getResizeOperators(), getSequenceOperators(),
-          getShapeOperators(), getSignalOperators(),
-          getTrigonometricOperators()})
+         {getAttentionOperators(),   getBlockOperators(),
+          getConstantOperators(),    getContractionOperators(),
+          getControlOperators(),     getEinsumOperators(),
+          getElementwiseOperators(), getIndexingOperators(),
+          getLossOperators(),        getNormalizationOperators(),
+          getQLinearOperators(),     getQuantizationOperators(),
+          getRecurrentOperators(),   getReductionOperators(),
+          getResizeOperators(),      getSelectionOperators(),
+          getSequenceOperators(),    getShapeOperators(),
+          getSignalOperators(),      getTrigonometricOperators(),
+          getWarpOperators()})
       for (const Operator &row : family)
         rows[row.name].push_back(&row);
     return rows;

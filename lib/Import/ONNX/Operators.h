@@ -60,10 +60,12 @@ llvm::ArrayRef<Operator> getQuantizationOperators();
 llvm::ArrayRef<Operator> getRecurrentOperators();
 llvm::ArrayRef<Operator> getReductionOperators();
 llvm::ArrayRef<Operator> getResizeOperators();
+llvm::ArrayRef<Operator> getSelectionOperators();
 llvm::ArrayRef<Operator> getSequenceOperators();
 llvm::ArrayRef<Operator> getShapeOperators();
 llvm::ArrayRef<Operator> getSignalOperators();
 llvm::ArrayRef<Operator> getTrigonometricOperators();
+llvm::ArrayRef<Operator> getWarpOperators();
 
 /// The newest row of an op that the table has.
 const Operator &getOperator(llvm::StringRef name);

@@ -102,14 +102,17 @@ StringRef getRoundingRule(NodeBuilder &n, bool shrinks) {
                         : n.getString("nearest_mode", "round_prefer_floor");
 }
 
-/// The cells around a position, with their weights.
-SmallVector<lw::Tap> listTaps(NodeBuilder &n, double position) {
+/// The cells around a position, with their weights. Against aliasing, the
+/// filter is `stretch` times as wide.
+SmallVector<lw::Tap> listTaps(NodeBuilder &n, double position,
+                              double stretch = 1) {
   bool isCubic = n.getString("mode", "") == "cubic";
-  double a = n.getFloat("cubic_coeff_a", -0.75);
+  double a = n.getFloat("cubic_coeff_a", -0.75), radius = isCubic ? 2 : 1;
   SmallVector<lw::Tap> taps;
-  for (int64_t offset : isCubic ? llvm::seq(-1, 3) : llvm::seq(0, 2)) {
-    double cell = std::floor(position) + double(offset),
-           distance = std::abs(position - cell);
+  double before = std::floor(position - radius * stretch);
+  for (int64_t offset : llvm::seq(int64_t(std::ceil(2 * radius * stretch)))) {
+    double cell = before + 1 + double(offset),
+           distance = std::min(std::abs(position - cell) / stretch, radius);
     taps.push_back(
         {int64_t(std::clamp<double>(cell, -lw::kMaxElements, lw::kMaxElements)),
          isCubic ? getCubicWeight(distance, a) : 1 - distance});
@@ -126,34 +129,72 @@ Tensor pickNearest(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                   }));
 }
 
+/// The sum of each tap's cells times its weights, in `type`.
+Tensor sumTaps(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
+               ArrayRef<Shape> cells, ArrayRef<SmallVector<double>> weights,
+               Type type) {
+  constexpr size_t maxUnrolledTaps = 24;
+  auto weigh = [&](ArrayRef<int64_t> own, ArrayRef<double> factors) {
+    return x.gather(axis.axis, own).cast(type) *
+           n.numbers(std::ssize(own), type, factors)
+               .alongAxis(axis.axis, x.rank());
+  };
+  if (cells.size() > maxUnrolledTaps) {
+    Shape allCells;
+    SmallVector<double> allWeights;
+    for (auto [own, factors] : llvm::zip(cells, weights)) {
+      allCells.append(own);
+      allWeights.append(factors);
+    }
+    Sizes sizes = x.sizes();
+    sizes[axis.axis] = axis.to;
+    sizes.insert(sizes.begin() + axis.axis, std::ssize(cells));
+    return weigh(allCells, allWeights)
+        .reshapeTo(sizes)
+        .reduce(lw::ReduceKind::Sum, axis.axis)
+        .dropAxis(axis.axis);
+  }
+  Tensor sum;
+  for (auto [own, factors] : llvm::zip(cells, weights))
+    sum = sum ? sum + weigh(own, factors) : weigh(own, factors);
+  return sum;
+}
+
 Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                    ArrayRef<double> positions) {
-  bool excludesOutside = n.getInt("exclude_outside", 0);
-  size_t taps = listTaps(n, 0).size();
+  // Against aliasing, ONNX Runtime rounds bytes after each axis.
+  constexpr int weightBits = 22;
+  bool excludesOutside = n.getInt("exclude_outside", 0),
+       antialiases = n.getInt("antialias", 0),
+       roundsBytes = antialiases && !lw::isFloat(x.element());
+  double stretch =
+      antialiases && axis.to > 0 ? std::max(axis.unscale(1), 1.0) : 1;
+  if (stretch > 2 * double(axis.from))
+    return n.refuse("its filter is wider than its input");
+  size_t taps = listTaps(n, 0, stretch).size();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
   for (double position : positions) {
     double total = 0;
-    for (auto [tap, own] : llvm::enumerate(listTaps(n, position))) {
+    for (auto [tap, own] : llvm::enumerate(listTaps(n, position, stretch))) {
       cells[tap].push_back(clampToAxis(double(own.offset), axis));
       weights[tap].push_back(
           excludesOutside && cells[tap].back() != own.offset ? 0 : own.weight);
       total += weights[tap].back();
     }
-    if (excludesOutside && total != 0)
-      for (SmallVector<double> &weight : weights)
+    for (SmallVector<double> &weight : weights) {
+      if ((excludesOutside || antialiases) && total != 0)
         weight.back() /= total;
+      if (roundsBytes)
+        weight.back() = std::round(std::ldexp(weight.back(), weightBits));
+    }
   }
-
-  Type type = n.getF32Type();
-  Tensor sum;
-  for (size_t tap : llvm::seq(taps)) {
-    Tensor term =
-        x.gather(axis.axis, cells[tap]).cast(type) *
-        n.numbers(axis.to, type, weights[tap]).alongAxis(axis.axis, x.rank());
-    sum = tap == 0 ? term : sum + term;
-  }
-  return sum;
+  if (!roundsBytes)
+    return sumTaps(n, x, axis, cells, weights, n.getF32Type());
+  Tensor sum = sumTaps(n, x, axis, cells, weights, n.getI32Type()) +
+               (1 << (weightBits - 1));
+  return n.make<lw::CastOp>(
+      x.element(), sum.apply<lw::ShiftRightOp>(sum.scalar(weightBits)));
 }
 
 Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
@@ -228,6 +269,8 @@ Tensor resizeOpenAxis(NodeBuilder &n, Tensor x, const OpenAxis &axis) {
     }
     return enlargeByPhases(x, axis.axis, phases);
   }
+  if (kind != "nearest" && n.getInt("antialias", 0))
+    return n.refuse("'antialias' needs the resized axes to have fixed sizes");
   if (kind == "cubic")
     return n.refuse(
         "a cubic resize of an open axis must enlarge it by a whole factor");
@@ -364,8 +407,11 @@ Tensor resize(NodeBuilder &n) {
   SmallVector<OpenAxis, 0> open;
   SmallVector<ResizedAxis> axes = getResizedAxes(n, crops, open);
   // Inner axes cost more to gather, so they go while the tensor is smallest.
-  auto getTurn = [](const ResizedAxis &axis) {
-    return axis.to < axis.from ? axis.axis : 2 * lw::kMaxRank - axis.axis;
+  // Bytes that are rounded after each axis keep to ONNX Runtime's order.
+  bool isOrdered = n.getInt("antialias", 0) && !lw::isFloat(type);
+  auto getTurn = [&](const ResizedAxis &axis) {
+    return axis.to < axis.from && !isOrdered ? axis.axis
+                                             : 2 * lw::kMaxRank - axis.axis;
   };
   llvm::sort(axes, [&](const ResizedAxis &a, const ResizedAxis &b) {
     return getTurn(a) < getTurn(b);
@@ -390,14 +436,16 @@ Tensor resize(NodeBuilder &n) {
 constexpr Operator kOperators[] = {
     {"Resize", resize, kPlain, "X scales!", "mode=nearest|linear", "", 10},
     {"Resize", resize, kPlain, "X roi!? scales!? sizes!?",
-     "antialias=0 axes cubic_coeff_a exclude_outside extrapolation_value "
+     "antialias axes cubic_coeff_a exclude_outside extrapolation_value "
      "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|"
      "pytorch_half_pixel|align_corners|asymmetric|tf_half_pixel_for_nn|"
      "tf_crop_and_resize "
      "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
      "mode=nearest|linear|cubic "
      "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
-     "integers take `nearest`, and with 8 bits `linear`; no `antialias`", 11},
+     "integers take `nearest`, and with 8 bits `linear`; `antialias` needs "
+     "fixed sizes",
+     11},
     {"Upsample", resize, kPlain, "X scales!?", "mode=nearest|linear scales",
      "integers take `nearest`, and with 8 bits `linear`", 7},
 };

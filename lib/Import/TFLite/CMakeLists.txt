@@ -13,6 +13,7 @@ add_lanewise_library(LanewiseImportTFLite
   ConstantOps.cpp
   ControlOps.cpp
   CustomOps.cpp
+  Detection.cpp
   DynamicRange.cpp
   ElementwiseOps.cpp
   FixedPoint.cpp
@@ -20,6 +21,7 @@ add_lanewise_library(LanewiseImportTFLite
   IndexingOps.cpp
   IntegerLSTM.cpp
   LayerOps.cpp
+  Metadata.cpp
   ModelFile.cpp
   ModelImporter.cpp
   Node.cpp
@@ -27,6 +29,7 @@ add_lanewise_library(LanewiseImportTFLite
   RecurrentOps.cpp
   ReductionOps.cpp
   Rules.cpp
+  SelectionOps.cpp
   ShapeOps.cpp
   SignalOps.cpp
   Sparse.cpp
@@ -35,3 +38,6 @@ add_lanewise_library(LanewiseImportTFLite
   LINK LanewiseGraphBuilder LanewiseImport LanewiseLWDialect LanewiseQuant
        LanewiseReference)
 target_include_directories(LanewiseImportTFLite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
+# With locales, FlexBuffers would need a library as well as its headers.
+set_source_files_properties(Detection.cpp PROPERTIES
+  COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)

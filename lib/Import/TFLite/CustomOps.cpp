@@ -10,7 +10,9 @@ static Tensors convertCustom(Node &n) {
   auto bound =
       n.importOptions.customOps.find(n.file.getCustomName(n.number).str());
   if (bound == n.importOptions.customOps.end())
-    return {convertTransposedConvWithBias(n)};
+    return n.file.getCustomName(n.number) == kDetection
+               ? convertDetection(n)
+               : Tensors{convertTransposedConvWithBias(n)};
   const SourceGraph::Node &node = n.file.graph.nodes[n.number];
   Tensors given = n.inputs;
   llvm::erase_if(given, [](Tensor input) { return !input; });
@@ -34,7 +36,7 @@ std::vector<Rule> getCustomRules() {
   // clang-format off
   return {
     {CUSTOM, convertCustom, AnyType, {Optional}, {},
-     "MediaPipe's `Convolution2DTransposeBias`, and those that `--custom-op` binds", Last::Repeated},
+     "`TFLite_Detection_PostProcess`, MediaPipe's `Convolution2DTransposeBias`, and those that `--custom-op` binds", Last::Repeated},
   };
   // clang-format on
 }

@@ -176,10 +176,10 @@ listTFLiteInputs(llvm::MemoryBufferRef file, MLIRContext &context,
     auto type = selection->file.getDeclaredType(tensor, loc);
     if (failed(type))
       return failure();
-    inputs.push_back(
-        {selection->file.graph.tensorNames[tensor], *type,
-         llvm::is_contained(selection->cut.shapeInputs, tensor),
-         llvm::is_contained(selection->cut.controlInputs, tensor)});
+    inputs.push_back({selection->file.graph.tensorNames[tensor], *type,
+                      llvm::is_contained(selection->cut.shapeInputs, tensor),
+                      llvm::is_contained(selection->cut.controlInputs, tensor),
+                      selection->file.getNormalization(tensor)});
   }
   return inputs;
 }

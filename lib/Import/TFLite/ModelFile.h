@@ -90,6 +90,9 @@ public:
                                                 mlir::OpBuilder &builder,
                                                 ConstantBudget &budget,
                                                 mlir::Location loc) const;
+  /// What the metadata says of an input. Metadata that is damaged says nothing,
+  /// as LiteRT runs such a file.
+  Normalization getNormalization(unsigned tensor) const;
   /// Whether the node is a layer with float data and quantized weights.
   bool isDynamicRange(unsigned node) const;
 

@@ -39,6 +39,9 @@ public:
 
   /// The element type of the first result.
   mlir::Type resultElement() const { return outputs.front().element; }
+  mlir::Type getOutputElement(size_t index) const {
+    return outputs[index].element;
+  }
   int64_t outputCount() const { return std::ssize(outputs); }
 
   bool hasOptions() const { return optionsTable; }
@@ -166,6 +169,7 @@ std::vector<Rule> getLayerRules();
 std::vector<Rule> getPartRules();
 std::vector<Rule> getRecurrentRules();
 std::vector<Rule> getReductionRules();
+std::vector<Rule> getSelectionRules();
 std::vector<Rule> getShapeRules();
 std::vector<Rule> getSignalRules();
 
@@ -174,9 +178,12 @@ const Rule *findRule(const ModelFile &file, unsigned node,
                      const ImportOptions &options);
 Role getRole(const Rule &rule, size_t input);
 
-/// The custom op that needs no function from the user.
+/// The custom ops that need no function from the user.
 inline constexpr llvm::StringLiteral kTransposedConvWithBias =
-    "Convolution2DTransposeBias";
+                                         "Convolution2DTransposeBias",
+                                     kDetection =
+                                         "TFLite_Detection_PostProcess";
+Tensors convertDetection(Node &n);
 Tensor convertTransposedConvWithBias(Node &n);
 
 } // namespace lanewise::tflite

@@ -12,7 +12,8 @@ static const std::map<schema::Opcode, Rule> &getRules() {
     for (auto *getFamily :
          {getConstantRules, getControlRules, getCustomRules,
           getElementwiseRules, getIndexingRules, getLayerRules, getPartRules,
-          getRecurrentRules, getReductionRules, getShapeRules, getSignalRules})
+          getRecurrentRules, getReductionRules, getSelectionRules,
+          getShapeRules, getSignalRules})
       for (const Rule &rule : getFamily())
         byOpcode.emplace(rule.opcode, rule);
     return byOpcode;
@@ -24,9 +25,10 @@ const Rule *findRule(const ModelFile &file, unsigned node,
                      const ImportOptions &options) {
   auto found = getRules().find(file.getOpcode(node));
   StringRef name = file.getCustomName(node);
-  if (found == getRules().end() || (found->first == schema::Opcode::CUSTOM &&
-                                    name != kTransposedConvWithBias &&
-                                    !options.customOps.contains(name.str())))
+  if (found == getRules().end() ||
+      (found->first == schema::Opcode::CUSTOM &&
+       name != kTransposedConvWithBias && name != kDetection &&
+       !options.customOps.contains(name.str())))
     return nullptr;
   return &found->second;
 }

@@ -37,6 +37,9 @@ public:
   int64_t at(int64_t place) const;
   /// The least and the greatest entry.
   Interval getRange() const;
+  double getMean() const;
+  /// By how much an entry exceeds the one before, on average.
+  double getMeanSlope() const;
 
   /// The longest run of coordinates, of the `length` from `first`, in which the
   /// entry changes by one amount every `step`. It counts from `first`, and

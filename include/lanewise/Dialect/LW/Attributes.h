@@ -20,6 +20,11 @@ inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
 /// as `dense` elements of the storage type.
 inline constexpr llvm::StringLiteral stateAttrName = "lw.state";
 
+/// On a result of a model's entry: for each axis, the number of the result that
+/// holds its length, or -1. Those are the last results but for the state, and
+/// each is a `tensor<i64>`.
+inline constexpr llvm::StringLiteral countsAttrName = "lw.counts";
+
 } // namespace lanewise::lw
 
 #endif // LANEWISE_DIALECT_LW_ATTRIBUTES_H

@@ -25,6 +25,13 @@ getInitialState(mlir::FunctionOpInterface function, unsigned argument) {
                                                             stateAttrName);
 }
 
+/// The attributes of a state's argument, given its first value; or of its
+/// result, given a `UnitAttr`.
+inline mlir::DictionaryAttr describeState(mlir::Attribute value) {
+  return mlir::DictionaryAttr::get(value.getContext(),
+                                   {{stateAttrName, value}});
+}
+
 /// Checks that each state has an argument, a result and a first value that
 /// agree.
 mlir::LogicalResult verifyStates(mlir::FunctionOpInterface function);

@@ -250,6 +250,23 @@ static LogicalResult sinkTable(TableOp op, PatternRewriter &rewriter) {
   return sink(op, 1, rewriter, [](TableOp) {});
 }
 
+/// Planes that are interleaved, and then taken apart by a transpose that has
+/// not cancelled, are joined as they are.
+static LogicalResult joinPlanes(TransposeOp op, PatternRewriter &rewriter) {
+  auto concat = op.getInput().getDefiningOp<ConcatOp>();
+  int64_t rank = op.getType().getRank();
+  if (!concat || !concat->hasOneUse() || !comesFromLast(op, rank) ||
+      concat.getPositiveAxis() != rank - 1 ||
+      llvm::any_of(concat.getInputs(),
+                   [](Value plane) { return getShape(plane).back() != 1; }))
+    return rewriter.notifyMatchFailure(op, "not of interleaved planes");
+  auto planes = llvm::map_to_vector(concat.getInputs(), [&](Value plane) {
+    return transpose(rewriter, op.getLoc(), plane, op.getPermutation());
+  });
+  rewriter.replaceOpWithNewOp<ConcatOp>(op, op.getType(), planes, 1);
+  return success();
+}
+
 namespace {
 struct SinkPointwise : OpInterfaceRewritePattern<GraphOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
@@ -284,6 +301,11 @@ struct ChannelsLast : impl::ChannelsLastPassBase<ChannelsLast> {
     patterns.add(sinkAlongAxis<L2NormalizeOp>);
     patterns.add(sinkAlongAxis<SoftmaxOp>);
     rewriteGraph(getOperation(), std::move(patterns));
+
+    // This undoes a sinking, so it comes once all is sunk.
+    RewritePatternSet last(&getContext());
+    last.add(joinPlanes);
+    rewriteGraph(getOperation(), std::move(last));
   }
 };
 } // namespace

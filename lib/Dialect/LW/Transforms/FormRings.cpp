@@ -109,14 +109,11 @@ static void formRing(func::FuncOp function, History history) {
   auto number = [&](int64_t value) -> Value {
     return arith::ConstantIndexOp::create(b, value);
   };
-  auto describe = [&](Attribute value) {
-    return b.getDictionaryAttr(b.getNamedAttr(stateAttrName, value));
-  };
   (void)function.insertArgument(
       function.getNumArguments(), counter,
-      describe(DenseElementsAttr::get(counter, int32_t{0})), b.getLoc());
+      describeState(DenseElementsAttr::get(counter, int32_t{0})), b.getLoc());
   (void)function.insertResult(function.getNumResults(), counter,
-                              describe(b.getUnitAttr()));
+                              describeState(b.getUnitAttr()));
   Value position = function.getArguments().back();
   Value index = IndexOp::create(b, b.getIndexType(), position);
   auto getStarts = [&](int64_t offset) {

@@ -1,0 +1,49 @@
+//===- Colour.h - From bytes to the levels of a channel ---------*- C++ -*-===//
+
+#ifndef LANEWISE_LIB_IMPORT_IMAGE_COLOUR_H
+#define LANEWISE_LIB_IMPORT_IMAGE_COLOUR_H
+
+#include "lanewise/Import/GraphBuilder.h"
+#include "lanewise/Import/Image.h"
+
+namespace lanewise::image {
+
+using lw::Tensor;
+using lw::Tensors;
+
+/// A channel of the model's input, as a sum of multiples of a pixel's bytes in
+/// 16 bits. Each channel has a unit of its own, in which the multiples are
+/// nearly whole numbers. So no product is shifted or rounded.
+class Channel {
+public:
+  /// In the model's order. `count` is 3, or 1 for grey.
+  static llvm::SmallVector<Channel, 3> list(const ImageOptions &options,
+                                            int64_t count);
+
+  /// From a tensor of bytes for each component, `i16` values from `black` to
+  /// `black + span`. They may wrap around, but their differences do not.
+  Tensor convert(llvm::ArrayRef<Tensor> components) const;
+
+  int64_t black = 0, span = 0;
+
+private:
+  /// The level is `offset` plus the components' products with `weights`.
+  Channel(llvm::ArrayRef<double> weights, double offset);
+
+  llvm::SmallVector<int64_t, 3> factors;
+};
+
+/// `(level - mean) / deviation` as a value of `element`, where `x` runs from 0
+/// to `span` as the level does from 0 to 255.
+Tensor normalize(Tensor x, int64_t span, double mean, double deviation,
+                 mlir::Type element);
+
+/// The share of the levels that `normalize` gives without saturating.
+double measureRange(double mean, double deviation, mlir::Type element);
+
+/// `x * fraction / 2^15` of two `i16` tensors, rounded.
+Tensor multiplyByFraction(Tensor x, Tensor fraction);
+
+} // namespace lanewise::image
+
+#endif // LANEWISE_LIB_IMPORT_IMAGE_COLOUR_H
