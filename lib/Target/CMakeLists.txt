@@ -1,4 +1,5 @@
 add_lanewise_library(LanewiseMachineCode
+  Immediates.cpp
   Instructions.cpp
   LittlePipeline.cpp
   MachineCode.cpp

@@ -10,6 +10,7 @@
 #include "Scheduler.h"
 
 #include "CorePipeline.h"
+#include "Immediates.h"
 #include "Instructions.h"
 #include "Reloads.h"
 #include "ScheduleGraph.h"
@@ -244,6 +245,7 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
   if (!model.hasInstrSchedModel() || function.getFunction().hasOptNone())
     return false;
 
+  shareImmediates(function);
   if (function.getFunction().hasFnAttribute(fewVectorPipesFunctionAttr))
     reloadInsteadOfCopying(function);
   RegisterKinds registers(function);
@@ -255,6 +257,8 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
       little ? createLittlePipeline(core, registers)
              : createModelledPipeline(model);
   bool outOfOrder = !little && model.getMCSchedModel()->isOutOfOrder();
+  if (outOfOrder)
+    reloadInsteadOfRemaking(function);
 
   LiveOuts liveOuts = findLiveVectors(function, registers);
   for (MachineBasicBlock &block : function) {

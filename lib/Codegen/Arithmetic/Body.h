@@ -81,6 +81,8 @@ void foldChannelConstants(Body &body);
 void narrowIntegers(Body &body);
 /// Lets saturation do the work of clamps.
 void rewriteTails(Body &body);
+/// Finds the averages, and the fractions that are added, in blends of integers.
+void rewriteBlends(Body &body);
 
 } // namespace lanewise
 

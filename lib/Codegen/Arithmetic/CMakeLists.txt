@@ -11,6 +11,7 @@ add_lanewise_library(LanewiseArithmeticSearch
 
 add_lanewise_library(LanewiseArithmetic
   Attempt.cpp
+  Blends.cpp
   ByteFunctions.cpp
   Cone.cpp
   ExpandScalarOps.cpp

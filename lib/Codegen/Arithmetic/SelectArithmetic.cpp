@@ -116,7 +116,8 @@ struct SelectArithmetic
       for (auto rewrite :
            {foldByRanges, searchByteFunctions, sinkMonotoneOps, rewriteFloats,
             rewriteAverages, rewriteProducts, splitRescales, foldByRanges,
-            foldChannelConstants, narrowIntegers, rewriteTails, foldByRanges})
+            foldChannelConstants, narrowIntegers, rewriteTails, foldByRanges,
+            rewriteBlends})
         rewrite(body);
       if (!body.getChoices().empty())
         nest->setAttr(arithmeticAttrName,

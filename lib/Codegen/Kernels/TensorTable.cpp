@@ -141,7 +141,8 @@ StoredTensor TensorTable::reshape(StoredTensor stored,
   Operation *root = lwk::getRootBuffer(stored.buffer).getDefiningOp();
   OpBuilder builder = prologue;
   if (root->getParentOp() != function || isa<lwk::WindowOp>(root) ||
-      dependsOnData(getBufferSizes(root->getResult(0))))
+      (isa<memref::AllocOp>(root) &&
+       dependsOnData(getAsOpFoldResult(root->getOperands()))))
     builder.setInsertionPointAfter(root);
   stored.buffer =
       createView(builder, stored.buffer, dropUnitDims(shape, shape));

@@ -11,6 +11,15 @@
 using namespace mlir;
 using namespace lanewise;
 
+/// Whether a mask is more than one lane's copies, or a run of lanes.
+static bool movesLanes(ArrayRef<int64_t> mask) {
+  return !llvm::all_equal(mask) &&
+         llvm::any_of(llvm::enumerate(mask), [&](auto lane) {
+           return lane.value() >= 0 &&
+                  lane.value() != mask.front() + int64_t(lane.index());
+         });
+}
+
 Value neon::takePiece(LaneBuilder &b, Value vector, int64_t first,
                       int64_t count) {
   int64_t size = getNumLanes(vector);
@@ -27,6 +36,16 @@ Value neon::takePiece(LaneBuilder &b, Value vector, int64_t first,
   // Looking through shuffles keeps a lane's broadcast in one piece, which is
   // what the by-element instructions match.
   auto shuffle = vector.getDefiningOp<vector::ShuffleOp>();
+  // Widening instructions read either half of a register, so one shuffle serves
+  // both.
+  if (int64_t whole = registerBits / getLaneWidth(vector);
+      shuffle && 2 * count == whole && size % whole == 0 && first < size &&
+      first % count == 0 && movesLanes(shuffle.getMask().slice(first, count))) {
+    Value own = takePiece(b, vector, first / whole * whole, whole);
+    return vector::ShuffleOp::create(
+        b, own, ub::PoisonOp::create(b, own.getType()),
+        llvm::to_vector(llvm::seq(first % whole, first % whole + count)));
+  }
   SmallVector<int64_t> mask(count, vector::ShuffleOp::kPoisonIndex);
   for (int64_t lane = first; lane < std::min(first + count, size); ++lane)
     mask[lane - first] = shuffle ? shuffle.getMask()[lane] : lane;

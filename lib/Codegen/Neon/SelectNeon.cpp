@@ -38,6 +38,17 @@ static Value selectMulHigh(LaneBuilder &b, lwk::MulHighOp op) {
                      op.getOperands());
 }
 
+static Value selectAccumulation(LaneBuilder &b, lwk::AddSatOp op) {
+  for (auto [sum, term] : {std::pair(op.getLhs(), op.getRhs()),
+                           std::pair(op.getRhs(), op.getLhs())})
+    if (auto product = term.getDefiningOp<lwk::MulHighOp>();
+        product && product->hasAttr(neverSaturatesAttrName) &&
+        product->hasOneUse() && !op.getIsUnsigned())
+      return callUniform(b, "sqrdmlah",
+                         {sum, product.getLhs(), product.getRhs()});
+  return {};
+}
+
 static Value selectShiftRound(LaneBuilder &b, lwk::ShiftRoundOp op) {
   return callUniform(b, "srshl", {op.getLhs(), b.neg(op.getRhs())});
 }
@@ -294,6 +305,28 @@ static Value divideByOddNumber(LaneBuilder &b, arith::DivFOp op) {
                              guess);
 }
 
+/// An out-of-order core converts four lanes in two steps, on half of its pipes.
+/// Sixteen bits below the exponent of 2^23 are that float plus their value.
+template <typename Op>
+static Value convertBySubtraction(LaneBuilder &b, Op op) {
+  constexpr int64_t highHalf = 0x4B00;
+  Value x = op.getIn();
+  bool isUnsigned = std::is_same_v<Op, arith::UIToFPOp>;
+  if (getLaneWidth(x) == 32 && isExtended(x, /*isUnsigned=*/true))
+    isUnsigned = true;
+  else if (getLaneWidth(x) > 16 &&
+           (getLaneWidth(x) > 32 || isUnsigned || !isExtended(x, false)))
+    return {};
+  if (getLaneWidth(op.getType()) != 32 || getNumLanes(x) < 8 ||
+      getLaneWidth(x) < 8 || matchPattern(x, m_Constant()))
+    return {};
+  x = b.resize(x, 16, isUnsigned);
+  Value bits = b.join(b.get(x.getType(), highHalf),
+                      isUnsigned ? x : b.bitXor(x, INT16_MIN));
+  return b.sub(b.bitcast(bits, b.getF32Type()),
+               0x1p23 + (isUnsigned ? 0 : 0x1p15));
+}
+
 template <typename Op, typename Divide>
 static Value selectRemainder(LaneBuilder &b, Op op) {
   Value quotient = b.binary<Divide>(op.getLhs(), op.getRhs());
@@ -409,6 +442,9 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     populateWholeOpExpansions(expansions);
     addSelection(expansions, multiplyToAccumulate);
     addSelection(expansions, addNegatedConstant);
+    // Every core with the dot product has FEAT_RDM.
+    if (options.dotProduct)
+      addSelection(expansions, selectAccumulation);
     applyRewrites(getOperation(), std::move(expansions));
     selectLookups(getOperation(), options);
 
@@ -439,8 +475,11 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
       addSelection(patterns, selectMatrixDot);
     addSelection(patterns, selectDivide<DivSIOp, SIToFPOp, FPToSIOp>);
     addSelection(patterns, selectDivide<DivUIOp, UIToFPOp, FPToUIOp>);
-    if (!options.inOrder)
+    if (!options.inOrder) {
       addSelection(patterns, divideByOddNumber);
+      addSelection(patterns, convertBySubtraction<SIToFPOp>);
+      addSelection(patterns, convertBySubtraction<UIToFPOp>);
+    }
     addSelection(patterns, selectRemainder<RemSIOp, DivSIOp>);
     addSelection(patterns, selectRemainder<RemUIOp, DivUIOp>);
     applyRewrites(getOperation(), std::move(patterns));

@@ -343,7 +343,8 @@ Traversal::Prefetch Traversal::choosePrefetch(unsigned group, double latency,
     if (coverage > best.coverage)
       // An instruction can hold a long distance only in multiples of 8.
       best = {int64_t(turns) * advance / 8 * 8, coverage};
-    if (best.coverage >= ampleCoverage)
+    // No prefetcher of the core finds the next row of a gather.
+    if (best.coverage >= ampleCoverage && !groups[group].isGather)
       break;
   }
   return best;

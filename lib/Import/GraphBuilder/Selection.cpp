@@ -8,6 +8,9 @@ using namespace mlir;
 
 namespace lanewise::lw {
 
+/// Indices have 32 bits, and a search steps beyond the end.
+static constexpr int64_t maxLength = 1 << 30;
+
 static Tensor toWord(GraphBuilder &builder, const Size &size) {
   return builder.fromSizes(builder.getI32Type(), size, /*isList=*/false);
 }
@@ -49,7 +52,7 @@ static Tensor bisect(Tensor totals, Tensor ranks) {
   int64_t turns = llvm::Log2_64_Ceil(builder.getGraphSizes()
                                          ->getFacts()
                                          .findUpperBound(totals.count())
-                                         .value_or(INT32_MAX / 2));
+                                         .value_or(maxLength));
   Tensors found = builder.repeat(
       Size(turns),
       {ranks.scalar(0).broadcastTo(ranks.sizes()),
@@ -88,7 +91,7 @@ Tensor findTrue(Tensor mask) {
   Type word = builder.getI32Type(), byte = builder.getI8Type();
   if (mask.count() == 0)
     return builder.integers(0, word, {});
-  if (mask.count().getConstant() > INT32_MAX / 2)
+  if (!builder.requireNonNegative(maxLength - mask.count()))
     return builder.fail("it takes at most 2^30 elements");
   Tensor flags =
       cutIntoRuns(mask.reshapeTo(mask.count()).cast(builder.getI1Type()), 8)
@@ -222,7 +225,7 @@ Tensor findTop(Tensor x, int64_t axis, const Size &count, bool isLargest) {
     return builder.fail("cannot take " + builder.format(count) +
                         " elements from an axis of " +
                         builder.format(x.extent(axis)));
-  if (x.extent(axis).getConstant() > INT32_MAX / 2)
+  if (!builder.requireNonNegative(maxLength - x.extent(axis)))
     return builder.fail("it takes an axis of at most 2^30 elements");
   Tensor keys = toKeys(x, isLargest).moveAxis(axis, x.rank() - 1);
   if (builder.hasFailed())

@@ -33,21 +33,22 @@ Channel::Channel(ArrayRef<double> weights, double offset) {
   double leastError = HUGE_VAL;
   for (auto whole = int64_t(first * maxUnits);
        double(whole) > first * maxUnits * 0.55; --whole) {
-    double units = double(whole) / first, error = 0, zero = -offset * units;
+    double units = double(whole) / first, error = 0, origin = -offset * units;
     SmallVector<int64_t, 3> rounded;
     for (double weight : weights) {
       rounded.push_back(std::llround(weight * units));
       double excess = double(rounded.back()) - weight * units;
       error += std::abs(excess) / units;
-      zero += excess * neutral;
+      origin += excess * neutral;
     }
     if (error < leastError && fitsHalfWord(getSumRange(rounded))) {
       leastError = error;
       factors = rounded;
-      black = std::llround(zero);
+      zero = std::llround(origin);
       span = std::llround(maxLevel * units);
     }
   }
+  black = getSumRange(factors).low < 0 ? zero : std::min<int64_t>(zero, 0);
 }
 
 SmallVector<Channel, 3> Channel::list(const ImageOptions &options,
@@ -95,8 +96,13 @@ Tensor Channel::convert(ArrayRef<Tensor> components) const {
         lw::Overflow::Wrap);
     sum = !sum ? term : factor < 0 ? sum - term : sum + term;
   }
-  if (!Interval{black, black + span}.contains(range))
-    sum = sum.clamp(double(black), double(black + span));
+  if (range.low < 0)
+    return sum.clamp(double(zero), double(zero + span));
+  // The subtraction saturates, which clamps the low end.
+  if (zero > 0)
+    sum = sum.apply<lw::SubOp>(sum.scalar(double(zero)));
+  if (range.high > zero + span)
+    sum = sum.clamp(std::nullopt, double(span + std::min<int64_t>(zero, 0)));
   return sum.bitcast(builder.getI16Type());
 }
 
@@ -163,7 +169,9 @@ Tensor normalize(Tensor x, int64_t span, double mean, double deviation,
     x = builder.make<lw::CastOp>(lw::getPlainType(element),
                                  x.apply<lw::ShiftRightOp>(x.scalar(*bits)));
   } else {
-    x = x.cast(builder.getF32Type()) * slope;
+    x = x.bitcast(builder.getIntegerType(16, /*isSigned=*/false))
+            .cast(builder.getF32Type()) *
+        slope;
     x = line.start == 0 ? x : x + line.start;
     if (lw::isFloat(element))
       return x.cast(element);

@@ -21,7 +21,7 @@ public:
                                             int64_t count);
 
   /// From a tensor of bytes for each component, `i16` values from `black` to
-  /// `black + span`. They may wrap around, but their differences do not.
+  /// `black + span`.
   Tensor convert(llvm::ArrayRef<Tensor> components) const;
 
   int64_t black = 0, span = 0;
@@ -31,6 +31,8 @@ private:
   Channel(llvm::ArrayRef<double> weights, double offset);
 
   llvm::SmallVector<int64_t, 3> factors;
+  /// The sum at level 0.
+  int64_t zero = 0;
 };
 
 /// `(level - mean) / deviation` as a value of `element`, where `x` runs from 0

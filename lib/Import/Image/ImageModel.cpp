@@ -121,7 +121,7 @@ static Tensors blend(ArrayRef<Tap> taps, int64_t axis,
     Tensors own = read(pixels);
     Tensor spread = weights.rank() == 1 ? weights.alongAxis(axis, 2) : weights;
     for (auto [sum, value, base] : llvm::zip(sums, own, first))
-      sum = sum + multiplyByFraction(value - base, spread);
+      sum = sum.apply<lw::AddOp>(multiplyByFraction(value - base, spread));
   }
   return sums;
 }
@@ -166,7 +166,8 @@ Tensor ImageBuilder::build(int64_t channelCount, Type element) {
 
   double leastRange = 1;
   for (auto [index, x, channel] : llvm::enumerate(values, channels)) {
-    x = x - x.getBuilder().integers({}, x.element(), channel.black);
+    if (channel.black != 0)
+      x = x - double(channel.black);
     for (auto [axis, own] : llvm::enumerate(sampling))
       if (own.isInside)
         x = own.isInside.alongAxis(int64_t(axis), 2)

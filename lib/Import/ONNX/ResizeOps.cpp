@@ -160,17 +160,21 @@ Tensor sumTaps(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
   return sum;
 }
 
+/// Against aliasing, the filter widens as the axis shrinks.
+double getStretch(NodeBuilder &n, const ResizedAxis &axis) {
+  if (!n.getInt("antialias", 0) || axis.to == 0)
+    return 1;
+  double stretch = std::max(axis.unscale(1), 1.0);
+  if (stretch <= 2 * double(axis.from))
+    return stretch;
+  n.refuse("its filter is wider than its input");
+  return 1;
+}
+
 Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                    ArrayRef<double> positions) {
-  // Against aliasing, ONNX Runtime rounds bytes after each axis.
-  constexpr int weightBits = 22;
-  bool excludesOutside = n.getInt("exclude_outside", 0),
-       antialiases = n.getInt("antialias", 0),
-       roundsBytes = antialiases && !lw::isFloat(x.element());
-  double stretch =
-      antialiases && axis.to > 0 ? std::max(axis.unscale(1), 1.0) : 1;
-  if (stretch > 2 * double(axis.from))
-    return n.refuse("its filter is wider than its input");
+  bool excludesOutside = n.getInt("exclude_outside", 0);
+  double stretch = getStretch(n, axis);
   size_t taps = listTaps(n, 0, stretch).size();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
@@ -182,19 +186,59 @@ Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
           excludesOutside && cells[tap].back() != own.offset ? 0 : own.weight);
       total += weights[tap].back();
     }
-    for (SmallVector<double> &weight : weights) {
-      if ((excludesOutside || antialiases) && total != 0)
+    if ((excludesOutside || stretch > 1) && total != 0)
+      for (SmallVector<double> &weight : weights)
         weight.back() /= total;
-      if (roundsBytes)
-        weight.back() = std::round(std::ldexp(weight.back(), weightBits));
+  }
+  return sumTaps(n, x, axis, cells, weights, n.getF32Type());
+}
+
+/// Against aliasing, ONNX Runtime sums bytes in fixed point, and rounds them
+/// after each axis. It finds the weights in `f32`, which decides the ties.
+Tensor interpolateBytes(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
+                        ArrayRef<double> positions) {
+  constexpr int weightBits = 22;
+  double stretch = getStretch(n, axis);
+  float scale = axis.scale.value_or(float(axis.to) / float(axis.from)),
+        slope = std::min(1 / (1 / scale), 1.0F);
+  size_t taps = listTaps(n, 0, stretch).size();
+  SmallVector<Shape> cells(taps);
+  SmallVector<SmallVector<double>> weights(taps);
+  for (double position : positions) {
+    float centre = float(position) + 0.5F, total = 0;
+    std::map<int64_t, float> sums;
+    std::map<int64_t, SmallVector<float>> beyond;
+    for (lw::Tap tap : listTaps(n, position, stretch)) {
+      float distance = (float(tap.offset) - centre + 0.5F) * slope,
+            weight = std::max(1 - std::abs(distance), 0.0F);
+      int64_t cell = clampToAxis(double(tap.offset), axis);
+      if (cell != tap.offset && n.getInt("exclude_outside", 0))
+        continue;
+      total += weight;
+      sums[cell] += cell == tap.offset ? weight : 0;
+      if (cell != tap.offset)
+        beyond[cell].push_back(weight);
+    }
+    auto next = sums.begin();
+    for (size_t tap : llvm::seq(taps)) {
+      auto [cell, weight] = next != sums.end()
+                                ? std::pair<int64_t, float>(*next++)
+                                : std::pair(clampToAxis(position, axis), 0.0F);
+      for (float folded : std::exchange(beyond[cell], {}))
+        weight += folded;
+      cells[tap].push_back(cell);
+      weights[tap].push_back(std::round(
+          std::ldexp(total == 0 ? 0 : weight * (1 / total), weightBits)));
     }
   }
-  if (!roundsBytes)
-    return sumTaps(n, x, axis, cells, weights, n.getF32Type());
   Tensor sum = sumTaps(n, x, axis, cells, weights, n.getI32Type()) +
                (1 << (weightBits - 1));
   return n.make<lw::CastOp>(
       x.element(), sum.apply<lw::ShiftRightOp>(sum.scalar(weightBits)));
+}
+
+bool roundsEachAxis(NodeBuilder &n) {
+  return n.getInt("antialias", 0) && !lw::isFloat(n.input(0).element());
 }
 
 Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
@@ -202,12 +246,15 @@ Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
   SmallVector<double> positions;
   bool isNearest = n.getString("mode", "nearest") == "nearest";
   for (int64_t index : llvm::seq(axis.to))
-    positions.push_back(isNearest ? locateRounded(mode, axis, double(index))
-                                  : locate(mode, axis, double(index)));
+    positions.push_back(isNearest || roundsEachAxis(n)
+                            ? locateRounded(mode, axis, double(index))
+                            : locate(mode, axis, double(index)));
   if (llvm::equal(positions, llvm::seq(axis.from)))
     return x;
-  return isNearest ? pickNearest(n, x, axis, positions)
-                   : interpolate(n, x, axis, positions);
+  if (isNearest)
+    return pickNearest(n, x, axis, positions);
+  return (roundsEachAxis(n) ? interpolateBytes : interpolate)(n, x, axis,
+                                                              positions);
 }
 
 /// What `quotient`, which is `dividend / divisor` in `f32`, lacks. Halves of
@@ -408,10 +455,10 @@ Tensor resize(NodeBuilder &n) {
   SmallVector<ResizedAxis> axes = getResizedAxes(n, crops, open);
   // Inner axes cost more to gather, so they go while the tensor is smallest.
   // Bytes that are rounded after each axis keep to ONNX Runtime's order.
-  bool isOrdered = n.getInt("antialias", 0) && !lw::isFloat(type);
   auto getTurn = [&](const ResizedAxis &axis) {
-    return axis.to < axis.from && !isOrdered ? axis.axis
-                                             : 2 * lw::kMaxRank - axis.axis;
+    return axis.to < axis.from && !roundsEachAxis(n)
+               ? axis.axis
+               : 2 * lw::kMaxRank - axis.axis;
   };
   llvm::sort(axes, [&](const ResizedAxis &a, const ResizedAxis &b) {
     return getTurn(a) < getTurn(b);

@@ -2,6 +2,8 @@
 
 #include "Node.h"
 
+#include "lanewise/Limits.h"
+
 #include <flatbuffers/flexbuffers.h>
 
 #include <cmath>
@@ -139,6 +141,8 @@ Tensors Detector::build() {
                    Twine(scores.dim(2)) + " scores for each box")};
   if (most < 1 || classesEach < 1 || (isByClass && mostOfClass < 1))
     return {n.fail("its limits on detections and classes must be positive")};
+  if (most * classesEach > lw::kMaxExpandedElements)
+    return {n.fail("its outputs have too many places")};
   encodings = encodings.dropAxis(0);
   scores = scores.dropAxis(0).slice(1, first, classes);
 

@@ -59,8 +59,8 @@ std::vector<Rule> getSelectionRules() {
   return {
     {TOPK_V2, convertTopK, Numeric, {Stored, Shape}},
     {WHERE, convertWhere, AnyType, {Data}, {}, "the result has a [count](c-interface.md#counts)"},
-    {NON_MAX_SUPPRESSION_V4, convertSuppression, F32, {Data, Data, Shape, Data, Data}},
-    {NON_MAX_SUPPRESSION_V5, convertSuppression, F32, {Data, Data, Shape, Data, Data, Data}, {}, "a sigma of 0"},
+    {NON_MAX_SUPPRESSION_V4, convertSuppression, F32, {Data, Data, Shape, Data, Data}, {}, "a box without area is kept once, where LiteRT repeats it"},
+    {NON_MAX_SUPPRESSION_V5, convertSuppression, F32, {Data, Data, Shape, Data, Data, Data}, {}, "the same, and a sigma of 0"},
   };
   // clang-format on
 }

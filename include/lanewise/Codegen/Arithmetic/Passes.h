@@ -8,6 +8,10 @@
 
 namespace lanewise {
 
+/// On a rounding `lwk.mul_high`: its factors are never both the least number.
+/// Only then is it one instruction with a saturating sum.
+inline constexpr llvm::StringLiteral neverSaturatesAttrName = "never_saturates";
+
 /// The string on a nest that says what `lw-select-arithmetic` chose.
 inline constexpr llvm::StringLiteral arithmeticAttrName = "lwk.arithmetic";
 
