@@ -1,7 +1,8 @@
-# lanewise_add_model(<target> MODEL <file> [NAME <identifier>] [TRIPLE <triple>] [CPU <cpu>...]
+# lanewise_add_model(<target> MODEL <file>... [NAME <identifier>] [TRIPLE <triple>] [CPU <cpu>...]
 #                    [OPTIONS <flag>...] [DEPENDS <file>...])
 #
 # Compiles the model into <target>, which becomes a static library unless it exists already.
+# Several models make a chain, which is named after the first.
 # The target and its users can include NAME.h, and link Lanewise::Runtime.
 
 # Asks the compiler itself, since CMAKE_SYSTEM_PROCESSOR is only what a toolchain file claims.
@@ -37,14 +38,19 @@ function(_lanewise_find_cpu result)
 endfunction()
 
 function(lanewise_add_model target)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "MODEL;NAME;TRIPLE" "CPU;OPTIONS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "NAME;TRIPLE" "MODEL;CPU;OPTIONS;DEPENDS")
   if(DEFINED ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "lanewise_add_model: unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
   endif()
   if(NOT ARG_MODEL)
     message(FATAL_ERROR "lanewise_add_model: MODEL must name a file")
   endif()
-  get_filename_component(model "${ARG_MODEL}" ABSOLUTE)
+  set(models "")
+  foreach(given IN LISTS ARG_MODEL)
+    get_filename_component(model "${given}" ABSOLUTE)
+    list(APPEND models "${model}")
+  endforeach()
+  list(GET models 0 model)
 
   if(TARGET ${target})
     get_filename_component(stem "${model}" NAME_WLE)
@@ -76,9 +82,9 @@ function(lanewise_add_model target)
   set(outputs "${folder}/${ARG_NAME}.o" "${folder}/${ARG_NAME}.h")
   add_custom_command(OUTPUT ${outputs}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-    COMMAND Lanewise::lanewise compile "${model}" -o "${folder}/${ARG_NAME}.o"
+    COMMAND Lanewise::lanewise compile ${models} -o "${folder}/${ARG_NAME}.o"
             --name ${ARG_NAME} --target ${ARG_TRIPLE} ${ARG_OPTIONS}
-    DEPENDS "${model}" "$<TARGET_FILE:Lanewise::lanewise>" ${ARG_DEPENDS}
+    DEPENDS ${models} "$<TARGET_FILE:Lanewise::lanewise>" ${ARG_DEPENDS}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling model ${ARG_NAME} for ${ARG_TRIPLE}"
     VERBATIM)

@@ -37,9 +37,15 @@ std::string KernelReport::listOps() const {
   // Such as the rows that one strip leaves for the next.
   if (sources.empty())
     return "copy";
-  return join(
-      map_range(sources, [](const SourceOp &op) { return join(op.ops, "+"); }),
-      ", ");
+  // An op such as a detector's last is dozens of ours.
+  constexpr size_t maxOps = 8;
+  return join(map_range(sources,
+                        [](const SourceOp &op) {
+                          return join(ArrayRef(op.ops).take_front(maxOps),
+                                      "+") +
+                                 (op.ops.size() > maxOps ? "+..." : "");
+                        }),
+              ", ");
 }
 
 std::string KernelReport::listNames() const {

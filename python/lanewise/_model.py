@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,11 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._files import write_files
 from ._graph import Graph
-from ._types import Quantized, Shape
+from ._tensor import Tensor, call
+from ._types import Quantized, Shape, format_element, format_type, get_storage
+from .ops import bitcast
+
+_ModelLike: TypeAlias = str | os.PathLike[str] | bytes | Graph
 
 _MAX_THREADS = 4096
 _DEFAULT_TARGET = "aarch64-linux-gnu"
@@ -44,6 +48,20 @@ def _describe(fields: _native.PortFields) -> Port:
     return Port(name, tuple(None if size < 0 else size for size in sizes), dtype, quantization)
 
 
+def _fit(tensor: Tensor, port: Port) -> Tensor:
+    """A plain integer tensor stands for stored values, as it does in a chain."""
+    wanted = port.quantization or port.dtype
+    both_quantized = isinstance(tensor.dtype, Quantized) and port.quantization is not None
+    if (
+        get_storage(tensor.dtype) != port.dtype
+        or (both_quantized and format_element(tensor.dtype) != format_element(wanted))
+        or len(tensor.shape) != len(port.shape)
+        or any(size not in (given, None) for given, size in zip(tensor.shape, port.shape, strict=True))
+    ):
+        raise ValueError(f"input {port.name!r} is {format_type(port.shape, wanted)}, not {tensor}")
+    return tensor if both_quantized or tensor.dtype == wanted else bitcast(tensor, wanted)
+
+
 def _switch(on: bool) -> str:
     return "true" if on else "false"
 
@@ -55,11 +73,20 @@ class _Source:
     path: Path | None
     contents: bytes
     options: Sequence[tuple[str, str]]
+    later_models: Sequence[tuple[Path | None, bytes]] = ()
+    functions: Sequence[tuple[str, bytes]] = ()
+
+    def get_paths(self) -> list[Path]:
+        return [path for path in [self.path, *(later[0] for later in self.later_models)] if path]
 
     def compile(self, **options: str | None) -> _native.Artifact:
         chosen = [(name, value) for name, value in options.items() if value is not None]
         encoded = [(name, os.fsencode(value)) for name, value in [*self.options, *chosen]]
-        return _native.compile(bytes(self.path) if self.path else None, self.contents, encoded)
+        first, *later = [
+            (bytes(path) if path else None, contents)
+            for path, contents in [(self.path, self.contents), *self.later_models]
+        ]
+        return _native.compile(*first, encoded, later, self.functions)
 
 
 class Model(_native.Executable):
@@ -69,9 +96,55 @@ class Model(_native.Executable):
     """
 
     def __init__(self, source: _Source, threads: int) -> None:
-        super().__init__(source.compile(target="host"), threads)
+        artifact = source.compile(target="host")
+        super().__init__(artifact, threads)
         self._source, self._threads = source, threads
         self._inputs, self._outputs = (tuple(map(_describe, ports)) for ports in self._get_ports())
+        # For each output and axis, the output that counts its entries, or -1.
+        self._counts = [
+            [artifact.find_count(index, axis) for axis in range(len(port.shape))]
+            for index, port in enumerate(self._outputs)
+        ]
+        counts = [count for axes in self._counts for count in axes if count >= 0]
+        self._own_outputs = min(counts, default=None)
+
+    def __call__(self, /, *inputs: Any, **named: Any) -> Any:
+        """Runs the model. Gives an array, or a tuple of them unless there is one output.
+
+        An output whose length depends on the data is cut to it, and the count is left out. Given
+        tensors, the model becomes a part of their graph instead.
+        """
+        if isinstance(inputs[0] if inputs else next(iter(named.values()), None), Tensor):
+            return self._call_in_graph(inputs, named)
+        results = super().__call__(*inputs, **named)
+        if self._own_outputs is None or named.get("out") is not None:
+            return results
+        used = [
+            array[tuple(slice(None if count < 0 else int(results[count])) for count in axes)]
+            for array, axes in zip(results[: self._own_outputs], self._counts, strict=False)
+        ]
+        return used[0] if len(used) == 1 else tuple(used)
+
+    def _call_in_graph(self, inputs: Sequence[Tensor], named: Mapping[str, Tensor]) -> Any:
+        rest = [port.name for port in self.inputs[len(inputs) :]]
+        tensors = [*inputs, *(named[name] for name in rest if name in named)]
+        if len(inputs) > len(self.inputs) or sorted(named) != sorted(rest):
+            raise TypeError(f"{self} takes one tensor for each input")
+        if not all(isinstance(tensor, Tensor) for tensor in tensors):
+            raise TypeError("inside a graph, each input is a tensor; use lanewise.constant")
+        if self.state.size:
+            raise ValueError("a model with state joins others only in a chain")
+        operands = [_fit(tensor, port) for tensor, port in zip(tensors, self.inputs, strict=True)]
+        pinned = {
+            port.name: tensor.shape
+            for tensor, port in zip(operands, self.inputs, strict=True)
+            if tensor.shape != port.shape
+        }
+        text = self._source.compile(target="host", emit="lw").text
+        model = compile(text, shapes=pinned) if pinned else self
+        results = [(port.shape, port.quantization or port.dtype) for port in model.outputs]
+        found = call(model.emit("lw") if pinned else text, operands, results)
+        return found[0] if len(found) == 1 else tuple(found)
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -126,9 +199,9 @@ class Model(_native.Executable):
         header = path.with_suffix(".h")
         if header == path:
             raise ValueError(f"{path} is the header's path; name the object")
-        source = self._source.path
-        if source and source.resolve() in (path.resolve(), header.resolve()):
-            raise ValueError(f"{source} is the model")
+        for source in self._source.get_paths():
+            if source.resolve() in (path.resolve(), header.resolve()):
+                raise ValueError(f"{source} is the model")
         if name is None:
             name = re.sub(rb"\W|^(?=\d)", b"_", os.fsencode(path.stem)).decode()
         archive, shared = _switch(path.suffix == ".a"), _switch(path.suffix in (".so", ".dylib"))
@@ -159,7 +232,7 @@ def _is_text(model: str) -> bool:
         return error.errno == errno.ENAMETOOLONG
 
 
-def _read(model: str | os.PathLike[str] | bytes | Graph) -> tuple[Path | None, bytes]:
+def _read(model: _ModelLike) -> tuple[Path | None, bytes]:
     if isinstance(model, bytes | bytearray | memoryview):
         return None, bytes(model)
     if isinstance(model, Graph) or (isinstance(model, str) and _is_text(model)):
@@ -186,9 +259,10 @@ def _format_size(size: int | range | None) -> str:
 
 
 def compile(
-    model: str | os.PathLike[str] | bytes | Graph,
-    *,
+    model: _ModelLike | Sequence[_ModelLike],
+    *later_models: _ModelLike,
     entry: str | None = None,
+    images: Mapping[str, str] | None = None,
     shapes: Mapping[str, Sequence[int | range | None]] | None = None,
     constants: Mapping[str, ArrayLike] | None = None,
     states: Mapping[str, str] | None = None,
@@ -205,8 +279,9 @@ def compile(
 ) -> Model:
     """Compiles a `.tflite`, `.onnx` or `.mlir` file, its bytes, MLIR text or a `Graph`.
 
-    The options are the flags of `lanewise compile`. `threads` counts the caller's, and 0 or True is
-    one for each core. A refusal raises `CompileError`.
+    Several models, or a list of them, make a chain. The options are the flags of `lanewise
+    compile`, so `images={"x": "nv12:1280x720"}` is an `--image`. `threads` counts the caller's, and
+    0 or True is one for each core. A refusal raises `CompileError`.
     """
     threads = int(not threads) if isinstance(threads, bool) else threads
     if not 0 <= threads <= _MAX_THREADS:
@@ -228,4 +303,11 @@ def compile(
         # Unary plus makes a number of a boolean.
         words = [repr(+value) for value in np.ravel(values).tolist()]
         options += [("constant", f"{name}={','.join(words)}")]
-    return Model(_Source(*_read(model), options), threads)
+    options += [("image", f"{name}={frame}") for name, frame in (images or {}).items()]
+    chain: list[Any] = [*(model if isinstance(model, list | tuple) else [model]), *later_models]
+    if not chain:
+        raise ValueError("there is no model to compile")
+    graphs = [link for link in chain if isinstance(link, Graph)]
+    functions = {name: text.encode() for graph in graphs for name, text in graph._functions.items()}
+    first, *later = map(_read, chain)
+    return Model(_Source(*first, options, later, list(functions.items())), threads)

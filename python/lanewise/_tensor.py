@@ -47,6 +47,33 @@ class Op:
         return f"lw.{self.head} {', '.join(operands)}{self.tail} : ({types}) -> {result}"
 
 
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A model inside a graph, as its `lw` text. Each of its results is a tensor."""
+
+    text: str
+    operands: tuple[Tensor, ...]
+    result_types: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    call: Call
+    index: int
+
+    @property
+    def operands(self) -> tuple[Tensor, ...]:
+        return self.call.operands
+
+
+def call(
+    text: str, operands: Sequence[Tensor], results: Sequence[tuple[Shape, Element]]
+) -> list[Tensor]:
+    whole = Call(text, tuple(operands), tuple(format_type(*result) for result in results))
+    location = _locate_caller()
+    return [Tensor(*result, Result(whole, i), location) for i, result in enumerate(results)]
+
+
 def _locate_caller() -> str:
     """The line outside this package that is running, which diagnostics then cite."""
     frame = inspect.currentframe()
@@ -72,7 +99,7 @@ class Tensor:
     # NumPy then leaves `array + tensor` to the tensor.
     __array_ufunc__ = None
 
-    def __init__(self, shape: Shape, dtype: Element, source: Op | str, location: str) -> None:
+    def __init__(self, shape: Shape, dtype: Element, source: Op | Result | str, location: str) -> None:
         self._shape, self._dtype, self._type = shape, dtype, format_type(shape, dtype)
         self._source, self._location, self._serial = source, location, next(_serials)
 

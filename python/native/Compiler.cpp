@@ -76,8 +76,21 @@ const char *toCString(const nb::bytes &text) {
 
 static Artifact
 compile(const std::optional<nb::bytes> &fileName, const nb::bytes &contents,
-        const std::vector<std::pair<std::string, nb::bytes>> &options) {
+        const std::vector<std::pair<std::string, nb::bytes>> &options,
+        const std::vector<std::pair<std::optional<nb::bytes>, nb::bytes>>
+            &laterModels,
+        const std::vector<std::pair<std::string, nb::bytes>> &functions) {
   Compiler compiler;
+  for (const auto &[name, model] : laterModels)
+    compiler.run([file = name ? toCString(*name) : nullptr,
+                  bytes = model.c_str(), size = model.size()](auto *handle) {
+      return lanewise_compiler_append_model(handle, file, bytes, size);
+    });
+  for (const auto &[name, model] : functions)
+    compiler.run([symbol = name.c_str(), bytes = model.c_str(),
+                  size = model.size()](auto *handle) {
+      return lanewise_compiler_define_function(handle, symbol, bytes, size);
+    });
   for (const auto &option : options)
     compiler.run([&, value = toCString(option.second)](auto *handle) {
       return lanewise_compiler_set_option(handle, option.first.c_str(), value);
@@ -135,9 +148,15 @@ void bindCompiler(nb::module_ &module) {
   nb::class_<Artifact>(module, "Artifact")
       .def_prop_ro("object", getObject)
       .def_prop_ro("header", getHeader)
-      .def_prop_ro("text", getText);
+      .def_prop_ro("text", getText)
+      .def("find_count",
+           [](const Artifact &artifact, int32_t output, int32_t axis) {
+             return lanewise_artifact_find_count(artifact.handle.get(), output,
+                                                 axis);
+           });
   module.def("compile", compile, "file_name"_a.none(), "contents"_a,
-             "options"_a);
+             "options"_a, "later_models"_a = nb::tuple(),
+             "functions"_a = nb::tuple());
   module.def("infer_shape", inferShape, "operands"_a, "op"_a);
   module.def("version", lanewise_compiler_version);
 }

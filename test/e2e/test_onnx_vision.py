@@ -140,6 +140,8 @@ def draw_detections(seed, images, classes, count):
         ((2, 3, 70), [2**63 - 1, 0.5, 0.5], 1),
         ((1, 4, 9), [9, 0.0], 0),
         ((1, 2, 30), [4, 0.5, 2.0], 0),
+        ((1, 2, 3000), [10, 0.5], 0),
+        ((1, 2, 3000), [40, 0.0, 0.1], 0),
         ((1, 1, 1), [3], 0),
         ((1, 2, 30), [], 0),
     ],
@@ -152,6 +154,14 @@ def test_suppression(shape, arguments, centred, tmp_path):
     names = ", ".join([*inputs, *constants])
     nodes = f"y = NonMaxSuppression<center_point_box = {centred}>({names})"
     compare(tmp_path, build(nodes, inputs, constants), inputs)
+
+
+def test_the_lesser_boxes_are_tried_if_the_best_all_overlap(tmp_path):
+    scores = np.random.default_rng(7).random((1, 1, 2000), np.float32)
+    boxes = np.float32([0, 0, 1, 1] + (scores[0, ..., None] < 0.01) * np.arange(2000)[:, None])
+    inputs = {"b": boxes, "s": scores}
+    model = build("y = NonMaxSuppression(b, s, m, o)", inputs, {"m": [5], "o": [0.5]})
+    assert len(compare(tmp_path, model, inputs)[0]) == 5
 
 
 # As exporters end a detector: the kept rows of boxes, scores and classes.

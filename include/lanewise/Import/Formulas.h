@@ -104,6 +104,7 @@ struct Suppression {
   /// Two opposite corners of each box: along one axis, along the other, and the
   /// same again.
   using Corners = std::array<Tensor, 4>;
+  using Decoder = llvm::function_ref<Corners(Tensor indices)>;
   struct Kept {
     /// `limit` indices as `i32`, the best box's first, and then zeros.
     Tensor indices;
@@ -113,8 +114,9 @@ struct Suppression {
 
   /// `scores` is a list, and may be quantized. `decode` sees only the indices
   /// of the boxes that pass the threshold.
-  Kept apply(Tensor scores,
-             llvm::function_ref<Corners(Tensor indices)> decode) const;
+  Kept apply(Tensor scores, Decoder decode) const;
+  /// The same for the boxes that `mask` marks, ranked by plain `keys`.
+  Kept applyAmong(Tensor mask, Tensor keys, Decoder decode) const;
 
   /// At least 1.
   Size limit;

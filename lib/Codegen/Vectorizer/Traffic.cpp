@@ -337,6 +337,9 @@ Traversal::Prefetch Traversal::choosePrefetch(unsigned group, double latency,
       else if (outer.trips > 1)
         break;
     }
+    // The next strip gathers the rows that follow this one's.
+    if (groups[group].isGather && index == 1)
+      trips = double(boxes.front().lengths[box.dim]) / double(box.step);
     double coverage =
         std::max(1 - turns / trips, 0.0) *
         (1 - CostModel::getMissShare(levels.front(), turns * turn.occupancy));

@@ -56,7 +56,7 @@ static Scalar resolveIndex(Scalar index, Type type, int64_t size, Value open) {
   Scalar length =
       open ? Scalar(index.getBuilder(), open).toInteger(64) : index.like(size);
   Scalar fromEnd = index + length;
-  return clamp(select(less(index, 0), fromEnd, index), 0, length - 1).toIndex();
+  return clamp(select(less(index, 0), fromEnd, index), 0, length - 1);
 }
 
 /// The size of a `?` axis that is picked from, which must not be empty unless
@@ -82,6 +82,20 @@ static Value gather(Builder &builder, Operation *op, ValueRange operands,
   unsigned tail = getShape(input).size() - axis - count;
   unsigned firstTailLoop = shape.size() - tail;
 
+  auto open = llvm::map_to_vector(llvm::seq(count), [&](unsigned entry) {
+    return getPickedSize(builder, input, axis + entry, indices);
+  });
+  auto resolve = [&](Scalar index, unsigned entry) {
+    return resolveIndex(index, op->getOperand(1).getType(),
+                        getShape(input)[axis + entry], open[entry]);
+  };
+  // Indices that serve many rows are wrapped and clamped only once.
+  bool areResolved = llvm::any_of(shape.slice(batch, axis - batch),
+                                  [](int64_t extent) { return extent != 1; });
+  if (areResolved)
+    indices = mapElements(builder, indices,
+                          [&](Scalar index) { return resolve(index, 0); });
+
   Generic generic(builder, shape);
   SmallVector<AffineExpr> position = generic.getResultLoops();
   position.truncate(firstTailLoop);
@@ -100,16 +114,12 @@ static Value gather(Builder &builder, Operation *op, ValueRange operands,
   for (unsigned i = 0; i < tail; ++i)
     generic.takeExtent(firstTailLoop + i, input, axis + count + i);
 
-  auto open = llvm::map_to_vector(llvm::seq(count), [&](unsigned entry) {
-    return getPickedSize(builder, input, axis + entry, indices);
-  });
   return generic.map([&](Point x) {
     SmallVector<Scalar> source;
     appendIndices(source, x, 0, axis);
     for (unsigned entry = 0; entry < count; ++entry)
-      source.push_back(resolveIndex(x[entry], op->getOperand(1).getType(),
-                                    getShape(input)[axis + entry],
-                                    open[entry]));
+      source.push_back(
+          (areResolved ? x[entry] : resolve(x[entry], entry)).toIndex());
     appendIndices(source, x, firstTailLoop, shape.size());
     return x.extract(input, source);
   });

@@ -68,28 +68,25 @@ static Tensor getOverlap(const Suppression::Corners &a,
       .select(shared / (first + second - shared), shared.scalar(0));
 }
 
+static Tensor isAny(Tensor flags) {
+  return flags.reduce(ReduceKind::Max, 0).reshape({});
+}
+
 /// Each turn keeps the best box that is left, and drops those that overlap it.
-Suppression::Kept
-Suppression::apply(Tensor scores, function_ref<Corners(Tensor)> decode) const {
-  GraphBuilder &builder = scores.getBuilder();
+Suppression::Kept Suppression::applyAmong(Tensor mask, Tensor allKeys,
+                                          Decoder decode) const {
+  GraphBuilder &builder = mask.getBuilder();
   Type word = builder.getI32Type();
-  Tensor zero = builder.integers({}, word, 0);
-  if (scores.count() == 0)
-    return {zero.broadcastTo(limit), zero};
-  Tensor passed = findTrue(findPassing(scores, passes, scoreThreshold));
+  Tensor zero = builder.integers({}, word, 0), passed = findTrue(mask);
   // The loop's ops need an element, so without a candidate there is a dead one.
   Size count = passed.count();
   Tensor candidates = passed.padBy({0, maximum(count, 1) - count});
   Tensor numbers = builder.iota(word, candidates.count());
   Tensor alive = numbers.compare(
       Predicate::Lt, builder.fromSizes(word, count, /*isList=*/false));
-  Tensor keys = scores.bitcast(getPlainType(scores.element()))
-                    .apply<GatherOp>(candidates, 0);
+  Tensor keys = allKeys.apply<GatherOp>(candidates, 0);
   Corners boxes = decode(candidates);
 
-  auto isAny = [](Tensor flags) {
-    return flags.reduce(ReduceKind::Max, 0).reshape({});
-  };
   Tensors results = builder.repeat(
       limit, {isAny(alive), alive, zero.broadcastTo(limit), zero},
       [&](Value turn, Tensors carried) {
@@ -111,6 +108,46 @@ Suppression::apply(Tensor scores, function_ref<Corners(Tensor)> decode) const {
   if (builder.hasFailed())
     return {{builder, nullptr}, {builder, nullptr}};
   return {results[2], results[3]};
+}
+
+/// Many detectors have a threshold that every box passes. But the best boxes
+/// alone usually fill the limit, and then the others change nothing. So those
+/// are tried first: all that reach the least of some groups' best scores.
+Suppression::Kept Suppression::apply(Tensor scores, Decoder decode) const {
+  constexpr int64_t groupsPerKept = 4, leastGroupSize = 16;
+  GraphBuilder &builder = scores.getBuilder();
+  Tensor zero = builder.integers({}, builder.getI32Type(), 0);
+  if (scores.count() == 0)
+    return {zero.broadcastTo(limit), zero};
+  Tensor mask = findPassing(scores, passes, scoreThreshold),
+         keys = scores.bitcast(getPlainType(scores.element()));
+  int64_t groups = groupsPerKept * limit.getConstant().value_or(0) + 1,
+          size = scores.count().getConstant().value_or(0) / groups;
+  if (!limit.getConstant() || size < leastGroupSize)
+    return applyAmong(mask, keys, decode);
+
+  Tensor bar = keys.slice(0, 0, size * groups)
+                   .reshape({size, groups})
+                   .reduce(ReduceKind::Max, 0)
+                   .reduce(ReduceKind::Min, 1)
+                   .reshape({});
+  Tensor isHigh = keys.compare(Predicate::Ge, bar);
+  Tensor hasOthers = isAny(mask.apply<AndOp>(isHigh.apply<NotOp>()));
+  Tensors results = builder.repeat(
+      Size(2),
+      {builder.integers({}, mask.element(), 1), zero.broadcastTo(limit), zero},
+      [&](Value turn, const Tensors &) {
+        Tensor isRetry = exceeds(builder.fromIndex(turn), 0);
+        auto [indices, count] = applyAmong(
+            mask.apply<AndOp>(isHigh.apply<OrOp>(isRetry)), keys, decode);
+        Tensor hasRoom = count.compare(
+            Predicate::Lt, count.scalar(double(*limit.getConstant())));
+        return Tensors{hasRoom.apply<AndOp>(hasOthers), indices, count};
+      },
+      /*isConditional=*/true);
+  if (builder.hasFailed())
+    return {{builder, nullptr}, {builder, nullptr}};
+  return {results[1], results[2]};
 }
 
 } // namespace lanewise::lw
