@@ -57,6 +57,8 @@ private:
   /// The cycles from each node to the end of the block.
   std::vector<unsigned> heights;
   int registersOnEntry;
+  /// The nodes that fill a general register, if those could run out.
+  BitVector scalars;
 };
 
 struct KernelScheduler : MachineFunctionPass {
@@ -76,6 +78,9 @@ static constexpr int maxRegisters = 31;
 /// halves of split loads may take at once.
 static constexpr size_t maxGeneralRegisters = 26;
 static constexpr int maxHalves = 3;
+/// Where each lane has an address of its own, scalars pass fewer nodes than
+/// this.
+static constexpr size_t scalarWindow = 16;
 /// Split loads make a loop longer, so it must take no more than this share of
 /// the cycles.
 static constexpr double worthSplitting = 0.97;
@@ -86,7 +91,7 @@ static constexpr size_t windows[] = {96, 48, 32, 24, 16, 8};
 BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
                                CorePipeline &pipeline)
     : graph(graph), pipeline(pipeline), heights(graph.nodes.size()),
-      registersOnEntry(graph.registersOnEntry) {
+      registersOnEntry(graph.registersOnEntry), scalars(graph.nodes.size()) {
   // In a crowded loop, the allocator spills what only passes through, outside
   // it.
   constexpr int elbowRoom = 4;
@@ -98,6 +103,15 @@ BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
     peak = std::max(peak, alive += retire(node, users));
   if (peak + elbowRoom > maxRegisters)
     registersOnEntry -= graph.idleRegisters;
+
+  size_t scalarLoads = 0;
+  for (auto [index, node] : enumerate(graph.nodes)) {
+    scalars[index] = node.defines.empty() && node.halves <= 0 &&
+                     !node.instructions.front()->mayStore();
+    scalarLoads += scalars[index] && getAccessBytes(*node.instructions.front());
+  }
+  if (scalarLoads <= maxGeneralRegisters)
+    scalars.reset();
 
   pipeline.setInstructions(map_to_vector(
       graph.nodes, [](const ScheduleGraph::Node &node) -> const MachineInstr * {
@@ -161,7 +175,8 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
         if (preference == Preference::Bursts)
           key = {isAccess(node) != inAccesses, {}, {}, position};
         bool fits = (growth <= 0 || peak + growth <= maxRegisters) &&
-                    (graph.nodes[node].halves <= 0 || halves < maxHalves);
+                    (graph.nodes[node].halves <= 0 || halves < maxHalves) &&
+                    (!scalars[node] || position < scalarWindow);
         if (key < best && (position == 0 || fits))
           std::tie(best, bestReady) = std::pair(key, ready);
       }

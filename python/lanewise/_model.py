@@ -105,23 +105,14 @@ class Model(_native.Executable):
             [artifact.find_count(index, axis) for axis in range(len(port.shape))]
             for index, port in enumerate(self._outputs)
         ]
-        counts = [count for axes in self._counts for count in axes if count >= 0]
-        self._own_outputs = min(counts, default=None)
+        self._has_counts = any(count >= 0 for axes in self._counts for count in axes)
+        self._graph_tensor_type = Tensor
 
-    def __call__(self, /, *inputs: Any, **named: Any) -> Any:
-        """Runs the model. Gives an array, or a tuple of them unless there is one output.
-
-        An output whose length depends on the data is cut to it, and the count is left out. Given
-        tensors, the model becomes a part of their graph instead.
-        """
-        if isinstance(inputs[0] if inputs else next(iter(named.values()), None), Tensor):
-            return self._call_in_graph(inputs, named)
-        results = super().__call__(*inputs, **named)
-        if self._own_outputs is None or named.get("out") is not None:
-            return results
+    def _cut_to_counts(self, results: Sequence[Any]) -> Any:
+        own = min(count for axes in self._counts for count in axes if count >= 0)
         used = [
             array[tuple(slice(None if count < 0 else int(results[count])) for count in axes)]
-            for array, axes in zip(results[: self._own_outputs], self._counts, strict=False)
+            for array, axes in zip(results[:own], self._counts, strict=False)
         ]
         return used[0] if len(used) == 1 else tuple(used)
 

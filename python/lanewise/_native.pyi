@@ -24,6 +24,8 @@ class Artifact:
     def find_count(self, output: int, axis: int) -> int: ...
 
 class Executable:
+    _graph_tensor_type: type
+    _has_counts: bool
     @property
     def state(self) -> NDArray[np.uint8]:
         """What the model keeps from one call to the next, as bytes that may be copied."""
@@ -39,7 +41,11 @@ class Executable:
         state: Array | None = None,
         **named: Array,
     ) -> Any:
-        """Runs the model. Gives an array, or a tuple of them unless there is one output."""
+        """Runs the model. Gives an array, or a tuple of them unless there is one output.
+
+        An output whose length depends on the data is cut to it, and the count is left out. Given
+        tensors, the model becomes a part of their graph instead.
+        """
 
     def make_state(self) -> NDArray[np.uint8]:
         """A state as it is before the first call."""

@@ -55,7 +55,8 @@ public:
   nb::object makeState() const;
 
   /// What calls use unless they are given another.
-  nb::object state;
+  nb::object state, graphTensorType;
+  bool hasCounts = false;
 
 private:
   size_t getOutputCount() const { return ports.size() - inputCount; }
@@ -274,11 +275,26 @@ void Executable::closeTrace() {
     last->close();
 }
 
+/// The rare calls go on in Python, and the others do not pay for that.
+static nb::object dispatch(nb::pointer_and_handle<Executable> self,
+                           const nb::args &positional,
+                           const nb::kwargs &named) {
+  nb::handle first = positional.size() ? positional[0]
+                     : named.size()    ? (*named.begin()).second
+                                       : nb::handle(Py_None);
+  if (first.type().is(self.p->graphTensorType))
+    return self.h.attr("_call_in_graph")(positional, named);
+  nb::object results = self.p->call(positional, named);
+  if (self.p->hasCounts && named.get("out", nb::none()).is_none())
+    return self.h.attr("_cut_to_counts")(results);
+  return results;
+}
+
 void bindExecutable(nb::module_ &module) {
   nb::class_<Executable>(module, "Executable")
       .def(nb::init<const Artifact &, size_t>(), nb::arg("artifact"),
            nb::arg("threads"))
-      .def("__call__", &Executable::call,
+      .def("__call__", dispatch,
            nb::sig(
                "def __call__(self, /, *inputs, out=None, state=None, **named)"),
            "Runs the model. Gives an array, or a tuple of them unless there is "
@@ -286,6 +302,8 @@ void bindExecutable(nb::module_ &module) {
       .def_rw("state", &Executable::state,
               "What the model keeps from one call to the next, as bytes that "
               "may be copied.")
+      .def_rw("_graph_tensor_type", &Executable::graphTensorType)
+      .def_rw("_has_counts", &Executable::hasCounts)
       .def("make_state", &Executable::makeState,
            "A state as it is before the first call.")
       .def("_get_ports", &Executable::getPorts)

@@ -2,6 +2,7 @@
 
 #include "NestEmitter.h"
 #include "lanewise/Codegen/Kernels/Access.h"
+#include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -27,6 +28,36 @@ static bool hasUnorderedStores(func::FuncOp kernel) {
   return nest && !nest.getSequentialDim();
 }
 
+/// A tile locates all its lanes before it loads any. This moves each scalar
+/// down to its first use, or else their addresses would not fit the registers.
+static void sinkScalars(Block &block) {
+  Operation *barrier = nullptr;
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      sinkScalars(*loop.getBody());
+    if (op.getNumResults() != 1 || op.getNumRegions() > 0) {
+      barrier = &op;
+      continue;
+    }
+    if (!op.getResult(0).getType().isIntOrIndexOrFloat())
+      continue;
+    Operation *first = isPure(&op) ? nullptr : barrier;
+    for (Operation *user : op.getUsers())
+      if (user = block.findAncestorOpInBlock(*user);
+          !first || user->isBeforeInBlock(first))
+        first = user;
+    if (first)
+      op.moveBefore(first);
+  }
+}
+
+static bool gathersLaneByLane(Access access) {
+  return access.gathers() &&
+         !llvm::all_of(access.getIndices(), [](Value index) {
+           return PositionTable::of(index).has_value();
+         });
+}
+
 namespace {
 struct VectorizeKernelsPass
     : lanewise::impl::VectorizeKernelsPassBase<VectorizeKernelsPass> {
@@ -40,6 +71,8 @@ struct VectorizeKernelsPass
       if (failed(plan))
         return signalPassFailure();
       VectorCode code(nest, *plan);
+      if (llvm::any_of(getAccesses(nest), gathersLaneByLane))
+        sinkScalars(code.block);
       nest->getBlock()->getOperations().splice(nest->getIterator(),
                                                code.block.getOperations());
       // The function remembers what was decided, for reports.
