@@ -8,10 +8,20 @@ from .measure import Trial, measure
 from .records import PEERS, PeerResult, Result, read_records
 from .seeded import write_seeded_models
 from .tools import OLDEST_CORE, Fault, in_parallel
+from .vision import write_vision
 from .workload import QUANTIZED, Workload, list_suite, write_variants
 
 # CI measures these.
-CHECKED = ("workloads", "fast", "kernels", "frames", "contractions", "everyday", "streams")
+CHECKED = (
+    "workloads",
+    "fast",
+    "kernels",
+    "frames",
+    "contractions",
+    "everyday",
+    "streams",
+    "vision",
+)
 FLOAT_BUILDS = {"models-fast": ["--numerics", "fast"], "models-f16": ["--precision", "f16"]}
 # A deep model loses about one of the three digits of f16.
 HALF_PRECISION_NOISE = 0.03
@@ -59,6 +69,7 @@ def list_trials(suite: str, model_folders: Iterable[Path]) -> list[Trial]:
         "variants": lambda: list_variants("workloads"),
         "everyday-variants": lambda: list_variants("everyday"),
         "seeded": write_seeded_models,
+        "vision": write_vision,
         "models": lambda: find_models(model_folders),
     }
     workloads = sources[suite]() if suite in sources else list_suite(suite)

@@ -95,6 +95,7 @@ def render_docs(comparison: Comparison) -> dict[Path, str]:
         "kernels": tabulate(comparison, ["kernels"], ["Of the limit"]),
         "everyday": tabulate(comparison, ["everyday"], ["Of the limit", "Code"]),
         "streams": tabulate(comparison, ["streams"], ["Of the limit", "Code"]),
+        "vision": tabulate(comparison, ["vision"], ["Of the limit", "Code", "Workspace"]),
         "changes": tabulate_changes(comparison),
         "armv8.0": tabulate_default_build(comparison),
     }

@@ -179,10 +179,10 @@ StringRef ModelChain::getPackedFormat(StringRef input) const {
 }
 
 /// Loads `link` for the shapes that the model before it gives.
-static FailureOr<Model> loadAfter(const Model &before, StringRef giver,
-                                  const ModelChain::Link &link) {
-  Location location = getPathLocation(link.path, *before.file.getContext());
-  std::vector<Port> given = getGivenPorts(before.signature);
+static FailureOr<Model> loadAfter(ArrayRef<Port> given, StringRef giver,
+                                  const ModelChain::Link &link,
+                                  MLIRContext &context) {
+  Location location = getPathLocation(link.path, context);
   FailureOr<DeclaredInputs> declared = listFedInputs(link);
   if (failed(declared))
     return failure();
@@ -214,11 +214,31 @@ FailureOr<Model> ModelChain::complete(Model first) const {
         failed(joinModels(std::move(frame), first, index)))
       return failure();
   }
+  // Once a count has crossed a seam, these are the outputs at its bound.
+  std::vector<Port> bounds;
+  MLIRContext &context = *location.getContext();
   for (auto [before, link] : llvm::zip(links, llvm::drop_begin(links))) {
-    FailureOr<Model> next = loadAfter(first, before.path, link);
+    if (const Signature &own = first.signature;
+        bounds.empty() && own.countOwnOutputs() < own.outputs.size())
+      bounds = ArrayRef(own.outputs).take_front(own.countOwnOutputs()).vec();
+    FailureOr<Model> next =
+        loadAfter(getGivenPorts(first.signature), before.path, link, context);
     if (failed(next) || failed(joinModels(std::move(first), *next, 0)))
       return failure();
     first = std::move(*next);
+    if (bounds.empty())
+      continue;
+    FailureOr<Model> largest = loadAfter(bounds, before.path, link, context);
+    if (failed(largest))
+      return failure();
+    bounds = largest->signature.outputs;
+    bounds.resize(largest->signature.countOwnOutputs());
+  }
+  if (!bounds.empty()) {
+    FailureOr<Model> counter = buildCounter(first, bounds);
+    if (failed(counter) || failed(joinModels(std::move(first), *counter, 0)))
+      return failure();
+    first = std::move(*counter);
   }
   first.file = location;
   return first;

@@ -5,6 +5,8 @@
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Dialect/LW/Values.h"
+#include "lanewise/Import/GraphBuilder.h"
+#include "lanewise/Import/ImportedFunction.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Support/SizeValues.h"
 
@@ -55,6 +57,35 @@ LogicalResult checkSeam(ArrayRef<Port> given, StringRef giver,
              << output.describeType() << ", but input " << quoteName(input.name)
              << " of " << taker << " is " << input.describeType();
   return success();
+}
+
+FailureOr<Model> buildCounter(const Model &model, ArrayRef<Port> bounds) {
+  OpBuilder position(model.file.getContext());
+  ImportedFunction function(position, model.file);
+  std::vector<Port> ports = getGivenPorts(model.signature);
+  lw::GraphBuilder builder(position, model.file, &function.getSizes());
+  for (auto [port, most] : llvm::zip(ports, bounds)) {
+    lw::Tensor x(builder, function.addInput(port.name, port.type, model.file));
+    for (auto [axis, bound] : llvm::enumerate(most.type.getShape())) {
+      if (!port.type.isDynamicDim(axis) || ShapedType::isDynamic(bound))
+        continue;
+      Size length = x.extent(int64_t(axis));
+      Sizes pads(2 * port.type.getRank(), 0);
+      pads[port.type.getRank() + axis] = bound - length;
+      // A new symbol can meet any bound.
+      (void)builder.requireNonNegative(bound - length);
+      x = x.padBy(pads).crop(
+          int64_t(axis),
+          {0, builder.takeCount(builder.fromSizes(builder.getI64Type(), length),
+                                bound)});
+    }
+    function.addOutput(port.name, x);
+  }
+  Model counter{
+      builder.hasFailed() ? nullptr : function.finish(), {}, model.file};
+  if (!counter.module || failed(counter.check()))
+    return failure();
+  return counter;
 }
 
 /// Output `index` of a model as an input of `type`, cut to its counts.

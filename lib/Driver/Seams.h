@@ -17,6 +17,11 @@ mlir::LogicalResult checkSeam(llvm::ArrayRef<Port> given, llvm::StringRef giver,
                               llvm::ArrayRef<Port> taken, llvm::StringRef taker,
                               mlir::Location location);
 
+/// A model that gives what `model` gives, each open axis at its size in
+/// `bounds` and with a count.
+mlir::FailureOr<Model> buildCounter(const Model &model,
+                                    llvm::ArrayRef<Port> bounds);
+
 /// Moves the ops and the state of `giver` into `taker`. Its outputs become the
 /// inputs from `first` on, and its own inputs take their place.
 mlir::LogicalResult joinModels(Model giver, Model &taker, unsigned first);

@@ -194,7 +194,18 @@ bool SizeFacts::prove(const Size &size, int &budget) const {
   if (provePolynomial(size) || proveByCases(size, budget))
     return true;
   std::optional<unsigned> count = findLastCount(size);
-  return count && prove(boundOver(size, *count).first, budget);
+  if (!count)
+    return false;
+  if (prove(boundOver(size, *count).first, budget))
+    return true;
+  // Much depends only on whether anything was found.
+  return all_of(ArrayRef<Size>{0, Size::symbol(*count) + 1},
+                [&](const Size &value) {
+                  Size part = size.substitute([&](unsigned symbol) {
+                    return symbol == *count ? value : Size::symbol(symbol);
+                  });
+                  return prove(boundOver(simplify(part), *count).first, budget);
+                });
 }
 
 bool SizeFacts::provesNonNegative(const Size &size) const {
@@ -236,9 +247,11 @@ bool SizeFacts::requireNonNegative(const Size &given) {
   Size size = simplify(given);
   if (provesNonNegative(size))
     return true;
-  if (!size.isValid() || dependsOnData(size) ||
-      provesNonNegative(size * -1 - 1))
+  if (!size.isValid() || provesNonNegative(size * -1 - 1))
     return false;
+  // It must hold whatever is found.
+  if (std::optional<unsigned> count = findLastCount(size))
+    return requireNonNegative(boundOver(size, *count).first);
 
   // With a single atom, the condition is one on that atom's operands.
   ArrayRef<Size::Term> terms = size.getTerms();

@@ -56,7 +56,9 @@ def _fit(tensor: Tensor, port: Port) -> Tensor:
         get_storage(tensor.dtype) != port.dtype
         or (both_quantized and format_element(tensor.dtype) != format_element(wanted))
         or len(tensor.shape) != len(port.shape)
-        or any(size not in (given, None) for given, size in zip(tensor.shape, port.shape, strict=True))
+        or any(
+            size not in (given, None) for given, size in zip(tensor.shape, port.shape, strict=True)
+        )
     ):
         raise ValueError(f"input {port.name!r} is {format_type(port.shape, wanted)}, not {tensor}")
     return tensor if both_quantized or tensor.dtype == wanted else bitcast(tensor, wanted)
@@ -134,7 +136,7 @@ class Model(_native.Executable):
         text = self._source.compile(target="host", emit="lw").text
         model = compile(text, shapes=pinned) if pinned else self
         results = [(port.shape, port.quantization or port.dtype) for port in model.outputs]
-        found = call(model.emit("lw") if pinned else text, operands, results)
+        found = call(text, operands, results)
         return found[0] if len(found) == 1 else tuple(found)
 
     @property

@@ -99,7 +99,9 @@ class Tensor:
     # NumPy then leaves `array + tensor` to the tensor.
     __array_ufunc__ = None
 
-    def __init__(self, shape: Shape, dtype: Element, source: Op | Result | str, location: str) -> None:
+    def __init__(
+        self, shape: Shape, dtype: Element, source: Op | Result | str, location: str
+    ) -> None:
         self._shape, self._dtype, self._type = shape, dtype, format_type(shape, dtype)
         self._source, self._location, self._serial = source, location, next(_serials)
 

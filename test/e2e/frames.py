@@ -97,7 +97,9 @@ def sample_affinely(levels, matrix, height, width):
     rows, columns = np.mgrid[:height, :width].reshape(2, -1)
     x, y = matrix.astype(np.float64) @ [columns, rows, np.ones_like(rows)]
     down, across = interpolation(y, levels.shape[0]), interpolation(x, levels.shape[1])
-    return np.einsum("ph,pw,hwc->pc", down, across, levels, optimize=True).reshape(height, width, -1)
+    return np.einsum("ph,pw,hwc->pc", down, across, levels, optimize=True).reshape(
+        height, width, -1
+    )
 
 
 def fit_picture(levels, height, width, settings, box=None):

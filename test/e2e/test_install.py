@@ -95,6 +95,14 @@ def test_rebuilds_when_the_model_changes(generator, prefix, tmp_path):
     assert call(folder / "main") == "add 24\n"
 
 
+def test_a_chain_is_rebuilt_when_any_of_its_models_changes(prefix, tmp_path):
+    commands = "add_executable(main main.c)\nlanewise_add_model(main MODEL add.mlir more.mlir)"
+    write_project(tmp_path, commands)
+    for amount in (100, 200):
+        (tmp_path / "more.mlir").write_text(ADD.replace("AMOUNT", str(amount)))
+        assert call(build(tmp_path, prefix) / "main") == f"add {amount + 14}\n"
+
+
 def test_bare_metal(prefix, tmp_path):
     """The triple and the core come from the toolchain, and the runtime has no hosted part."""
     write_project(tmp_path, "lanewise_add_model(add MODEL add.mlir)")

@@ -123,7 +123,9 @@ def test_lengths_that_may_differ_are_refused(tmp_path):
 def draw_boxes(rng, images, count):
     """Corners in either order, on a grid, so that boxes coincide or have no area."""
     corners = rng.integers(0, 12, (images, count, 2))
-    return np.concatenate([corners, corners + rng.integers(-5, 6, corners.shape)], 2) / np.float32(8)
+    return np.concatenate([corners, corners + rng.integers(-5, 6, corners.shape)], 2) / np.float32(
+        8
+    )
 
 
 def draw_detections(seed, images, classes, count):
@@ -190,6 +192,16 @@ def test_a_detector_gathers_what_is_kept(threshold, count, tmp_path):
     flags += [f"-i={tmp_path}/in{index}.npy" for index in range(3)]
     flags += [f"--expect={tmp_path}/want{index}.npy" for index in range(3)]
     assert "boxes_count: identical" in succeed("verify", tmp_path / "model.onnx", *flags)
+
+
+@pytest.mark.parametrize("threshold", [0.7, 5])
+def test_a_detector_thresholds_before_it_suppresses(threshold, tmp_path):
+    found = draw_detections(8, 1, 3, 40)
+    inputs = {"all": found["b"], "each": found["s"], "t": np.array([threshold], np.float32)}
+    nodes = f"""best = ReduceMax<keepdims = 0>(each, axes) passes = Greater(best, t)
+        b = Compress<axis = 1>(all, passes) s = Compress<axis = 2>(each, passes) {GATHERING}"""
+    model = build(nodes, inputs, GATHERING_CONSTANTS | {"axes": [0, 1]}, "boxes, scores, classes")
+    compare(tmp_path, model, inputs)
 
 
 def test_a_count_is_an_output_with_a_bound(tmp_path):

@@ -23,7 +23,9 @@ def compare(folder, graph, inputs):
 def make_detector(rng, dtype, anchors=200, columns=6, **settings):
     """Its scores take few values, so that ties are many."""
     graph = Graph()
-    places = np.concatenate([rng.integers(0, 256, (anchors, 2)), rng.integers(20, 99, (anchors, 2))], 1)
+    places = np.concatenate(
+        [rng.integers(0, 256, (anchors, 2)), rng.integers(20, 99, (anchors, 2))], 1
+    )
     encodings = rng.integers(100, 156, (1, anchors, 4))
     scores = rng.integers(0, 12, (1, anchors, columns)) * 16
     if settings.get("max_classes_per_detection", 1) > 1:
@@ -32,7 +34,9 @@ def make_detector(rng, dtype, anchors=200, columns=6, **settings):
     scales = [{"scale": 0.1, "zero_point": 128}, {"scale": 1 / 256}, {"scale": 1 / 256}]
     arrays = [encodings, scores, places]
     if dtype == "float32":
-        arrays = [(x - q.get("zero_point", 0)) * q["scale"] for x, q in zip(arrays, scales, strict=True)]
+        arrays = [
+            (x - q.get("zero_point", 0)) * q["scale"] for x, q in zip(arrays, scales, strict=True)
+        ]
         scales = [{}] * 3
     arrays = [array.astype(dtype) for array in arrays]
     tensors = [graph.input(dtype, arrays[i].shape, **scales[i]) for i in (0, 1)]
@@ -49,7 +53,12 @@ def make_detector(rng, dtype, anchors=200, columns=6, **settings):
         {"num_classes": 5, "nms_score_threshold": 0.9},
         {"num_classes": 5, "nms_score_threshold": -1.0, "nms_iou_threshold": 0.05},
         {"num_classes": 5, "use_regular_nms": True},
-        {"num_classes": 6, "use_regular_nms": True, "max_detections": 40, "detections_per_class": 3},
+        {
+            "num_classes": 6,
+            "use_regular_nms": True,
+            "max_detections": 40,
+            "detections_per_class": 3,
+        },
         {"num_classes": 5, "use_regular_nms": True, "nms_score_threshold": 0.9},
         {"num_classes": 5, "max_classes_per_detection": 2},
         {"num_classes": 5, "max_classes_per_detection": 3},

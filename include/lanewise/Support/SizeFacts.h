@@ -18,7 +18,7 @@ public:
 
   Size addSymbol();
   /// A symbol that depends on the data, from 0 to `limit`. No caller can vouch
-  /// for it, so a condition on it must be proven.
+  /// for it, so a condition must hold for all of its values.
   Size addCount(const Size &limit);
   bool dependsOnData(const Size &size) const {
     return findLastCount(size).has_value();

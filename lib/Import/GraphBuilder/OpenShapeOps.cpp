@@ -100,8 +100,15 @@ Tensor GraphBuilder::fromSizes(Type element, ArrayRef<Size> values,
 }
 
 Size GraphBuilder::takeCount(Tensor count, const Size &limit) {
-  Value index = count.reshape({}).toIndex();
-  return failed ? 0 : sizes->addCount(*this, index, limit);
+  Tensor scalar = count.reshape({});
+  if (failed)
+    return 0;
+  if (std::optional<Sizes> known = scalar.getElements();
+      known && getConstants(*known))
+    return minimum(maximum(known->front(), 0), limit);
+  // Not folded: a count stays one even where a formula gives its value.
+  return sizes->addCount(
+      *this, IndexOp::create(*this, loc, getIndexType(), scalar), limit);
 }
 
 Tensor GraphBuilder::fromIndex(Value index) {

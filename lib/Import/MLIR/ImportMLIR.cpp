@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -237,20 +238,26 @@ static bool statesOwnSizes(func::FuncOp entry) {
   });
 }
 
+/// Gives `tensor` a type that differs from its own only in what is open.
+static Value retype(OpBuilder &builder, Value tensor, RankedTensorType type) {
+  if (tensor.getType() == type)
+    return tensor;
+  SmallVector<Value> sizes;
+  for (int64_t axis : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(axis))
+      sizes.push_back(
+          builder.createOrFold<tensor::DimOp>(tensor.getLoc(), tensor, axis));
+  return lw::DynamicReshapeOp::create(builder, tensor.getLoc(), type, tensor,
+                                      sizes);
+}
+
 /// Gives an argument a tighter type, and leaves its users the old one.
 static void pinBehindReshape(BlockArgument argument, RankedTensorType type) {
   RankedTensorType old = lw::getTensorType(argument);
-  if (old == type)
-    return;
   auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
   argument.setType(type);
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(argument.getLoc(),
-                                                    argument.getOwner());
-  SmallVector<Value> sizes;
-  for (int64_t axis : llvm::seq(old.getRank()))
-    if (old.isDynamicDim(axis))
-      sizes.push_back(builder.createOrFold<tensor::DimOp>(argument, axis));
-  Value loose = lw::DynamicReshapeOp::create(builder, old, argument, sizes);
+  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
+  Value loose = retype(builder, argument, old);
   for (OpOperand *use : uses)
     use->set(loose);
 }
@@ -291,6 +298,14 @@ static LogicalResult pinShapes(ModuleOp module, func::FuncOp entry,
   return success();
 }
 
+static bool mayBeEqual(TypeRange declared, TypeRange given) {
+  return llvm::equal(declared, given, [](Type a, Type b) {
+    return isa<RankedTensorType>(a) && isa<RankedTensorType>(b) &&
+           getElementTypeOrSelf(a) == getElementTypeOrSelf(b) &&
+           succeeded(verifyCompatibleShape(a, b));
+  });
+}
+
 /// Gives the functions that `module` only declares their bodies.
 static LogicalResult defineFunctions(ModuleOp module,
                                      const ImportOptions &options) {
@@ -298,16 +313,26 @@ static LogicalResult defineFunctions(ModuleOp module,
     auto declared = module.lookupSymbol<func::FuncOp>(name);
     if (!declared || !declared.isExternal())
       continue;
+    module.getContext()->loadDialect<lw::LWDialect>();
     OwningOpRef<ModuleOp> other =
         importMLIR({text, name}, *module.getContext(), {});
     if (!other)
       return failure();
     auto body = other->lookupSymbol<func::FuncOp>("main");
-    if (body.getFunctionType() != declared.getFunctionType())
+    if (!mayBeEqual(declared.getArgumentTypes(), body.getArgumentTypes()) ||
+        !mayBeEqual(declared.getResultTypes(), body.getResultTypes()))
       return emitError(declared.getLoc())
              << "@" << name << " is declared as " << declared.getFunctionType()
              << ", but its model is " << body.getFunctionType();
     declared.getBody().takeBody(body.getBody());
+    for (auto [argument, type] :
+         llvm::zip(declared.getArguments(), declared.getArgumentTypes()))
+      pinBehindReshape(argument, cast<RankedTensorType>(type));
+    Operation *exit = declared.getBody().back().getTerminator();
+    OpBuilder builder(exit);
+    for (auto [result, type] :
+         llvm::zip(exit->getOpOperands(), declared.getResultTypes()))
+      result.set(retype(builder, result.get(), cast<RankedTensorType>(type)));
   }
   return success();
 }

@@ -54,10 +54,12 @@ Tensor suppress(NodeBuilder &n) {
         "needs boxes of shape [images, count, 4], and scores of shape "
         "[images, classes, count]");
   Type wide = n.getI64Type();
-  int64_t most = n.getInt("max_output_boxes_per_class", 0);
+  int64_t most =
+      std::min(n.getInt("max_output_boxes_per_class", 0), lw::kMaxElements);
   Size lists = scores.extent(0) * scores.extent(1), count = scores.extent(2);
   if (most <= 0 || lists == 0 || count == 0)
     return n.integers({0, 3}, wide, {});
+  Size found = lists * minimum(count, most);
   // A box that fails every threshold stands in where there may be none.
   if (Size missing = n.simplify(maximum(count, 1) - count); missing != 0) {
     scores = getRealValues(scores);
@@ -71,8 +73,8 @@ Tensor suppress(NodeBuilder &n) {
     return n.input(input) ? n.input(input).reshape({}).cast(n.getF32Type())
                           : Tensor();
   };
-  lw::Suppression suppression{minimum(count, std::min(most, lw::kMaxElements)),
-                              getThreshold(3), getThreshold(4)};
+  lw::Suppression suppression{minimum(count, most), getThreshold(3),
+                              getThreshold(4)};
   if (!suppression.overlapThreshold)
     suppression.overlapThreshold = n.numbers({}, n.getF32Type(), 0);
   Tensor zero = n.integers({}, wide, 0),
@@ -102,7 +104,7 @@ Tensor suppress(NodeBuilder &n) {
       });
   if (n.hasFailed())
     return n.abandon();
-  return results[0].crop(0, {0, n.takeCount(results[1], bound)});
+  return results[0].crop(0, {0, n.takeCount(results[1], found)});
 }
 
 constexpr StringLiteral kCounted =
