@@ -11,17 +11,18 @@ LEAST_SCORE = 0.4
 
 
 def draw(path: str, name: str, settings: str, picture: Image.Image) -> None:
-    # On a square canvas, a box's fractions need no more than scaling.
+    # The picture lies in the middle of a square, which the model sees whole.
     side, height = max(picture.size), picture.height
+    x, y = (picture.width - side) // 2, (height - side) // 2
     model = lw.compile(path, images={name: f"rgb:{side}x{side},{settings}".rstrip(",")})
-    boxes, classes, scores, count = model(np.asarray(picture.crop((0, 0, side, side))))
+    boxes, classes, scores, count = model(np.asarray(picture.crop((x, y, x + side, y + side))))
 
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(max(height // 30, 10))
     found = zip(boxes.reshape(-1, 4), classes.ravel(), scores.ravel(), strict=True)
     for (top, left, bottom, right), label, score in list(found)[: int(count.item())]:
         if score < LEAST_SCORE:
             continue
-        box = (left * side, top * side, right * side, bottom * side)
+        box = (x + left * side, y + top * side, x + right * side, y + bottom * side)
         pen.rectangle(box, outline="yellow", width=3)
         pen.text((box[0] + 6, box[1] + 4), f"{label:.0f}: {score:.2f}", "yellow", font)
         print(f"class {label:.0f}, score {score:.2f}")
