@@ -30,7 +30,8 @@ GRAPHS = {
     "suppression": """(float[1, 2000, 4] b, float[1, 8, 2000] s) => (y)
         <int64[1] m = {20}, float[1] o = {0.5}, float[1] t = {0.9}>
         { y = NonMaxSuppression(b, s, m, o, t) }""",
-    "grid-sample": "(float[1, 32, 40, 40] x, float[1, 40, 40, 2] g) => (y) { y = GridSample(x, g) }",
+    "grid-sample": """(float[1, 32, 40, 40] x, float[1, 40, 40, 2] g) => (y)
+        { y = GridSample(x, g) }""",
     "roi-align": """(float[1, 64, 50, 50] x, float[8, 4] r) => (y)
         <int64[8] i = {0, 0, 0, 0, 0, 0, 0, 0}> { y = RoiAlign<output_height = 7, output_width = 7,
         sampling_ratio = 2, spatial_scale = 50.0>(x, r, i) }""",

@@ -36,6 +36,8 @@ class Value:
     error: float = 0
     # The scale and zero point of the DequantizeLinear that made it.
     grid: tuple[np.ndarray, np.ndarray] | None = None
+    # Whether one of its sizes depends on the data.
+    has_count: bool = False
 
     @property
     def shape(self) -> list[int]:
@@ -68,7 +70,7 @@ class Recipe:
     ranks: range
 
     def accepts(self, value: Value) -> bool:
-        return value.kind in self.kinds and value.rank in self.ranks
+        return value.kind in self.kinds and value.rank in self.ranks and not value.has_count
 
 
 def declare(value: Value) -> onnx.ValueInfoProto:
@@ -122,6 +124,7 @@ class RandomGraph(Draws):
     def partner(self, x: Value, adjust=None, grows: bool = True) -> Value:
         """A second operand that broadcasts with `x`: an earlier tensor, or a new one."""
         earlier = [v for v in self.inputs + self.results if (v.kind, v.shape) == (x.kind, x.shape)]
+        earlier = [value for value in earlier if not value.has_count]
         if earlier and not adjust and self.chance(0.4):
             return self.choice(earlier)
         shape = x.shape

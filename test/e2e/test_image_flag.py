@@ -145,7 +145,8 @@ def test_mean_and_deviation_come_from_the_metadata(metadata, settings, want, tmp
 
 def test_a_frame_is_one_kernel_that_feeds_the_first_layer_in_strips(tmp_path):
     weights = np.ones((32, 3, 3, 3), np.float32)
-    nodes = "c = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(x, w) y = MaxPool<kernel_shape = [4, 4], strides = [4, 4]>(c)"
+    nodes = """c = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(x, w)
+        y = MaxPool<kernel_shape = [4, 4], strides = [4, 4]>(c)"""
     model = save(build(nodes, "float[1, 3, 224, 224] x", {"w": weights}), tmp_path)
     flags = ["--cpu", "cortex-a55", "--image", "x=nv12:1280x720"]
     workspaces = [
@@ -165,7 +166,8 @@ MAPPER = """
       float box[4] = {0.375f, 0.375f, 0.625f, 0.5f};
       (void)region;
       model_box_to_frame(box ARGUMENTS);
-      return printf("%f %f %f %f", (double)box[0], (double)box[1], (double)box[2], (double)box[3]) < 0;
+      return printf("%f %f %f %f", (double)box[0], (double)box[1],
+                    (double)box[2], (double)box[3]) < 0;
     }"""
 
 
@@ -284,8 +286,15 @@ def run_on_picture(folder, contents, shape, *flags, element="ui8"):
 
 @pytest.mark.parametrize(
     ("mode", "format", "options"),
-    [("RGB", "PNG", {}), ("RGBA", "PNG", {}), ("P", "PNG", {}), ("L", "PNG", {})]
-    + [("RGB", "JPEG", {}), ("RGB", "JPEG", {"progressive": True}), ("L", "JPEG", {})],
+    [
+        ("RGB", "PNG", {}),
+        ("RGBA", "PNG", {}),
+        ("P", "PNG", {}),
+        ("L", "PNG", {}),
+        ("RGB", "JPEG", {}),
+        ("RGB", "JPEG", {"progressive": True}),
+        ("L", "JPEG", {}),
+    ],
 )
 @pytest.mark.parametrize("frame", ["", "rgb", "bgra:40x30"])
 def test_run_takes_pictures(mode, format, options, frame, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import random_onnx_steps  # noqa: F401 - Importing it adds its recipes.
+import random_onnx_vision  # noqa: F401 - The same.
 from harness import run_model
 from onnx_models import save, supported_ops
 from random_onnx_model import RandomGraph, Value

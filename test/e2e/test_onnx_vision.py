@@ -238,8 +238,12 @@ def test_quantized_scores_are_suppressed_as_stored(tmp_path):
 @pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
 @pytest.mark.parametrize(
     ("mode", "shape"),
-    [("linear", (2, 3, 7, 9)), ("nearest", (1, 8, 5, 1)), ("cubic", (1, 9, 6, 5))]
-    + [("linear", (1, 2, 3, 4, 5))],
+    [
+        ("linear", (2, 3, 7, 9)),
+        ("nearest", (1, 8, 5, 1)),
+        ("cubic", (1, 9, 6, 5)),
+        ("linear", (1, 2, 3, 4, 5)),
+    ],
 )
 def test_grid_sample(mode, shape, padding, aligns, tmp_path):
     rng = np.random.default_rng(10)
@@ -295,7 +299,8 @@ def test_roi_align_pools_what_suppression_keeps(tmp_path):
     nodes = """kept = NonMaxSuppression(b, s, most, overlap)
         images = Gather<axis = 1>(kept, zero) rows = Gather<axis = 1>(kept, two)
         all = Gather(b, zero) regions = Gather(all, rows)
-        y = RoiAlign<output_height = 2, output_width = 2, spatial_scale = 3.0>(x, regions, images)"""
+        y = RoiAlign<output_height = 2, output_width = 2, spatial_scale = 3.0>
+            (x, regions, images)"""
     model = build(nodes, inputs, GATHERING_CONSTANTS | {"zero": 0})
     compare(tmp_path, model, inputs, tolerance=1e-5)
 

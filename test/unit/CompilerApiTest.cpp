@@ -81,6 +81,61 @@ TEST_F(CompilerApi, GivesAnAArch64ObjectAndItsHeader) {
   EXPECT_THAT(heard.at(0).text, HasSubstr("target 'host'"));
 }
 
+constexpr std::string_view negation = R"(
+func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %y = lw.neg %x : (tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+})";
+
+TEST_F(CompilerApi, ChainsTheModelsThatWereAppended) {
+  set("emit", "lw");
+  ASSERT_EQ(lanewise_compiler_append_model(compiler, "last.mlir",
+                                           negation.data(), negation.size()),
+            LANEWISE_COMPILER_OK);
+  ASSERT_EQ(compile(sum), LANEWISE_COMPILER_OK);
+  EXPECT_THAT(lanewise_artifact_text(artifact),
+              testing::ContainsRegex("lw.add.*lw.neg"));
+
+  lanewise_compiler_append_model(compiler, "two.mlir", sum.data(), sum.size());
+  EXPECT_EQ(compile(sum), LANEWISE_COMPILER_REFUSED);
+  EXPECT_THAT(heard.at(0).text, HasSubstr("two.mlir takes 2"));
+  EXPECT_EQ(lanewise_compiler_append_model(compiler, nullptr, nullptr, 1),
+            LANEWISE_COMPILER_INVALID_ARGUMENT);
+}
+
+TEST_F(CompilerApi, CallsAFunctionThatWasDefined) {
+  std::string caller = R"(
+func.func private @inner(tensor<?xf32>) -> tensor<?xf32>
+func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %y = call @inner(%x) : (tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+})";
+  set("emit", "lw");
+  ASSERT_EQ(lanewise_compiler_define_function(compiler, "inner",
+                                              negation.data(), negation.size()),
+            LANEWISE_COMPILER_OK);
+  ASSERT_EQ(compile(caller), LANEWISE_COMPILER_OK);
+  EXPECT_THAT(lanewise_artifact_text(artifact), HasSubstr("lw.neg"));
+
+  lanewise_compiler_destroy(compiler);
+  compiler = lanewise_compiler_create(hear, this);
+  lanewise_compiler_define_function(compiler, "inner", sum.data(), sum.size());
+  EXPECT_EQ(compile(caller), LANEWISE_COMPILER_REFUSED);
+  EXPECT_THAT(heard.at(0).text, HasSubstr("@inner is declared as"));
+}
+
+TEST_F(CompilerApi, FindsTheCountOfAnAxis) {
+  ASSERT_EQ(compile(R"(
+func.func @main(%x: tensor<2x4xf32>, %n: tensor<i64>)
+    -> (tensor<2x4xf32> {lw.counts = array<i64: -1, 1>}, tensor<i64>) {
+  return %x, %n : tensor<2x4xf32>, tensor<i64>
+})"),
+            LANEWISE_COMPILER_OK);
+  EXPECT_EQ(lanewise_artifact_find_count(artifact, 0, 1), 1);
+  for (auto [output, axis] : {std::pair(0, 0), {0, 2}, {1, 0}, {2, 1}, {-1, 1}})
+    EXPECT_EQ(lanewise_artifact_find_count(artifact, output, axis), -1);
+}
+
 TEST_F(CompilerApi, LoadsAnObjectForTheHost) {
   set("target", "host");
   ASSERT_EQ(compile(sum), LANEWISE_COMPILER_OK);

@@ -122,4 +122,16 @@ TEST(SizeFacts, EveryAnswerHoldsWhereTheConditionsDo) {
   EXPECT_GT(proofs, 500);
 }
 
+TEST(SizeFacts, AConditionOnACountMustHoldForAllOfItsValues) {
+  SizeFacts facts;
+  Size length = facts.addSymbol(), count = facts.addCount(length * 2);
+  EXPECT_TRUE(facts.dependsOnData(count + length));
+  EXPECT_FALSE(facts.dependsOnData(length));
+  EXPECT_EQ(facts.getMost(count * 3 + 1), length * 6 + 1);
+  EXPECT_TRUE(facts.provesNonNegative(length * 2 - count));
+  EXPECT_FALSE(facts.provesNonNegative(length - count));
+  EXPECT_FALSE(facts.requireNonNegative(count - 1));
+  EXPECT_FALSE(facts.requireEqual(count, length));
+}
+
 } // namespace

@@ -213,3 +213,29 @@ func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @f(%n: tensor<i32>) {
+  %most = arith.constant 8 : index
+  %stored = tensor.extract %n[] : tensor<i32>
+  %wanted = arith.index_cast %stored : i32 to index
+  // expected-error @+1 {{is no count: it must be the lesser of a size and of an `arith.maxsi` with 0}}
+  %count = arith.minsi %wanted, %most {lw.count} : index
+  %y = tensor.empty(%count) : tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @f(%n: tensor<i32>) -> tensor<?xf32> {
+  %zero = arith.constant 0 : index
+  %most = arith.constant 8 : index
+  %stored = tensor.extract %n[] : tensor<i32>
+  %wanted = arith.index_cast %stored : i32 to index
+  %positive = arith.maxsi %wanted, %zero : index
+  %count = arith.minsi %positive, %most {lw.count} : index
+  %y = tensor.empty(%count) : tensor<?xf32>
+  // expected-error @+1 {{gives a tensor whose size depends on the data; give it at its bound}}
+  return %y : tensor<?xf32>
+}

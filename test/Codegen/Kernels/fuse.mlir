@@ -159,3 +159,41 @@ func.func @a_softmax_of_two_classes_runs_across_rows(%a: tensor<64x2xf32>) -> te
   %b = lw.softmax %a axis = 1 : (tensor<64x2xf32>) -> tensor<64x2xf32>
   return %b : tensor<64x2xf32>
 }
+
+// -----
+
+// The first nest brings the columns' indices into range, once for all rows.
+// CHECK-LABEL: func @rows_and_then_columns_are_one_load(
+//       CHECK:   lwk.nest [6]
+//       CHECK:   lwk.nest [4, 6]
+//       CHECK:     lwk.load %{{.*}}[s0, s1] -> {{.*}} -> i8
+func.func @rows_and_then_columns_are_one_load(%a: tensor<64x80xi8>, %i: tensor<4xi32>, %j: tensor<6xi32>) -> tensor<4x6xi8> {
+  %rows = lw.gather %a, %i axis = 0 : (tensor<64x80xi8>, tensor<4xi32>) -> tensor<4x80xi8>
+  %y = lw.gather %rows, %j axis = 1 : (tensor<4x80xi8>, tensor<6xi32>) -> tensor<4x6xi8>
+  return %y : tensor<4x6xi8>
+}
+
+// -----
+
+// A row is read again for each pick, since it would only be copied.
+// CHECK-LABEL: func @picked_rows_are_not_stored_for_many_picks(
+//       CHECK:   lwk.nest [60]
+//       CHECK:   lwk.nest [4, 60]
+func.func @picked_rows_are_not_stored_for_many_picks(%a: tensor<64x8xi8>, %i: tensor<4xi32>, %j: tensor<60xi32>) -> tensor<4x60xi8> {
+  %rows = lw.gather %a, %i axis = 0 : (tensor<64x8xi8>, tensor<4xi32>) -> tensor<4x8xi8>
+  %y = lw.gather %rows, %j axis = 1 : (tensor<4x8xi8>, tensor<60xi32>) -> tensor<4x60xi8>
+  return %y : tensor<4x60xi8>
+}
+
+// -----
+
+// CHECK-LABEL: func @a_table_of_a_table_is_one(
+//       CHECK:   lwk.nest [4]
+//       CHECK:     lwk.lookup {{.*}}dense<[33, 7, 50, 2]>
+func.func @a_table_of_a_table_is_one(%a: tensor<64xi8>) -> tensor<4xi8> {
+  %i = lw.constant dense<[7, 40, 2, 33, 9, 50]> : tensor<6xi32>
+  %j = lw.constant dense<[3, 0, 5, 2]> : tensor<4xi32>
+  %some = lw.gather %a, %i axis = 0 : (tensor<64xi8>, tensor<6xi32>) -> tensor<6xi8>
+  %y = lw.gather %some, %j axis = 0 : (tensor<6xi8>, tensor<4xi32>) -> tensor<4xi8>
+  return %y : tensor<4xi8>
+}

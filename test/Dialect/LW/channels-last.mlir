@@ -45,3 +45,14 @@ func.func @no_transpose_is_added(%x: tensor<1x4x6x2xf32>, %y: !x) -> !x {
   %2 = lw.pool max %1 window = [1, 1] layout = channels_first : (!x) -> !x
   return %2 : !x
 }
+
+// CHECK-LABEL: func @planes_are_not_interleaved_to_be_parted(
+//   CHECK-NOT:   lw.transpose
+//       CHECK:   lw.concat {{.*}} axis = 1
+//   CHECK-NOT:   lw.transpose
+//       CHECK:   return
+func.func @planes_are_not_interleaved_to_be_parted(%a: tensor<1x4x6x1xf32>, %b: tensor<1x4x6x1xf32>) -> !x {
+  %0 = lw.concat %a, %b axis = 3 : (tensor<1x4x6x1xf32>, tensor<1x4x6x1xf32>) -> tensor<1x4x6x2xf32>
+  %1 = lw.transpose %0 permutation = [0, 3, 1, 2] : (tensor<1x4x6x2xf32>) -> !x
+  return %1 : !x
+}
