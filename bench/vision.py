@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from numpy.typing import ArrayLike
 
 from .tools import LANEWISE, SCRATCH, call
 from .workload import Array, Workload
@@ -11,7 +12,7 @@ from .workload import Array, Workload
 BYTES, FLOATS = "tensor<1x224x224x3xui8>", "tensor<1x3x384x640xf32>"
 NV12 = [(720, 1280), (360, 640, 2)]
 # The model's input, the flag, the planes' shapes, and the region if there is one.
-FRAMES: dict[str, tuple[str, str, list[tuple[int, ...]], list[float] | list[list[float]]]] = {
+FRAMES: dict[str, tuple[str, str, list[tuple[int, ...]], ArrayLike]] = {
     "nv12-224": (BYTES, "nv12:1280x720", NV12, []),
     "nv12-640x384-f32": (FLOATS, "nv12:1280x720,std=255", NV12, []),
     "nv12-224-rotated": (BYTES, "nv12:1280x720,rotate=90", NV12, []),

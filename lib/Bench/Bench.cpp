@@ -144,12 +144,18 @@ static llvm::Expected<Report> startReport(const Command &command,
 }
 
 static LogicalResult checkIsStatic(const Model &model) {
-  for (const Port &port : model.signature.inputs)
-    if (!port.type.hasStaticShape())
+  for (const Port &port : model.signature.inputs) {
+    if (port.type.hasStaticShape())
+      continue;
+    if (port.framing)
       return emitError(model.file)
-             << "input '" << port.name << "' has the open shape "
-             << formatShape(port.type.getShape()) << "; pin it with --shape "
-             << port.name << "=..., or give inputs with -i";
+             << "the frame of '" << port.name << "' has an open size; give "
+             << "its size with --image, or give inputs with -i";
+    return emitError(model.file)
+           << "input '" << port.name << "' has the open shape "
+           << formatShape(port.type.getShape()) << "; pin it with --shape "
+           << port.name << "=..., or give inputs with -i";
+  }
   return success();
 }
 

@@ -9,6 +9,7 @@
 #include "lanewise/Dialect/LW/State.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
+#include "lanewise/Support/SizeValues.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -58,7 +59,9 @@ static FailureOr<ModelWithInputs> loadWithRandomInputs(const Command &command) {
     if (!port.type.hasStaticShape())
       return emitError(model->file)
              << "input '" << port.name << "' has open dimensions; give inputs "
-             << "with -i, or pin them with --shape";
+             << "with -i, or "
+             << (port.framing ? "the frame's size with --image"
+                              : "pin them with --shape");
   std::vector<Port> ports = model->signature.inputs;
   if (command.code.calls)
     for (Port &port : ports)
@@ -314,11 +317,17 @@ void Verifier::blameFirstTensor(InFlightDiagnostic &error) {
   func::FuncOp entry = exposed.getEntry();
   SmallVector<Value> tensors;
   exposed.signature.outputs.clear();
+  bool hasCounts = llvm::any_of(
+      entry.front(), [](Operation &op) { return op.hasAttr(countAttrName); });
   for (Operation &op : entry.front()) {
     if (op.hasTrait<OpTrait::ConstantLike>() || lw::computesSizes(&op) ||
         isa<lw::IndexOp>(op))
       continue;
     for (Value result : op.getResults()) {
+      // A length that depends on the data cannot be returned.
+      if (hasCounts &&
+          !cast<RankedTensorType>(result.getType()).hasStaticShape())
+        continue;
       tensors.push_back(result);
       exposed.signature.outputs.push_back(
           {"tensor", cast<RankedTensorType>(result.getType())});

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <numeric>
+
 using namespace llvm;
 
 namespace lanewise {
@@ -45,7 +47,7 @@ std::pair<Size, Size> SizeFacts::boundOver(const Size &size,
       [](int64_t number) { return Ends(number, number); },
       [&](unsigned symbol) {
         return symbol == count
-                   ? Ends(0, *symbols[count].limit)
+                   ? Ends(symbols[count].range.low, *symbols[count].limit)
                    : Ends(Size::symbol(symbol), Size::symbol(symbol));
       },
       [&](Op op, const Ends &lhs, Ends rhs) -> Ends {
@@ -199,13 +201,14 @@ bool SizeFacts::prove(const Size &size, int &budget) const {
   if (prove(boundOver(size, *count).first, budget))
     return true;
   // Much depends only on whether anything was found.
-  return all_of(ArrayRef<Size>{0, Size::symbol(*count) + 1},
-                [&](const Size &value) {
-                  Size part = size.substitute([&](unsigned symbol) {
-                    return symbol == *count ? value : Size::symbol(symbol);
-                  });
-                  return prove(boundOver(simplify(part), *count).first, budget);
-                });
+  return all_of(
+      ArrayRef<Size>{symbols[*count].range.low, Size::symbol(*count) + 1},
+      [&](const Size &value) {
+        Size part = size.substitute([&](unsigned symbol) {
+          return symbol == *count ? value : Size::symbol(symbol);
+        });
+        return prove(boundOver(simplify(part), *count).first, budget);
+      });
 }
 
 bool SizeFacts::provesNonNegative(const Size &size) const {
@@ -283,6 +286,26 @@ bool SizeFacts::requireNonNegative(const Size &given) {
   }
   relations.push_back({size});
   return true;
+}
+
+bool SizeFacts::supposeNonNegative(const Size &given) {
+  Size size = simplify(given);
+  std::optional<unsigned> count = findLastCount(size);
+  if (!count)
+    return requireNonNegative(size);
+  // A bisection drops the count's first values, at which the size is negative.
+  Interval range = symbols[*count].range;
+  int64_t least = range.low;
+  for (int64_t end = range.high + 1; least < end;) {
+    int64_t middle = std::midpoint(least, end);
+    SizeFacts few = *this;
+    few.narrow(*count, {range.low, middle});
+    if (few.provesNonNegative(size * -1 - 1))
+      least = middle + 1;
+    else
+      end = middle;
+  }
+  return narrow(*count, {least, range.high});
 }
 
 bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {

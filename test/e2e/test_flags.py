@@ -100,6 +100,7 @@ USES = [
     header("--outputs v,u --outputs t", r"float \*v,\s+float \*u,\s+float \*t,", refused=NOT_MLIR),
     Use("compile --shape=x=1..9x4 -o m.o", "x_dim0 <= 9", "m.h"),
     header("--state x=y", r"m_run\(const float \*b,\s+void \*state,"),
+    Use("check --shape x=1x4 --image x=grey:6x8", r"x: uint8\[8, 6\]"),
     header("--custom-op Unused=unused", "m_run"),
     Use(f"{VERIFY} --calls", "identical"),
     Use(f"{RUN} {QUICK} --match tflite-2.19", results="y"),

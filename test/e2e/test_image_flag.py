@@ -21,7 +21,7 @@ from tflite_builder import Graph, schema
         ("y=nv12:8x8", "--image names 'y', but the inputs are: x"),
         ("x=nv12:8", "the size must have the form 1280x720"),
         ("x=nv12:0x8", "a side must be from 1 to 32768"),
-        ("x=rgb:9..3x8", "a side must be from 1 to 32768"),
+        ("x=rgb:9..3x8", "a range must begin with its smaller end"),
         ("x=rgb:99999999999999999999x8", "the size must have the form"),
         ("x=nv12:8x7", "its width and its height must be even"),
         ("x=yuyv:7x8", "its width must be even"),
@@ -78,6 +78,12 @@ def test_an_odd_size_is_refused_at_run_time(tmp_path):
     np.save(tmp_path / "uv.npy", np.zeros((3, 4, 2), np.uint8))
     files = ["-i", "y.npy", "-i", "uv.npy", "-o", "out.npy"]
     assert "x_y.shape[0]" in refuse("run", model, "--image", "x=nv12", *files, cwd=tmp_path)
+
+
+def test_an_open_frame_is_sized_by_its_own_flag(tmp_path):
+    model = save(build("y = Neg(x)", "float[1, 3, 8, 8] x"), tmp_path)
+    for command in ("verify", "bench"):
+        assert "size with --image" in refuse(command, model, "--image", "x=nv12")
 
 
 def test_levels_that_saturate_get_a_warning(tmp_path):

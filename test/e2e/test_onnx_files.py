@@ -264,7 +264,6 @@ CONSTANTS = {
         ("y = Gather (m, pair)", "index 5 is outside an axis of size 2"),
         ("y = GatherElements (x, n)", "indices of its data's rank"),
         ("y = Trilu (q)", "rank 2 or more"),
-        ("y = Resize <antialias = 1> (x, , twice)", "attribute 'antialias' is '1'"),
         ('y = Resize <mode = "linear"> (n, , reals)', "only floats are interpolated"),
         ("y = Resize (x, , reals)", "either positive 'scales' or 'sizes'"),
         ("y = Resize (x, , stretch)", "an axis has more than"),

@@ -13,9 +13,7 @@ from onnx_models import run_onnxruntime, save, supported_ops
 
 TYPES = {"FLOAT", "FLOAT16", "BOOL", "INT8", "UINT8", "INT16", "UINT16", "INT32", "UINT32", "INT64"}
 # Tests of supported ops and types that meet a limit which the support table states.
-BEYOND_LIMITS = re.compile(
-    r"test_(training_dropout(?!_zero)|resize_\w+_antialias|scatter\w+_mean|scan_sum)"
-)
+BEYOND_LIMITS = re.compile(r"test_(training_dropout(?!_zero)|scatter\w+_mean|scan_sum)")
 
 
 def run_onnx_evaluator(model, inputs):

@@ -94,6 +94,10 @@ AFTER_A_COUNT = [
     "y = ReduceMax(a, second)",
     "y = Shape(a)",
     "y = Slice(a, first, three)",
+    "y = Slice(a, second, many)",
+    "y = Slice(a, flat, many)",
+    "y = Slice(a, second, many, first, three)",
+    "y = Slice(a, three, first, first, flat)",
     "y = MatMul(a, square)",
     "y = Softmax(a)",
     "s = ReduceMin<keepdims = 0>(a, second) c = Less(s, half) y = Compress<axis = 0>(a, c)",
@@ -109,7 +113,7 @@ def test_ops_after_a_count(nodes, share, tmp_path):
     x = rng.integers(-8, 8, (50, 4)).astype(np.float32)
     inputs = {"x": x, "z": x[::-1].copy(), "m": rng.random(50) < share}
     constants = {"flat": [-1], "first": [0], "second": [1], "three": [3], "half": -4.5}
-    constants["square"] = x[:4]
+    constants |= {"square": x[:4], "many": [1000]}
     nodes = f"a = Compress<axis = 0>(x, m) b = Compress<axis = 0>(z, m) {nodes}"
     compare(tmp_path, build(nodes, inputs, constants), inputs, tolerance=1e-6)
 

@@ -125,8 +125,8 @@ def test_an_error_carries_its_diagnostic():
 
 
 def test_names_every_unsupported_op():
-    source = onnx_models.build("d = Det(x) y = NonZero(d)", "float[2, 2] x")
-    with pytest.raises(lw.CompileError, match=r"(?s)Det.*NonZero"):
+    source = onnx_models.build("d = Det(x) y = Unique(d)", "float[2, 2] x")
+    with pytest.raises(lw.CompileError, match=r"(?s)Det.*Unique"):
         lw.compile(source.SerializeToString())
 
 

@@ -94,7 +94,8 @@ def test_needs_no_more_than_ubuntu_22_04_has(venv):
         versions = re.findall(r" ([A-Z]+)_([\d.]+)$", headers.split("Version References")[1], re.M)
         assert versions
         for family, version in versions:
-            if family != "LANEWISE":
+            # The wheel holds the libraries of these two.
+            if family not in ("LANEWISE", "TURBOJPEG"):
                 assert tuple(map(int, version.split("."))) <= NEWEST[family], binary
 
 
@@ -128,4 +129,5 @@ def test_stubs_describe_the_extension(venv):
     names = [*vars(_native), *vars(_native.Artifact), *vars(_native.Executable)]
     defined = {name for name in names if not name.startswith("__")} | {"__init__", "__call__"}
     described = set(re.findall(r"(?:def|class) (\w+)", stubs)) - {"SupportsDLPack", "__dlpack__"}
+    described |= set(re.findall(r"^    (_\w+): ", stubs, re.M))
     assert described == defined

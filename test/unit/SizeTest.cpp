@@ -132,6 +132,9 @@ TEST(SizeFacts, AConditionOnACountMustHoldForAllOfItsValues) {
   EXPECT_FALSE(facts.provesNonNegative(length - count));
   EXPECT_FALSE(facts.requireNonNegative(count - 1));
   EXPECT_FALSE(facts.requireEqual(count, length));
+  EXPECT_FALSE(facts.supposeNonNegative(count * -1 - 1));
+  EXPECT_TRUE(facts.supposeNonNegative(count - 2));
+  EXPECT_TRUE(facts.provesNonNegative(count - 1));
 }
 
 } // namespace

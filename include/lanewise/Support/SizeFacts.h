@@ -44,6 +44,10 @@ public:
   /// A divisor is required to be positive before any condition divides by it.
   std::vector<SizeCondition> listConditions() const;
 
+  /// The same as `requireNonNegative`, but for a copy that reasons about one
+  /// case. So it may single out some values of a count.
+  bool supposeNonNegative(const Size &size);
+
 protected:
   std::optional<unsigned> findLastCount(const Size &size) const;
 

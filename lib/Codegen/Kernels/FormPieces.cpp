@@ -108,7 +108,7 @@ FunctionFormer::locate(OffsetSizeAndStrideOpInterface op, Indices part,
       continue;
     // Where an empty slice starts does not matter.
     SizeFacts filled = sizes;
-    if (!filled.requireNonNegative(table.read(count) - 1)) {
+    if (!filled.supposeNonNegative(table.read(count) - 1)) {
       start = table.getPrologue().getIndexAttr(0);
       continue;
     }

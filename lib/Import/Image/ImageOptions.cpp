@@ -101,7 +101,9 @@ LogicalResult FlagParser::parseSide(StringRef text, Interval &range,
       !llvm::to_integer(text.contains("..") ? high : low, range.high, 10))
     return refuse() << "the size must have the form 1280x720, where a side may "
                        "also be ? or a range such as 320..1920";
-  if (range.empty() || !Interval{1, Framing::maxSide}.contains(range))
+  if (range.empty())
+    return refuse() << "a range must begin with its smaller end";
+  if (!Interval{1, Framing::maxSide}.contains(range))
     return refuse() << "a side must be from 1 to " << Framing::maxSide;
   fixed = range.low == range.high ? range.low : 0;
   return success();
