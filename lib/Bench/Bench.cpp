@@ -5,6 +5,7 @@
 #include "Kernels.h"
 #include "Stopwatch.h"
 #include "lanewise/Bench/Trace.h"
+#include "lanewise/Driver/Counts.h"
 #include "lanewise/Driver/Verify.h"
 #include "lanewise/Runner/CallArena.h"
 #include "lanewise/Support/Diagnostics.h"
@@ -268,9 +269,8 @@ LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
     return failure();
   FailureOr<std::vector<std::string>> paths = std::vector<std::string>();
   if (!arguments.outputFiles.empty())
-    paths = assignFiles(arguments.outputFiles,
-                        getNames(loaded->model.signature.outputs), "-o",
-                        /*requireAll=*/false, file);
+    paths =
+        assignOutputFiles(arguments.outputFiles, loaded->model.signature, file);
   if (failed(paths))
     return failure();
   auto outputs = fillReport(*loaded, *options, *report);
@@ -278,9 +278,10 @@ LogicalResult benchmark(const Command &command, const BenchArguments &arguments,
     return failure();
 
   std::vector<OutputFile> files;
-  for (auto [path, output] : llvm::zip_first(*paths, *outputs))
+  for (auto [index, path] : llvm::enumerate(*paths))
     if (!path.empty())
-      files.push_back({path, formatNpy(output)});
+      files.push_back({path, formatNpy(cutToCounts(*outputs, index,
+                                                   loaded->model.signature))});
   if (!arguments.htmlPath.empty()) {
     llvm::raw_string_ostream text(files.emplace_back(arguments.htmlPath).bytes);
     printHTML(*report, text);

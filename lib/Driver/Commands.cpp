@@ -3,9 +3,9 @@
 #include "lanewise/Driver/Commands.h"
 
 #include "Calls.h"
-#include "Counts.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/ConstantSweeper.h"
+#include "lanewise/Driver/Counts.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"

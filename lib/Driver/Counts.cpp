@@ -1,6 +1,6 @@
 //===- Counts.cpp - Files of outputs that have counts ---------------------===//
 
-#include "Counts.h"
+#include "lanewise/Driver/Counts.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

@@ -3,10 +3,10 @@
 #include "lanewise/Driver/Verify.h"
 
 #include "Calls.h"
-#include "Counts.h"
 #include "Seams.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Dialect/LW/State.h"
+#include "lanewise/Driver/Counts.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
 #include "lanewise/Support/SizeValues.h"

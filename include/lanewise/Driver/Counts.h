@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef LANEWISE_LIB_DRIVER_COUNTS_H
-#define LANEWISE_LIB_DRIVER_COUNTS_H
+#ifndef LANEWISE_DRIVER_COUNTS_H
+#define LANEWISE_DRIVER_COUNTS_H
 
 #include "lanewise/Driver/Arguments.h"
 
@@ -29,4 +29,4 @@ mlir::LogicalResult padToBounds(std::vector<TensorValue> &theirs,
 
 } // namespace lanewise
 
-#endif // LANEWISE_LIB_DRIVER_COUNTS_H
+#endif // LANEWISE_DRIVER_COUNTS_H
