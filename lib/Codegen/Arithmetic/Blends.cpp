@@ -35,6 +35,11 @@ static void rewriteSum(Body &body, Operation *sum, Value base, Value term) {
   auto product = term.getDefiningOp<lwk::MulHighOp>();
   if (!product || !product.getRounding() || !product->hasOneUse())
     return;
+  // `ssra` and `mla` add to a shift or a product at no cost.
+  if (isa<arith::AddIOp>(sum) &&
+      isa_and_present<arith::ShRSIOp, arith::ShRUIOp, arith::MulIOp>(
+          base.getDefiningOp()))
+    return;
   Interval all = getTypeRange(getLaneWidth(result));
   if (ranges.get(product.getLhs()).low == all.low &&
       ranges.get(product.getRhs()).low == all.low)

@@ -55,3 +55,19 @@ func.func @products(%x: memref<32xi16>, %y: memref<32xi16>, %z: memref<32xi16>) 
   }
   return
 }
+
+// CHECK-LABEL: func @a_shift_keeps_its_own_sum(
+//   CHECK-NOT:   never_saturates
+//       CHECK:   return
+func.func @a_shift_keeps_its_own_sum(%x: memref<32xi16>, %z: memref<32xi16>) {
+  %third = arith.constant 10923 : i16
+  %two = arith.constant 2 : i16
+  lwk.nest [32] {
+    %a = lwk.load %x at #all : memref<32xi16> -> i16
+    %part = lwk.mul_high rounding %a, %third : i16
+    %quarter = arith.shrsi %a, %two : i16
+    %sum = arith.addi %quarter, %part : i16
+    lwk.store %sum, %z at #all : memref<32xi16>
+  }
+  return
+}
