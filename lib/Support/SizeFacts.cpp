@@ -305,7 +305,8 @@ bool SizeFacts::supposeNonNegative(const Size &given) {
     else
       end = middle;
   }
-  return narrow(*count, {least, range.high});
+  return narrow(*count, {least, range.high}) &&
+         supposeNonNegative(*symbols[*count].limit - least);
 }
 
 bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {
