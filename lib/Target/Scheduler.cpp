@@ -47,6 +47,9 @@ public:
 
   /// `window` is how many waiting nodes are considered at each step.
   Schedule run(Preference preference, size_t window) const;
+  /// Whether so many lanes have addresses of their own that the general
+  /// registers could run out.
+  bool loadsManyLanes() const { return scalars.any(); }
 
 private:
   /// Counts the node as done, and gives the change in live registers.
@@ -59,6 +62,8 @@ private:
   int registersOnEntry;
   /// The nodes that fill a general register, if those could run out.
   BitVector scalars;
+  /// How many nodes wait for each node.
+  std::vector<int> followers;
 };
 
 struct KernelScheduler : MachineFunctionPass {
@@ -78,20 +83,24 @@ static constexpr int maxRegisters = 31;
 /// halves of split loads may take at once.
 static constexpr size_t maxGeneralRegisters = 26;
 static constexpr int maxHalves = 3;
-/// Where each lane has an address of its own, scalars pass fewer nodes than
-/// this.
+/// From so many loads of single lanes on, their addresses could take all the
+/// general registers.
+static constexpr size_t manyLanes = 16;
+/// A scalar then passes fewer nodes than this, unless few others are alive.
 static constexpr size_t scalarWindow = 16;
+static constexpr int maxEarlyScalars = 10;
 /// Split loads make a loop longer, so it must take no more than this share of
 /// the cycles.
 static constexpr double worthSplitting = 0.97;
 /// With too wide a window, loads from far ahead take the registers that the
 /// next chain of arithmetic needs. The best width depends on the block.
-static constexpr size_t windows[] = {96, 48, 32, 24, 16, 8};
+static constexpr size_t windows[] = {96, 64, 48, 32, 24, 16, 8};
 
 BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
                                CorePipeline &pipeline)
     : graph(graph), pipeline(pipeline), heights(graph.nodes.size()),
-      registersOnEntry(graph.registersOnEntry), scalars(graph.nodes.size()) {
+      registersOnEntry(graph.registersOnEntry), scalars(graph.nodes.size()),
+      followers(graph.nodes.size()) {
   // In a crowded loop, the allocator spills what only passes through, outside
   // it.
   constexpr int elbowRoom = 4;
@@ -104,13 +113,23 @@ BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
   if (peak + elbowRoom > maxRegisters)
     registersOnEntry -= graph.idleRegisters;
 
-  size_t scalarLoads = 0;
+  // Rows of three registers leave gaps that no further row fits.
+  constexpr int lostToGaps = 6;
+  if (any_of(graph.values, [](const ScheduleGraph::Value &value) {
+        return value.registers == 3;
+      }))
+    registersOnEntry += lostToGaps;
+
+  size_t scalarLoads = 0, laneLoads = 0;
   for (auto [index, node] : enumerate(graph.nodes)) {
     scalars[index] = node.defines.empty() && node.halves <= 0 &&
                      !node.instructions.front()->mayStore();
-    scalarLoads += scalars[index] && getAccessBytes(*node.instructions.front());
+    const MachineInstr &first = *node.instructions.front();
+    scalarLoads += scalars[index] && getAccessBytes(first);
+    laneLoads += first.mayLoad() && getAccessBytes(first) < 8;
   }
-  if (scalarLoads <= maxGeneralRegisters)
+  if (scalarLoads <= maxGeneralRegisters &&
+      (laneLoads < manyLanes || scalars.count() <= maxGeneralRegisters))
     scalars.reset();
 
   pipeline.setInstructions(map_to_vector(
@@ -118,8 +137,10 @@ BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
         return node.instructions.front();
       }));
   for (size_t node = graph.nodes.size(); node-- > 0;)
-    for (auto [from, latency] : graph.nodes[node].after)
+    for (auto [from, latency] : graph.nodes[node].after) {
       heights[from] = std::max(heights[from], heights[node] + latency);
+      ++followers[from];
+    }
 }
 
 int BlockScheduler::retire(unsigned node, std::vector<int> &users) const {
@@ -143,6 +164,14 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
     users.push_back(value.users);
   int alive = registersOnEntry, halves = 0;
   bool inAccesses = true;
+  std::vector<int> followersLeft = followers;
+  int scalarsAlive = 0;
+  auto countScalarGrowth = [&](unsigned node) {
+    int growth = scalars[node] && followers[node] > 0;
+    for (auto [from, latency] : graph.nodes[node].after)
+      growth -= scalars[from] && followersLeft[from] == 1;
+    return growth;
+  };
   auto isAccess = [&](unsigned node) {
     return graph.nodes[node].instructions.front()->mayLoadOrStore();
   };
@@ -174,9 +203,11 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
                        pipeline.getSlot(node), -urgency, position);
         if (preference == Preference::Bursts)
           key = {isAccess(node) != inAccesses, {}, {}, position};
-        bool fits = (growth <= 0 || peak + growth <= maxRegisters) &&
-                    (graph.nodes[node].halves <= 0 || halves < maxHalves) &&
-                    (!scalars[node] || position < scalarWindow);
+        bool fits =
+            (growth <= 0 || peak + growth <= maxRegisters) &&
+            (graph.nodes[node].halves <= 0 || halves < maxHalves) &&
+            (!scalars[node] || position < scalarWindow ||
+             scalarsAlive < maxEarlyScalars || countScalarGrowth(node) <= 0);
         if (key < best && (position == 0 || fits))
           std::tie(best, bestReady) = std::pair(key, ready);
       }
@@ -192,6 +223,9 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
     issued[node] = pipeline.getSlot(node) == CorePipeline::Slot::None
                        ? bestReady
                        : pipeline.getCycle();
+    scalarsAlive += countScalarGrowth(node);
+    for (auto [from, latency] : graph.nodes[node].after)
+      --followersLeft[from];
     halves += graph.nodes[node].halves;
     alive += retire(node, users);
     schedule.order.push_back(node);
@@ -205,7 +239,7 @@ static Schedule findBestSchedule(const ScheduleGraph &graph,
                                  CorePipeline &pipeline, bool onlyBursts) {
   BlockScheduler scheduler(graph, pipeline);
   Schedule best = scheduler.run(Preference::Bursts, windows[0]);
-  if (onlyBursts)
+  if (onlyBursts && !scheduler.loadsManyLanes())
     return best;
   for (size_t window : windows)
     for (Preference preference :

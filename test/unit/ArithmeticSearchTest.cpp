@@ -1,6 +1,9 @@
 //===- ArithmeticSearchTest.cpp - The evaluator and the searches ----------===//
 
 #include "lanewise/Codegen/Arithmetic/ByteSearch.h"
+#include "lanewise/Codegen/Arithmetic/CubicSearch.h"
+#include "lanewise/Codegen/Arithmetic/Half.h"
+#include "llvm/ADT/APFloat.h"
 
 #include <gmock/gmock.h>
 
@@ -129,4 +132,45 @@ TEST(SegmentSearch, NeedsMoreExcessForSharperCurves) {
   EXPECT_FALSE(findSegmentForm(wave(19), /*excessBits=*/1));
   EXPECT_TRUE(findSegmentForm(wave(19), /*excessBits=*/2));
   EXPECT_FALSE(findSegmentForm(wave(5), /*excessBits=*/2));
+}
+
+static int16_t roundByLLVM(double x) {
+  llvm::APFloat value(x);
+  bool inexact = false;
+  value.convert(llvm::APFloat::IEEEhalf(), llvm::APFloat::rmNearestTiesToEven,
+                &inexact);
+  return int16_t(value.bitcastToAPInt().getZExtValue());
+}
+
+TEST(Half, RoundsAsLLVMDoesAroundEveryTie) {
+  for (int bits = 0; bits < halfInfinity; ++bits) {
+    ASSERT_EQ(roundByLLVM(fromHalf(bits)), bits);
+    double tie = (fromHalf(bits) + std::min(fromHalf(bits + 1), 0x1p16)) / 2;
+    for (double x :
+         {std::nextafter(tie, 0), tie, -tie, std::nextafter(tie, 1e9)})
+      ASSERT_EQ(toHalf(x), roundByLLVM(x)) << x;
+  }
+  EXPECT_EQ(toHalf(1e300), halfInfinity);
+  EXPECT_TRUE(std::isnan(fromHalf(toHalf(NAN))));
+}
+
+static Column tabulateHalves(double (*function)(double)) {
+  Column results;
+  for (int bits = 0; bits <= UINT16_MAX; ++bits)
+    results.push_back(roundByLLVM(function(fromHalf(bits))));
+  return results;
+}
+
+TEST(CubicSearch, MirrorsAnOddFunction) {
+  std::optional<CubicPieces> pieces =
+      findCubicPieces(tabulateHalves(std::tanh));
+  EXPECT_THAT(pieces, testing::Optional(testing::AllOf(
+                          testing::Field(&CubicPieces::isOdd, true),
+                          testing::Field(&CubicPieces::width, 0.25))));
+}
+
+TEST(CubicSearch, GivesUpOnAStepAndOnAConstant) {
+  EXPECT_FALSE(findCubicPieces(tabulateHalves(
+      [](double x) { return std::floor(std::clamp(x, -3.0, 3.0)); })));
+  EXPECT_FALSE(findCubicPieces(tabulateHalves([](double) { return 1.0; })));
 }

@@ -4,10 +4,13 @@
 #define LANEWISE_LIB_CODEGEN_ARITHMETIC_BODY_H
 
 #include "Ranges.h"
+#include "lanewise/Codegen/Arithmetic/CubicSearch.h"
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
 #include "lanewise/Dialect/Kernel/LaneBuilder.h"
 #include "llvm/ADT/SetVector.h"
+
+#include <map>
 
 namespace lanewise {
 
@@ -16,6 +19,8 @@ struct SearchBudget {
   /// Failed searches for one formula in two bytes that spans several ops. A
   /// long chain of ops would have a dozen of them for each.
   int64_t longPairFailures = 256;
+  /// What was found for each function of an f16, by its results.
+  std::map<Column, std::optional<CubicPieces>> cubics;
 };
 
 class Body {
@@ -64,6 +69,8 @@ int64_t getReuse(mlir::Value value, mlir::Operation *user);
 void foldByRanges(Body &body);
 /// Searches formulas for bytes that are functions of one or two bytes.
 void searchByteFunctions(Body &body);
+/// Searches cubics for functions of an f16 that level off at both ends.
+void searchHalfFunctions(Body &body);
 /// Moves monotone ops from before a maximum or minimum to after it.
 void sinkMonotoneOps(Body &body);
 /// Takes the division out of quantizing, and contracts floats if that is

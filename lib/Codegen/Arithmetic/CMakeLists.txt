@@ -1,6 +1,7 @@
 lanewise_tablegen(Codegen/Arithmetic/Passes.td .h.inc "-gen-pass-decls -name Arithmetic")
 
 add_lanewise_library(LanewiseArithmeticSearch
+  CubicSearch.cpp
   LinearBounds.cpp
   PairSearch.cpp
   Program.cpp
@@ -18,6 +19,7 @@ add_lanewise_library(LanewiseArithmetic
   ExpandToUpstream.cpp
   FloatEmulation.cpp
   Floats.cpp
+  HalfFunctions.cpp
   LLVMWorkarounds.cpp
   Narrowing.cpp
   Products.cpp

@@ -248,7 +248,7 @@ static std::optional<Meaning> getMeaning(Operation *op) {
 }
 
 static bool isEvaluable(Type type) {
-  return type.isF32() || type.isF64() ||
+  return type.isF16() || type.isF32() || type.isF64() ||
          (type.isSignlessInteger() && getLaneWidth(type) <= 64);
 }
 

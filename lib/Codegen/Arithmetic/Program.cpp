@@ -2,6 +2,7 @@
 
 #include "lanewise/Codegen/Arithmetic/Program.h"
 
+#include "lanewise/Codegen/Arithmetic/Half.h"
 #include "lanewise/Dialect/Kernel/ScalarSemantics.h"
 
 #include <array>
@@ -15,12 +16,16 @@ static constexpr size_t batchSize = 256;
 using Batch = std::array<int64_t, batchSize>;
 
 static double toReal(int64_t bits, unsigned width) {
+  if (width == 16)
+    return fromHalf(bits);
   return width == 32 ? std::bit_cast<float>(static_cast<int32_t>(bits))
                      : std::bit_cast<double>(bits);
 }
 
 template <typename Number>
 static int64_t fromReal(Number x, unsigned width) {
+  if (width == 16)
+    return toHalf(static_cast<double>(x));
   return width == 32 ? std::bit_cast<int32_t>(static_cast<float>(x))
                      : std::bit_cast<int64_t>(static_cast<double>(x));
 }

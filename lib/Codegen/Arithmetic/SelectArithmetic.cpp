@@ -114,10 +114,10 @@ struct SelectArithmetic
     getOperation()->walk([&](lwk::NestOp nest) {
       Body body(nest, options, budget);
       for (auto rewrite :
-           {foldByRanges, searchByteFunctions, sinkMonotoneOps, rewriteFloats,
-            rewriteAverages, rewriteProducts, splitRescales, foldByRanges,
-            foldChannelConstants, narrowIntegers, rewriteTails, foldByRanges,
-            rewriteBlends})
+           {foldByRanges, searchByteFunctions, searchHalfFunctions,
+            sinkMonotoneOps, rewriteFloats, rewriteAverages, rewriteProducts,
+            splitRescales, foldByRanges, foldChannelConstants, narrowIntegers,
+            rewriteTails, foldByRanges, rewriteBlends})
         rewrite(body);
       if (!body.getChoices().empty())
         nest->setAttr(arithmeticAttrName,

@@ -39,23 +39,81 @@ Value lanewise::expandLookup(LaneBuilder &b, lwk::LookupOp op,
   return b.select(b.equal(safe, index), result, 0);
 }
 
-/// Moves the lanes to general registers eight bytes at a time, where cutting
-/// them apart keeps no vector pipe busy.
+/// A vector as words of eight bytes in general registers. One that has just
+/// been loaded is loaded again, which keeps no vector pipe busy.
+static SmallVector<Value> takeWords(LaneBuilder &b, Value vector) {
+  int64_t count = getNumLanes(vector) * getLaneWidth(vector) / 64;
+  if (auto load = vector.getDefiningOp<LLVM::LoadOp>()) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(load);
+    return llvm::map_to_vector(llvm::seq(count), [&](int32_t word) -> Value {
+      Value address =
+          LLVM::GEPOp::create(b, load.getAddr().getType(), b.getI64Type(),
+                              load.getAddr(), ArrayRef<LLVM::GEPArg>{word});
+      return LLVM::LoadOp::create(b, b.getI64Type(), address,
+                                  load.getAlignment().value_or(1));
+    });
+  }
+  Value words = b.createOrFold<vector::BitCastOp>(
+      VectorType::get(count, b.getI64Type()), vector);
+  return vector::ToElementsOp::create(b, words).getElements();
+}
+
+namespace {
+/// An index as the bits of another value that a shift and a mask leave.
+struct BitField {
+  explicit BitField(Value index);
+
+  Value source;
+  unsigned first = 0, count;
+};
+} // namespace
+
+BitField::BitField(Value index) : source(index), count(getLaneWidth(index)) {
+  if (auto masked = source.getDefiningOp<arith::AndIOp>())
+    if (int64_t mask = matchInteger(masked.getRhs()).value_or(0);
+        mask > 0 && llvm::isMask_64(mask))
+      std::tie(source, count) =
+          std::pair(masked.getLhs(), llvm::countr_one(uint64_t(mask)));
+  if (auto shift = source.getDefiningOp<arith::ShRUIOp>())
+    if (int64_t bits = matchInteger(shift.getRhs()).value_or(0);
+        bits > 0 && bits < getLaneWidth(source))
+      std::tie(source, first) = std::pair(shift.getLhs(), bits);
+  count = std::min(count, getLaneWidth(source) - first);
+}
+
+/// Cuts the lanes apart in general registers, where the shift and the mask
+/// come free.
 static SmallVector<Value> takeIndices(LaneBuilder &b, Value vector) {
   unsigned width = getLaneWidth(vector);
-  int64_t lanes = getNumLanes(vector), each = 64 / width;
-  if (lanes % each)
+  if (getNumLanes(vector) * width % 64)
     return llvm::map_to_vector(
         vector::ToElementsOp::create(b, vector).getElements(),
         [&](Value lane) { return b.resize(lane, 64, /*isUnsigned=*/true); });
-  Value words = b.createOrFold<vector::BitCastOp>(
-      VectorType::get(lanes / each, b.getI64Type()), vector);
+  BitField field(vector);
   SmallVector<Value> indices;
-  for (Value word : vector::ToElementsOp::create(b, words).getElements())
-    for (unsigned shift = 0; shift < 64; shift += width)
-      indices.push_back(b.bitAnd(b.shr(word, shift, /*isUnsigned=*/true),
-                                 llvm::maxUIntN(width)));
+  for (Value word : takeWords(b, field.source))
+    for (unsigned first = field.first; first < 64; first += width)
+      indices.push_back(b.bitAnd(b.shr(word, first, /*isUnsigned=*/true),
+                                 llvm::maxUIntN(field.count)));
   return indices;
+}
+
+/// Joins bytes in general registers, so that the vector pipes take eight at a
+/// time.
+static Value joinBytes(LaneBuilder &b, ArrayRef<Value> bytes) {
+  SmallVector<Value> words;
+  for (auto [lane, byte] : llvm::enumerate(bytes)) {
+    Value wide = b.shl(b.resize(byte, 64, /*isUnsigned=*/true), lane % 8 * 8);
+    if (lane % 8 == 0)
+      words.push_back(wide);
+    else
+      words.back() = b.bitOr(words.back(), wide);
+  }
+  return vector::BitCastOp::create(
+      b, VectorType::get(std::ssize(bytes), b.getI8Type()),
+      vector::FromElementsOp::create(
+          b, VectorType::get(std::ssize(words), b.getI64Type()), words));
 }
 
 static DenseElementsAttr appendZero(DenseElementsAttr table) {
@@ -74,13 +132,15 @@ Value lanewise::lookUpInMemory(LaneBuilder &b, lwk::LookupOp op,
   auto table = cast<DenseElementsAttr>(op.getTable());
   Type entry = table.getElementType();
   Value index = op.getIndex();
-  uint64_t highest = llvm::maxUIntN(getLaneWidth(index));
-  if (auto shift = index.getDefiningOp<arith::ShRUIOp>())
-    highest >>=
-        std::clamp<int64_t>(matchInteger(shift.getRhs()).value_or(0), 0, 63);
-  if (highest >= uint64_t(table.size())) {
-    // All indices past the end meet one more entry, a zero.
-    index = b.min(index, table.size(), /*isUnsigned=*/true);
+  if (BitField field(index);
+      llvm::maxUIntN(field.count) >= uint64_t(table.size())) {
+    // All indices past the end meet one more entry, a zero. The limit comes
+    // before a shift, which then stays free.
+    bool isShift = field.first + field.count == getLaneWidth(index);
+    unsigned shift = isShift ? field.first : 0;
+    index = b.shr(b.min(isShift ? field.source : index, table.size() << shift,
+                        /*isUnsigned=*/true),
+                  shift, /*isUnsigned=*/true);
     table = appendZero(table);
   }
   Value address = pool.getAddress(b, table);
@@ -91,6 +151,8 @@ Value lanewise::lookUpInMemory(LaneBuilder &b, lwk::LookupOp op,
   };
   if (!isa<VectorType>(op.getType()))
     return load(b.resize(index, 64, /*isUnsigned=*/true));
-  return vector::FromElementsOp::create(
-      b, op.getType(), llvm::map_to_vector(takeIndices(b, index), load));
+  SmallVector<Value> entries = llvm::map_to_vector(takeIndices(b, index), load);
+  return entry.isInteger(8) && entries.size() % 8 == 0
+             ? joinBytes(b, entries)
+             : vector::FromElementsOp::create(b, op.getType(), entries);
 }

@@ -21,7 +21,8 @@ struct VectorCode {
   bool complete = true;
 };
 
-/// The fewest bytes in an element that the nest loads or stores.
+/// The fewest bytes in an element that the nest loads or stores. A nest of
+/// 16-bit elements that indexes a table by bytes counts as one of bytes.
 int64_t getNarrowestWidth(lwk::NestOp nest);
 
 } // namespace lanewise

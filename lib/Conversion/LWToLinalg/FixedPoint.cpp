@@ -215,29 +215,38 @@ Scalar lookUp(Scalar index, ArrayRef<int32_t> table, unsigned bits) {
                              entries));
 }
 
-std::pair<Scalar, Scalar> lookUpSegment(Scalar index, ArrayRef<int32_t> table) {
+std::pair<Scalar, Scalar> lookUpSegment(Scalar index, ArrayRef<int32_t> begins,
+                                        ArrayRef<int32_t> rises) {
   // Both share an entry, because a look-up costs more than unpacking.
   fixed::Table segments;
-  for (auto [begin, end] : llvm::zip(table, table.drop_front()))
-    segments.push_back(static_cast<int32_t>(
-        static_cast<uint32_t>(end - begin) << 16 | (begin & UINT16_MAX)));
+  for (auto [begin, rise] : llvm::zip_equal(begins, rises))
+    segments.push_back(static_cast<int32_t>(static_cast<uint32_t>(rise) << 16 |
+                                            (begin & UINT16_MAX)));
   Scalar segment = lookUp(index, segments, 32);
   return {segment.toInteger(16), (segment >> 16).toInteger(16)};
 }
 
-Scalar interpolate(Scalar position, ArrayRef<int32_t> table, bool isUnsigned) {
+Scalar interpolate(Scalar position, ArrayRef<int32_t> table, bool isUnsigned,
+                   bool hasSignedPosition) {
+  fixed::Table begins(table.begin(), std::prev(table.end())), rises;
+  for (auto [begin, end] : llvm::zip(table, table.drop_front()))
+    rises.push_back(end - begin);
+  // The index is read as unsigned, so the negative half comes last.
+  if (hasSignedPosition)
+    for (fixed::Table *halves : {&begins, &rises})
+      std::ranges::rotate(*halves, halves->begin() + std::ssize(*halves) / 2);
+  Builder &builder = position.getBuilder();
   position = position.toInteger(16);
-  auto [begin, rise] = lookUpSegment(position.like(position.getBuilder().shr(
-                                         position, 7, /*isUnsigned=*/true)),
-                                     table);
+  auto [begin, rise] = lookUpSegment(
+      position.like(builder.shr(position, 7, /*isUnsigned=*/true)), begins,
+      rises);
   Scalar fraction = position & 127;
-  bool risesFit =
-      llvm::all_of(llvm::zip(table, table.drop_front()), [](auto ends) {
-        return llvm::isInt<16>(std::get<1>(ends) - std::get<0>(ends));
-      });
-  if (risesFit)
-    return (begin + multiplyHigh(rise, fraction << 8))
+  if (llvm::all_of(rises, llvm::isInt<16>)) {
+    Scalar part = multiplyHigh(rise, fraction << 8);
+    // Nothing saturates, but that sum can join the product.
+    return (isUnsigned ? begin + part : begin.like(builder.addSat(begin, part)))
         .toInteger(32, isUnsigned);
+  }
   Scalar end = (begin + rise).toInteger(32, isUnsigned);
   begin = begin.toInteger(32, isUnsigned);
   return begin + shiftRightNearest((end - begin) * fraction.toInteger(32), 7);

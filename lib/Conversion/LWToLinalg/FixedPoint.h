@@ -81,13 +81,15 @@ Scalar quantize(Scalar real, mlir::Type type);
 /// Entry `index`, which is unsigned, as an integer of `bits` bits.
 Scalar lookUp(Scalar index, llvm::ArrayRef<int32_t> table, unsigned bits);
 
-/// A table's entry `index`, and the rise to the next, each wrapped to 16 bits.
+/// Entry `index` of both tables, each wrapped to 16 bits.
 std::pair<Scalar, Scalar> lookUpSegment(Scalar index,
-                                        llvm::ArrayRef<int32_t> table);
+                                        llvm::ArrayRef<int32_t> begins,
+                                        llvm::ArrayRef<int32_t> rises);
 
-/// A table of `fixed::tabulateSegments` at `position`, from 0 to 65535.
+/// A table of `fixed::tabulateSegments` at `position`, which runs from 0 to
+/// 65535, or from -32768 to 32767 if it is signed.
 Scalar interpolate(Scalar position, llvm::ArrayRef<int32_t> table,
-                   bool isUnsigned = false);
+                   bool isUnsigned = false, bool hasSignedPosition = false);
 
 } // namespace lanewise::lw
 

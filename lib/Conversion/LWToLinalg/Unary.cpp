@@ -43,9 +43,9 @@ static Scalar applyTable(Operation *op, Scalar x,
         op, x, fixed::tabulate(function, from, getQuantization(result)));
   fixed::Table knots =
       fixed::tabulateSegments(function, from, getTableDomain(result));
-  return saturate(
-      interpolate(widen(x, input) - from.lowest, knots, isUnsigned(result)),
-      result);
+  return saturate(interpolate(x, knots, isUnsigned(result),
+                              /*hasSignedPosition=*/!isUnsigned(input)),
+                  result);
 }
 
 static bool takesLogisticTable(Operation *op) {
@@ -58,36 +58,52 @@ static bool takesLogisticTable(Operation *op) {
          getScale(result) == 0x1p-15F;
 }
 
-/// LiteRT's 16-bit sigmoid and tanh. Both are odd about their middle, so this
-/// interpolates the distance from there, which fits 16 bits.
+/// LiteRT's 16-bit sigmoid and tanh. It interpolates the distance from their
+/// middle, and mirrors that for a negative input. Here a negative input has
+/// segments of its own, and the mirroring is a complement.
 static Scalar applyLogisticTable(Operation *op, Scalar x, bool isTanh) {
   auto [multiplier, shift] =
       fixed::getLogisticScaling(getScale(op->getOperand(0).getType()), isTanh);
-  Scalar wide = x.toInteger(32);
-  // What this clamps is past the table's end either way, and would overflow.
-  if (multiplier > UINT16_MAX)
-    wide = clamp(wide, -2, 2);
-  Scalar distance =
-      shiftRightNearest(wide * multiplier, shift).apply<math::AbsIOp>();
-
   fixed::Table knots = fixed::getLogisticTable();
-  for (int32_t &knot : knots)
-    knot -= 1 << 15;
-  // One more segment, a level one, serves all that lies past the end. There, a
-  // sigmoid stays a step lower, which changes nothing in the segment before.
+  // Past the end, a sigmoid stays a step lower, which changes nothing in the
+  // last segment.
   knots.back() -= isTanh ? 0 : 1;
-  knots.push_back(knots.back());
   int bits = isTanh ? 8 : 9;
+  int64_t end = std::ssize(knots) << bits;
+  int64_t factor = std::min<int64_t>(multiplier, end << shift);
+  // Level segments serve what lies past the end, up to twice as far.
+  int64_t largest = 1 << 15;
+  if (largest * factor >> shift >= (2 * end) - 1) {
+    largest = llvm::divideCeilSigned(end << shift, factor);
+    x = clamp(x, -largest, largest);
+  }
+  auto reach =
+      int64_t(llvm::NextPowerOf2(((largest * factor >> shift) + 1) >> bits));
+  auto getKnot = [&](int64_t index) {
+    return knots[std::min(std::abs(index), std::ssize(knots) - 1)];
+  };
+  // A tanh is centred on zero. A sigmoid is halved at the end, with rounding.
+  int32_t offset = isTanh ? -(1 << 15) : 1, mirroredOffset = isTanh ? -1 : -2;
+  fixed::Table begins, rises;
+  for (int64_t entry = 0; entry < 2 * reach; ++entry) {
+    int64_t index = entry < reach ? entry : entry - (2 * reach);
+    begins.push_back(getKnot(index) + offset +
+                     (index < 0 ? mirroredOffset : 0));
+    rises.push_back(getKnot(index + 1) - getKnot(index));
+  }
+
   Builder &builder = x.getBuilder();
-  auto [begin, rise] = lookUpSegment(
-      x.like(builder.narrow(distance >> bits, 8, /*isUnsigned=*/true)), knots);
-  Scalar fraction = (distance.toInteger(16) << (15 - bits)) & INT16_MAX;
-  Scalar size =
-      begin + x.like(builder.mulHigh(rise, fraction, /*rounding=*/isTanh));
-  if (!isTanh)
-    size = shiftRightNearest(size, 1);
-  Scalar result = select(less(x, 0), -size, size) + (isTanh ? 0 : 1 << 14);
-  return saturate(result, op->getResult(0).getType());
+  Scalar position = shiftRightNearest(x.toInteger(32) * factor, shift);
+  Scalar segment = (position >> bits).toInteger(16);
+  auto [begin, rise] =
+      lookUpSegment(segment & ((2 * reach) - 1), begins, rises);
+  Scalar fraction = (position.toInteger(16) << (15 - bits)) & INT16_MAX;
+  Scalar result =
+      (begin + x.like(builder.mulHigh(rise, fraction, /*rounding=*/isTanh))) ^
+      builder.signMask(segment);
+  return saturate(isTanh ? result
+                         : x.like(builder.shr(result, 1, /*isUnsigned=*/true)),
+                  op->getResult(0).getType());
 }
 
 //===----------------------------------------------------------------------===//
