@@ -92,3 +92,23 @@ def test_every_pair_of_bytes(op, scales, zero_points, formula, storage, dtype, t
     [want] = run_model(model, inputs, 1, "reference")
     for build in (["aarch64-linux-gnu", "--cpu", "cortex-a76"], ["host"]):
         assert difference(run_model(model, inputs, 1, *build)[0], want) is None
+
+
+@pytest.mark.parametrize("op", ["sigmoid {}", "tanh {}"])
+def test_every_int16_through_a_logistic_table(op, tmp_path):
+    scales = [1e-12, 3e-7, 2**-12, 0.00041, 0.00066, 0.0013, 0.02, 3.0, 5.33, 10.6, 500.0]
+    inputs = [np.arange(-(2**15), 2**15, dtype=np.int16)] * len(scales)
+    types = [Tensor((2**16,), "i16", f"{scale:e}:0") for scale in scales]
+    result = Tensor((2**16,), "i16", f"{2**-15:.15e}:0")
+    each = range(len(scales))
+    lines = [f"%y{i} = lw.{op.format(f'%x{i}')} : ({types[i]}) -> {result}" for i in each]
+    results = ", ".join([str(result)] * len(scales))
+    model = tmp_path / "m.mlir"
+    model.write_text(
+        f"func.func @main({', '.join(f'%x{i}: {types[i]}' for i in each)}) -> ({results}) {{"
+        + "\n".join(lines)
+        + f"\nreturn {', '.join(f'%y{i}' for i in each)} : {results} }}"
+    )
+    want = run_model(model, inputs, len(scales), "reference")
+    got = run_model(model, inputs, len(scales), "aarch64-linux-gnu", "--cpu", "cortex-a76")
+    assert [difference(a, b) for a, b in zip(got, want, strict=True)] == [None] * len(scales)

@@ -108,3 +108,39 @@ def test_dividing_by_an_odd_number_needs_no_divider(divisor, tmp_path):
     assert "fdiv" not in succeed("compile", model, "--cpu", "cortex-a76", "--emit", "asm")
     [got] = run_model(model, [x], 1, "aarch64-linux-gnu", "--cpu", "cortex-a76")
     assert got.tobytes() == (x / np.float32(divisor)).tobytes()
+
+
+@pytest.mark.parametrize("op", ["sigmoid {}", "tanh {}"])
+@np.errstate(all="ignore")
+def test_cubics_on_every_f16(op, tmp_path):
+    g = Graph()
+    x = g.input("f16", np.arange(2**16, dtype=np.uint16).view(np.float16))
+    want = TRANSCENDENTALS[op](x.data.astype(np.float64)).astype(np.float16)
+    g.output(g.op(f"lw.{op}", [x], "f16", want))
+    model, numbers = g.write(tmp_path), ~np.isnan(x.data)
+
+    def run(*flags):
+        [got] = run_model(model, [x.data], 1, "aarch64-linux-gnu", *flags)
+        assert np.isnan(got[~numbers]).all()
+        return got[numbers].view(np.int16).astype(int)
+
+    assert "f16 cubics" in succeed("compile", model, "--cpu", "cortex-a55", "--emit", "kernels")
+    exact, steps = run("--cpu", "cortex-a55"), want[numbers].view(np.int16)
+    assert (exact == run("--cpu", "cortex-a53")).all()
+    # Rounding an f32 that is a few units off can cross a tie.
+    assert abs(exact - steps).max() <= 1 and (exact != steps).sum() < 20
+    assert abs(run("--cpu", "cortex-a76", "--numerics", "fast") - exact).max() == 1
+
+
+@pytest.mark.parametrize("beta", [1.0, -0.5])
+@np.errstate(all="ignore")
+def test_softmax_of_two_classes(target, beta, tmp_path):
+    values = np.float32([0, -0.0, 1, -3.5, 30, -100, np.inf, -np.inf, np.nan])
+    pairs = np.stack(np.meshgrid(values, values), -1).reshape(-1, 2)
+    g = Graph()
+    x = g.input("f32", pairs)
+    powers = np.exp((pairs - pairs.max(1, keepdims=True)) * np.float32(beta))
+    want = powers / powers.sum(1, keepdims=True)
+    g.output(g.op(f"lw.softmax {{}} axis = 1 beta = {beta}", [x], "f32", want))
+    [got] = run_model(g.write(tmp_path), [pairs], 1, target)
+    np.testing.assert_allclose(got, want, rtol=1e-6, atol=1.2e-38)

@@ -66,12 +66,47 @@ static Value multiplyFractions(LaneBuilder &b, lwk::RescaleOp op,
                   2 * width);
 }
 
+/// Moves a constant term to the constant that the sum is compared with. What
+/// is left may be narrower.
+static Value compareWithoutOffset(LaneBuilder &b, arith::CmpIOp op,
+                                  Ranges &ranges) {
+  using arith::CmpIPredicate;
+  Operation *sum = op.getLhs().getDefiningOp();
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp>(sum) ||
+      getLaneWidth(op.getLhs()) > 32 || op.getPredicate() >= CmpIPredicate::ult)
+    return {};
+  auto bound = matchInteger(op.getRhs()),
+       offset = matchInteger(sum->getOperand(1));
+  if (!bound || !offset)
+    return {};
+  int64_t term = isa<arith::SubIOp>(sum) ? -*offset : *offset;
+  Interval all = getTypeRange(getLaneWidth(op.getLhs()));
+  Value x = sum->getOperand(0);
+  if (!all.contains(ranges.get(x) + term) ||
+      !all.contains({*bound - term, *bound - term}))
+    return {};
+  return arith::CmpIOp::create(b, op.getPredicate(), x,
+                               b.get(x.getType(), *bound - term));
+}
+
+/// Adds a constant to the term that loops can hoist.
+static Value addToBroadcastTerm(LaneBuilder &b, arith::AddIOp op) {
+  auto sum = op.getLhs().getDefiningOp<arith::AddIOp>();
+  if (!sum || !sum->hasOneUse() || !matchInteger(op.getRhs()) ||
+      getLaneWidth(op.getType()) > 16 ||
+      getReuse(sum.getRhs(), op) <= getReuse(sum.getLhs(), op))
+    return {};
+  return b.add(sum.getLhs(), b.add(sum.getRhs(), op.getRhs()));
+}
+
 static Value simplify(LaneBuilder &b, Operation *op, Ranges &ranges) {
   Value result = op->getResult(0);
   if (Interval range = ranges.get(result); range.low == range.high)
     return b.get(result.getType(), range.low);
   if (auto rescale = dyn_cast<lwk::RescaleOp>(op))
     return multiplyFractions(b, rescale, ranges);
+  if (auto sum = dyn_cast<arith::AddIOp>(op))
+    return addToBroadcastTerm(b, sum);
   if (op->getNumOperands() != 2 ||
       op->getOperand(0).getType() != result.getType())
     return {};
@@ -244,7 +279,14 @@ static void narrowSums(Body &body, lwk::ReduceOp reduce) {
   }
 }
 
+static void dropOffset(Body &body, arith::CmpIOp op) {
+  LaneBuilder b(op);
+  if (Value simpler = compareWithoutOffset(b, op, body.ranges))
+    body.replace(op, simpler);
+}
+
 void lanewise::narrowIntegers(Body &body) {
+  body.forEachOf(dropOffset);
   body.forEach([&](Operation *op) {
     if (auto reduce = dyn_cast<lwk::ReduceOp>(op))
       return narrowSums(body, reduce);

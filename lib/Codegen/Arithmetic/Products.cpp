@@ -16,7 +16,7 @@ static constexpr int64_t foundBits = 22, keptBits = 15;
 /// slope, whose last bit is rounded up from `threshold` on. With `halved`, the
 /// product loses its last bit early, which makes room for any two bytes.
 static Value buildWithSlope(LaneBuilder &b, lwk::RescaleOp op, Value x,
-                            Value factor, bool factorMayBeNegative,
+                            Value factor, Interval xs, Interval factors,
                             int64_t threshold, bool halved) {
   Value found = b.mulHigh(b.shl(factor, foundBits), op.getMultiplier(),
                           /*rounding=*/false);
@@ -28,11 +28,34 @@ static Value buildWithSlope(LaneBuilder &b, lwk::RescaleOp op, Value x,
   Value fraction = b.resize(b.sub(slope, b.shl(whole, keptBits + halved)), 16);
 
   x = b.resize(x, 16);
-  Value sign = factorMayBeNegative ? b.bitXor(x, b.resize(factor, 16)) : x;
-  Value low =
-      b.add(b.mulHigh(x, fraction, /*rounding=*/true), b.signMask(sign));
-  Value sum = b.add(b.shr(low, halved), b.mul(x, b.resize(whole, 16)));
+  // Ties round away from zero, so a negative product is a little less.
+  Value sign = factors.low >= 0
+                   ? x
+                   : b.bitXor(b.resize(factor, 16),
+                              xs.high < 0 ? b.get(x.getType(), -1) : x);
+  Value low = b.mulHigh(x, fraction, /*rounding=*/true);
+  Value high = b.mul(x, b.resize(whole, 16));
+  Value sum = xs.high < 0 && !halved
+                  ? b.add(b.add(low, high), b.signMask(sign))
+                  : b.add(b.shr(b.add(low, b.signMask(sign)), halved), high);
   return b.shiftRound(sum, -*matchInteger(op.getExponent()) - halved);
+}
+
+/// The values of `x` for which `result` is used, where a comparison of `x`
+/// chooses it, as in a PReLU.
+static Interval getUsedRange(Value x, Value result, Ranges &ranges) {
+  for (; result.hasOneUse() && result.user_begin()->getNumResults() == 1;
+       result = result.user_begin()->getResult(0)) {
+    auto select = dyn_cast<arith::SelectOp>(*result.user_begin());
+    auto test =
+        select ? select.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+    if (test && select.getTrueValue() == result && test.getLhs() == x &&
+        test.getPredicate() == arith::CmpIPredicate::slt)
+      if (std::optional<int64_t> bound = matchInteger(test.getRhs());
+          bound && *bound > ranges.get(x).low)
+        return ranges.get(x) & Interval{INT32_MIN, *bound - 1};
+  }
+  return ranges.get(x);
 }
 
 static void rewriteProduct(Body &body, lwk::RescaleOp op) {
@@ -45,7 +68,8 @@ static void rewriteProduct(Body &body, lwk::RescaleOp op) {
   Value x = product.getLhs(), factor = product.getRhs();
   if (getReuse(x, op) > getReuse(factor, op))
     std::swap(x, factor);
-  Interval xs = body.ranges.get(x), factors = body.ranges.get(factor),
+  Interval xs = getUsedRange(x, op, body.ranges),
+           factors = body.ranges.get(factor),
            centredBytes{-UINT8_MAX, UINT8_MAX};
   if (getReuse(factor, op) < minReuse * getReuse(x, op) ||
       !centredBytes.contains(xs) || !centredBytes.contains(factors))
@@ -74,7 +98,7 @@ static void rewriteProduct(Body &body, lwk::RescaleOp op) {
                 INT16_MAX;
   for (int64_t threshold : {64, 48, 80, 32, 96, 16, 112, 1, 128}) {
     Value candidate =
-        buildWithSlope(b, op, x, factor, factors.low < 0, threshold, halved);
+        buildWithSlope(b, op, x, factor, xs, factors, threshold, halved);
     if (getResults(candidate) == expected) {
       body.note("slope from a broadcast factor");
       return body.replace(op, b.resize(candidate, 32));

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "lanewise/Codegen/Arithmetic/Expansion.h"
+#include "lanewise/Dialect/Kernel/Hints.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -93,7 +94,9 @@ static Value expandExp(LaneBuilder &b, math::ExpOp op) {
   // n is nearly rounded up. So 2^(n - 1) is zero only for a result that is
   // about subnormal, and infinite only for one that is too.
   constexpr double bias = 0.48 * std::numbers::ln2;
-  Value x = limit(b, op.getOperand(), -87.5, 89);
+  Value x = b.binary<arith::MaximumFOp>(op.getOperand(), -87.5);
+  if (!op->hasAttr(lwk::notPositiveAttrName))
+    x = b.binary<arith::MinimumFOp>(x, 89);
   auto [halfScale, r] = reduceExponent(b, x, b.add(x, bias));
   // The least relative error on [-0.98 ln 2, 0.02 ln 2], 7.7e-8, in pairs of
   // terms that do not wait for each other.

@@ -1,6 +1,7 @@
 //===- Normalization.cpp - Lowers softmax and L2 normalization ------------===//
 
 #include "Lowerings.h"
+#include "lanewise/Dialect/Kernel/Hints.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -58,15 +59,25 @@ static Value buildShortSoftmax(Builder &builder, SoftmaxOp op, Value input,
   for (; starts[axis] < getShape(input)[axis]; ++starts[axis])
     classes.push_back(slice(builder, input, starts, rows, strides));
 
+  bool hasNoSign = isUnsigned(op.getInput().getType());
   Value maxima = combine(classes, [&](Point x) {
     Scalar largest = x[0];
     for (size_t i = 1; i < classes.size(); ++i)
-      largest = maximum(largest, x[i], isUnsigned(op.getInput().getType()));
+      largest = maximum(largest, x[i], hasNoSign);
     return largest;
   });
+  // Of two classes, only the lesser needs an exponential.
+  SmallVector<Value> unsorted;
+  if (classes.size() == 2) {
+    unsorted = classes;
+    classes = {maxima, combine(unsorted, [&](Point x) {
+                 return minimum(x[0], x[1], hasNoSign);
+               })};
+  }
   for (Value &values : classes)
-    values = combine({values, maxima},
-                     [&](Point x) { return steps.exponential(x[0], x[1]); });
+    values = combine({values, maxima}, [&](Point x) {
+      return steps.exponential(values == maxima ? x[1] : x[0], x[1]);
+    });
   Value sums = combine(classes, [&](Point x) {
     Scalar sum = steps.term(x[0]);
     for (size_t i = 1; i < classes.size(); ++i)
@@ -79,6 +90,13 @@ static Value buildShortSoftmax(Builder &builder, SoftmaxOp op, Value input,
   for (Value &values : classes) {
     operands.front() = values;
     values = combine(operands, steps.normalize);
+  }
+  if (!unsorted.empty()) {
+    llvm::append_range(unsorted, classes);
+    for (auto [own, values] : llvm::enumerate(classes))
+      values = combine(unsorted, [&](Point x) {
+        return select(less(x[0], x[1], hasNoSign), x[3 - own], x[2 + own]);
+      });
   }
   return concatenate(builder, classes, axis);
 }
@@ -108,11 +126,20 @@ static Value buildSoftmax(Builder &builder, SoftmaxOp op, Value input,
 
 static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
   auto exponential = [&](Scalar x, Scalar largest) {
+    float beta = op.getBeta().convertToFloat();
+    bool isLargest = x.getValue() == largest.getValue();
     x = x.toF32();
-    Scalar exponent = (x - largest.toF32()) * op.getBeta().convertToFloat();
+    Scalar exponent = (x - largest.toF32()) * beta;
+    // That exponent is zero, or NaN if the maximum is not finite.
+    if (isLargest)
+      return exponent + 1;
     // Nothing magnifies this exponential's error, so the shortest will do.
-    return exponent.emit<math::ExpOp>(exponent.getValue(),
-                                      arith::FastMathFlags::afn);
+    auto power = math::ExpOp::create(x.getBuilder(), exponent.getValue(),
+                                     arith::FastMathFlags::afn);
+    if (beta > 0)
+      power->setDiscardableAttr(lwk::notPositiveAttrName,
+                                builder.getUnitAttr());
+    return x.like(power);
   };
   auto identity = [](Scalar x) { return x; };
   auto invert = [](Scalar sum) { return sum.like(1) / sum; };
@@ -162,7 +189,9 @@ static Value lowerByteSoftmax(Builder &builder, SoftmaxOp op, Value input) {
     return select(greater(getShift(sum), 31), 0, inverse);
   };
   auto normalize = [&](Point x) {
-    return store({shiftRightNearest(multiplyHigh(x[0], x[1]), x[2])}, result,
+    Scalar share = shiftRightNearest(multiplyHigh(x[0], x[1]), x[2]);
+    // It is at most 2^bits, so the zero point can be added in narrow lanes.
+    return store({share.toInteger(2 * bits).toInteger(32)}, result,
                  isUnsigned(result) ? 0 : llvm::minIntN(bits));
   };
   return buildSoftmax(builder, op, input,

@@ -148,8 +148,8 @@ static Scalar blendInFloat(const Corners &weighed, Point point,
                                 sum.getValue());
   if (isFloat(type))
     return sum.toFloat(getStorageType(type));
-  return saturate(roundToInteger(sum + 0.5, Rounding::TowardZero).value,
-                  sum.getBuilder().getIntegerType(8, /*isSigned=*/false));
+  // A blend of bytes needs no saturation.
+  return roundToInteger(sum + 0.5, Rounding::TowardZero).value.toInteger(8);
 }
 
 static Scalar extract(Point x, Value image, Scalar row, Scalar column) {
