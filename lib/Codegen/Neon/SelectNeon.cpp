@@ -120,6 +120,37 @@ static Value selectPick(LaneBuilder &b, lwk::PickOp op) {
                        operands);
 }
 
+/// The bytes that constant picks fill, if `value` is made of those alone.
+static std::optional<uint16_t> getPickedBytes(Value value) {
+  if (auto both = value.getDefiningOp<arith::OrIOp>()) {
+    auto lhs = getPickedBytes(both.getLhs()),
+         rhs = getPickedBytes(both.getRhs());
+    return lhs && rhs ? std::optional<uint16_t>(*lhs | *rhs) : std::nullopt;
+  }
+  auto pick = value.getDefiningOp<lwk::PickOp>();
+  DenseIntElementsAttr positions;
+  if (!pick || !matchPattern(pick.getPositions(), m_Constant(&positions)))
+    return std::nullopt;
+  uint16_t filled = 0;
+  for (auto [byte, position] : llvm::enumerate(positions.getValues<uint8_t>()))
+    if (position < pick.getRegisters().size() * getNumLanes(pick))
+      filled |= 1 << byte;
+  return filled;
+}
+
+/// `tbx` fills the gaps that other picks have left.
+static Value selectMergingPick(LaneBuilder &b, arith::OrIOp op) {
+  auto pick = op.getRhs().getDefiningOp<lwk::PickOp>();
+  if (!pick || pick.getRegisters().size() != 1)
+    return {};
+  auto before = getPickedBytes(op.getLhs()), own = getPickedBytes(pick);
+  if (!before || !own || (*before & *own))
+    return {};
+  return callIntrinsic(
+      b, "tbx1", op.getType(),
+      {op.getLhs(), pick.getRegisters().front(), pick.getPositions()});
+}
+
 static Value selectRound(LaneBuilder &b, lwk::RoundOp op) {
   Value x = op.getInput();
   StringRef name = op.getTies() == lwk::Ties::Even ? "fcvtns" : "fcvtas";
@@ -305,6 +336,41 @@ static Value divideByOddNumber(LaneBuilder &b, arith::DivFOp op) {
                              guess);
 }
 
+/// Follows a lane back through the shuffles that moved it.
+static std::pair<Value, int64_t> traceLane(Value vector, int64_t lane) {
+  auto shuffle = vector.getDefiningOp<vector::ShuffleOp>();
+  if (!shuffle || shuffle.getMask()[lane] < 0)
+    return {vector, lane};
+  int64_t from = shuffle.getMask()[lane], first = getNumLanes(shuffle.getV1());
+  return from < first ? traceLane(shuffle.getV1(), from)
+                      : traceLane(shuffle.getV2(), from - first);
+}
+
+/// Extends eight unsigned bytes. If a short pick gave them, with positions from
+/// outside the loop, it can put the zeros between them itself.
+static Value extendBytes(LaneBuilder &b, Value bytes) {
+  auto pick = traceLane(bytes, 0).first.getDefiningOp<lwk::PickOp>();
+  bool respreads = pick && pick.getRegisters().size() <= 2 &&
+                   pick.getPositions().getParentBlock() != pick->getBlock();
+  SmallVector<int64_t> mask;
+  for (int64_t i = 0; respreads && i < getNumLanes(bytes); ++i) {
+    auto [source, lane] = traceLane(bytes, i);
+    respreads = source == pick;
+    mask.append({lane, getNumLanes(pick)});
+  }
+  if (!respreads)
+    return b.resize(bytes, 16, /*isUnsigned=*/true);
+  Value positions;
+  {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointAfterValue(pick.getPositions());
+    positions = vector::ShuffleOp::create(b, pick.getPositions(),
+                                          b.get(pick.getType(), -1), mask);
+  }
+  return reinterpretLanes(
+      b, lwk::PickOp::create(b, positions, pick.getRegisters()), 16);
+}
+
 /// An out-of-order core converts four lanes in two steps, on half of its pipes.
 /// Sixteen bits below the exponent of 2^23 are that float plus their value.
 template <typename Op>
@@ -320,6 +386,10 @@ static Value convertBySubtraction(LaneBuilder &b, Op op) {
   if (getLaneWidth(op.getType()) != 32 || getNumLanes(x) < 8 ||
       getLaneWidth(x) < 8 || matchPattern(x, m_Constant()))
     return {};
+  if (isUnsigned && getLaneWidth(x) == 8)
+    x = mapPieces(b, x, 8, [&](ArrayRef<Value> piece) {
+      return extendBytes(b, piece[0]);
+    });
   x = b.resize(x, 16, isUnsigned);
   Value bits = b.join(b.get(x.getType(), highHalf),
                       isUnsigned ? x : b.bitXor(x, INT16_MIN));
@@ -343,6 +413,19 @@ static Value multiplyToAccumulate(LaneBuilder &b, arith::ShLIOp op) {
       !isExtended(op.getLhs(), /*isUnsigned=*/false))
     return {};
   return b.mul(op.getLhs(), int64_t(1) << *count);
+}
+
+/// A choice by sign between a number and its complement needs no register that
+/// holds a copy of either.
+static Value complementBySign(LaneBuilder &b, arith::SelectOp op) {
+  auto test = op.getCondition().getDefiningOp<arith::CmpIOp>();
+  std::optional<int64_t> otherwise = matchInteger(op.getFalseValue());
+  if (!test || test.getPredicate() != arith::CmpIPredicate::slt ||
+      matchInteger(test.getRhs()) != 0 ||
+      test.getLhs().getType() != op.getType() || !otherwise ||
+      matchInteger(op.getTrueValue()) != ~*otherwise)
+    return {};
+  return b.bitXor(b.signMask(test.getLhs()), *otherwise);
 }
 
 /// The addition can widen its operand on the way, where the subtraction cannot.
@@ -442,6 +525,8 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     populateWholeOpExpansions(expansions);
     addSelection(expansions, multiplyToAccumulate);
     addSelection(expansions, addNegatedConstant);
+    addSelection(expansions, selectMergingPick);
+    addSelection(expansions, complementBySign);
     // Every core with the dot product has FEAT_RDM.
     if (options.dotProduct)
       addSelection(expansions, selectAccumulation);

@@ -236,8 +236,8 @@ Value BodyEmitter::emitElementwise(Operation *op, Frame &frame) {
   bool feedsMultiply =
       isa<arith::ExtSIOp, arith::ExtUIOp>(op) &&
       llvm::all_of(op->getUsers(), llvm::IsaPred<arith::MulIOp>);
-  if (isa<lwk::ReduceOp>(op->getParentOp()) && !feedsMultiply &&
-      !operands.empty() && isSpeculatable(op) &&
+  if ((isa<lwk::ReduceOp>(op->getParentOp()) || isa<arith::MulFOp>(op)) &&
+      !feedsMultiply && !operands.empty() && isSpeculatable(op) &&
       llvm::none_of(llvm::drop_begin(operands), isVector))
     sole = getSplatSource(operands.front());
   if (sole) {

@@ -13,6 +13,7 @@ add_lanewise_library(LanewiseVectorizer
   PlanKernels.cpp
   Reduction.cpp
   Registers.cpp
+  Routing.cpp
   RowPairs.cpp
   Shuffles.cpp
   StepPointers.cpp

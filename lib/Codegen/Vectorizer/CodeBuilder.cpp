@@ -41,18 +41,6 @@ unsigned CodeBuilder::getDepth(Value value) const {
   return scope == scopes.end() ? 0 : scope - scopes.begin();
 }
 
-std::optional<SmallVector<Value>>
-CodeBuilder::lineUp(ArrayRef<Value> registers) {
-  if (llvm::none_of(registers,
-                    [&](Value value) { return rows.contains(value); }))
-    for (Value value : registers)
-      rows[value].assign(registers);
-  SmallVector<Value> row = rows.lookup(registers.front());
-  if (!std::ranges::is_permutation(row, registers))
-    return std::nullopt;
-  return row;
-}
-
 Value CodeBuilder::fold(Operation *op) {
   SmallVector<OpFoldResult, 1> folded;
   // A fold without a result changed the op in place, and may enable another.

@@ -59,11 +59,6 @@ public:
 
   /// How many of the loops under construction enclose the value's definition.
   unsigned getDepth(mlir::Value value) const;
-  /// Records that `registers` must lie in a row, and returns them in that
-  /// order. Nothing if one of them is in another row already, which would take
-  /// copies.
-  std::optional<llvm::SmallVector<mlir::Value>>
-  lineUp(llvm::ArrayRef<mlir::Value> registers);
   mlir::Builder &getBuilder() { return detached; }
   size_t getNumOps() const { return known.size(); }
   const llvm::DenseMap<mlir::Operation *, double> &getTrips() const {
@@ -99,7 +94,6 @@ private:
   llvm::SmallVector<mlir::Block *> scopes;
   llvm::DenseSet<mlir::Operation *, SameOp> known;
   llvm::DenseMap<int64_t, mlir::Value> numbers;
-  llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value>> rows;
   llvm::DenseSet<mlir::Value> rewritten;
   llvm::DenseSet<std::pair<mlir::Value, mlir::Value>> prefetched;
   /// What each load has been read as.

@@ -50,8 +50,10 @@ public:
   Estimator(VectorCode &code, const CostModel &model)
       : code(code), model(model), pointers(code.block) {}
 
-  /// `excess` is how many more registers it needs than there are.
-  CodeEstimate estimate(Block &block, int64_t excess = -numVectorRegisters);
+  /// `excess` is how many more registers it needs than there are. Of them,
+  /// `patterns` hold the constant positions of picks.
+  CodeEstimate estimate(Block &block, int64_t excess = -numVectorRegisters,
+                        int64_t patterns = 0);
 
 private:
   VectorCode &code;
@@ -162,6 +164,27 @@ static bool isFullWidth(Value value) {
   return type && type.getNumElements() * getByteWidth(type) >= registerBytes;
 }
 
+/// Whether `op` and the widening sum of neighbours before it become one
+/// `uadalp`.
+static bool accumulatesPairs(Operation *op) {
+  auto pairs = isa<arith::AddIOp>(op)
+                   ? op->getOperand(1).getDefiningOp<arith::AddIOp>()
+                   : nullptr;
+  Operation *extension = pairs ? pairs.getLhs().getDefiningOp() : nullptr;
+  auto even = isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(extension)
+                  ? extension->getOperand(0).getDefiningOp<vector::ShuffleOp>()
+                  : nullptr;
+  return even && pairs->hasOneUse() && feedsPairwiseOp(even);
+}
+
+/// Whether `op` and the pick before it become one `tbx`.
+static bool mergesPick(Operation *op) {
+  auto pick = isa<arith::OrIOp>(op)
+                  ? op->getOperand(1).getDefiningOp<lwk::PickOp>()
+                  : nullptr;
+  return pick && pick.getRegisters().size() == 1;
+}
+
 static Work countWork(Operation *op) {
   Work work;
   if (op->hasTrait<OpTrait::ConstantLike>() || isa<scf::YieldOp>(op) ||
@@ -183,6 +206,10 @@ static Work countWork(Operation *op) {
     work.vector = work.scalar = 1;
   else if (auto pick = dyn_cast<lwk::PickOp>(op))
     work.tables = double(pick.getRegisters().size());
+  else if (accumulatesPairs(op))
+    work.vector = 0.5 * double(registers);
+  else if (mergesPick(op))
+    work.tables = 1;
   else if (registers == 0)
     work.scalar = 1;
   else if (isa<lwk::LookupOp>(op))
@@ -192,7 +219,13 @@ static Work countWork(Operation *op) {
   return work;
 }
 
-CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
+static bool holdsPositions(Value value) {
+  return matchPattern(value, m_Constant()) &&
+         llvm::all_of(value.getUsers(), llvm::IsaPred<lwk::PickOp>);
+}
+
+CodeEstimate Estimator::estimate(Block &block, int64_t excess,
+                                 int64_t patterns) {
   lwk::IssueAttr core = model.getIssue();
   double exposure = double(core.getExposure()) / 100;
   CodeEstimate result;
@@ -211,8 +244,10 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
       for (scf::ForOp inner : loop.getOps<scf::ForOp>())
         free = std::max(free, meter.measure(inner).registers);
 
+      const PressureMeter::Reading &reading = meter.measure(loop);
       CodeEstimate body =
-          estimate(*loop.getBody(), meter.measure(loop).registers - free);
+          estimate(*loop.getBody(), reading.registers - free,
+                   llvm::count_if(reading.invariants, holdsPositions));
       result.cycles += code.trips.lookup(loop) * body.cycles;
       result.instructions += body.instructions;
       work.scalar += 2;
@@ -254,6 +289,10 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess) {
   // An in-order core must load the factors ahead of their use.
   if (sumsProducts && model.isInOrder() && block.getOps<scf::ForOp>().empty())
     excess += numLookaheadRegisters;
+  // A pattern without a register is only loaded again.
+  int64_t reloaded = std::clamp<int64_t>(excess, 0, patterns);
+  work.loads += double(reloaded);
+  excess -= reloaded;
   auto spills = double(std::max<int64_t>(excess, 0));
   // An unrolled contraction runs short again each time that it goes over its
   // sums.

@@ -106,6 +106,11 @@ void Loader::loadSpanning(Stream *stream, ArrayRef<Place> places,
 /// reach outside the tensor.
 Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
   Stream &stream = *first.stream;
+  // A second request might reach the same run from another anchor.
+  auto loadShared = [&](int64_t start, int64_t count) {
+    Value &run = stridedRuns[{&stream, start, count}];
+    return run ? run : run = loadRun({&stream, start}, count);
+  };
   // Start where the requests for the neighbouring elements start.
   int64_t before = 0;
   while (stream.used.contains(first.element - before - 1))
@@ -115,20 +120,20 @@ Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
     if (!stream.spans(start, stride * lanes))
       continue;
     Type type = stream.key.type;
-    if (stride == 3 || stride == 4 || lanes != getLanesPerRegister(type))
-      return takeEvery(code, loadRun({&stream, start}, stride * lanes), phase,
-                       stride, lanes);
+    int64_t each = getLanesPerRegister(type);
+    if (stride == 3 || stride == 4 || (stride == 2 && lanes != each))
+      return takeEvery(code, loadShared(start, stride * lanes), phase, stride,
+                       lanes);
     // Every nth element, or every nth of one plane that ld3 has taken apart.
-    int64_t planes = stride % 3 ? 1 : 3, blocks = stride / planes;
+    int64_t planes = stride % 3 ? 1 : 3, step = stride / planes;
     SmallVector<Value> parts;
-    for (int64_t block = 0; block < blocks; ++block)
+    for (int64_t block = 0; block < step * lanes / each; ++block)
       parts.push_back(takeEvery(
-          code,
-          loadRun({&stream, start + block * planes * lanes}, planes * lanes),
-          phase % planes, planes, lanes));
+          code, loadShared(start + block * planes * each, planes * each),
+          phase % planes, planes, each));
     SmallVector<Element> elements;
-    for (int64_t i = phase / planes; i < blocks * lanes; i += blocks)
-      elements.push_back({parts[i / lanes], i % lanes});
+    for (int64_t i = phase / planes; i < step * lanes; i += step)
+      elements.push_back({parts[i / each], i % each});
     return assemble(code, type, elements);
   }
   return nullptr;
@@ -142,10 +147,9 @@ Value Loader::loadRegister(Type type, TypedAttr fill, ArrayRef<Place> places,
     if (*stride == 1 && first.stream->spans(first.element, lanes))
       return sliceLanes(code, loadRun(first, lanes), 0, lanes);
     int64_t bytes = lanes * getByteWidth(type);
-    bool skipsPixels =
-        (*stride == 6 || *stride == 12) && bytes == registerBytes;
-    if (skipsPixels ||
-        (*stride > 1 && *stride <= maxInterleave && bytes >= registerBytes / 2))
+    bool skipsPixels = *stride == 6 || *stride == 12;
+    if ((skipsPixels || (*stride > 1 && *stride <= maxInterleave)) &&
+        bytes >= registerBytes / 2)
       if (Value strided = loadStrided(first, *stride, lanes))
         return strided;
   }

@@ -37,6 +37,9 @@ private:
   /// For each stream, runs that cover what is used: first element to length.
   llvm::DenseMap<Stream *, std::map<int64_t, int64_t>> covers;
   llvm::DenseMap<std::pair<Stream *, int64_t>, mlir::Value> registers;
+  /// By stream, first element and length.
+  llvm::DenseMap<std::tuple<Stream *, int64_t, int64_t>, mlir::Value>
+      stridedRuns;
 };
 
 /// Takes the vectors of a tile, and writes them in as few stores as it can.

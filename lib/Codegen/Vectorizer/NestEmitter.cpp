@@ -5,9 +5,11 @@
 #include "Loops.h"
 #include "Reduction.h"
 #include "Registers.h"
+#include "Routing.h"
 #include "lanewise/Codegen/Kernels/PositionTable.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Dialect/Kernel/ScalarOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -47,6 +49,10 @@ int64_t lanewise::getNarrowestWidth(lwk::NestOp nest) {
   int64_t width = 8;
   for (Access access : getAccesses(nest))
     width = std::min(width, access.getElementBytes());
+  nest.walk([&](lwk::LookupOp lookup) {
+    if (lookup.getIndex().getType().isInteger(8) && width == 2)
+      width = 1;
+  });
   return width;
 }
 
@@ -258,6 +264,8 @@ VectorCode::VectorCode(lwk::NestOp nest, const Plan &plan, size_t maxOps) {
   if (!complete)
     return;
   trips = code.getTrips();
+  eraseUnused(block);
+  routePicks(block, getMachine(nest).getInOrder());
   eraseUnused(block);
   PressureMeter meter;
   reloadWhatWouldSpill(block, meter);

@@ -85,6 +85,7 @@ private:
   void findColumns();
   void findPeriods();
   void addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const;
+  void addColumnStrips(SmallVectorImpl<Sketch> &starts) const;
   void addRegisterTiles(SmallVectorImpl<Sketch> &starts) const;
   Sketch makeStart(ArrayRef<int64_t> across, int64_t partials) const;
   SmallVector<int64_t> getStepChoices(const Sketch &sketch, unsigned dim) const;
@@ -254,8 +255,9 @@ SmallVector<int64_t> Planner::getPartialChoices() const {
   int64_t partials = registerBytes / narrowest;
   if (!dense || 2 * extents[last] < partials)
     return {0};
-  if (extents[last] >= 16 * partials && narrowest > 1)
-    return {0, 4 * partials};
+  if (extents[last] >= 16 * partials)
+    return narrowest > 1 ? SmallVector<int64_t>{0, 4 * partials}
+                         : SmallVector<int64_t>{0, partials, 2 * partials};
   return {0, extents[last] < partials ? partials / 2 : partials};
 }
 
@@ -349,6 +351,27 @@ void Planner::addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const {
   }
 }
 
+/// A narrow strip that runs down the rows keeps what the tables say of its
+/// columns in registers.
+void Planner::addColumnStrips(SmallVectorImpl<Sketch> &starts) const {
+  if (reduce || rank < 3 || isOpen(rank - 1) || 2 * extents[rank - 1] > lanes ||
+      lanes % extents[rank - 1] == 0 ||
+      llvm::none_of(PositionTable::findAll(nest),
+                    [&](const PositionTable &table) {
+                      return table.getDim() == rank - 2;
+                    }))
+    return;
+  Sketch strip = makeStart({rank - 2, rank - 1}, 0);
+  strip.borders[rank - 2] = Borders::Tested;
+  strip.order = {{rank - 3, 0}};
+  // One vector that is nearly full, or a few half vectors that are.
+  strip.steps[rank - 2] = clampStep(rank - 2, lanes / extents[rank - 1]);
+  starts.push_back(strip);
+  strip.lanes /= 2;
+  strip.steps[rank - 2] = clampStep(rank - 2, getLaneUnit(strip));
+  starts.push_back(strip);
+}
+
 SmallVector<Sketch, 0> Planner::getStarts() const {
   SmallVector<SmallVector<int64_t>> layouts;
   // The last dimension, and with it those before while the rows are short.
@@ -381,6 +404,7 @@ SmallVector<Sketch, 0> Planner::getStarts() const {
   if (sequentialDim)
     return starts;
   addPeriodicTiles(starts);
+  addColumnStrips(starts);
   // Windows that take a whole cache line of each pixel.
   if (reduce && !contracts && rank > 1 && getPartialChoices().front() == 0 &&
       extents[rank - 1] >= 2 * lanes && traffic.leavesFirstCache()) {

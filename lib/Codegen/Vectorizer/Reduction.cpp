@@ -42,6 +42,7 @@ private:
   Value getIdentity(Type type);
   Value combine(Value a, Value b);
   Value combineBeforeUnzip(Value a, Value b);
+  Value addBeforePairing(Value a, Value b);
   Value combineSharing(ArrayRef<Value> values);
   Value combineAround(ArrayRef<Value> values, size_t cut);
   Value addNeighbours(Value narrow, Operation *extension);
@@ -116,6 +117,38 @@ Value ReductionEmitter::combineBeforeUnzip(Value a, Value b) {
   return code(halves[0], halves[1], first.getMask());
 }
 
+/// If `value` adds the neighbouring lanes of two sums, the two unzips.
+static std::optional<std::array<vector::ShuffleOp, 2>>
+matchSecondPairing(Value value) {
+  auto sum = value.getDefiningOp<arith::AddIOp>();
+  if (!sum)
+    return std::nullopt;
+  vector::ShuffleOp even = matchUnzip(sum.getLhs()),
+                    odd = matchUnzip(sum.getRhs());
+  if (!even || !odd || even.getResult() != sum.getLhs() ||
+      odd.getResult() != sum.getRhs() ||
+      even->getOperands() != odd->getOperands() ||
+      !even.getV1().getDefiningOp<arith::AddIOp>())
+    return std::nullopt;
+  return std::array{even, odd};
+}
+
+/// The rows of a window are added after their first round of pairs, which can
+/// accumulate. The second round is then needed only once.
+Value ReductionEmitter::addBeforePairing(Value a, Value b) {
+  auto first = matchSecondPairing(a), second = matchSecondPairing(b);
+  if (reduce.getCombiner() != lwk::Combiner::Add || !first || !second ||
+      llvm::any_of(llvm::zip(*first, *second), [](auto both) {
+        return std::get<0>(both).getMask() != std::get<1>(both).getMask();
+      }))
+    return nullptr;
+  auto [even, odd] = *first;
+  Value low = combine(even.getV1(), second->front().getV1());
+  Value high = combine(even.getV2(), second->front().getV2());
+  Value evens = code(low, high, even.getMask());
+  return code.make<arith::AddIOp>(evens, code(low, high, odd.getMask()));
+}
+
 Value ReductionEmitter::combine(Value a, Value b) {
   Type element = getElementTypeOrSelf(a);
   for (auto [kept, other] : {std::pair(a, b), std::pair(b, a)}) {
@@ -128,6 +161,8 @@ Value ReductionEmitter::combine(Value a, Value b) {
       return kept;
   }
   if (Value early = combineBeforeUnzip(a, b))
+    return early;
+  if (Value early = addBeforePairing(a, b))
     return early;
   if (a.getType() != b.getType()) {
     int64_t lanes = getNumLanes(isa<VectorType>(a.getType()) ? a : b);
@@ -364,17 +399,32 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
         addTap(owner, tap);
     return values;
   }
+  size_t perLine = inSequence ? 0 : taps.size() / cursor.lengths[order.front()];
+  auto combineLine = [&](size_t owner, Value term, size_t first) {
+    return combineSharing(
+        llvm::map_to_vector(llvm::seq(first, first + perLine), [&](size_t tap) {
+          return body.emit(term, owner * taps.size() + tap);
+        }));
+  };
+  // The channels of a pixel are loaded together, so each line is finished for
+  // all of them.
+  constexpr size_t longLine = 4;
+  if (perLine >= longLine && slide.dims.empty() &&
+      reduce.getCombiner() == lwk::Combiner::Add) {
+    for (size_t first = 0; first < taps.size(); first += perLine)
+      for (auto [i, accumulator] : llvm::enumerate(values))
+        accumulator =
+            combine(accumulator, combineLine(i / terms.size(),
+                                             terms[i % terms.size()], first));
+    return values;
+  }
   for (size_t owner = 0; owner < owners.size(); ++owner) {
     for (size_t tap = 0; inSequence && tap < taps.size(); ++tap)
       addTap(owner, tap);
     for (size_t i = 0; !inSequence && i < terms.size(); ++i) {
-      size_t perLine = taps.size() / cursor.lengths[order.front()];
-      SmallVector<Value> lines, line;
-      for (size_t tap = 0; tap < taps.size(); ++tap) {
-        line.push_back(body.emit(terms[i], owner * taps.size() + tap));
-        if (line.size() == perLine)
-          lines.push_back(combineSharing(std::exchange(line, {})));
-      }
+      SmallVector<Value> lines;
+      for (size_t first = 0; first < taps.size(); first += perLine)
+        lines.push_back(combineLine(owner, terms[i], first));
       Value &accumulator = values[owner * terms.size() + i];
       // Pairs share more in a shorter window.
       constexpr int64_t longWindow = 5;

@@ -123,37 +123,24 @@ static Value assembleByNetwork(CodeBuilder &code, ArrayRef<Element> elements,
   return nullptr;
 }
 
-/// Takes up to four registers in one step, where shuffles would take two. Null
-/// if the registers cannot lie in a row.
+/// Takes many registers in one step, where shuffles would take one for each.
 static Value assembleByPicking(CodeBuilder &code, ArrayRef<Element> elements,
-                               ArrayRef<Value> some) {
-  constexpr size_t maxRegisters = 4;
-  std::optional<SmallVector<Value>> row = code.lineUp(some);
-  if (!row)
-    return nullptr;
-  ArrayRef<Value> sources = *row;
+                               ArrayRef<Value> sources) {
   Type type = sources.front().getType();
   int64_t width = getByteWidth(type);
   auto bytes = VectorType::get(registerBytes, code.getBuilder().getI8Type());
-  Value result;
-  for (size_t first = 0; first < sources.size(); first += maxRegisters) {
-    ArrayRef<Value> own =
-        ArrayRef(sources).drop_front(first).take_front(maxRegisters);
-    SmallVector<int8_t> positions(registerBytes, -1);
-    for (auto [byte, position] : llvm::enumerate(positions)) {
-      auto [source, lane] = elements[byte / width];
-      if (const Value *found = llvm::find(own, source); found != own.end())
-        position = int8_t((found - own.begin()) * registerBytes + lane * width +
-                          int64_t(byte) % width);
-    }
-    Value picked = code.make<lwk::PickOp>(
-        code.constant(DenseElementsAttr::get(bytes, ArrayRef(positions))),
-        llvm::map_to_vector(own, [&](Value source) {
-          return code.make<vector::BitCastOp>(bytes, source);
-        }));
-    result = result ? code.make<arith::OrIOp>(result, picked) : picked;
-  }
-  return code.make<vector::BitCastOp>(type, result);
+  SmallVector<int8_t> positions(registerBytes, -1);
+  for (auto [byte, position] : llvm::enumerate(positions))
+    if (auto [source, lane] = elements[byte / width]; source)
+      position = int8_t((llvm::find(sources, source) - sources.begin()) *
+                            registerBytes +
+                        lane * width + int64_t(byte) % width);
+  Value picked = code.make<lwk::PickOp>(
+      code.constant(DenseElementsAttr::get(bytes, ArrayRef(positions))),
+      llvm::map_to_vector(sources, [&](Value source) {
+        return code.make<vector::BitCastOp>(bytes, source);
+      }));
+  return code.make<vector::BitCastOp>(type, picked);
 }
 
 /// `elements` has one entry for each lane of a register.
@@ -174,8 +161,7 @@ static Value assembleFromVectors(CodeBuilder &code,
   if (sources.size() > 2 && llvm::none_of(sources, isSplat) &&
       getByteWidth(sources.front().getType()) <= 2 &&
       2 * sources.size() <= elements.size())
-    if (Value picked = assembleByPicking(code, elements, sources.getArrayRef()))
-      return picked;
+    return assembleByPicking(code, elements, sources.getArrayRef());
 
   auto lanes = int64_t(elements.size());
   Value result = sources.front();

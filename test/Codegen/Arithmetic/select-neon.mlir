@@ -16,6 +16,31 @@ func.func @mul_high(%a: vector<8xi32>, %b: vector<8xi32>) -> vector<8xi32> {
   return %y : vector<8xi32>
 }
 
+// CHECK-LABEL: complement_by_sign:
+//       CHECK:   eor
+//   CHECK-NOT:   {{bsl|bif|bit}}
+//       CHECK:   ret
+func.func @complement_by_sign(%a: vector<16xi8>) -> vector<16xi8> {
+  %zero = arith.constant dense<0> : vector<16xi8>
+  %one = arith.constant dense<100> : vector<16xi8>
+  %other = arith.constant dense<-101> : vector<16xi8>
+  %negative = arith.cmpi slt, %a, %zero : vector<16xi8>
+  %x = arith.select %negative, %one, %other : vector<16xi1>, vector<16xi8>
+  return %x : vector<16xi8>
+}
+
+// `tbx` would drop the bytes that both picks fill.
+// CHECK-LABEL: overlapping_picks:
+//   CHECK-NOT:   tbx
+//       CHECK:   orr
+func.func @overlapping_picks(%a: vector<16xi8>, %b: vector<16xi8>) -> vector<16xi8> {
+  %at = arith.constant dense<[3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, -1]> : vector<16xi8>
+  %x = lwk.pick %at from %a : vector<16xi8> from vector<16xi8>
+  %y = lwk.pick %at from %b : vector<16xi8> from vector<16xi8>
+  %both = arith.ori %x, %y : vector<16xi8>
+  return %both : vector<16xi8>
+}
+
 // CHECK-LABEL: short_vector:
 // CHECK: sqdmulh v{{.*}}.4h
 func.func @short_vector(%a: vector<2xi16>, %b: vector<2xi16>) -> vector<2xi16> {

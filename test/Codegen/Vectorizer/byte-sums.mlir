@@ -2,7 +2,7 @@
 // RUN: lanewise compile %s --cpu generic --emit vector | FileCheck %s --check-prefix=PAIRS
 
 // A sum of bytes is a dot product with ones, on a core that has it.
-//       DOT: %[[ONES:.+]] = arith.constant dense<16843009> : vector<4xi32>
+//       DOT: %[[ONES:.+]] = arith.constant dense<16843009> : vector<{{4|8}}xi32>
 //       DOT: lwk.dot4 unsigned {{.*}}, %[[ONES]],
 // PAIRS-NOT: lwk.dot4
 //     PAIRS: arith.extui

@@ -14,8 +14,38 @@
 // RUN: %{asm} %t/mean.mlir | FileCheck %s --check-prefix=MEAN
 // MEAN: udot
 
-// RUN: %{asm} %t/five.mlir | FileCheck %s --check-prefix=FIVE
-// FIVE: tbl v{{[0-9]+}}.16b, { v{{[0-9]+}}.16b, v{{[0-9]+}}.16b, v{{[0-9]+}}.16b, v{{[0-9]+}}.16b }
+// The rows of a window accumulate between the two rounds of pairs.
+// RUN: %{asm} %t/shrink.mlir | FileCheck %s --check-prefix=ROWS
+// ROWS: uadalp
+
+// A tail of eight pixels still comes from ld3.
+// RUN: %{asm} %t/halve.mlir | FileCheck %s --check-prefix=HALVE --implicit-check-not=tbl
+// HALVE: umaxp
+// HALVE: st3 { v{{[0-9]+}}.8b
+
+// Five planes are zipped in pairs, and no table has more than two registers.
+// RUN: %{asm} %t/five.mlir \
+// RUN:   | FileCheck %s --check-prefix=FIVE --implicit-check-not=orr --implicit-check-not='{{tbl.*,.*,.*,.*,}}'
+// FIVE-DAG: zip1
+// FIVE-DAG: tbx
+
+// Three registers that no other pick uses lie in one row.
+// RUN: lanewise compile --cpu cortex-a76 --emit vector %t/pixels.mlir | FileCheck %s --check-prefix=ROW
+// ROW: lwk.pick {{.*}} from vector<16xi8>, vector<16xi8>, vector<16xi8>
+
+// The rows of a rotation share their first round too.
+// RUN: %{asm} %t/rotate.mlir | FileCheck %s --check-prefix=SHARED --implicit-check-not='{{tbl.*,.*,.*,.*,.*,}}'
+// SHARED: tbx
+
+// A narrow strip runs down the rows, and its bytes are picked straight into wider lanes.
+// RUN: lanewise compile --cpu cortex-a76 --emit kernels %t/blend.mlir | FileCheck %s --check-prefix=STRIP
+// RUN: %{asm} %t/blend.mlir | FileCheck %s --check-prefix=WIDENED --implicit-check-not=sqxtn
+// STRIP: loops = [<dim = 1, step = {{5|8}}>, <dim = 2, step = 3>, <dim = 0, step = 1>]
+// WIDENED: fcvtzs
+
+// A row's weight multiplies a whole register, whose lanes the columns then pick.
+// RUN: %{asm} %t/mask.mlir | FileCheck %s --check-prefix=BY-LANE
+// BY-LANE: fmla v{{[0-9]+}}.4s, v{{[0-9]+}}.4s, v{{[0-9]+}}.s[
 
 // The interior of a reflected row is a plain copy.
 // RUN: lanewise compile --emit kernels %t/reflect.mlir | FileCheck %s --check-prefix=PEELED
@@ -34,7 +64,11 @@
 
 // A table too large for the registers is read lane by lane.
 // RUN: %{asm} %t/wide.mlir | FileCheck %s --check-prefix=WIDE --implicit-check-not=tbl
-// WIDE: ld1 { v{{[0-9]+}}.s }[3]
+// WIDE: ld1 { v{{[0-9]+}}.s }[1]
+// Its indices are cut from words that are loaded again, and none goes to the stack.
+// RUN: %{asm} %t/wide.mlir | FileCheck %s --check-prefix=CUT --implicit-check-not=ushr \
+// RUN:   --implicit-check-not='fmov x' --implicit-check-not='str x'
+// CUT: ubfx x{{[0-9]+}}, x{{[0-9]+}}, #7, #9
 
 // A walk down whole columns would miss every line at once, so the rows are blocked.
 // RUN: lanewise compile --cpu cortex-a76 --emit kernels %t/rotate.mlir \
@@ -51,6 +85,32 @@ func.func @main(%a: tensor<640x3xui8>, %b: tensor<640x1xui8>) -> tensor<640x4xui
 func.func @main(%a: tensor<1x16x128x3xui8>) -> tensor<1x4x32x3xui8> {
   %b = lw.pool average %a window = [4, 4] strides = [4, 4] : (tensor<1x16x128x3xui8>) -> tensor<1x4x32x3xui8>
   return %b : tensor<1x4x32x3xui8>
+}
+
+//--- halve.mlir
+func.func @main(%a: tensor<1x16x48x3xui8>) -> tensor<1x8x24x3xui8> {
+  %b = lw.pool max %a window = [2, 2] strides = [2, 2] : (tensor<1x16x48x3xui8>) -> tensor<1x8x24x3xui8>
+  return %b : tensor<1x8x24x3xui8>
+}
+
+//--- pixels.mlir
+!t = tensor<640x2xi8>
+func.func @main(%a: !t, %b: !t, %c: !t) -> tensor<640x6xi8> {
+  %s = lw.concat %a, %b, %c axis = 1 : (!t, !t, !t) -> tensor<640x6xi8>
+  return %s : tensor<640x6xi8>
+}
+
+//--- blend.mlir
+!q = !quant.uniform<u8:f32, 0.5:3>
+func.func @main(%a: tensor<1x50x93x3x!q>) -> tensor<1x31x48x3x!q> {
+  %b = lw.resize bilinear %a half_pixel : (tensor<1x50x93x3x!q>) -> tensor<1x31x48x3x!q>
+  return %b : tensor<1x31x48x3x!q>
+}
+
+//--- mask.mlir
+func.func @main(%a: tensor<1x16x32x1xf32>) -> tensor<1x64x128x1xf32> {
+  %b = lw.resize bilinear %a half_pixel : (tensor<1x16x32x1xf32>) -> tensor<1x64x128x1xf32>
+  return %b : tensor<1x64x128x1xf32>
 }
 
 //--- mean.mlir
