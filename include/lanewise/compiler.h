@@ -107,6 +107,41 @@ lanewise_compiler_status lanewise_compile(const lanewise_compiler *compiler,
                                           const void *bytes, size_t size,
                                           lanewise_artifact **artifact);
 
+typedef enum lanewise_support {
+  LANEWISE_NODE_SUPPORTED = 0,
+  LANEWISE_NODE_UNSUPPORTED = 1,
+  /** The op is known, but the type or shape of one of its inputs is not. */
+  LANEWISE_NODE_UNDECIDED = 2
+} lanewise_support;
+
+/** No string is NULL, and each lives until the handler returns. Later versions
+ *  add fields at the end. */
+typedef struct lanewise_node {
+  /** A lanewise_support. */
+  int32_t support;
+  /** Its place in the graph. For ONNX, that is after the nodes were sorted and
+   *  the model's functions inlined. */
+  uint32_t index;
+  /** The model's name of the node, or else of its first output. */
+  const char *name;
+  /** As the format spells it: "CONV_2D", or "com.example.Blur". */
+  const char *op;
+  /** Empty if the node is supported. */
+  const char *reason;
+} lanewise_node;
+
+typedef void lanewise_node_handler(void *state, const lanewise_node *node);
+
+/** Tells `handler` of each node that the outputs of a TFLite or ONNX model
+ *  need, in order and on the caller's thread. It compiles nothing, and an
+ *  unsupported node is no failure. The model is given as to lanewise_compile.
+ */
+lanewise_compiler_status lanewise_list_nodes(const lanewise_compiler *compiler,
+                                             const char *file_name,
+                                             const void *bytes, size_t size,
+                                             lanewise_node_handler *handler,
+                                             void *state);
+
 /** For programs that write `lw` text: checks one op, whose result may be a bare
  *  element type, and gives its shape, where an open size is -1. For example,
  *  `operands` is "%x: tensor<2xf32>" and `op` is
@@ -115,6 +150,14 @@ lanewise_compiler_status lanewise_infer_shape(const lanewise_compiler *compiler,
                                               const char *operands,
                                               const char *op, int32_t *rank,
                                               int64_t shape[16]);
+
+/** Makes an artifact, without a header, of an object that was compiled for this
+ *  machine earlier, and links it. The bytes are copied. They are machine code,
+ *  so they need the trust that a shared library would. */
+lanewise_compiler_status
+lanewise_artifact_from_object(const lanewise_compiler *compiler,
+                              const void *bytes, size_t size,
+                              lanewise_artifact **artifact);
 
 void lanewise_artifact_destroy(lanewise_artifact *artifact);
 

@@ -96,9 +96,19 @@ typedef struct lanewise_port_layout {
   lanewise_offset aliases;
 } lanewise_port_layout;
 
+/** Of `output`, only so many entries along `axis` are used as the output
+ * `count` says. */
+typedef struct lanewise_counted_axis {
+  uint32_t output;
+  uint32_t axis;
+  uint32_t count;
+} lanewise_counted_axis;
+
 enum lanewise_model_flag {
   /** The rounding mode, or flushing subnormals, can change a result. */
-  LANEWISE_MODEL_COMPUTES_FLOATS = 1 << 0
+  LANEWISE_MODEL_COMPUTES_FLOATS = 1 << 0,
+  /** The descriptor has the fields that list counts. */
+  LANEWISE_MODEL_LISTS_COUNTS = 1 << 1
 };
 
 /** What the code needs beyond Armv8.0-A, or beyond the first x86-64. */
@@ -149,6 +159,11 @@ struct lanewise_model {
   uint32_t state_run_count;
   /** lanewise_state_run[state_run_count], in order. The last ends the state. */
   lanewise_offset state_runs;
+
+  /* With LANEWISE_MODEL_LISTS_COUNTS: */
+  uint32_t counted_axis_count;
+  /** lanewise_counted_axis[counted_axis_count] */
+  lanewise_offset counted_axes;
 };
 
 #ifdef __cplusplus

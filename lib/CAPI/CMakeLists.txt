@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_library(LanewiseCObjects OBJECT)
-lanewise_configure_target(LanewiseCObjects Compiler.cpp Containment.cpp
+lanewise_configure_target(LanewiseCObjects Compiler.cpp Containment.cpp SavedObject.cpp
   LINK LanewiseDriver Threads::Threads)
 set_source_files_properties(Compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")

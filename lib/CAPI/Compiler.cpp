@@ -3,12 +3,14 @@
 #include "lanewise/compiler.h"
 
 #include "Containment.h"
+#include "SavedObject.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Driver/Arguments.h"
 #include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Packaging.h"
 #include "lanewise/Driver/Registration.h"
 #include "lanewise/Import/MLIRLimits.h"
+#include "lanewise/Import/Survey.h"
 #include "lanewise/Runner/Linker.h"
 #include "lanewise/Support/Diagnostics.h"
 
@@ -286,6 +288,15 @@ static StringRef inventFileName(StringRef bytes) {
   return bytes.starts_with("\x08") ? "model.onnx" : "model.mlir";
 }
 
+static ModelArguments getModelArguments(const lanewise_compiler &compiler,
+                                        StringRef file, StringRef bytes) {
+  ModelArguments arguments = compiler.model;
+  arguments.path = file;
+  arguments.contents = bytes;
+  arguments.fast = compiler.code.fast;
+  return arguments;
+}
+
 static LogicalResult compile(const lanewise_compiler &compiler, StringRef file,
                              StringRef bytes, MLIRContext &context,
                              lanewise_artifact &artifact) {
@@ -293,12 +304,9 @@ static LogicalResult compile(const lanewise_compiler &compiler, StringRef file,
       getCompileOptions(compiler.code, getPathLocation(file, context));
   if (failed(options))
     return failure();
-  ModelArguments arguments = compiler.model;
-  arguments.path = file;
-  arguments.contents = bytes;
-  arguments.fast = compiler.code.fast;
   ConstantSweeper sweeper(context);
-  FailureOr<Model> model = loadModel(arguments, context);
+  FailureOr<Model> model =
+      loadModel(getModelArguments(compiler, file, bytes), context);
   if (failed(model))
     return failure();
   sweeper.consume(*model, *options);
@@ -385,6 +393,38 @@ lanewise_compiler_status lanewise_compile(const lanewise_compiler *compiler,
   return status;
 }
 
+lanewise_compiler_status lanewise_list_nodes(const lanewise_compiler *compiler,
+                                             const char *file_name,
+                                             const void *bytes, size_t size,
+                                             lanewise_node_handler *handler,
+                                             void *state) {
+  if (!compiler || !handler || (size && !bytes))
+    return refuseArgument(compiler, "the model or the handler is NULL");
+  StringRef contents(static_cast<const char *>(bytes), size);
+  StringRef file = file_name ? file_name : inventFileName(contents);
+  FailureOr<Survey> survey;
+  if (lanewise_compiler_status status =
+          runInContext(*compiler, file, [&](MLIRContext &context) {
+            survey = surveyModel(getModelArguments(*compiler, file, contents),
+                                 context);
+            return LogicalResult(survey);
+          }))
+    return status;
+  for (unsigned index : survey->nodes) {
+    const SourceGraph::Node &source = survey->graph.nodes[index];
+    lanewise_node node = {LANEWISE_NODE_SUPPORTED, index, source.name.c_str(),
+                          source.type.c_str(), ""};
+    if (auto found = survey->refusals.find(index);
+        found != survey->refusals.end()) {
+      node.support = found->second.isUndecided ? LANEWISE_NODE_UNDECIDED
+                                               : LANEWISE_NODE_UNSUPPORTED;
+      node.reason = found->second.reason.c_str();
+    }
+    handler(state, &node);
+  }
+  return LANEWISE_COMPILER_OK;
+}
+
 static constexpr StringLiteral opFile = "op.mlir";
 
 static FailureOr<lw::Shape> inferShape(StringRef operands, StringRef opText,
@@ -433,6 +473,37 @@ lanewise_infer_shape(const lanewise_compiler *compiler, const char *operands,
 //===----------------------------------------------------------------------===//
 // Artifacts
 //===----------------------------------------------------------------------===//
+
+lanewise_compiler_status
+lanewise_artifact_from_object(const lanewise_compiler *compiler,
+                              const void *bytes, size_t size,
+                              lanewise_artifact **artifact) {
+  if (artifact)
+    *artifact = nullptr;
+  if (!artifact || (size && !bytes))
+    return refuseArgument(compiler,
+                          "the object or the artifact's place is NULL");
+  std::unique_ptr<lanewise_artifact> made;
+  std::string error;
+  Outcome outcome = runContained([&] {
+    made = std::make_unique<lanewise_artifact>();
+    made->object.emplace(StringRef(static_cast<const char *>(bytes), size));
+    llvm::Expected<SavedObject> saved = SavedObject::load(*made->object);
+    if (!saved) {
+      error = makePrintable(toString(saved.takeError()));
+      return LANEWISE_COMPILER_REFUSED;
+    }
+    for (auto [output, axis, count] : saved->getCountedAxes())
+      made->counts[{output, axis}] = int32_t(count);
+    made->descriptorSymbol = std::move(saved->descriptorSymbol);
+    made->loaded = std::move(saved->code);
+    return LANEWISE_COMPILER_OK;
+  });
+  if (outcome.status == LANEWISE_COMPILER_OK)
+    *artifact = made.release();
+  return error.empty() ? finish(compiler, outcome)
+                       : fail(compiler, outcome.status, error.c_str());
+}
 
 void lanewise_artifact_destroy(lanewise_artifact *artifact) { delete artifact; }
 

@@ -6,6 +6,7 @@
 #include "Chain.h"
 #include "TensorArguments.h"
 #include "lanewise/Import/GraphSizes.h"
+#include "lanewise/Import/Survey.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Target/Header.h"
 
@@ -110,6 +111,17 @@ FailureOr<Model> loadModel(const ModelArguments &arguments,
   if (failed(first))
     return failure();
   return chain->complete(std::move(*first));
+}
+
+FailureOr<Survey> surveyModel(const ModelArguments &arguments,
+                              MLIRContext &context) {
+  if (!arguments.laterModels.empty())
+    return emitError(getPathLocation(arguments.path, context),
+                     "nodes are listed for one model, not for a chain");
+  FailureOr<ModelChain> chain = openModels(arguments, context);
+  if (failed(chain))
+    return failure();
+  return chain->getFirst().file.survey(chain->getFirst().options);
 }
 
 /// Shows the diagnostics only if the model loads.

@@ -5,7 +5,7 @@
 #include "ShapeAdvice.h"
 #include "lanewise/Import/ImportedFunction.h"
 #include "lanewise/Import/MLIRLimits.h"
-#include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Import/Survey.h"
 #include "lanewise/Limits.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
@@ -126,6 +126,14 @@ FailureOr<Model> ModelFile::load(const ImportOptions &options) const {
       failed(model.check()))
     return failure();
   return model;
+}
+
+FailureOr<Survey> ModelFile::survey(const ImportOptions &options) const {
+  if (format == Format::TFLite)
+    return surveyTFLite(*buffer, *location.getContext(), options);
+  if (format == Format::ONNX)
+    return surveyONNX(*buffer, *location.getContext(), options);
+  return emitError(location, "only TFLite and ONNX models have nodes to list");
 }
 
 } // namespace lanewise

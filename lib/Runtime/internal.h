@@ -22,6 +22,7 @@ _Static_assert(sizeof(lanewise_product) == 16, "ABI");
 _Static_assert(sizeof(lanewise_formula) == 24, "ABI");
 _Static_assert(sizeof(lanewise_condition) == 16, "ABI");
 _Static_assert(sizeof(lanewise_state_run) == 24, "ABI");
+_Static_assert(sizeof(lanewise_counted_axis) == 12, "ABI");
 
 /** Sets `*total += a * b`, none of them negative, unless that passes what a
  *  difference of pointers can hold. */

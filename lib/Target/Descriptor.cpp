@@ -50,6 +50,10 @@ public:
     for (const auto &[offset, length, pattern] : interface.getStateRuns())
       runs.push_back({uint64_t(offset), uint64_t(length),
                       uint32_t(pattern.size()), appendString(pattern)});
+    std::vector<lanewise_counted_axis> counted;
+    for (auto [output, port] : enumerate(outputs))
+      for (auto [axis, count] : port.counts)
+        counted.push_back({uint32_t(output), uint32_t(axis), uint32_t(count)});
     lanewise_model model = {
         .abi_version = LANEWISE_ABI_VERSION,
         .name = appendString(interface.name),
@@ -59,12 +63,14 @@ public:
         .ports = append<lanewise_port>(ports),
         .workspace_terms = appendExtents(interface.entry.workspace),
         .workspace_term_count = uint32_t(interface.entry.workspace.size()),
-        .flags = flags,
+        .flags = flags | LANEWISE_MODEL_LISTS_COUNTS,
         .layouts = append<lanewise_port_layout>(layouts),
         .condition_count = uint32_t(conditions.size()),
         .conditions = append<lanewise_condition>(conditions),
         .state_run_count = uint32_t(runs.size()),
-        .state_runs = append<lanewise_state_run>(runs)};
+        .state_runs = append<lanewise_state_run>(runs),
+        .counted_axis_count = uint32_t(counted.size()),
+        .counted_axes = append<lanewise_counted_axis>(counted)};
     std::memcpy(bytes.data(), &model, sizeof model);
     return bytes;
   }

@@ -63,6 +63,76 @@ std::string getObject(const lanewise_artifact *artifact) {
   return {static_cast<const char *>(bytes), size};
 }
 
+/// An ONNX model: `float[2] y = Neg(Foo(x))`, in protobuf's encoding.
+std::string makeModelWithUnknownOp(bool declaresInnerType) {
+  auto field = [](int number, const std::string &bytes) {
+    return std::string{char(number << 3 | 2), char(bytes.size())} + bytes;
+  };
+  auto declare = [&](const std::string &name) {
+    std::string floats = "\x08\x01" + field(2, field(1, "\x08\x02"));
+    return field(1, name) + field(2, field(1, floats));
+  };
+  std::string graph =
+      field(1, field(1, "x") + field(2, "t") + field(4, "Foo")) +
+      field(1, field(1, "t") + field(2, "y") + field(4, "Neg")) +
+      field(11, declare("x")) + field(12, declare("y")) +
+      (declaresInnerType ? field(13, declare("t")) : "");
+  return "\x08\x08" + field(7, graph) + field(8, "\x10\x11");
+}
+
+TEST_F(CompilerApi, SaysWhichNodesItSupports) {
+  using Row = std::tuple<uint32_t, std::string, std::string, int, std::string>;
+  std::vector<Row> rows;
+  auto list = [&](std::string_view model) {
+    rows.clear();
+    return lanewise_list_nodes(
+        compiler, nullptr, model.data(), model.size(),
+        [](void *state, const lanewise_node *node) {
+          static_cast<std::vector<Row> *>(state)->emplace_back(
+              node->index, node->name, node->op, node->support, node->reason);
+        },
+        &rows);
+  };
+  Row first = {0, "t", "Foo", LANEWISE_NODE_UNSUPPORTED,
+               "Lanewise has no such op"};
+  ASSERT_EQ(list(makeModelWithUnknownOp(true)), LANEWISE_COMPILER_OK);
+  EXPECT_THAT(rows,
+              testing::ElementsAre(
+                  first, Row{1, "y", "Neg", LANEWISE_NODE_SUPPORTED, ""}));
+  ASSERT_EQ(list(makeModelWithUnknownOp(false)), LANEWISE_COMPILER_OK);
+  EXPECT_THAT(rows, testing::ElementsAre(
+                        first, testing::FieldsAre(1, "y", "Neg",
+                                                  LANEWISE_NODE_UNDECIDED,
+                                                  HasSubstr("its input 't'"))));
+  EXPECT_TRUE(heard.empty());
+
+  EXPECT_EQ(list(sum), LANEWISE_COMPILER_REFUSED);
+  EXPECT_THAT(heard.back().message, HasSubstr("only TFLite and ONNX"));
+  lanewise_compiler_append_model(compiler, nullptr, sum.data(), sum.size());
+  EXPECT_EQ(list(makeModelWithUnknownOp(true)), LANEWISE_COMPILER_REFUSED);
+  EXPECT_THAT(heard.back().message, HasSubstr("not for a chain"));
+  EXPECT_EQ(lanewise_list_nodes(compiler, nullptr, "", 0, nullptr, nullptr),
+            LANEWISE_COMPILER_INVALID_ARGUMENT);
+}
+
+TEST_F(CompilerApi, LoadsAnObjectFromEarlier) {
+  set("target", "host");
+  set("name", "earlier");
+  ASSERT_EQ(compile(sum), LANEWISE_COMPILER_OK);
+  std::string object = getObject(artifact);
+  lanewise_artifact_destroy(artifact);
+  EXPECT_EQ(lanewise_artifact_from_object(compiler, nullptr, 1, &artifact),
+            LANEWISE_COMPILER_INVALID_ARGUMENT);
+  ASSERT_EQ(lanewise_artifact_from_object(compiler, object.data(),
+                                          object.size(), &artifact),
+            LANEWISE_COMPILER_OK);
+  EXPECT_EQ(getObject(artifact), object);
+  const lanewise_model *model = nullptr;
+  ASSERT_EQ(lanewise_artifact_load(artifact, compiler, &model),
+            LANEWISE_COMPILER_OK);
+  EXPECT_STREQ(lanewise_model_name(model), "earlier");
+}
+
 TEST_F(CompilerApi, GivesAnAArch64ObjectAndItsHeader) {
   ASSERT_EQ(set("name", "sum"), LANEWISE_COMPILER_OK);
   // The bytes need not end in a NUL.

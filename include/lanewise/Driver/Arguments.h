@@ -70,6 +70,10 @@ struct CodeArguments {
 mlir::FailureOr<Model> loadModel(const ModelArguments &arguments,
                                  mlir::MLIRContext &context);
 
+/// Says which nodes of one TFLite or ONNX model are supported.
+mlir::FailureOr<Survey> surveyModel(const ModelArguments &arguments,
+                                    mlir::MLIRContext &context);
+
 struct ModelWithInputs {
   Model model;
   /// One for each input of the signature, with its element type.

@@ -11,6 +11,8 @@
 
 namespace lanewise {
 
+struct Survey;
+
 /// A verified module of one function, `@main`, with no call and no TOSA left.
 struct Model {
   mlir::OwningOpRef<mlir::ModuleOp> module;
@@ -38,6 +40,9 @@ public:
   listInputs(const ImportOptions &options) const;
 
   mlir::FailureOr<Model> load(const ImportOptions &options) const;
+
+  /// For TFLite and ONNX.
+  mlir::FailureOr<Survey> survey(const ImportOptions &options) const;
 
 private:
   ModelFile(std::unique_ptr<llvm::MemoryBuffer> buffer, Format format,

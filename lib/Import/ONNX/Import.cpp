@@ -4,7 +4,7 @@
 #include "Quantization.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
-#include "lanewise/Import/SourceGraph.h"
+#include "lanewise/Import/Survey.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -62,8 +62,11 @@ public:
 
   FailureOr<std::vector<ModelInput>> listInputs();
   OwningOpRef<ModuleOp> import();
+  FailureOr<Survey> survey();
 
 private:
+  LogicalResult selectCut();
+  void markUsedTensors(NodeImporter &nodes) const;
   FailureOr<RankedTensorType> getDeclaredType(const std::string &name);
   RankedTensorType inferType(const std::string &name);
   ArrayRef<std::string> getSizeNames(const std::string &name) const;
@@ -74,6 +77,8 @@ private:
   std::optional<Shape> findShape(const std::string &name,
                                  const NodeImporter &nodes) const;
   LogicalResult importNodes(NodeImporter &nodes, bool isValid);
+  RankedTensorType findStandInType(unsigned tensor) const;
+  std::optional<Refusal> tryNode(unsigned index, NodeImporter &nodes);
 
   const Model &model;
   ImportOptions options;
@@ -289,20 +294,30 @@ LogicalResult Importer::importNodes(NodeImporter &nodes, bool isValid) {
   return success(isValid && unsupported.empty());
 }
 
-OwningOpRef<ModuleOp> Importer::import() {
+LogicalResult Importer::selectCut() {
   FailureOr<GraphCut> selected = cutGraph(graph, options, file);
   if (failed(selected) ||
       failed(checkPinnedNames(graph, *selected, options, file)))
-    return nullptr;
+    return failure();
   cut = *selected;
   shareNamedSizes();
-  ImportedFunction function(builder, file);
-  NodeImporter nodes(model, options, function, file);
+  return success();
+}
+
+void Importer::markUsedTensors(NodeImporter &nodes) const {
   for (unsigned tensor : cut.outputs)
     nodes.usedTensors.insert(graph.tensorNames[tensor]);
   for (unsigned index : cut.nodes)
     for (unsigned tensor : graph.nodes[index].inputs)
       nodes.usedTensors.insert(graph.tensorNames[tensor]);
+}
+
+OwningOpRef<ModuleOp> Importer::import() {
+  if (failed(selectCut()))
+    return nullptr;
+  ImportedFunction function(builder, file);
+  NodeImporter nodes(model, options, function, file);
+  markUsedTensors(nodes);
 
   bool isValid = true;
   for (unsigned tensor : cut.inputs)
@@ -322,8 +337,91 @@ OwningOpRef<ModuleOp> Importer::import() {
   return module;
 }
 
+//===----------------------------------------------------------------------===//
+// The survey
+//===----------------------------------------------------------------------===//
+
+/// Null unless the file declares a type that an input could have.
+RankedTensorType Importer::findStandInType(unsigned tensor) const {
+  if (graph.untyped.contains(tensor))
+    return nullptr;
+  const Declaration &declared =
+      model.declarations.at(graph.tensorNames[tensor]);
+  if (!declared.container.empty() || !declared.shape)
+    return nullptr;
+  auto type = RankedTensorType::get(
+      *declared.shape,
+      getElementType(declared.elementType, *file.getContext()));
+  ScopedDiagnosticHandler quiet(file.getContext(), [](Diagnostic &) {});
+  return succeeded(lw::verifyTensorType(type, [&] { return emitError(file); }))
+             ? type
+             : nullptr;
+}
+
+std::optional<Refusal> Importer::tryNode(unsigned index, NodeImporter &nodes) {
+  std::string error = "it is not valid";
+  ScopedDiagnosticHandler keepError(
+      file.getContext(),
+      [&](Diagnostic &diagnostic) { error = diagnostic.str(); });
+  auto [refusal, isInvalid] = nodes.importNode(model.nodes[index], builder);
+  if (refusal)
+    return Refusal{refusal->empty() ? kUnknownOp.str() : *refusal};
+  if (isInvalid)
+    return Refusal{error};
+  for (unsigned tensor : graph.nodes[index].inputs)
+    if (const std::string &name = graph.tensorNames[tensor];
+        !nodes.values.contains(name) && !model.initializers.contains(name))
+      return Refusal{"the file declares no supported type and shape for its "
+                     "input " +
+                         quoteName(name),
+                     /*isUndecided=*/true};
+  return std::nullopt;
+}
+
+FailureOr<Survey> Importer::survey() {
+  if (failed(selectCut()))
+    return failure();
+  // The nodes that need constants are refused, and not the inputs.
+  cut.shapeInputs.clear();
+  ImportedFunction function(builder, file);
+  NodeImporter nodes(model, options, function, file);
+  markUsedTensors(nodes);
+  for (unsigned tensor : cut.inputs) {
+    const std::string &name = graph.tensorNames[tensor];
+    if (RankedTensorType type = findStandInType(tensor))
+      options.shapes.try_emplace(name, type.getShape());
+    if ((options.shapes.contains(name) || options.constants.contains(name)) &&
+        failed(bindInput(tensor, function, nodes)))
+      return failure();
+  }
+  Survey survey = {graph, cut.nodes};
+  for (unsigned index : cut.nodes) {
+    std::optional<Refusal> refusal = tryNode(index, nodes);
+    if (!refusal)
+      continue;
+    survey.refusals[index] = *refusal;
+    for (unsigned tensor : graph.nodes[index].outputs) {
+      const std::string &name = graph.tensorNames[tensor];
+      if (RankedTensorType type = findStandInType(tensor))
+        nodes.values.try_emplace(
+            name, function.addInput(name, type, nodes.locate(name), options));
+    }
+  }
+  return survey;
+}
+
 } // namespace
 } // namespace lanewise::onnx
+
+FailureOr<lanewise::Survey> lanewise::surveyONNX(llvm::MemoryBufferRef file,
+                                                 MLIRContext &context,
+                                                 const ImportOptions &options) {
+  Location location = getFileLocation(file, context);
+  FailureOr<onnx::Model> model = onnx::readModel(file, location);
+  if (failed(model))
+    return failure();
+  return onnx::Importer(*model, options, location).survey();
+}
 
 OwningOpRef<ModuleOp> lanewise::importONNX(llvm::MemoryBufferRef file,
                                            MLIRContext &context,

@@ -4,6 +4,7 @@
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Values.h"
+#include "lanewise/Import/Survey.h"
 
 using namespace mlir;
 
@@ -26,8 +27,11 @@ public:
         model(builder, file, options, fileLoc), body(model, file, builder) {}
 
   OwningOpRef<ModuleOp> run();
+  OwningOpRef<ModuleOp> runOnPart(std::map<unsigned, Refusal> &refusals);
+  FailureOr<Survey> survey();
 
 private:
+  LogicalResult tryNodes(std::map<unsigned, Refusal> &refusals);
   LogicalResult addInput(unsigned tensor);
   LogicalResult addNodes();
   LogicalResult addOutputs();
@@ -154,6 +158,67 @@ OwningOpRef<ModuleOp> Importer::run() {
   if (failed(addNodes()) || failed(addOutputs()))
     return nullptr;
   return model.function.finish();
+}
+
+LogicalResult Importer::tryNodes(std::map<unsigned, Refusal> &refusals) {
+  bool hasRefused = false;
+  body.addNodes(cut.nodes, [&](unsigned index, StringRef reason, bool) {
+    refusals[index] = {reason.empty() ? kUnknownOp.str() : reason.str()};
+    return hasRefused = true;
+  });
+  return failure(hasRefused);
+}
+
+OwningOpRef<ModuleOp>
+Importer::runOnPart(std::map<unsigned, Refusal> &refusals) {
+  for (unsigned tensor : cut.inputs)
+    if (failed(addInput(tensor)))
+      return nullptr;
+  if (failed(tryNodes(refusals)) || failed(addOutputs()))
+    return nullptr;
+  return model.function.finish();
+}
+
+FailureOr<Survey> Importer::survey() {
+  if (failed(checkPinnedNames(graph, cut, options, fileLoc)))
+    return failure();
+  auto hasType = [&](unsigned tensor) {
+    ScopedDiagnosticHandler quiet(fileLoc.getContext(), [](Diagnostic &) {});
+    return succeeded(file.getDeclaredType(tensor, fileLoc));
+  };
+  // The readers of an input of another type are refused for it.
+  for (unsigned tensor : cut.inputs)
+    if (hasType(tensor) && failed(addInput(tensor)))
+      return failure();
+  Survey survey = {graph, cut.nodes};
+  std::ignore = tryNodes(survey.refusals);
+  return survey;
+}
+
+FailureOr<Survey> surveyTFLite(llvm::MemoryBufferRef file, MLIRContext &context,
+                               const ImportOptions &options) {
+  Location loc = getFileLocation(file, context);
+  FailureOr<Selection> selection = select(file, options, loc);
+  if (failed(selection))
+    return failure();
+  return Importer(*selection, options, loc).survey();
+}
+
+OwningOpRef<ModuleOp> importTFLitePart(llvm::MemoryBufferRef file,
+                                       MLIRContext &context,
+                                       const ImportOptions &options,
+                                       const GraphCut &part,
+                                       std::map<unsigned, Refusal> &refusals) {
+  Location loc = getFileLocation(file, context);
+  FailureOr<Selection> selection = select(file, options, loc);
+  if (failed(selection))
+    return nullptr;
+  selection->cut = part;
+  selection->file.outputNames.clear();
+  for (unsigned tensor : part.outputs)
+    selection->file.outputNames.push_back(
+        selection->file.graph.tensorNames[tensor]);
+  return Importer(*selection, options, loc).runOnPart(refusals);
 }
 
 OwningOpRef<ModuleOp> importTFLite(llvm::MemoryBufferRef file,
