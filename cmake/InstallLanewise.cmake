@@ -10,7 +10,7 @@ set(templates ${PROJECT_SOURCE_DIR}/cmake/package)
 set(configured ${PROJECT_BINARY_DIR}/package)
 
 get_property(libraries GLOBAL PROPERTY LANEWISE_LIBRARIES)
-set(linked lanewise lanewise-opt LanewiseC LanewisePlugin)
+set(linked lanewise lanewise-delegate lanewise-opt LanewiseC LanewisePlugin)
 add_custom_target(distribution)
 add_dependencies(distribution ${linked} LanewiseRuntime ${libraries})
 set_target_properties(${linked} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -44,6 +44,16 @@ string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
 configure_file(${templates}/lanewise-runtime.pc.in ${configured}/lanewise-runtime.pc @ONLY)
 install(FILES ${configured}/lanewise-runtime.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT Application)
+
+# For other runtimes.
+
+install(TARGETS lanewise-delegate COMPONENT Application)
+install(DIRECTORY tools/litert-delegate/library/ DESTINATION ${CMAKE_INSTALL_DATADIR}/lanewise/litert
+  COMPONENT Application)
+if(TARGET LanewiseOnnxRuntime)
+  add_dependencies(distribution LanewiseOnnxRuntime)
+  install(TARGETS LanewiseOnnxRuntime DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT Compiler)
+endif()
 
 # For other compilers.
 

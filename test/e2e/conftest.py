@@ -7,6 +7,7 @@ from harness import SANITIZED, TARGETS
 if SANITIZED:
     # These load our libraries into programs that have no sanitizer.
     collect_ignore_glob = ["test_python_*", "test_docs.py", "test_install.py", "test_upstream.py"]
+    collect_ignore_glob += ["test_onnxruntime_provider.py"]
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,167 @@
+//===- Partition.cpp - Finds and compiles the supported parts -------------===//
+
+#include "Partition.h"
+
+#include "SavedCode.h"
+#include "Subgraph.h"
+#include "lanewise/Support/Parts.h"
+
+#include <algorithm>
+
+namespace lanewise::ort {
+namespace {
+
+/// Places in the graph's list of nodes, in order.
+using Group = std::vector<unsigned>;
+
+class Partitioner {
+public:
+  Partitioner(Ort::ConstGraph graph, const Options &options,
+              const Ort::Logger &logger);
+
+  std::vector<Claim> run();
+
+private:
+  void leave(unsigned node, const std::string &reason);
+  void leave(const Group &group, const std::exception &error);
+  std::vector<Ort::ConstNode> getNodes(const Group &group) const;
+  Subgraph extract(const Group &group) const;
+  bool leaveRefusedNodes(const Group &group);
+  Part compile(const Group &group) const;
+
+  Ort::ConstGraph graph;
+  const Options &options;
+  const Ort::Logger &logger;
+  std::vector<Ort::ConstNode> nodes;
+  /// By tensor.
+  std::map<std::string, Group> readers;
+  std::vector<bool> taken;
+};
+
+} // namespace
+
+Partitioner::Partitioner(Ort::ConstGraph graph, const Options &options,
+                         const Ort::Logger &logger)
+    : graph(graph), options(options), logger(logger), nodes(graph.GetNodes()) {
+  for (unsigned index = 0; index < nodes.size(); ++index) {
+    Ort::ConstNode node = nodes[index];
+    for (const auto &values : {node.GetInputs(), node.GetImplicitInputs()})
+      for (Ort::ConstValueInfo value : values)
+        if (value)
+          readers[value.GetName()].push_back(index);
+    taken.push_back(!holdsSavedCode(node));
+    if (std::string reason = Subgraph::findObstacle(node); !reason.empty())
+      leave(index, reason);
+  }
+}
+
+void Partitioner::leave(unsigned node, const std::string &reason) {
+  taken[node] = false;
+  std::string message = "Lanewise leaves " + nodes[node].GetOperatorType() +
+                        " '" + nodes[node].GetName() + "': " + reason;
+  ORT_CXX_LOG_NOEXCEPT(logger, ORT_LOGGING_LEVEL_INFO, message.c_str());
+}
+
+void Partitioner::leave(const Group &group, const std::exception &error) {
+  for (unsigned node : group)
+    taken[node] = false;
+  std::string message = "Lanewise leaves a part of " +
+                        std::to_string(group.size()) +
+                        " nodes: " + error.what();
+  ORT_CXX_LOG_NOEXCEPT(logger, ORT_LOGGING_LEVEL_WARNING, message.c_str());
+}
+
+std::vector<Ort::ConstNode> Partitioner::getNodes(const Group &group) const {
+  std::vector<Ort::ConstNode> found;
+  for (unsigned node : group)
+    found.push_back(nodes[node]);
+  return found;
+}
+
+Subgraph Partitioner::extract(const Group &group) const {
+  std::vector<std::string> results;
+  for (unsigned node : group)
+    for (Ort::ConstValueInfo value : nodes[node].GetOutputs()) {
+      if (!value)
+        continue;
+      auto found = readers.find(value.GetName());
+      auto isInside = [&](unsigned reader) {
+        return std::ranges::binary_search(group, reader);
+      };
+      if (value.IsGraphOutput() ||
+          (found != readers.end() &&
+           !std::ranges::all_of(found->second, isInside)))
+        results.push_back(value.GetName());
+    }
+  return {graph, getNodes(group), std::move(results)};
+}
+
+/// Says whether it left any.
+bool Partitioner::leaveRefusedNodes(const Group &group) {
+  try {
+    auto reasons = Compiler(options).listNodes(extract(group).bytes);
+    for (unsigned node : group) {
+      auto found = reasons.find(std::to_string(nodes[node].GetId()));
+      if (found == reasons.end())
+        leave(node, "no output needs it");
+      else if (!found->second.empty())
+        leave(node, found->second);
+    }
+  } catch (const std::exception &error) {
+    leave(group, error);
+  }
+  return std::ranges::any_of(group, [&](unsigned n) { return !taken[n]; });
+}
+
+Part Partitioner::compile(const Group &group) const {
+  Subgraph subgraph = extract(group);
+  Compiler compiler(options);
+  for (const auto &[input, shape] : subgraph.openShapes)
+    compiler.setShape(input, shape);
+  Code code = compiler.compile(subgraph.bytes);
+  return {std::move(subgraph.inputs), std::move(subgraph.outputs), code,
+          subgraph.openShapes.empty() ? "" : std::move(subgraph.bytes)};
+}
+
+std::vector<Claim> Partitioner::run() {
+  std::vector<Group> successors(nodes.size());
+  Group all;
+  for (unsigned node = 0; node < nodes.size(); ++node) {
+    for (Ort::ConstValueInfo value : nodes[node].GetOutputs())
+      if (value)
+        for (unsigned reader : readers[value.GetName()])
+          successors[node].push_back(reader);
+    if (taken[node])
+      all.push_back(node);
+  }
+  if (all.empty())
+    return {};
+  leaveRefusedNodes(all);
+
+  // What was a constant in the whole graph may be an input of a part.
+  std::vector<Group> groups;
+  for (bool isSettled = false; !isSettled;) {
+    groups = groupIntoParts(successors, taken);
+    isSettled = true;
+    for (const Group &group : groups)
+      if (group != all && leaveRefusedNodes(group))
+        isSettled = false;
+  }
+  std::vector<Claim> claims;
+  for (const Group &group : groups) {
+    try {
+      claims.push_back({getNodes(group), compile(group)});
+    } catch (const std::exception &error) {
+      leave(group, error);
+    }
+  }
+  return claims;
+}
+
+std::vector<Claim> compileSupportedParts(Ort::ConstGraph graph,
+                                         const Options &options,
+                                         const Ort::Logger &logger) {
+  return Partitioner(graph, options, logger).run();
+}
+
+} // namespace lanewise::ort

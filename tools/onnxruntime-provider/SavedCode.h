@@ -1,0 +1,20 @@
+//===- SavedCode.h - A compiled part as an EPContext node -------*- C++ -*-===//
+
+#ifndef LANEWISE_ONNXRUNTIME_SAVEDCODE_H
+#define LANEWISE_ONNXRUNTIME_SAVEDCODE_H
+
+#include "Part.h"
+
+namespace lanewise::ort {
+
+Ort::Node savePart(const Part &part, const std::string &name);
+
+/// Whether `savePart` made the node.
+bool holdsSavedCode(Ort::ConstNode node);
+
+/// Throws if the code is damaged, or is not for this machine.
+Part restorePart(Ort::ConstNode node);
+
+} // namespace lanewise::ort
+
+#endif // LANEWISE_ONNXRUNTIME_SAVEDCODE_H

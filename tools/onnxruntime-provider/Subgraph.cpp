@@ -1,0 +1,93 @@
+//===- Subgraph.cpp - Some nodes of a graph as an ONNX model --------------===//
+
+#include "Subgraph.h"
+
+#include <cassert>
+#include <set>
+
+#define ORT_EP_UTILS_ORT_GRAPH_TO_PROTO_IMPL
+#include "core/providers/utils/ort_graph_to_proto.h"
+
+namespace lanewise::ort {
+
+static bool isTensorOfNumbers(Ort::ConstValueInfo value) {
+  Ort::ConstTypeInfo type = value.TypeInfo();
+  return type && type.GetONNXType() == ONNX_TYPE_TENSOR &&
+         type.GetTensorTypeAndShapeInfo().GetElementType() !=
+             ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING;
+}
+
+/// Whether OrtGraphToProto takes the attribute.
+static bool canBeWritten(Ort::ConstOpAttr attribute) {
+  if (attribute.GetType() != ORT_OP_ATTR_TENSOR)
+    return attribute.GetType() != ORT_OP_ATTR_UNDEFINED;
+  Ort::Value tensor;
+  if (!attribute.GetTensorAttributeAsOrtValue(tensor).IsOK())
+    return false;
+  auto type = tensor.GetTensorTypeAndShapeInfo().GetElementType();
+  return type <= ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64 &&
+         type != ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING &&
+         type != ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16;
+}
+
+std::string Subgraph::findObstacle(Ort::ConstNode node) {
+  if (!node.GetSubgraphs().empty())
+    return "it is a branch or a loop";
+  for (const auto &values : {node.GetInputs(), node.GetOutputs()})
+    for (Ort::ConstValueInfo value : values)
+      if (value && !isTensorOfNumbers(value))
+        return "'" + value.GetName() + "' is no tensor of numbers";
+  for (Ort::ConstOpAttr attribute : node.GetAttributes())
+    if (!canBeWritten(attribute))
+      return "its attribute '" + attribute.GetName() + "' cannot be read";
+  return "";
+}
+
+Subgraph::Subgraph(Ort::ConstGraph graph,
+                   const std::vector<Ort::ConstNode> &nodes,
+                   std::vector<std::string> results)
+    : outputs(std::move(results)) {
+  Ort::Graph view = graph.GetGraphView(nodes);
+  onnx::ModelProto model;
+  Ort::ThrowOnError(OrtEpUtils::OrtGraphToProto(*view, model));
+  onnx::GraphProto &proto = *model.mutable_graph();
+  int place = 0;
+  for (Ort::ConstNode node : view.GetNodes())
+    proto.mutable_node(place++)->set_name(std::to_string(node.GetId()));
+
+  // A view gives results that nothing reads, and takes its own constants. So
+  // its inputs and outputs only serve to declare types.
+  proto.mutable_value_info()->MergeFrom(proto.input());
+  proto.mutable_value_info()->MergeFrom(proto.output());
+  proto.clear_input();
+  proto.clear_output();
+  for (const std::string &name : outputs)
+    proto.add_output()->set_name(name);
+  std::set<std::string> known;
+  for (Ort::ConstNode node : nodes) {
+    for (Ort::ConstValueInfo value : node.GetInputs()) {
+      if (!value || value.IsConstantInitializer() ||
+          !known.insert(value.GetName()).second)
+        continue;
+      proto.add_input()->set_name(inputs.emplace_back(value.GetName()));
+      std::vector<int64_t> shape =
+          value.TypeInfo().GetTensorTypeAndShapeInfo().GetShape();
+      if (std::ranges::count(shape, -1))
+        openShapes[inputs.back()] = shape;
+    }
+    for (Ort::ConstValueInfo value : node.GetOutputs())
+      if (value)
+        known.insert(value.GetName());
+  }
+  // The caller may give another value to an input that has an initializer.
+  auto &constants = *proto.mutable_initializer();
+  constants.erase(std::remove_if(constants.begin(), constants.end(),
+                                 [&](const onnx::TensorProto &tensor) {
+                                   return known.contains(tensor.name());
+                                 }),
+                  constants.end());
+  if (!model.SerializeToString(&bytes))
+    throw std::runtime_error("the nodes and their weights are over 2 GiB");
+}
+
+} // namespace lanewise::ort
