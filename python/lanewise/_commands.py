@@ -9,10 +9,14 @@ from typing import NoReturn
 from . import _native
 
 
+def find_command(name: str) -> Path:
+    return Path(_native.__file__).with_name("bin") / name
+
+
 def _run(name: str) -> NoReturn:
     # Python ignores this signal, and a new program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(Path(_native.__file__).with_name("bin") / name, [name, *sys.argv[1:]])
+    os.execv(find_command(name), [name, *sys.argv[1:]])
 
 
 def lanewise() -> NoReturn:

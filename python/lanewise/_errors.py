@@ -53,6 +53,10 @@ class CallError(Error, ValueError):
         return str(self.args[0])
 
 
+class VerifyError(Error):
+    """The compiled model gave other results than expected, or could not be compared."""
+
+
 def report(status: int, heard: Sequence[tuple[int, int, int, str, str, str, str]]) -> None:
     """Turns what a function of the C API gave into an exception, or warnings."""
     diagnostics = [Diagnostic(_SEVERITIES[fields[0]], *fields[1:]) for fields in heard]

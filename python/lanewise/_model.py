@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._cache import compile_cached
 from ._files import write_files
-from ._graph import Graph
+from ._source import DEFAULT_TARGET, ModelLike, Source, join_cpus, make_source, switch
 from ._tensor import Tensor, call
 from ._types import Quantized, Shape, format_element, format_type, get_storage
 from .ops import bitcast
 
-_ModelLike: TypeAlias = str | os.PathLike[str] | bytes | Graph
-
 _MAX_THREADS = 4096
-_DEFAULT_TARGET = "aarch64-linux-gnu"
 
 
 @dataclass(frozen=True)
@@ -64,43 +61,15 @@ def _fit(tensor: Tensor, port: Port) -> Tensor:
     return tensor if both_quantized or tensor.dtype == wanted else bitcast(tensor, wanted)
 
 
-def _switch(on: bool) -> str:
-    return "true" if on else "false"
-
-
-@dataclass(frozen=True)
-class _Source:
-    """All that it takes to compile a model again."""
-
-    path: Path | None
-    contents: bytes
-    options: Sequence[tuple[str, str]]
-    later_models: Sequence[tuple[Path | None, bytes]] = ()
-    functions: Sequence[tuple[str, bytes]] = ()
-
-    def get_paths(self) -> list[Path]:
-        return [path for path in [self.path, *(later[0] for later in self.later_models)] if path]
-
-    def compile(self, **options: str | None) -> _native.Artifact:
-        chosen = [(name, value) for name, value in options.items() if value is not None]
-        encoded = [(name, os.fsencode(value)) for name, value in [*self.options, *chosen]]
-        first, *later = [
-            (bytes(path) if path else None, contents)
-            for path, contents in [(self.path, self.contents), *self.later_models]
-        ]
-        return _native.compile(*first, encoded, later, self.functions)
-
-
 class Model(_native.Executable):
-    """A model that was compiled for this machine, by `compile`.
+    """A model that was compiled for this machine, from `compile` or `load`.
 
     Threads may call it at once, each with a `state` of its own if the model has any.
     """
 
-    def __init__(self, source: _Source, threads: int) -> None:
-        artifact = source.compile(target="host")
+    def __init__(self, source: Source | None, threads: int, artifact: _native.Artifact) -> None:
         super().__init__(artifact, threads)
-        self._source, self._threads = source, threads
+        self._origin, self._threads = source or artifact, threads
         self._inputs, self._outputs = (tuple(map(_describe, ports)) for ports in self._get_ports())
         # For each output and axis, the output that counts its entries, or -1.
         self._counts = [
@@ -109,6 +78,23 @@ class Model(_native.Executable):
         ]
         self._has_counts = any(count >= 0 for axes in self._counts for count in axes)
         self._graph_tensor_type = Tensor
+
+    @property
+    def _source(self) -> Source:
+        if not isinstance(self._origin, Source):
+            raise ValueError("a model from `load` is only code; this needs one from `compile`")
+        return self._origin
+
+    def _call_with_dictionary(self, inputs: Mapping[str, Any], named: Mapping[str, Any]) -> Any:
+        return self(*self._order(inputs), **named)
+
+    def _order(self, inputs: Mapping[str, Any]) -> list[Any]:
+        names = [port.name for port in self.inputs]
+        if unknown := [name for name in inputs if name not in names]:
+            raise TypeError(f"the model has no input {unknown[0]!r}")
+        if missing := [name for name in names if name not in inputs]:
+            raise TypeError(f"input {missing[0]!r} is missing")
+        return [inputs[name] for name in names]
 
     def _cut_to_counts(self, results: Sequence[Any]) -> Any:
         own = min(count for axes in self._counts for count in axes if count >= 0)
@@ -153,8 +139,10 @@ class Model(_native.Executable):
 
         return f"<lanewise.Model ({show(self.inputs)}) -> ({show(self.outputs)})>"
 
-    def __reduce__(self) -> tuple[type[Model], tuple[_Source, int], bytes]:
-        return Model, (self._source, self._threads), self.state.tobytes()
+    def __reduce__(self) -> tuple[Any, tuple[Source | bytes, int], bytes]:
+        if isinstance(self._origin, Source):
+            return _build, (self._origin, self._threads), self.state.tobytes()
+        return _link, (self._origin.object, self._threads), self.state.tobytes()
 
     def __setstate__(self, state: bytes) -> None:
         self.state = np.frombuffer(state, np.uint8).copy()
@@ -178,7 +166,7 @@ class Model(_native.Executable):
         self,
         path: str | os.PathLike[str],
         *,
-        target: str = _DEFAULT_TARGET,
+        target: str = DEFAULT_TARGET,
         cpu: str | Sequence[str] | None = None,
         name: str | None = None,
     ) -> tuple[Path, Path]:
@@ -197,9 +185,12 @@ class Model(_native.Executable):
                 raise ValueError(f"{source} is the model")
         if name is None:
             name = re.sub(rb"\W|^(?=\d)", b"_", os.fsencode(path.stem)).decode()
-        archive, shared = _switch(path.suffix == ".a"), _switch(path.suffix in (".so", ".dylib"))
+        archive, shared = (
+            switch(path.suffix in (".a", ".lib")),
+            switch(path.suffix in (".so", ".dylib", ".dll")),
+        )
         artifact = self._source.compile(
-            target=target, cpu=_join_cpus(cpu), name=name, archive=archive, shared=shared
+            target=target, cpu=join_cpus(cpu), name=name, archive=archive, shared=shared
         )
         write_files({header: artifact.header, path: artifact.object})
         return path, header
@@ -208,52 +199,31 @@ class Model(_native.Executable):
         self,
         stage: Literal["lw", "linalg", "kernels", "vector", "llvm", "asm"],
         *,
-        target: str = _DEFAULT_TARGET,
+        target: str = DEFAULT_TARGET,
         cpu: str | Sequence[str] | None = None,
     ) -> str:
         """The text of a stage, as `lanewise compile --emit` prints it."""
-        return self._source.compile(target=target, cpu=_join_cpus(cpu), emit=stage).text
+        return self._source.compile(target=target, cpu=join_cpus(cpu), emit=stage).text
 
 
-def _is_text(model: str) -> bool:
-    """Every model in MLIR has a function with a body."""
-    if "\n" not in model and "{" not in model:
-        return False
-    try:
-        return not Path(model).exists()
-    except OSError as error:
-        return error.errno == errno.ENAMETOOLONG
+def _count_threads(threads: int | bool) -> int:
+    threads = int(not threads) if isinstance(threads, bool) else threads
+    if not 0 <= threads <= _MAX_THREADS:
+        raise ValueError(f"threads must be from 0 to {_MAX_THREADS}, not {threads}")
+    return threads
 
 
-def _read(model: _ModelLike) -> tuple[Path | None, bytes]:
-    if isinstance(model, bytes | bytearray | memoryview):
-        return None, bytes(model)
-    if isinstance(model, Graph) or (isinstance(model, str) and _is_text(model)):
-        return None, str(model).encode(errors="surrogateescape")
-    # A later `save` may run in another folder, and must find ONNX's external data again.
-    path = Path(model).absolute()
-    return path, path.read_bytes()
+def _build(source: Source, threads: int) -> Model:
+    return Model(source, threads, source.compile(target="host"))
 
 
-def _list(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _join_cpus(cpus: str | Sequence[str] | None) -> str | None:
-    return ",".join(_list(cpus)) if cpus else None
-
-
-def _format_size(size: int | range | None) -> str:
-    if not isinstance(size, range):
-        return "?" if size is None else str(size)
-    if size.step != 1:
-        raise ValueError(f"a size's range must have step 1, unlike {size}")
-    return f"{size.start}..{size.stop - 1}"
+def _link(code: bytes, threads: int) -> Model:
+    return Model(None, threads, _native.load_object(code))
 
 
 def compile(
-    model: _ModelLike | Sequence[_ModelLike],
-    *later_models: _ModelLike,
+    model: ModelLike | Sequence[ModelLike],
+    *later_models: ModelLike,
     entry: str | None = None,
     images: Mapping[str, str] | None = None,
     shapes: Mapping[str, Sequence[int | range | None]] | None = None,
@@ -269,38 +239,44 @@ def compile(
     profile: bool = False,
     in_place: bool = False,
     strided: bool | Mapping[str, int] = False,
+    cache: bool | str | os.PathLike[str] = False,
 ) -> Model:
-    """Compiles a `.tflite`, `.onnx` or `.mlir` file, its bytes, MLIR text or a `Graph`.
+    """Compiles a model's file, its bytes, MLIR text, a `ModelProto` or a `Graph`.
 
     Several models, or a list of them, make a chain. The options are the flags of `lanewise
     compile`, so `images={"x": "nv12:1280x720"}` is an `--image`. `threads` counts the caller's, and
-    0 or True is one for each core. A refusal raises `CompileError`.
+    0 or True is one for each core. `cache` keeps the code in a folder, or with True in the user's
+    own, for the next process. A refusal raises `CompileError`.
     """
-    threads = int(not threads) if isinstance(threads, bool) else threads
-    if not 0 <= threads <= _MAX_THREADS:
-        raise ValueError(f"threads must be from 0 to {_MAX_THREADS}, not {threads}")
-    options = [("entry", entry or ""), ("match", match), ("numerics", numerics)]
-    options += [("precision", precision)]
-    options += [("no-fusion", _switch(not fusion)), ("threads", _switch(threads != 1))]
-    options += [("profile", _switch(profile)), ("in-place", _switch(in_place))]
-    if isinstance(strided, Mapping):
-        options += [("strided-axes", f"{name}={count}") for name, count in strided.items()]
-    else:
-        options += [("strided", _switch(strided))]
-    options += [("inputs", name) for name in _list(inputs)]
-    options += [("outputs", name) for name in _list(outputs)]
-    for name, shape in (shapes or {}).items():
-        options += [("shape", f"{name}={'x'.join(map(_format_size, shape))}")]
-    options += [("state", f"{given}={kept}") for given, kept in (states or {}).items()]
-    for name, values in (constants or {}).items():
-        # Unary plus makes a number of a boolean.
-        words = [repr(+value) for value in np.ravel(values).tolist()]
-        options += [("constant", f"{name}={','.join(words)}")]
-    options += [("image", f"{name}={frame}") for name, frame in (images or {}).items()]
-    chain: list[Any] = [*(model if isinstance(model, list | tuple) else [model]), *later_models]
-    if not chain:
-        raise ValueError("there is no model to compile")
-    graphs = [link for link in chain if isinstance(link, Graph)]
-    functions = {name: text.encode() for graph in graphs for name, text in graph._functions.items()}
-    first, *later = map(_read, chain)
-    return Model(_Source(*first, options, later, list(functions.items())), threads)
+    threads = _count_threads(threads)
+    source = make_source(
+        model,
+        *later_models,
+        entry=entry,
+        images=images,
+        shapes=shapes,
+        constants=constants,
+        states=states,
+        inputs=inputs,
+        outputs=outputs,
+        match=match,
+        numerics=numerics,
+        precision=precision,
+        fusion=fusion,
+        threads=threads,
+        profile=profile,
+        in_place=in_place,
+        strided=strided,
+    )
+    if cache:
+        return Model(source, threads, compile_cached(source, cache))
+    return _build(source, threads)
+
+
+def load(path: str | os.PathLike[str], *, threads: int | bool = 1) -> Model:
+    """Links an object that `save` or `lanewise compile` wrote for this machine.
+
+    The file is machine code, so it needs the trust that a shared library would. `threads` is as
+    for `compile`, and has an effect if the object was compiled with threads.
+    """
+    return _link(Path(path).read_bytes(), _count_threads(threads))

@@ -36,12 +36,14 @@ class Executable:
     def __call__(
         self,
         /,
-        *inputs: Array,
+        *inputs: Array | dict[str, Any],
         out: Array | Sequence[Array] | None = None,
         state: Array | None = None,
         **named: Array,
     ) -> Any:
         """Runs the model. Gives an array, or a tuple of them unless there is one output.
+
+        The inputs may also be one dictionary of names.
 
         An output whose length depends on the data is cut to it, and the count is left out. Given
         tensors, the model becomes a part of their graph instead.
@@ -61,5 +63,10 @@ def compile(
     later_models: Sequence[tuple[bytes | None, bytes]] = (),
     functions: Sequence[tuple[str, bytes]] = (),
 ) -> Artifact: ...
+def load_object(object: bytes) -> Artifact: ...
+def list_nodes(
+    file_name: bytes | None, contents: bytes, options: Sequence[tuple[str, bytes]]
+) -> list[tuple[str, str, int, str]]: ...
+def get_cpu_features() -> int: ...
 def infer_shape(operands: str, op: str) -> list[int]: ...
 def version() -> str: ...

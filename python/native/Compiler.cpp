@@ -2,7 +2,7 @@
 
 #include "Compiler.h"
 
-#include "lanewise/runtime.h"
+#include "lanewise/descriptor.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -74,12 +74,21 @@ const char *toCString(const nb::bytes &text) {
   return text.c_str();
 }
 
+using NamedBytes = std::vector<std::pair<std::string, nb::bytes>>;
+
+static void setOptions(Compiler &compiler, const NamedBytes &options) {
+  for (const auto &option : options)
+    compiler.run([&, value = toCString(option.second)](auto *handle) {
+      return lanewise_compiler_set_option(handle, option.first.c_str(), value);
+    });
+}
+
 static Artifact
 compile(const std::optional<nb::bytes> &fileName, const nb::bytes &contents,
-        const std::vector<std::pair<std::string, nb::bytes>> &options,
+        const NamedBytes &options,
         const std::vector<std::pair<std::optional<nb::bytes>, nb::bytes>>
             &laterModels,
-        const std::vector<std::pair<std::string, nb::bytes>> &functions) {
+        const NamedBytes &functions) {
   Compiler compiler;
   for (const auto &[name, model] : laterModels)
     compiler.run([file = name ? toCString(*name) : nullptr,
@@ -91,10 +100,7 @@ compile(const std::optional<nb::bytes> &fileName, const nb::bytes &contents,
                   size = model.size()](auto *handle) {
       return lanewise_compiler_define_function(handle, symbol, bytes, size);
     });
-  for (const auto &option : options)
-    compiler.run([&, value = toCString(option.second)](auto *handle) {
-      return lanewise_compiler_set_option(handle, option.first.c_str(), value);
-    });
+  setOptions(compiler, options);
   const char *file = fileName ? toCString(*fileName) : nullptr;
   std::string_view bytes(contents.c_str(), contents.size());
   Artifact artifact;
@@ -106,6 +112,43 @@ compile(const std::optional<nb::bytes> &fileName, const nb::bytes &contents,
     return status;
   });
   return artifact;
+}
+
+static Artifact loadObject(const nb::bytes &object) {
+  Artifact artifact;
+  Compiler().run(
+      [&, bytes = object.c_str(), size = object.size()](auto *handle) {
+        lanewise_artifact *made = nullptr;
+        lanewise_compiler_status status =
+            lanewise_artifact_from_object(handle, bytes, size, &made);
+        artifact.handle.reset(made, lanewise_artifact_destroy);
+        return status;
+      });
+  return artifact;
+}
+
+static nb::list listNodes(const std::optional<nb::bytes> &fileName,
+                          const nb::bytes &contents,
+                          const NamedBytes &options) {
+  using Nodes =
+      std::vector<std::tuple<std::string, std::string, int32_t, std::string>>;
+  auto keep = [](void *nodes, const lanewise_node *node) {
+    static_cast<Nodes *>(nodes)->emplace_back(node->name, node->op,
+                                              node->support, node->reason);
+  };
+  Compiler compiler;
+  setOptions(compiler, options);
+  Nodes nodes;
+  compiler.run([&, file = fileName ? toCString(*fileName) : nullptr,
+                bytes = contents.c_str(),
+                size = contents.size()](auto *handle) {
+    return lanewise_list_nodes(handle, file, bytes, size, keep, &nodes);
+  });
+  nb::list list;
+  for (const auto &[name, op, support, reason] : nodes)
+    list.append(
+        nb::make_tuple(decode(name), decode(op), support, decode(reason)));
+  return list;
 }
 
 static std::vector<int64_t> inferShape(const std::string &operands,
@@ -157,6 +200,10 @@ void bindCompiler(nb::module_ &module) {
   module.def("compile", compile, "file_name"_a.none(), "contents"_a,
              "options"_a, "later_models"_a = nb::tuple(),
              "functions"_a = nb::tuple());
+  module.def("load_object", loadObject, "object"_a);
+  module.def("list_nodes", listNodes, "file_name"_a.none(), "contents"_a,
+             "options"_a);
+  module.def("get_cpu_features", lanewise_get_cpu_features);
   module.def("infer_shape", inferShape, "operands"_a, "op"_a);
   module.def("version", lanewise_compiler_version);
 }

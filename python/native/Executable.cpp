@@ -284,6 +284,8 @@ static nb::object dispatch(nb::pointer_and_handle<Executable> self,
                                        : nb::handle(Py_None);
   if (first.type().is(self.p->graphTensorType))
     return self.h.attr("_call_in_graph")(positional, named);
+  if (positional.size() == 1 && PyDict_Check(first.ptr()))
+    return self.h.attr("_call_with_dictionary")(first, named);
   nb::object results = self.p->call(positional, named);
   if (self.p->hasCounts && named.get("out", nb::none()).is_none())
     return self.h.attr("_cut_to_counts")(results);

@@ -1,0 +1,134 @@
+"""Whether a model is supported, and whether its code is right."""
+
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._commands import find_command
+from ._errors import CompileError, Diagnostic, VerifyError
+from ._model import Model, Port
+from ._source import DEFAULT_TARGET, ModelLike, Source, join_cpus, make_source
+
+_Support = Literal["supported", "unsupported", "undecided"]
+_SUPPORTS: Sequence[_Support] = ("supported", "unsupported", "undecided")
+# The others have had their effect once the graph is read.
+_CODE_OPTIONS = ("numerics", "precision", "no-fusion", "threads")
+
+
+@dataclass(frozen=True)
+class Node:
+    """A node of a TFLite or ONNX model. It is undecided if the type of an input is unknown."""
+
+    name: str
+    op: str
+    support: _Support
+    reason: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """What `check` found. It is true if the model compiles."""
+
+    nodes: tuple[Node, ...]
+    """Empty unless the model is one of TFLite or ONNX that can be read."""
+    diagnostics: tuple[Diagnostic, ...]
+    """Why it does not compile."""
+
+    @property
+    def unsupported(self) -> tuple[Node, ...]:
+        return tuple(node for node in self.nodes if node.support == "unsupported")
+
+    def __bool__(self) -> bool:
+        return not self.diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics)) or "every op is supported"
+
+
+def _list_nodes(source: Source) -> tuple[Node, ...]:
+    try:
+        listed = [] if source.later_models else source.list_nodes()
+    except CompileError:
+        return ()
+    return tuple(Node(name, op, _SUPPORTS[support], reason) for name, op, support, reason in listed)
+
+
+def check(
+    model: ModelLike | Sequence[ModelLike],
+    *later_models: ModelLike,
+    target: str = DEFAULT_TARGET,
+    cpu: str | Sequence[str] | None = None,
+    **options: Any,
+) -> Report:
+    """Says which nodes are supported, and tries to compile. `options` are as for `compile`."""
+    source = make_source(model, *later_models, **options)
+    try:
+        source.compile(target=target, cpu=join_cpus(cpu))
+    except CompileError as error:
+        return Report(_list_nodes(source), error.diagnostics)
+    return Report(_list_nodes(source), ())
+
+
+def _save_arrays(
+    flag: str,
+    arrays: Sequence[ArrayLike] | Mapping[str, ArrayLike],
+    ports: Sequence[Port],
+    folder: Path,
+) -> list[str]:
+    """Gives the flags that name the files."""
+    if isinstance(arrays, np.ndarray):
+        arrays = [arrays]
+    names = arrays if isinstance(arrays, Mapping) else [port.name for port in ports]
+    values = arrays.values() if isinstance(arrays, Mapping) else arrays
+    if len(values) > len(ports):
+        raise TypeError(f"there are {len(values)} arrays for {len(ports)} tensors")
+    flags = []
+    for index, (name, array) in enumerate(zip(names, values, strict=False)):
+        file = f"{flag.strip('-')}{index}.npy"
+        np.save(folder / file, array)
+        flags.append(f"{flag}={name}={file}")
+    return flags
+
+
+def verify(
+    model: Model,
+    inputs: Sequence[ArrayLike] | Mapping[str, ArrayLike] = (),
+    expected: Sequence[ArrayLike] | Mapping[str, ArrayLike] = (),
+    *,
+    target: str = "host",
+    cpu: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    steps: int | None = None,
+) -> str:
+    """Runs `lanewise verify` on a model from `compile`, and gives its report.
+
+    Without `inputs` they are seeded random ones, and without `expected` the reference interpreter
+    gives the outputs. A difference raises `VerifyError`.
+    """
+    if not isinstance(model, Model):
+        raise TypeError("verify takes a Model, as `compile` gives")
+    source = model._source
+    chosen = {"target": target, "cpu": join_cpus(cpu), "tolerance": tolerance, "steps": steps}
+    flags = [f"--{name}={value}" for name, value in chosen.items() if value is not None]
+    flags += [f"--{name}={value}" for name, value in source.options if name in _CODE_OPTIONS]
+    with tempfile.TemporaryDirectory(prefix="lanewise-") as temporary:
+        folder = Path(temporary)
+        graph = source.compile(target="host", emit="lw").text
+        (folder / "model.mlir").write_text(graph, "utf-8", "surrogateescape")
+        flags += _save_arrays("-i", inputs, model.inputs, folder)
+        flags += _save_arrays("--expect", expected, model.outputs, folder)
+        done = subprocess.run(
+            [find_command("lanewise"), "verify", "model.mlir", *flags],
+            cwd=folder,
+            capture_output=True,
+            errors="replace",
+        )
+    if done.returncode:
+        raise VerifyError((done.stdout + done.stderr).strip())
+    return done.stdout.strip()
