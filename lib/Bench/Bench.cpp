@@ -137,6 +137,9 @@ static llvm::Expected<Report> startReport(const Command &command,
                                      "targets, but the host is measured");
     return report;
   }
+  if (!target.getTriple().isAArch64())
+    return llvm::createStringError("only AArch64 cores are modelled; use the "
+                                   "target 'host' to measure this machine");
   if (llvm::Error error = chooseCore(target, arguments).moveInto(report.core))
     return error;
   report.total.modelled.bytesMoved.resize(report.core->board->levels.size() -

@@ -37,7 +37,7 @@ static StringRef dropLibraryVersion(StringRef path) {
 }
 
 static Container chooseContainer(StringRef path) {
-  if (path.ends_with(".a"))
+  if (path.ends_with(".a") || path.ends_with(".lib"))
     return Container::StaticLibrary;
   if (dropLibraryVersion(path).ends_with(".so"))
     return Container::SharedLibrary;
@@ -52,6 +52,9 @@ LogicalResult Command::compile(StringRef output,
   if (output.ends_with(".dylib") && !emit)
     return emitError(file, "shared libraries are made for Linux and Android "
                            "only; link a .o for macOS with Apple's tools");
+  if (output.ends_with(".dll") && !emit)
+    return emitError(file, "shared libraries are made for Linux and Android "
+                           "only; link a .obj for Windows with its tools");
   if (output.empty())
     output = "-";
   CodeArguments named = code;
@@ -98,7 +101,8 @@ FailureOr<Runnable> Runnable::compile(const Model &model,
     return failure();
   const Target &target = options->target;
   const llvm::Triple &triple = target.getTriple();
-  if (!target.isHost() && (!triple.isOSLinux() || triple.isAndroid()))
+  if (!target.isHost() &&
+      (!triple.isAArch64() || !triple.isOSLinux() || triple.isAndroid()))
     return emitError(model.file)
            << "code for target '" << code.target << "' cannot be run here; use "
            << Target::defaultName << ", host or reference";

@@ -18,6 +18,22 @@ uint32_t lanewise_get_cpu_features(void) {
          (getauxval(AT_HWCAP2) & HAS_I8MM ? LANEWISE_CPU_I8MM : 0);
 }
 
+#elif defined(_M_ARM64) && !defined(__aarch64__)
+#error                                                                         \
+    "Build the runtime with Clang or clang-cl, which can read the float mode."
+
+#elif defined(__aarch64__) && defined(_WIN32)
+__declspec(dllimport) int IsProcessorFeaturePresent(unsigned long);
+
+uint32_t lanewise_get_cpu_features(void) {
+  /* Each core with the dot product that Windows runs on has the first three. */
+  enum { HAS_DOT_PRODUCT = 43, HAS_I8MM = 66 };
+  return (IsProcessorFeaturePresent(HAS_DOT_PRODUCT)
+              ? LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16
+              : 0) |
+         (IsProcessorFeaturePresent(HAS_I8MM) ? LANEWISE_CPU_I8MM : 0);
+}
+
 #elif defined(__aarch64__) && !defined(__APPLE__)
 uint32_t lanewise_get_cpu_features(void) {
   uint64_t instructions, later, processor;
@@ -33,14 +49,26 @@ uint32_t lanewise_get_cpu_features(void) {
 #elif defined(__aarch64__)
 int sysctlbyname(const char *, void *, size_t *, void *, size_t);
 
+static bool has_feature(const char *name) {
+  int answer = 0;
+  size_t size = sizeof answer;
+  sysctlbyname(name, &answer, &size, NULL, 0);
+  return answer;
+}
+
 uint32_t lanewise_get_cpu_features(void) {
-  int multiplies_matrices = 0;
-  size_t size = sizeof multiplies_matrices;
-  sysctlbyname("hw.optional.arm.FEAT_I8MM", &multiplies_matrices, &size, NULL,
-               0);
-  /* Every Mac has the first three. */
-  return LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16 |
-         (multiplies_matrices ? LANEWISE_CPU_I8MM : 0);
+#ifdef __ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__
+  uint32_t features =
+      (has_feature("hw.optional.arm.FEAT_RDM") ? LANEWISE_CPU_RDM : 0) |
+      (has_feature("hw.optional.arm.FEAT_DotProd") ? LANEWISE_CPU_DOTPROD : 0) |
+      (has_feature("hw.optional.arm.FEAT_FP16") ? LANEWISE_CPU_FP16 : 0);
+#else
+  /* Every Mac has these. */
+  uint32_t features =
+      LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16;
+#endif
+  return features |
+         (has_feature("hw.optional.arm.FEAT_I8MM") ? LANEWISE_CPU_I8MM : 0);
 }
 
 #elif defined(__x86_64__)

@@ -30,8 +30,11 @@ struct Probe {
   /// that is then positive.
   StringLiteral idRegister;
   unsigned field;
-  /// On macOS. Empty if every Mac has it.
-  StringLiteral sysctl = "";
+  /// On Apple's systems.
+  StringLiteral sysctl;
+  /// On Windows: what IsProcessorFeaturePresent calls it, or a feature that
+  /// implies it.
+  uint32_t windowsFeature;
 };
 
 /// Builds the body of NAME_choose_variant.
@@ -60,21 +63,28 @@ private:
 
 /// AT_HWCAP and AT_HWCAP2.
 static constexpr uint64_t firstEntry = 16, secondEntry = 26;
+/// PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE and its like for I8MM. Each core with
+/// the dot product that Windows runs on also has FEAT_RDM and FEAT_FP16.
+static constexpr uint32_t windowsDotProduct = 43, windowsInt8Matrix = 66;
 
 static constexpr Probe probes[] = {
-    {LANEWISE_CPU_RDM, firstEntry, 12, "ID_AA64ISAR0_EL1", 28},
-    {LANEWISE_CPU_DOTPROD, firstEntry, 20, "ID_AA64ISAR0_EL1", 44},
-    {LANEWISE_CPU_FP16, firstEntry, 10, "ID_AA64PFR0_EL1", 20},
+    {LANEWISE_CPU_RDM, firstEntry, 12, "ID_AA64ISAR0_EL1", 28,
+     "hw.optional.arm.FEAT_RDM", windowsDotProduct},
+    {LANEWISE_CPU_DOTPROD, firstEntry, 20, "ID_AA64ISAR0_EL1", 44,
+     "hw.optional.arm.FEAT_DotProd", windowsDotProduct},
+    {LANEWISE_CPU_FP16, firstEntry, 10, "ID_AA64PFR0_EL1", 20,
+     "hw.optional.arm.FEAT_FP16", windowsDotProduct},
     {LANEWISE_CPU_I8MM, secondEntry, 13, "ID_AA64ISAR1_EL1", 52,
-     "hw.optional.arm.FEAT_I8MM"}};
+     "hw.optional.arm.FEAT_I8MM", windowsInt8Matrix}};
 
 StringRef getFeatureQuery(const Target &target) {
   const Triple &triple = target.getTriple();
   if (target.getVariants().empty())
     return "";
-  return triple.isMacOSX()    ? "sysctlbyname"
-         : triple.isOSLinux() ? "getauxval"
-                              : "";
+  return triple.isOSDarwin()    ? "sysctlbyname"
+         : triple.isOSWindows() ? "IsProcessorFeaturePresent"
+         : triple.isOSLinux()   ? "getauxval"
+                                : "";
 }
 
 Value *Chooser::callSystem(StringRef name, Type *result,
@@ -103,14 +113,19 @@ Value *Chooser::hasCapability(uint64_t entry, unsigned bit) {
 Value *Chooser::ask(const Probe &probe) {
   if (triple.isOSLinux())
     return hasCapability(probe.entry, probe.bit);
-  if (!triple.isMacOSX()) {
+  if (triple.isOSWindows())
+    return builder.CreateIsNotNull(
+        callSystem("IsProcessorFeaturePresent", builder.getInt32Ty(),
+                   builder.getInt32(probe.windowsFeature)));
+  if (!triple.isOSDarwin()) {
     Value *field =
         builder.CreateLShr(readRegister(probe.idRegister), probe.field);
     return builder.CreateICmpSGT(
         builder.CreateTrunc(field, builder.getIntNTy(4)),
         builder.getIntN(4, 0));
   }
-  if (probe.sysctl.empty())
+  // Every Mac has the others.
+  if (triple.isMacOSX() && probe.feature != LANEWISE_CPU_I8MM)
     return builder.getTrue();
   Value *answer = builder.CreateAlloca(builder.getInt32Ty()),
         *size = builder.CreateAlloca(builder.getInt64Ty());
@@ -134,7 +149,7 @@ Value *Chooser::isLittleCore() {
   constexpr uint32_t makerAndPart = 0xFF00FFF0;
   // HWCAP_CPUID: Linux answers for the register, which a program may not read.
   constexpr unsigned emulatesRegisters = 11;
-  if (triple.isMacOSX())
+  if (triple.isOSDarwin() || triple.isOSWindows())
     return builder.getFalse();
   BasicBlock *before = builder.GetInsertBlock();
   auto *reading = BasicBlock::Create(function.getContext(), "", &function);

@@ -115,6 +115,9 @@ static Error checkUndefinedSymbols(const object::ObjectFile &file,
     StringRef name = cantFail(symbol.getName());
     if (file.isMachO() && name.consume_front("_") && name == "bzero")
       continue;
+    // Windows needs this call from a function whose frame is over a page.
+    if (file.isCOFF() && name == "__chkstk")
+      continue;
     if (const Function *function = module.getFunction(name);
         function && function->hasFnAttribute(customFunctionAttrName))
       continue;
@@ -127,8 +130,9 @@ static Error checkUndefinedSymbols(const object::ObjectFile &file,
 }
 
 static bool isUnwindTable(const object::SectionRef &section) {
-  return is_contained({".eh_frame", "__eh_frame", "__compact_unwind"},
-                      cantFail(section.getName()));
+  return is_contained(
+      {".eh_frame", "__eh_frame", "__compact_unwind", ".pdata", ".xdata"},
+      cantFail(section.getName()));
 }
 
 Expected<ObjectFile> emitObject(Module &module, const Target &target) {

@@ -112,6 +112,13 @@ Expected<std::string> linkSharedLibrary(StringRef object,
         "shared libraries are made for Linux and Android only; write a .o or "
         ".a file, and link that with the tools for " +
         triple.str());
+  if (Triple own(sys::getProcessTriple());
+      !triple.isAArch64() &&
+      (triple.getArch() != own.getArch() || triple.isAndroid() ||
+       triple.isMusl() != own.isMusl()))
+    return createStringError("code for " + triple.str() +
+                             " calls that system's libraries; write a .o or .a "
+                             "file, and link that with its C compiler");
   Expected<std::string> linker = findLinker(triple);
   if (!linker)
     return linker;

@@ -20,6 +20,13 @@ namespace lanewise {
 
 static constexpr StringLiteral baselineCPU = "generic";
 
+/// The CPU whose code runs wherever `triple` does.
+static StringRef getBaselineCPU(const Triple &triple) {
+  if (!triple.isX86_64())
+    return baselineCPU;
+  return triple.isAndroid() ? "x86-64-v2" : "x86-64";
+}
+
 static const llvm::Target &getBackEnd(const Triple &triple) {
   [[maybe_unused]] static bool initialized = [] {
     LLVMInitializeAArch64TargetInfo();
@@ -27,6 +34,10 @@ static const llvm::Target &getBackEnd(const Triple &triple) {
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
     LLVMInitializeAArch64AsmParser();
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
     return true;
@@ -36,8 +47,16 @@ static const llvm::Target &getBackEnd(const Triple &triple) {
 }
 
 static bool isSupported(const Triple &triple) {
-  if (!is_contained({"aarch64", "arm64"}, triple.getArchName()))
+  if (triple.getArchName() == "x86_64"
+          ? !triple.isOSLinux()
+          : !is_contained({"aarch64", "arm64"}, triple.getArchName()))
     return false;
+  if (triple.getOS() == Triple::IOS)
+    return triple.isOSBinFormatMachO() &&
+           is_contained({"", "simulator"}, triple.getEnvironmentName());
+  if (triple.isOSWindows())
+    return triple.isOSBinFormatCOFF() &&
+           is_contained({"msvc", "gnu"}, triple.getEnvironmentName());
   if (triple.isMacOSX())
     return triple.isOSBinFormatMachO() && !triple.hasEnvironment();
   if (!triple.isOSBinFormatELF())
@@ -55,13 +74,20 @@ static Expected<Triple> parseTriple(StringRef name) {
     return createStringError(
         "target '" + name +
         "' is not supported; use aarch64-linux-gnu, aarch64-linux-android, "
-        "aarch64-none-elf, arm64-apple-macos or host");
+        "aarch64-none-elf, arm64-apple-macos, arm64-apple-ios, "
+        "arm64-apple-ios-simulator, aarch64-windows-msvc, x86_64-linux-gnu, "
+        "x86_64-linux-android or host");
   if (triple.isMacOSX()) {
     // Apple's linker wants a version, and 11 is the first with AArch64.
     VersionTuple version;
     triple.getMacOSXVersion(version);
     triple.setOSName("macosx" +
                      std::max(version, VersionTuple(11, 0, 0)).getAsString());
+  } else if (triple.isiOS()) {
+    // The simulator came to AArch64 with 14. Apple's tools go back to 12.
+    VersionTuple oldest(triple.isSimulatorEnvironment() ? 14 : 12, 0, 0);
+    triple.setOSName("ios" +
+                     std::max(triple.getOSVersion(), oldest).getAsString());
   }
   return triple;
 }
@@ -74,7 +100,7 @@ describeCPU(const Triple &triple, StringRef cpu, StringRef features = "") {
 
 static Error refuseCPU(StringRef cpu, const Triple &triple,
                        const MCSubtargetInfo &subtarget) {
-  StringRef nearest = baselineCPU;
+  StringRef nearest = getBaselineCPU(triple);
   for (const SubtargetSubTypeKV &known :
        subtarget.getAllProcessorDescriptions())
     if (cpu.edit_distance_insensitive(known.Key) <
@@ -107,7 +133,7 @@ void Target::selectFeatures() {
                              declared);
     append_range(list, getFeaturesToRemove(tuned, *plain));
     // Whatever needs no more than Armv8.0 may come to run on a Cortex-A53.
-    if (!requiredFeatures && !triple.isMacOSX())
+    if (!requiredFeatures && !triple.isOSDarwin())
       list.emplace_back("+fix-cortex-a53-835769");
   }
   features = join(list, ",");
@@ -121,7 +147,7 @@ Error Target::selectCPU(StringRef cpu, const HostMachine &machine) {
         machine.triple.getArchName() +
         "; name a core such as cortex-a55, or use the target 'host'");
   options.cpu = native        ? StringRef(machine.cpu)
-                : cpu.empty() ? StringRef(baselineCPU)
+                : cpu.empty() ? getBaselineCPU(triple)
                               : cpu;
   if (auto baseline = describeCPU(triple, "");
       !baseline->isCPUStringValid(options.cpu))
@@ -273,7 +299,7 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
       function.addFnAttr(narrowLoadsFunctionAttr);
     if (options.neon && hasFewVectorPipes(options.cpu))
       function.addFnAttr(fewVectorPipesFunctionAttr);
-    if (triple.isMacOSX() || triple.isAndroid())
+    if (triple.isOSDarwin() || triple.isOSWindows() || triple.isAndroid())
       function.addFnAttr("frame-pointer", "non-leaf");
     if (protectBranches) {
       function.addFnAttr("branch-target-enforcement");

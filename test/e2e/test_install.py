@@ -122,6 +122,24 @@ def test_bare_metal(prefix, tmp_path):
     assert " T add_run" in call(LLVM / "llvm-nm", folder / "libadd.a")
 
 
+@pytest.mark.parametrize(
+    "triple",
+    "arm64-apple-macos arm64-apple-ios arm64-apple-ios-simulator aarch64-windows-msvc"
+    " aarch64-windows-gnu x86_64-linux-android x86_64-linux-gnu arm64-apple-tvos".split(),
+)
+def test_triple_comes_from_the_c_compiler(prefix, tmp_path, triple):
+    write_project(tmp_path, "lanewise_add_model(add MODEL add.mlir)")
+    flags = ["-DCMAKE_SYSTEM_NAME=Generic", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"]
+    flags += ["-DCMAKE_C_COMPILER=clang-22", f"-DCMAKE_C_FLAGS=--target={triple}"]
+    command = ["cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", *flags]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    if "tvos" in triple:
+        assert "none of Lanewise's targets" in " ".join(done.stderr.split())
+    else:
+        assert done.returncode == 0, done.stderr
+        assert f"for {triple}\n" in (tmp_path / "build/build.ninja").read_text()
+
+
 def test_several_cpus(prefix, tmp_path):
     commands = "lanewise_add_model(add MODEL add.mlir CPU generic cortex-a55 OPTIONS --threads)"
     write_project(tmp_path, commands)
@@ -135,7 +153,7 @@ def test_mistakes_stop_the_configuration(prefix, tmp_path):
         ("lanewise_add_model(add)", "", "MODEL must name a file"),
         ("lanewise_add_model(add add.mlir)", "", "unknown arguments: add.mlir"),
         (twice * 2, "", "add already has a model named add"),
-        (twice, "-mbig-endian", "compiles neither for AArch64 nor for this machine"),
+        (twice, "-mbig-endian", "compiles for none of Lanewise's targets"),
         ("find_package(Lanewise REQUIRED COMPONENTS Compiler)", "", "Lanewise_FOUND to FALSE"),
     ]:
         write_project(tmp_path, commands)

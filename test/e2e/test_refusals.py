@@ -109,6 +109,10 @@ BAD_COMMANDS = {
     f"{COMPILE} --constant a=1,x": "'x' is neither",
     f"{COMPILE} --constant a=1,2": "gives 2 values",
     f"{RUN} --target arm64-apple-macos": "cannot be run here",
+    f"{RUN} --target x86_64-linux-gnu": "cannot be run here",
+    "bench add.mlir --target x86_64-linux-gnu": "only AArch64 cores are modelled",
+    "compile add.mlir --target aarch64-windows-msvc -o m.dll": "link a .obj for Windows",
+    "compile add.mlir --target x86_64-linux-android -o m.so": "calls that system's libraries",
     f"{RUN} -i x.npy": r"needs 2 -i \('a', 'b'\), but got 3",
     "run add.mlir -i x.npy -i x.npy": "needs 1 -o",
     "run add.mlir -i a=x.npy -o out.npy": "needs 2 -i",
@@ -117,9 +121,9 @@ BAD_COMMANDS = {
     "run add.mlir -i a= -i x.npy -o out.npy": "needs the path",
     "run add.mlir -i x.npy -i gone.npy -o out.npy": "No such file",
 }
-OTHER_TARGETS = """x86_64-linux-gnu aarch64_be-linux-gnu aarch64-linux-gnu_ilp32 arm64e-apple-macos
-    arm64-apple-ios aarch64-pc-windows-msvc aarch64-unknown-freebsd aarch64-lunix armv7-none-eabi
-    reference"""
+OTHER_TARGETS = """x86_64-apple-macos aarch64_be-linux-gnu aarch64-linux-gnu_ilp32 arm64e-apple-macos
+    arm64-apple-tvos arm64ec-pc-windows-msvc aarch64-unknown-freebsd aarch64-lunix armv7-none-eabi
+    arm64-apple-ios-macabi x86_64-pc-windows-msvc x86_64-linux-gnux32 reference"""
 BAD_COMMANDS |= {
     f"{COMPILE} --target {t}": f"'{t}' is not supported" for t in OTHER_TARGETS.split()
 }

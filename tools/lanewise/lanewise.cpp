@@ -107,9 +107,12 @@ struct CommandLine {
   cl::opt<std::string> target{
       "target",
       cl::value_desc("triple"),
-      cl::desc("aarch64-linux-gnu (default), aarch64-linux-android, "
-               "aarch64-none-elf, arm64-apple-macos, host; to run, also "
-               "reference"),
+      cl::desc(
+          "aarch64-linux-gnu (default), aarch64-linux-android, "
+          "aarch64-none-elf, arm64-apple-macos, arm64-apple-ios, "
+          "arm64-apple-ios-simulator, aarch64-windows-msvc, x86_64-linux-gnu, "
+          "x86_64-linux-android, host; to run, also "
+          "reference"),
       cl::init(Target::defaultName.str()),
       cl::sub(all),
       cl::cat(codeFlags)};

@@ -24,10 +24,10 @@ public:
   static constexpr llvm::StringLiteral hostName = "host";
   static constexpr llvm::StringLiteral nativeCPU = "native";
 
-  /// `name` is "host" or an AArch64 triple for Linux, Android, bare metal or
-  /// macOS. An empty `cpu` means baseline Armv8-A, or the host's own, which
-  /// "native" names too. Several CPUs, between commas, are the variants of one
-  /// object. The target itself is then the variant that needs least.
+  /// `name` is "host" or a triple that docs/commands.md lists. An empty `cpu`
+  /// means the triple's baseline, or the host's own, which "native" names too.
+  /// Several CPUs, between commas, are the variants of one object. The target
+  /// itself is then the variant that needs least.
   static llvm::Expected<Target>
   get(llvm::StringRef name, llvm::StringRef cpu,
       const HostMachine &machine = HostMachine::detect());
