@@ -24,7 +24,7 @@ def _make_key(source: Source) -> str:
     facts += [source.options, source.functions]
     facts += [(path and path.suffix, hashlib.sha256(data).digest()) for path, data in models]
     # ONNX names the files of its external data under this key, and the graph holds their values.
-    if any(b"location" in data for _, data in models):
+    if any(b"\n\x08location" in data for _, data in models):
         graph = source.compile(target="host", emit="lw").text
         facts.append(hashlib.sha256(graph.encode(errors="surrogateescape")).digest())
     return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -81,6 +81,16 @@ def test_weights_stay_with_the_op_that_reads_them():
     compare(session, model, {"x": X})
 
 
+def test_an_op_to_which_onnx_runtime_adds_attributes():
+    x = RNG.normal(size=(2, 32)).astype(np.float32)
+    nodes = "y = com.microsoft.MatMulNBits <K = 32, N = 4, block_size = 32> (x, w, s)"
+    model = build(nodes, {"x": x}, {"w": RNG.integers(0, 256, (4, 1, 16), np.uint8), "s": W[0]})
+    model.opset_import.add(domain="com.microsoft", version=1)
+    session = start(model)
+    assert list_parts(session) == ["MatMulNBits"]
+    compare(session, model, {"x": x})
+
+
 def test_a_shape_from_another_part_is_left():
     nodes = "s = Shape (x) c = Cast <to = 1> (s) o = Mul (c, w) d = Det (o)"
     nodes += " n = Neg (x) a = Add (n, d) y = Reshape (a, s)"
@@ -116,17 +126,19 @@ def test_an_initializer_that_is_also_an_input():
     compare(session, model, {"x": X, "w": -W})
 
 
-def test_leaves_branches_sequences_and_strings(capfd):
+def test_leaves_branches_and_other_types(capfd):
     nodes = """n = Neg (x)
       b = If (c) <then_branch = t () => (float[3, 4, 4] u) { u = Abs (n) },
                   else_branch = e () => (float[3, 4, 4] v) { v = Relu (n) }>
       q = SplitToSequence (b) j = ConcatFromSequence <axis = 1> (q)
-      i = Cast <to = 6> (j) t = Cast <to = 8> (i) f = Cast <to = 1> (t) y = Sign (f)"""
+      i = Cast <to = 6> (j) t = Cast <to = 8> (i) d = Cast <to = 11> (t) s = Sign (d)
+      y = Cast <to = 1> (s)"""
     model = build(nodes, "float[3, 4, 4] x, bool c")
     session = start(model, severity=1)
     assert "Neg" in list_parts(session)
     log = capfd.readouterr().err
     assert "it is a branch or a loop" in log and "'q' is no tensor of numbers" in log
+    assert "'s' holds doubles" in log
     for choice in (True, False):
         compare(session, model, {"x": X, "c": np.array(choice)})
 
@@ -162,13 +174,14 @@ def test_leaves_a_part_that_does_not_compile(capfd):
         ("m = MatMul (x, w) p = Relu (m) y = NonZero (p)", "float[N, 4, 4] x", ["EPContext"]),
     ],
 )
-def test_saved_code(nodes, inputs, ops, tmp_path):
+def test_saved_code(nodes, inputs, ops, tmp_path, capfd):
     model = build(nodes, inputs, {"w": W})
     saved = save_code(model, tmp_path)
     assert sorted(node.op_type for node in saved.graph.node) == ops
     assert not saved.graph.initializer
-    # With this CPU, a compile would fail.
-    compare(start(saved, trust_saved_code="1", cpu="abacus"), model, {"x": X})
+    # With this CPU, a compile would fail and say so.
+    compare(start(saved, severity=1, trust_saved_code="1", cpu="abacus"), model, {"x": X})
+    assert "Lanewise leaves" not in capfd.readouterr().err
 
 
 def test_saved_code_needs_trust_and_must_be_whole(tmp_path):

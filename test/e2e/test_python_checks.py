@@ -46,6 +46,11 @@ def test_check_onnx():
     assert [node.op for node in lw.check(source, constants={"s": [9]}).unsupported] == ["Det"]
 
 
+def test_check_goes_on_after_an_input_of_another_type():
+    source = onnx_models.build("u = Neg (d) y = Neg (x)", "double[2] d, float[N] x", outputs="u, y")
+    assert [node.support for node in lw.check(source).nodes] == ["undecided", "supported"]
+
+
 def test_check_tflite():
     g = Graph()
     text, x = g.input("string", [3], name="text"), g.input(shape=[3])

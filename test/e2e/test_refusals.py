@@ -121,7 +121,7 @@ BAD_COMMANDS = {
     "run add.mlir -i a= -i x.npy -o out.npy": "needs the path",
     "run add.mlir -i x.npy -i gone.npy -o out.npy": "No such file",
 }
-OTHER_TARGETS = """x86_64-apple-macos aarch64_be-linux-gnu aarch64-linux-gnu_ilp32 arm64e-apple-macos
+OTHER_TARGETS = """x86_64-macos aarch64_be-linux-gnu aarch64-linux-gnu_ilp32 arm64e-apple-macos
     arm64-apple-tvos arm64ec-pc-windows-msvc aarch64-unknown-freebsd aarch64-lunix armv7-none-eabi
     arm64-apple-ios-macabi x86_64-pc-windows-msvc x86_64-linux-gnux32 reference"""
 BAD_COMMANDS |= {

@@ -2,7 +2,6 @@
 
 #include "Partition.h"
 
-#include "SavedCode.h"
 #include "Subgraph.h"
 #include "lanewise/Support/Parts.h"
 
@@ -42,14 +41,14 @@ private:
 
 Partitioner::Partitioner(Ort::ConstGraph graph, const Options &options,
                          const Ort::Logger &logger)
-    : graph(graph), options(options), logger(logger), nodes(graph.GetNodes()) {
+    : graph(graph), options(options), logger(logger), nodes(graph.GetNodes()),
+      taken(nodes.size(), true) {
   for (unsigned index = 0; index < nodes.size(); ++index) {
     Ort::ConstNode node = nodes[index];
     for (const auto &values : {node.GetInputs(), node.GetImplicitInputs()})
       for (Ort::ConstValueInfo value : values)
         if (value)
           readers[value.GetName()].push_back(index);
-    taken.push_back(!holdsSavedCode(node));
     if (std::string reason = Subgraph::findObstacle(node); !reason.empty())
       leave(index, reason);
   }

@@ -9,6 +9,8 @@
 
 #include "core/session/onnxruntime_session_options_config_keys.h"
 
+#include <functional>
+
 namespace lanewise::ort {
 
 /// ONNX Runtime puts this before the name of each of a provider's options.
@@ -76,15 +78,19 @@ void Provider::claimNodes(Ort::ConstGraph graph,
     Ort::ThrowOnError(Ort::GetEpApi().EpGraphSupportInfo_AddNodesToFuse(
         claims, nodes.data(), nodes.size(), &fusion));
   };
+  // Saved code is read later, since ONNX Runtime only logs an error from here.
+  std::vector<Ort::ConstNode> saved = graph.GetNodes();
+  std::erase_if(saved, std::not_fn(holdsSavedCode));
+  for (Ort::ConstNode node : saved)
+    claim({node}, /*holdsConstants=*/false);
+  // The nodes around it were left when it was saved.
+  if (!saved.empty())
+    return;
   parts.clear();
   for (auto &[nodes, part] : compileSupportedParts(graph, options, logger)) {
     claim(nodes, /*holdsConstants=*/true);
     parts.emplace(getLeastId(nodes), std::move(part));
   }
-  // Saved code is read later, since ONNX Runtime only logs an error from here.
-  for (Ort::ConstNode node : graph.GetNodes())
-    if (holdsSavedCode(node))
-      claim({node}, /*holdsConstants=*/false);
 }
 
 Part Provider::takePart(Ort::ConstGraph graph) {

@@ -34,9 +34,16 @@ std::string Subgraph::findObstacle(Ort::ConstNode node) {
   if (!node.GetSubgraphs().empty())
     return "it is a branch or a loop";
   for (const auto &values : {node.GetInputs(), node.GetOutputs()})
-    for (Ort::ConstValueInfo value : values)
-      if (value && !isTensorOfNumbers(value))
+    for (Ort::ConstValueInfo value : values) {
+      if (!value)
+        continue;
+      if (!isTensorOfNumbers(value))
         return "'" + value.GetName() + "' is no tensor of numbers";
+      // The compiler takes some inside a model, but a part could end at them.
+      if (value.TypeInfo().GetTensorTypeAndShapeInfo().GetElementType() ==
+          ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE)
+        return "'" + value.GetName() + "' holds doubles";
+    }
   for (Ort::ConstOpAttr attribute : node.GetAttributes())
     if (!canBeWritten(attribute))
       return "its attribute '" + attribute.GetName() + "' cannot be read";

@@ -105,7 +105,8 @@ constexpr Operator kOperators[] = {
     // `accuracy_level` only allows a runtime to be less exact.
     {"com.microsoft.MatMulNBits", matMulNBits, Float,
      "A B! scales zero_points? g_idx? bias?",
-     "K N accuracy_level bits=2|4|8 block_size", "no `g_idx`"},
+     "K N accuracy_level bits=2|4|8 block_size weight_prepacked=0",
+     "no `g_idx`"},
 };
 
 } // namespace

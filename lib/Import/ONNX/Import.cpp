@@ -388,6 +388,8 @@ FailureOr<Survey> Importer::survey() {
   markUsedTensors(nodes);
   for (unsigned tensor : cut.inputs) {
     const std::string &name = graph.tensorNames[tensor];
+    if (graph.untyped.contains(tensor))
+      continue;
     if (RankedTensorType type = findStandInType(tensor))
       options.shapes.try_emplace(name, type.getShape());
     if ((options.shapes.contains(name) || options.constants.contains(name)) &&
