@@ -116,7 +116,8 @@ def test_libraries_export_only_the_c_api(venv):
         return set(re.findall(r" [B-Za-z] (\w+)", call("nm", "-D", "--defined-only", library)))
 
     header = (ROOT / "include/lanewise/compiler.h").read_text()
-    declared = set(re.findall(r"(lanewise_\w+)\(", header)) - {"lanewise_diagnostic_handler"}
+    types = {"lanewise_diagnostic_handler", "lanewise_node_handler"}
+    declared = set(re.findall(r"(lanewise_\w+)\(", header)) - types
     assert get_exports(BUILD / "lib/liblanewise.so") == declared
     bundled = get_exports(get_packages(venv) / "lanewise/lib/liblanewise-bundle.so")
     assert bundled == declared | {"lanewise_main", "lanewise_opt_main"}

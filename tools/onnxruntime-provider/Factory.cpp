@@ -25,7 +25,9 @@ static OrtStatus *createProvider(OrtEpFactory *,
                                  const OrtLogger *logger,
                                  OrtEp **provider) noexcept {
   return getStatusOf([&] {
-    *provider = new Provider(Ort::ConstSessionOptions(session), logger);
+    *provider =
+        std::make_unique<Provider>(Ort::ConstSessionOptions(session), logger)
+            .release();
   });
 }
 

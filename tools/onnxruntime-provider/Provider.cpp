@@ -36,7 +36,7 @@ Provider::Provider(Ort::ConstSessionOptions session, const OrtLogger *logger)
         session.HasConfigEntry(key.c_str()))
       options.emplace_back(name, session.GetConfigEntry(key.c_str()));
   // A wrong option fails here, and does not just leave all nodes.
-  Compiler{options};
+  Compiler trial(options);
 
   GetName = [](const OrtEp *) noexcept { return providerName; };
   GetCapability = [](OrtEp *self, const OrtGraph *graph,
@@ -55,7 +55,9 @@ Provider::Provider(Ort::ConstSessionOptions session, const OrtLogger *logger)
         Part part = provider.takePart(Ort::ConstGraph(graphs[i]));
         if (provider.savesCode)
           savedNodes[i] = savePart(part, fused.GetName()).release();
-        kernels[i] = new Kernel(std::move(part), fused, provider.options);
+        kernels[i] =
+            std::make_unique<Kernel>(std::move(part), fused, provider.options)
+                .release();
       }
     });
   };

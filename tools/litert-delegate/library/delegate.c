@@ -17,7 +17,7 @@ typedef struct instance {
 } instance;
 
 static litert_status fail(litert_context *context, const char *message) {
-  context->report(context, "Lanewise: %s", message);
+  context->report(context, "Lanewise: %s\n", message);
   return LITERT_ERROR;
 }
 
@@ -97,7 +97,7 @@ static litert_status prepare_kernel(litert_context *context,
     if (i < self->input_count) {
       context->report(context,
                       "Lanewise: tensor '%s' has another shape than in the "
-                      "file, which the delegate was compiled for",
+                      "file, which the delegate was compiled for\n",
                       lanewise_model_input_name(self->part->model, i));
       return LITERT_ERROR;
     }
