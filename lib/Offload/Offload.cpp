@@ -7,6 +7,7 @@
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Codegen/Pipeline.h"
 #include "lanewise/Conversion/Attempt.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -102,6 +103,11 @@ std::optional<std::string> OffloadLinalg::tryAlone(Operation *op) {
   if (!isView(op) &&
       !isa<linalg::LinalgOp, tensor::ConcatOp, tensor::PadOp>(op))
     return "";
+  // Our code would drop it, and the host's can stop.
+  if (op->walk([](cf::AssertOp) {
+          return WalkResult::interrupt();
+        }).wasInterrupted())
+    return "it holds an assertion";
   auto isNumeric = [](Type type) {
     return getElementTypeOrSelf(type).isIntOrFloat();
   };

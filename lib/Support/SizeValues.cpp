@@ -41,26 +41,122 @@ std::optional<Size> SizeValues::readCount(Operation *op) {
   return bindSymbol(op->getResult(0));
 }
 
+/// 1 if `size` is not negative, and otherwise 0.
+static Size isNonNegative(const Size &size) {
+  return minimum(maximum(size + 1, 0), 1);
+}
+
+/// Takes an unsigned predicate for the signed one.
+static Size compare(arith::CmpIPredicate predicate, const Size &lhs,
+                    const Size &rhs) {
+  using enum arith::CmpIPredicate;
+  switch (predicate) {
+  case eq:
+    return minimum(isNonNegative(lhs - rhs), isNonNegative(rhs - lhs));
+  case sge:
+  case uge:
+    return isNonNegative(lhs - rhs);
+  case sle:
+  case ule:
+    return isNonNegative(rhs - lhs);
+  default:
+    return 1 - compare(arith::invertPredicate(predicate), lhs, rhs);
+  }
+}
+
+static bool isUnsigned(Operation *op) {
+  if (auto test = dyn_cast<arith::CmpIOp>(op))
+    return test.getPredicate() >= arith::CmpIPredicate::ult;
+  return isa<arith::DivUIOp, arith::IndexCastUIOp, arith::MaxUIOp,
+             arith::MinUIOp, arith::RemUIOp>(op);
+}
+
+static bool isDivision(Operation *op) {
+  return isa<arith::CeilDivSIOp, arith::DivSIOp, arith::DivUIOp,
+             arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op);
+}
+
+/// Whether `op` gives a size, or a boolean as 0 or 1, if its operands are such.
+static bool computesSize(Operation *op) {
+  auto isWide = [](Type type) {
+    return type.isIndex() || type.isInteger(32) || type.isInteger(64);
+  };
+  if (isa_and_present<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
+    return op->getResult(0).getType().isInteger(1);
+  if (isa_and_present<arith::CmpIOp>(op))
+    return isWide(op->getOperand(0).getType());
+  return op &&
+         (isDivision(op) || isUnsigned(op) ||
+          isa<arith::AddIOp, arith::ExtSIOp, arith::IndexCastOp, arith::MaxSIOp,
+              arith::MinSIOp, arith::MulIOp, arith::SelectOp, arith::SubIOp,
+              arith::TruncIOp>(op)) &&
+         isWide(op->getResult(0).getType()) &&
+         isWide(op->getOperands().back().getType());
+}
+
+/// A choice between the two sizes that are compared is an extremum.
+static Size readSelect(arith::SelectOp select, ArrayRef<Size> operands) {
+  using enum arith::CmpIPredicate;
+  const Size &first = operands[1], &second = operands[2];
+  if (auto test = select.getCondition().getDefiningOp<arith::CmpIOp>();
+      test && !llvm::is_contained({eq, ne}, test.getPredicate()) &&
+      std::ranges::is_permutation(
+          std::array{test.getLhs(), test.getRhs()},
+          std::array{select.getTrueValue(), select.getFalseValue()})) {
+    bool isGreater =
+        llvm::is_contained({sge, sgt, uge, ugt}, test.getPredicate());
+    return isGreater == (test.getLhs() == select.getTrueValue())
+               ? maximum(first, second)
+               : minimum(first, second);
+  }
+  return second + operands[0] * (first - second);
+}
+
 /// The operands have been read.
 std::optional<Size> SizeValues::readOp(Operation *op) {
-  std::optional<Size> lhs = sizes.lookup(op->getOperand(0)),
-                      rhs = sizes.lookup(op->getOperand(1));
-  if ((!lhs || !rhs) && isa<arith::MinSIOp>(op) && op->hasAttr(countAttrName))
-    return readCount(op);
-  if (!lhs || !rhs ||
-      (isa<arith::FloorDivSIOp>(op) && !requireNonNegative(*rhs - 1)))
+  Sizes operands;
+  for (Value operand : op->getOperands())
+    if (std::optional<Size> size = sizes.lookup(operand))
+      operands.push_back(*size);
+  if (operands.size() < op->getNumOperands())
+    return isa<arith::MinSIOp>(op) && op->hasAttr(countAttrName) ? readCount(op)
+                                                                 : std::nullopt;
+  const Size &lhs = operands.front(), &rhs = operands.back();
+  if ((isUnsigned(op) && !(provesNonNegative(lhs) && provesNonNegative(rhs))) ||
+      (isDivision(op) && !requireNonNegative(rhs - 1)))
     return std::nullopt;
+  auto divideTowardZero = [&] {
+    return simplify(floorDivide(simplify(maximum(lhs, 0)), rhs) -
+                    floorDivide(simplify(maximum(0 - lhs, 0)), rhs));
+  };
   Size size =
       llvm::TypeSwitch<Operation *, Size>(op)
-          .Case([&](arith::AddIOp) { return *lhs + *rhs; })
-          .Case([&](arith::SubIOp) { return *lhs - *rhs; })
-          .Case([&](arith::MulIOp) { return *lhs * *rhs; })
-          .Case([&](arith::MinSIOp) { return minimum(*lhs, *rhs); })
-          .Case([&](arith::MaxSIOp) { return maximum(*lhs, *rhs); })
-          .Default([&](Operation *) { return floorDivide(*lhs, *rhs); });
-  if (!size.isValid())
+          .Case([&](arith::AddIOp) { return lhs + rhs; })
+          .Case([&](arith::SubIOp) { return lhs - rhs; })
+          .Case([&](arith::MulIOp) { return lhs * rhs; })
+          .Case([&](arith::FloorDivSIOp) { return floorDivide(lhs, rhs); })
+          .Case([&](arith::CeilDivSIOp) { return ceilDivide(lhs, rhs); })
+          .Case<arith::DivSIOp, arith::DivUIOp>(
+              [&](auto) { return divideTowardZero(); })
+          .Case<arith::RemSIOp, arith::RemUIOp>(
+              [&](auto) { return lhs - divideTowardZero() * rhs; })
+          .Case<arith::AndIOp, arith::MinSIOp, arith::MinUIOp>(
+              [&](auto) { return simplify(minimum(lhs, rhs)); })
+          .Case<arith::MaxSIOp, arith::MaxUIOp, arith::OrIOp>(
+              [&](auto) { return simplify(maximum(lhs, rhs)); })
+          .Case([&](arith::XOrIOp) { return lhs + rhs - lhs * rhs * 2; })
+          .Case([&](arith::CmpIOp test) {
+            return simplify(compare(test.getPredicate(), lhs, rhs));
+          })
+          .Case([&](arith::SelectOp select) {
+            return simplify(readSelect(select, operands));
+          })
+          .Default(lhs);
+  if (!size.isValid() || (op->getResult(0).getType().isInteger(32) &&
+                          !(requireNonNegative(INT32_MAX - size) &&
+                            requireNonNegative(size - INT32_MIN))))
     return std::nullopt;
-  return isa<arith::MinSIOp, arith::MaxSIOp>(op) ? simplify(size) : size;
+  return size;
 }
 
 std::optional<Size> SizeValues::read(OpFoldResult size) {
@@ -74,11 +170,8 @@ std::optional<Size> SizeValues::read(OpFoldResult size) {
     if (sizes.contains(value)) {
       pending.pop_back();
     } else if (std::optional<int64_t> number = getConstantIntValue(value)) {
-      sizes[value] = *number;
-    } else if (!value.getType().isIndex() ||
-               !isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
-                                arith::FloorDivSIOp, arith::MinSIOp,
-                                arith::MaxSIOp>(op)) {
+      sizes[value] = value.getType().isInteger(1) ? *number & 1 : *number;
+    } else if (!computesSize(op)) {
       sizes[value] = std::nullopt;
     } else if (llvm::all_of(op->getOperands(),
                             [&](Value v) { return sizes.contains(v); })) {
@@ -162,11 +255,15 @@ LogicalResult SizeValues::assume(Operation *assertion) {
   auto test = op.getArg().getDefiningOp<arith::CmpIOp>();
   std::optional<int64_t> known = getConstantIntValue(op.getArg());
   bool isPossible = known != 0, isCounted = false;
-  if (!known) {
-    if (!test ||
-        !llvm::is_contained({eq, sge, sgt, sle, slt}, test.getPredicate()))
-      return op.emitOpError("may only compare two sizes, by eq, sge, sgt, sle "
-                            "or slt");
+  if (!known && (!test || !llvm::is_contained({eq, sge, sgt, sle, slt},
+                                              test.getPredicate()))) {
+    std::optional<Size> holds = read(op.getArg());
+    if (!holds)
+      return op.emitOpError(
+          "may only test sizes that follow from the inputs' dimensions");
+    isCounted = dependsOnData(*holds);
+    isPossible = requireNonNegative(*holds - 1);
+  } else if (!known) {
     std::optional<Size> lhs = read(test.getLhs()), rhs = read(test.getRhs());
     if (!lhs || !rhs)
       return op.emitOpError("has a size that does not follow from the inputs' "

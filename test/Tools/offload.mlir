@@ -51,6 +51,20 @@ func.func @refused_by_the_code_generator(%x: tensor<4xbf16>) -> tensor<4xbf16> {
   return %y : tensor<4xbf16>
 }
 
+// CHECK-LABEL: func @assertions_stay(
+//       CHECK:   cf.assert
+func.func @assertions_stay(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-remark @+1 {{left 'linalg.generic': it holds an assertion}}
+  %y = linalg.generic {indexing_maps = [#each], iterator_types = ["parallel"]} outs(%x : tensor<4xf32>) {
+  ^body(%element: f32):
+    %number = arith.cmpf ord, %element, %element : f32
+    cf.assert %number, "NaN"
+    %twice = arith.addf %element, %element : f32
+    linalg.yield %twice : f32
+  } -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
 // CHECK-LABEL: func @only_a_view(
 //  CHECK-NEXT:   tensor.collapse_shape
 func.func @only_a_view(%x: tensor<2x2xf32>) -> tensor<4xf32> {

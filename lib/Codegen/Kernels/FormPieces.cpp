@@ -28,12 +28,13 @@ static AffineMap place(AffineMap point, ArrayRef<OpFoldResult> starts,
 }
 
 void FunctionFormer::copy(Operation *op, const StoredTensor &from,
-                          const StoredTensor &to, Indices starts) {
+                          const StoredTensor &to, Indices starts,
+                          ArrayRef<int64_t> strides) {
   if (from.isEmpty())
     return;
   NestBuilder nest(op, from.shape);
   SmallVector<Value> symbols;
-  AffineMap target = place(nest.outerLoops, starts, {}, symbols);
+  AffineMap target = place(nest.outerLoops, starts, strides, symbols);
   to.store(nest.builder, op->getLoc(),
            from.load(nest.builder, op->getLoc(), nest.outerLoops), target,
            symbols);
@@ -181,8 +182,6 @@ LogicalResult FunctionFormer::form(tensor::ExtractSliceOp op) {
 }
 
 LogicalResult FunctionFormer::form(tensor::InsertSliceOp op) {
-  if (!op.hasUnitStride())
-    return op.emitOpError("must have strides of 1");
   StoredTensor whole = table.lookup(op.getDest());
   FailureOr<Shape> shape = resolveAll(op, op.getMixedSizes());
   FailureOr<Shape> starts =
@@ -194,13 +193,14 @@ LogicalResult FunctionFormer::form(tensor::InsertSliceOp op) {
                                      countElements(*shape)))
     return op.emitOpError("needs two sizes to be equal that always differ");
   part = table.reshape(part, *shape);
-  if (whole.splat && llvm::all_of(*starts, [&](OpFoldResult start) {
+  if (whole.splat && op.hasUnitStride() &&
+      llvm::all_of(*starts, [&](OpFoldResult start) {
         return table.getSizes().read(start).has_value();
       }))
     return surround(op, part, *starts, whole.shape, whole.splat);
   if (!table.takeOver(op.getDestMutable()))
     whole = duplicate(op, whole);
-  copy(op, part, whole, *starts);
+  copy(op, part, whole, *starts, *getConstantIntValues(op.getMixedStrides()));
   table.bind(op, whole);
   return success();
 }

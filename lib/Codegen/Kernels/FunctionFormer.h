@@ -55,9 +55,10 @@ private:
   mlir::LogicalResult surround(mlir::Operation *op, const StoredTensor &part,
                                Indices starts, Indices shape,
                                mlir::TypedAttr fill);
-  /// No `starts` means the first element of `to`.
+  /// No `starts` means the first element of `to`, and no `strides` steps of 1.
   static void copy(mlir::Operation *op, const StoredTensor &from,
-                   const StoredTensor &to, Indices starts = {});
+                   const StoredTensor &to, Indices starts = {},
+                   llvm::ArrayRef<int64_t> strides = {});
   StoredTensor duplicate(mlir::Operation *op, const StoredTensor &from);
 
   // FormRegions.cpp

@@ -36,6 +36,7 @@ public:
 private:
   Value copyExtract(tensor::ExtractOp extract);
   AffineExpr asLinear(Value index, SmallVectorImpl<Value> &symbols);
+  bool broadcastsNothing(arith::SelectOp select);
 
   linalg::LinalgOp op;
   TensorTable &table;
@@ -81,6 +82,22 @@ Value BodyCopier::copy(Value value) {
   return result;
 }
 
+/// Whether `select` is `n == 1 ? 0 : i`, for the index `i` of a loop of `n`
+/// steps. That is how torch-mlir reads an open axis that might broadcast.
+bool BodyCopier::broadcastsNothing(arith::SelectOp select) {
+  auto test = select.getCondition().getDefiningOp<arith::CmpIOp>();
+  auto loop = select.getFalseValue().getDefiningOp<linalg::IndexOp>();
+  Value operand;
+  unsigned axis = 0;
+  if (!test || !loop || test.getPredicate() != arith::CmpIPredicate::eq ||
+      !isOneInteger(test.getRhs()) || !isZeroInteger(select.getTrueValue()) ||
+      failed(op.mapIterationSpaceDimToOperandDim(loop.getDim(), operand, axis)))
+    return false;
+  std::optional<Size> size = table.getSizes().read(test.getLhs());
+  return size && table.getSizes().provesEqual(
+                     *size, table.read(table.lookup(operand).shape[axis]));
+}
+
 /// What is not linear in the loops' indices becomes a symbol.
 AffineExpr BodyCopier::asLinear(Value index, SmallVectorImpl<Value> &symbols) {
   Operation *source = index.getDefiningOp();
@@ -96,6 +113,9 @@ AffineExpr BodyCopier::asLinear(Value index, SmallVectorImpl<Value> &symbols) {
   if (auto product = dyn_cast_or_null<arith::MulIOp>(source))
     if (std::optional<int64_t> factor = getConstantIntValue(product.getRhs()))
       return asLinear(product.getLhs(), symbols) * *factor;
+  if (auto select = dyn_cast_or_null<arith::SelectOp>(source);
+      select && broadcastsNothing(select))
+    return asLinear(select.getFalseValue(), symbols);
   symbols.push_back(copy(index));
   return builder.getAffineSymbolExpr(symbols.size() - 1);
 }

@@ -203,11 +203,18 @@ FailureOr<OpFoldResult> TensorTable::equate(Operation *user, OpFoldResult a,
 
 /// Whether an op on scalars is defined for all operands.
 static bool isTotal(Operation *op) {
-  if (isa<arith::FloorDivSIOp>(op))
+  if (isa<arith::DivSIOp, arith::FloorDivSIOp, arith::RemSIOp>(op))
     return getConstantIntValue(op->getOperand(1)) > 0;
+  // Some targets need a library for half precision.
+  if (isa<arith::AddFOp, arith::CmpFOp, arith::DivFOp, arith::MulFOp,
+          arith::NegFOp, arith::SubFOp>(op))
+    return !op->getOperand(0).getType().isF16();
   return isa<arith::AddIOp, arith::AndIOp, arith::CmpIOp, arith::ConstantOp,
-             arith::IndexCastOp, arith::MaxSIOp, arith::MinSIOp, arith::MulIOp,
-             arith::SubIOp>(op);
+             arith::ExtSIOp, arith::ExtUIOp, arith::IndexCastOp,
+             arith::IndexCastUIOp, arith::MaxSIOp, arith::MaxUIOp,
+             arith::MinSIOp, arith::MinUIOp, arith::MulIOp, arith::OrIOp,
+             arith::SelectOp, arith::SubIOp, arith::TruncIOp, arith::XOrIOp>(
+      op);
 }
 
 Value TensorTable::getScalar(Value scalar) {

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
@@ -99,10 +100,12 @@ static bool canRetype(Operation *op) {
         constant.getValue());
   return isStorageCast(op) ||
          isa<arith::SelectOp, func::ReturnOp, linalg::LinalgOp, linalg::YieldOp,
-             tensor::CastOp, tensor::CollapseShapeOp, tensor::ConcatOp,
-             tensor::DimOp, tensor::EmptyOp, tensor::ExpandShapeOp,
-             tensor::ExtractOp, tensor::ExtractSliceOp, tensor::PadOp,
-             tensor::ReshapeOp, tensor::YieldOp>(op);
+             scf::ConditionOp, scf::ForOp, scf::IfOp, scf::WhileOp,
+             scf::YieldOp, tensor::CastOp, tensor::CollapseShapeOp,
+             tensor::ConcatOp, tensor::DimOp, tensor::EmptyOp,
+             tensor::ExpandShapeOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+             tensor::InsertSliceOp, tensor::PadOp, tensor::ReshapeOp,
+             tensor::YieldOp>(op);
 }
 
 LogicalResult lanewise::useStorageTypes(func::FuncOp function) {

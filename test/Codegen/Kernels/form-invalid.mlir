@@ -121,12 +121,11 @@ func.func @f() {
 
 // -----
 
-func.func @f(%a: tensor<?xf32>) {
-  %zero = arith.constant 0 : index
-  %n = tensor.dim %a, %zero : tensor<?xf32>
-  %some = arith.cmpi ne, %n, %zero : index
-  // expected-error @+1 {{may only compare two sizes}}
-  cf.assert %some, "empty"
+func.func @f(%a: tensor<i8>) {
+  %byte = tensor.extract %a[] : tensor<i8>
+  %flag = arith.trunci %byte : i8 to i1
+  // expected-error @+1 {{may only test sizes that follow from the inputs' dimensions}}
+  cf.assert %flag, "unset"
   return
 }
 
@@ -168,14 +167,6 @@ func.func @f(%a: tensor<?xf32>) {
   %n = tensor.dim %a, %zero : tensor<?xf32>
   // expected-error @+1 {{always reaches outside its tensor}}
   %r = tensor.extract_slice %a[%n] [2] [1] : tensor<?xf32> to tensor<2xf32>
-  return
-}
-
-// -----
-
-func.func @f(%a: tensor<2xf32>, %b: tensor<4xf32>) {
-  // expected-error @+1 {{must have strides of 1}}
-  %r = tensor.insert_slice %a into %b[0] [2] [2] : tensor<2xf32> into tensor<4xf32>
   return
 }
 

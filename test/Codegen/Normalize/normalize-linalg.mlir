@@ -52,8 +52,8 @@ func.func @sizes_fold(%x: tensor<4xf32>) -> tensor<?xf32> {
 
 // -----
 
-func.func @insert(%x: tensor<4xi1>, %bit: i1, %i: index) -> tensor<4xi1> {
-  // expected-error @+1 {{'tensor.insert' op is not supported by the code generator}}
-  %y = tensor.insert %bit into %x[%i] : tensor<4xi1>
-  return %y : tensor<4xi1>
+func.func @gather(%x: tensor<4xi1>, %at: tensor<2x1xi32>) -> tensor<2x1xi1> {
+  // expected-error @+1 {{'tensor.gather' op is not supported by the code generator}}
+  %y = tensor.gather %x[%at] gather_dims([0]) : (tensor<4xi1>, tensor<2x1xi32>) -> tensor<2x1xi1>
+  return %y : tensor<2x1xi1>
 }
