@@ -35,6 +35,7 @@ private:
   Value sumProducts(Generic &products, AffineExpr channel);
   Scalar addBias(Scalar sum, Scalar addend) const;
   double getRatio(int64_t channel) const;
+  bool scalesToHalfWords() const;
   /// Makes `epilogue` read what `scale` takes, and gives the top exponent.
   int readScaling(Generic &epilogue, AffineExpr channel);
   Steps scale(Scalar sum, Point parameters, unsigned first, int maxExponent);
@@ -197,6 +198,26 @@ Steps Contraction::scale(Scalar sum, Point parameters, unsigned first,
           /*large=*/true};
 }
 
+/// Whether the sums times their ratios are floats that round to 16 bits.
+bool Contraction::scalesToHalfWords() const {
+  return scaling == Scaling::Float32 && getStorageBits(result) == 8 &&
+         llvm::all_of(llvm::seq(channels), [&](int64_t channel) {
+           return bounds.withBias * getRatio(channel) <
+                  INT16_MAX - 2 * UINT8_MAX;
+         });
+}
+
+/// Floats from 2^23 on are whole numbers. So adding 1.5 * 2^23 rounds with ties
+/// to even, and leaves the integer in the low bits. That is faster than a
+/// conversion and a saturating narrowing. An even offset changes no tie.
+static Scalar storeThroughHalfWord(Scalar steps, Type type) {
+  int64_t zeroPoint = getZeroPoint(type), odd = zeroPoint & 1;
+  Scalar whole = steps + (0x1.8p23 + double(zeroPoint - odd));
+  Scalar bits = steps.emit<arith::BitcastOp>(steps.getBuilder().getI32Type(),
+                                             whole.getValue());
+  return store({bits.toInteger(16)}, type, odd);
+}
+
 Value Contraction::lower(Generic &products, AffineExpr channel) {
   Value sums = sumProducts(products, channel);
   Type storage = getStorageType(result);
@@ -211,6 +232,8 @@ Value Contraction::lower(Generic &products, AffineExpr channel) {
   int maxExponent = isQuantized(result) ? readScaling(epilogue, channel) : 0;
   return epilogue.map([&](Point x) {
     Scalar sum = bias ? addBias(x[0], x[1]) : x[0];
+    if (isQuantized(result) && scalesToHalfWords())
+      return storeThroughHalfWord(sum.toF32() * x[bias ? 2 : 1], result);
     if (isQuantized(result))
       return store(scale(sum, x, bias ? 2 : 1, maxExponent), result);
     return sum.isFloat() ? sum.toFloat(storage)

@@ -22,7 +22,7 @@ fixed::Quantization getQuantization(mlir::Type type);
 /// A stored integer as a signed one of `bits` bits.
 Scalar widen(Scalar stored, mlir::Type type, unsigned bits = 32);
 
-/// A stored value less its zero point, in 32 bits.
+/// A stored value less its zero point, in 32 bits, or in 16 for a byte.
 Scalar center(Scalar stored, mlir::Type type, Operand zeroPoint);
 Scalar center(Scalar stored, mlir::Type type);
 
