@@ -5,6 +5,7 @@
 #include "ShapeAdvice.h"
 #include "lanewise/Import/ImportedFunction.h"
 #include "lanewise/Import/MLIRLimits.h"
+#include "lanewise/Import/ReadTosa.h"
 #include "lanewise/Import/Survey.h"
 #include "lanewise/Limits.h"
 #include "lanewise/Support/Diagnostics.h"
@@ -28,7 +29,8 @@ detectFormat(llvm::MemoryBufferRef file) {
   using Format = ModelFile::Format;
   if (file.getBuffer().substr(4, 4) == "TFL3")
     return Format::TFLite;
-  if (isBytecode(file))
+  // The reader of MLIR also takes TOSA's FlatBuffer.
+  if (isBytecode(file) || isTosaFile(file))
     return Format::MLIR;
   return StringSwitch<std::optional<Format>>(
              llvm::sys::path::extension(file.getBufferIdentifier()))
@@ -56,7 +58,7 @@ FailureOr<ModelFile> ModelFile::open(std::unique_ptr<llvm::MemoryBuffer> buffer,
   std::optional<Format> format = detectFormat(*buffer);
   if (!format)
     return emitError(location, "the model's format is not recognized; its name "
-                               "must end in .tflite, .onnx or .mlir");
+                               "must end in .tflite, .onnx, .tosa or .mlir");
   return ModelFile(std::move(buffer), *format, location);
 }
 

@@ -39,8 +39,6 @@ static constexpr Format formats[] = {
     {"ET12", ".pte",
      "an ExecuTorch program; export the PyTorch module that it was made from "
      "with torch.onnx.export"},
-    {"TOSA", ".tosa",
-     "a TOSA FlatBuffer; Lanewise reads TOSA only as MLIR, in a .mlir file"},
     {"", ".keras .h5",
      "a Keras model; convert it with tf.lite.TFLiteConverter.from_keras_model"},
     {"", ".safetensors .gguf",
@@ -60,7 +58,7 @@ static bool isTextONNX(StringRef bytes) {
 StringRef lanewise::describeOtherFormat(MemoryBufferRef file) {
   // A mark in the contents counts for more than the file's name.
   StringRef identifier = file.getBuffer().substr(4, 4);
-  if (identifier == "TFL3" || mlir::isBytecode(file))
+  if (identifier == "TFL3" || identifier == "TOSA" || mlir::isBytecode(file))
     return "";
   if (isTextONNX(file.getBuffer()))
     return textONNX;

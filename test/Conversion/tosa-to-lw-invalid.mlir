@@ -1,10 +1,10 @@
 // RUN: lanewise-opt %s --convert-tosa-to-lw --split-input-file --verify-diagnostics
 
-func.func @every_op_is_reported(%x: tensor<1x4x4xf32>, %at: tensor<1x4xi32>) -> tensor<1x4x3xf32> {
-  // expected-error @+1 {{'tosa.scatter' is not supported}}
-  %a = tosa.scatter %x, %at, %x
-      : (tensor<1x4x4xf32>, tensor<1x4xi32>, tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
-  %b = tosa.abs %a : (tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
+func.func @every_op_is_reported(%x: tensor<1x4x4xf32>) -> tensor<1x4x3xf32> {
+  // expected-error @+1 {{'tosa.fft2d' is not supported}}
+  %a:2 = tosa.fft2d %x, %x {inverse = false}
+      : (tensor<1x4x4xf32>, tensor<1x4x4xf32>) -> (tensor<1x4x4xf32>, tensor<1x4x4xf32>)
+  %b = tosa.abs %a#0 : (tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
   // expected-error @+1 {{'tosa.rfft2d' is not supported}}
   %c:2 = tosa.rfft2d %b : (tensor<1x4x4xf32>) -> (tensor<1x4x3xf32>, tensor<1x4x3xf32>)
   return %c#0 : tensor<1x4x3xf32>

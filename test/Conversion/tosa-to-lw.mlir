@@ -67,3 +67,13 @@ func.func @other_dialects_stay(%x: tensor<2x3xf32>) -> tensor<6xf32> {
   %y = math.cos %flat : tensor<6xf32>
   return %y : tensor<6xf32>
 }
+
+// CHECK-LABEL: func @scatter_writes_row_by_row
+//       CHECK:   lw.loop
+//       CHECK:     lw.dynamic_update
+func.func @scatter_writes_row_by_row(%x: tensor<2x5x4xf32>, %at: tensor<2x3xi32>,
+                                     %rows: tensor<2x3x4xf32>) -> tensor<2x5x4xf32> {
+  %y = tosa.scatter %x, %at, %rows
+      : (tensor<2x5x4xf32>, tensor<2x3xi32>, tensor<2x3x4xf32>) -> tensor<2x5x4xf32>
+  return %y : tensor<2x5x4xf32>
+}

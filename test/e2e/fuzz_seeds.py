@@ -13,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import test_tosa
+import tosa_file
 from harness import BUILD, call
 from onnx_models import build
 from random_ops import RECIPES
@@ -107,6 +109,23 @@ def onnx_seeds() -> Iterator[bytes]:
     return (model.SerializeToString() for model in models)
 
 
+def tosa_seeds() -> Iterator[bytes]:
+    """Each is one op of test_tosa.py, with its constants."""
+    graphs = []
+    for family in test_tosa.FAMILIES:
+        g = test_tosa.Graph()
+        family(g)
+        lines = {line.split()[0]: line for line in g.lines}
+        types = {name: line.split(" -> ")[-1] for name, line in lines.items()}
+        types |= {value.name: value.type for value in g.inputs}
+        for result, line, _ in g.outputs:
+            operands = dict.fromkeys(re.findall(r"%\w+", line)[1:])
+            constants = [lines[name] for name in operands if "tosa.const" in lines.get(name, "")]
+            inputs = {name: types[name] for name in operands if lines.get(name) not in constants}
+            graphs.append(tosa_file.describe(inputs, [*constants, line], [result.name]))
+    return iter(tosa_file.serialize(*graphs))
+
+
 def npy_seeds() -> Iterator[bytes]:
     dtypes = ["<f4", ">f2", "?", "u1", ">i2", "<u4", "<i8"]
     shapes = [(), (3,), (2, 0), (2, 3, 2)]
@@ -137,7 +156,13 @@ def lw_seeds() -> Iterator[bytes]:
             yield "\n".join(lines).encode()
 
 
-SEEDS = {"tflite": tflite_seeds, "onnx": onnx_seeds, "npy": npy_seeds, "lw": lw_seeds}
+SEEDS = {
+    "tflite": tflite_seeds,
+    "onnx": onnx_seeds,
+    "tosa": tosa_seeds,
+    "npy": npy_seeds,
+    "lw": lw_seeds,
+}
 
 
 def write_seeds(target: str, folder: Path) -> list[Path]:

@@ -168,7 +168,6 @@ def make_zip(member: str) -> bytes:
         ("m.pt2", make_zip("archive_format"), "a program from torch.export"),
         ("m.PT", make_zip("data.pkl"), "a PyTorch checkpoint"),
         ("m.pte", b"\x14\0\0\0ET12\0\0", "an ExecuTorch program"),
-        ("m.tosa", b"\x14\0\0\0TOSA\0\0", "a TOSA FlatBuffer"),
         ("m.keras", make_zip("config.json"), "a Keras model"),
         ("m.safetensors", b"\2\0\0\0\0\0\0\0{}", "weights without a graph"),
         ("m.pt2", b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),

@@ -8,7 +8,8 @@ from harness import BUILD, call
 
 
 @pytest.mark.parametrize(
-    ("reader", "count"), [("tflite", 10_000), ("onnx", 10_000), ("npy", 5000), ("lw", 600)]
+    ("reader", "count"),
+    [("tflite", 10_000), ("onnx", 10_000), ("tosa", 5000), ("npy", 5000), ("lw", 600)],
 )
 def test_mutants(reader, count, tmp_path):
     seeds = write_seeds(reader, tmp_path / "seeds")

@@ -241,6 +241,10 @@ def data_movement(g):
     g.op("tile", [x, g.shape(2, 1, 3)], np.tile(x.array, (2, 1, 3)))
     g.op("transpose", [x], x.array.transpose(2, 0, 1), i8, "perms = array<i32: 2, 0, 1>")
     g.op("gather", [x, indices], np.take_along_axis(x.array, indices.array[..., None], 1))
+    rows, updates = g.input(np.array([[4, 0, 2], [1, 3, 0]], i32)), g.input(g.random(i8, 2, 3, 7))
+    scattered = x.array.copy()
+    np.put_along_axis(scattered, rows.array[..., None], updates.array, 1)
+    g.op("scatter", [x, rows, updates], scattered)
 
 
 def resize(x, scale, offset, border, nearest):
@@ -352,19 +356,19 @@ def contractions(g):
     g.op("conv3d", [volume, w, g.const(7, i32), g.const(0, i8), g.const(0, i8)], sums, i32, window)
 
 
-@pytest.mark.parametrize(
-    "family",
-    [
-        rescales_and_tables,
-        integer_arithmetic,
-        float_functions,
-        nan_modes,
-        data_movement,
-        resizes,
-        pools,
-        contractions,
-    ],
-)
+FAMILIES = [
+    rescales_and_tables,
+    integer_arithmetic,
+    float_functions,
+    nan_modes,
+    data_movement,
+    resizes,
+    pools,
+    contractions,
+]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_tosa(family, target, tmp_path):
     graph = Graph()
     family(graph)

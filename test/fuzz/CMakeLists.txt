@@ -1,12 +1,16 @@
-# The importer's schema, as classes that can be edited. They get a namespace of their own.
-set(schema ${PROJECT_SOURCE_DIR}/lib/Import/TFLite/Schema.fbs)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
-file(READ ${schema} text)
-string(REPLACE lanewise.tflite.schema lanewise.fuzz.schema text "${text}")
-file(CONFIGURE OUTPUT Schema.fbs CONTENT "${text}")
-add_custom_command(OUTPUT Schema_generated.h
-  COMMAND ${FLATC_EXECUTABLE} --cpp --scoped-enums --reflect-types --gen-object-api Schema.fbs
-  DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/Schema.fbs)
+# An importer's schema, as classes that can be edited. They get a namespace of their own.
+function(generate_editable_schema format namespace)
+  set(schema ${PROJECT_SOURCE_DIR}/lib/Import/${format}/Schema.fbs)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
+  file(READ ${schema} text)
+  string(REGEX REPLACE "lanewise\\.[a-z_]+\\.schema" lanewise.fuzz.${namespace} text "${text}")
+  file(CONFIGURE OUTPUT ${format}.fbs CONTENT "${text}")
+  add_custom_command(OUTPUT ${format}_generated.h
+    COMMAND ${FLATC_EXECUTABLE} --cpp --scoped-enums --reflect-types --gen-object-api ${format}.fbs
+    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${format}.fbs)
+endfunction()
+generate_editable_schema(TFLite schema)
+generate_editable_schema(TOSA tosa_schema)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED CONFIG)
@@ -16,8 +20,10 @@ lanewise_configure_target(LanewiseFuzzing
   MutateGraph.cpp
   MutateONNX.cpp
   MutateTFLite.cpp
-  Schema_generated.h
+  MutateTosa.cpp
   Targets.cpp
+  TFLite_generated.h
+  TOSA_generated.h
   LINK LanewiseDriver)
 target_include_directories(LanewiseFuzzing SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR} ${FLATBUFFERS_INCLUDE_DIR})

@@ -140,6 +140,8 @@ std::string mutateTFLite(llvm::StringRef file, llvm::StringRef donor,
                          Random &random);
 std::string mutateONNX(llvm::StringRef file, llvm::StringRef donor,
                        Random &random);
+std::string mutateTosa(llvm::StringRef file, llvm::StringRef donor,
+                       Random &random);
 std::string mutateGraph(llvm::StringRef file, llvm::StringRef donor,
                         Random &random);
 

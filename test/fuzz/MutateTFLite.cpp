@@ -2,7 +2,7 @@
 
 #include "Mutate.h"
 
-#include "Schema_generated.h"
+#include "TFLite_generated.h"
 #include "llvm/ADT/STLForwardCompat.h"
 
 namespace lanewise::fuzz {

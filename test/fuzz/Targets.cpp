@@ -74,6 +74,20 @@ static LogicalResult readModel(StringRef file, MLIRContext &context) {
   return success(bool(module));
 }
 
+static LogicalResult readTosa(StringRef file, MLIRContext &context) {
+  llvm::MemoryBufferRef buffer(file, "model.tosa");
+  ImportOptions options;
+  FailureOr<DeclaredInputs> declared = listMLIRInputs(buffer, context, options);
+  if (failed(declared))
+    return failure();
+  Random random = drawFlags(file);
+  for (const ModelInput &input : declared->inputs)
+    pin(input, options, random);
+  OwningOpRef<ModuleOp> module = importMLIR(buffer, context, options);
+  require(!module || succeeded(verify(*module)), "an imported model verifies");
+  return success(bool(module));
+}
+
 static LogicalResult readArray(StringRef file, MLIRContext &context) {
   llvm::Expected<TensorValue> array = parseNpy(file, context);
   if (!array)
@@ -204,13 +218,14 @@ const Target &getTarget(StringRef name) {
   static constexpr Target targets[] = {
       {"tflite", readModel<listTFLiteInputs, importTFLite>, mutateTFLite, 20},
       {"onnx", readModel<listONNXInputs, importONNX>, mutateONNX, 20},
+      {"tosa", readTosa, mutateTosa, 20},
       {"npy", readArray, mutateArray, 80},
       // Changed bytes would only test MLIR's parser.
       {"lw", compileGraph, mutateGraph, 0}};
   for (const Target &target : targets)
     if (target.name == name)
       return target;
-  llvm::errs() << "the first argument must be tflite, onnx, npy or lw\n";
+  llvm::errs() << "the first argument must be tflite, onnx, tosa, npy or lw\n";
   std::exit(2);
 }
 

@@ -17,7 +17,7 @@ using namespace llvm;
 using namespace lanewise::fuzz;
 
 static cl::opt<std::string> targetName(cl::Positional, cl::Required,
-                                       cl::desc("tflite|onnx|npy|lw"));
+                                       cl::desc("tflite|onnx|tosa|npy|lw"));
 static cl::list<std::string> paths(cl::Positional, cl::OneOrMore,
                                    cl::desc("FILE..."));
 static cl::opt<unsigned>

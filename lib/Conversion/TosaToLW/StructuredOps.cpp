@@ -2,6 +2,8 @@
 
 #include "Operators.h"
 
+#include "lanewise/Import/Formulas.h"
+
 using namespace mlir;
 using lanewise::lw::ReduceKind;
 
@@ -76,6 +78,18 @@ Tensor transpose(OpConverter &c) {
 Tensor gather(OpConverter &c) {
   return c.operands[0].apply<lw::GatherOp>(c.operands[1], /*axis=*/1,
                                            /*batch_dims=*/1);
+}
+
+Tensor scatter(OpConverter &c) {
+  Tensor data = c.operands[0], indices = c.operands[1];
+  int64_t batches = data.dim(0), rows = data.dim(1), width = data.dim(2);
+  Tensor firstRows =
+      (c.iota(c.getI64Type(), batches) * double(rows)).addAxis(1);
+  return lw::scatterRows(data.reshape({batches * rows, width}),
+                         (lw::resolveIndices(indices, rows) + firstRows)
+                             .reshape(indices.size()),
+                         c.operands[2].reshape({indices.size(), width}))
+      .reshape(c.resultShape);
 }
 
 /// Integer sums are exact, so the two axes may take turns.
@@ -270,6 +284,7 @@ constexpr Operator kOperators[] = {
     {"reshape", reshape, kPlain},
     {"resize", resize, kNumber},
     {"reverse", reverse, kPlain},
+    {"scatter", scatter, kPlain},
     {"slice", slice, kPlain},
     {"tile", tile, kPlain},
     {"transpose", transpose, kPlain},

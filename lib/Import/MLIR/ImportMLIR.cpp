@@ -7,6 +7,7 @@
 #include "lanewise/Dialect/LW/Values.h"
 #include "lanewise/Import/GraphSizes.h"
 #include "lanewise/Import/MLIRLimits.h"
+#include "lanewise/Import/ReadTosa.h"
 #include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Target/Signature.h"
 
@@ -20,6 +21,7 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -48,11 +50,47 @@ static LogicalResult explainBadScale(Diagnostic &diagnostic) {
   return failure();
 }
 
-static OwningOpRef<ModuleOp> parseModule(const llvm::SourceMgr &sources,
+/// The text from the start of the line that `place` names.
+static StringRef findLine(FileLineColLoc place, llvm::SourceMgr &sources) {
+  const llvm::MemoryBuffer &text = *sources.getMemoryBuffer(1);
+  if (!place || place.getFilename() != text.getBufferIdentifier())
+    return {};
+  // Given the column, LLVM would stop at a lone CR, which ends no line.
+  const char *line =
+      sources.FindLocForLineAndColumn(1, place.getLine(), 1).getPointer();
+  return line ? text.getBuffer().substr(line - text.getBufferStart()) : "";
+}
+
+/// The syntax of upstream's ops changes between releases, and their generic
+/// form does not.
+static void suggestGenericForm(Diagnostic &error, llvm::SourceMgr &sources) {
+  StringRef line =
+      findLine(dyn_cast<FileLineColLoc>(error.getLocation()), sources)
+          .take_until([](char c) { return c == '\n'; });
+  llvm::Regex upstreamOp("(^|=)[ \t]*(affine|arith|cf|linalg|math|quant|scf|"
+                         "tensor|tosa)\\.[a-z]");
+  std::string message = error.str();
+  bool isAboutValues = StringRef(message).starts_with("use of ") ||
+                       StringRef(message).starts_with("redefinition of ");
+  if (!isAboutValues && upstreamOp.match(line))
+    error.attachNote()
+        << "Lanewise reads the text of MLIR " << LLVM_VERSION_MAJOR
+        << "; if a later MLIR wrote this file, print it in generic form with "
+           "that version's tool: mlir-opt --mlir-print-op-generic";
+}
+
+static OwningOpRef<ModuleOp> parseModule(llvm::SourceMgr &sources,
                                          MLIRContext &context) {
   ScopedDiagnosticHandler handler(&context, explainBadScale);
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
-      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  OwningOpRef<ModuleOp> module;
+  {
+    ScopedDiagnosticHandler adviser(&context, [&](Diagnostic &diagnostic) {
+      suggestGenericForm(diagnostic, sources);
+      return failure();
+    });
+    module = parseSourceFile<ModuleOp>(
+        sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  }
   if (!module || failed(checkNesting(*module)) || failed(verify(*module)))
     return {};
   return module;
@@ -92,19 +130,12 @@ static func::FuncOp selectEntry(ModuleOp module, StringRef wanted,
 
 /// Names each nameless argument as the text does: `%image` becomes "image".
 static void nameArguments(func::FuncOp entry, llvm::SourceMgr &sources) {
-  const llvm::MemoryBuffer &text = *sources.getMemoryBuffer(1);
   for (BlockArgument argument : entry.getArguments()) {
     auto place = dyn_cast<FileLineColLoc>(argument.getLoc());
-    if (!place || place.getFilename() != text.getBufferIdentifier() ||
+    if (!place ||
         entry.getArgAttr(argument.getArgNumber(), Signature::nameAttr))
       continue;
-    // Given the column, LLVM would stop at a lone CR, which ends no line.
-    const char *line =
-        sources.FindLocForLineAndColumn(1, place.getLine(), 1).getPointer();
-    if (!line)
-      continue;
-    StringRef rest = text.getBuffer().substr(line - text.getBufferStart() +
-                                             place.getColumn() - 1);
+    StringRef rest = findLine(place, sources).substr(place.getColumn() - 1);
     if (!rest.consume_front("%"))
       continue;
     StringRef name =
@@ -347,6 +378,13 @@ static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
     emitError(location, "--inputs, --outputs and --constant are for .tflite "
                         "and .onnx models, whose tensors have names");
     return {};
+  }
+
+  if (isTosaFile(file)) {
+    OwningOpRef<ModuleOp> module = readTosaFile(file, context, options.entry);
+    if (!module || !selectEntry(*module, options.entry, location))
+      return {};
+    return module;
   }
 
   FailureOr<llvm::MemoryBufferRef> contents =

@@ -1,6 +1,3 @@
-find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
-find_program(FLATC_EXECUTABLE flatc REQUIRED)
-
 set(folder ${PROJECT_BINARY_DIR}/include/lanewise/Import/TFLite)
 add_custom_command(OUTPUT ${folder}/Schema_generated.h
   COMMAND ${FLATC_EXECUTABLE} --cpp --scoped-enums --reflect-types -o ${folder}
