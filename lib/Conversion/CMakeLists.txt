@@ -1,2 +1,3 @@
+add_subdirectory(LinalgToLW)
 add_subdirectory(LWToLinalg)
 add_subdirectory(TosaToLW)

@@ -4,6 +4,7 @@ add_lanewise_library(LanewiseRegistration
   LINK
   LanewiseCodegen
   LanewiseImportMLIR
+  LanewiseLinalgToLW
   LanewiseLWToLinalg
   LanewiseOffload
   LanewiseSupport

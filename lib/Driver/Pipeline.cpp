@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Arithmetic/Upstream.h"
 #include "lanewise/Codegen/Pipeline.h"
 #include "lanewise/Conversion/LWToLinalg.h"
+#include "lanewise/Conversion/LinalgToLW.h"
 #include "lanewise/Conversion/TosaToLW.h"
 #include "lanewise/Offload/Offload.h"
 
@@ -17,6 +18,7 @@ namespace lanewise {
 
 void buildInputPipeline(OpPassManager &pm) {
   pm.addPass(createConvertTosaToLWPass());
+  pm.addNestedPass<func::FuncOp>(createRaiseLinalgPass());
 }
 
 void buildPipeline(OpPassManager &pm, Stage from, Stage to) {

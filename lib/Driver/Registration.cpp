@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Codegen/Pipeline.h"
 #include "lanewise/Conversion/LWToLinalg.h"
+#include "lanewise/Conversion/LinalgToLW.h"
 #include "lanewise/Conversion/TosaToLW.h"
 #include "lanewise/Dialect/Kernel/KernelDialect.h"
 #include "lanewise/Dialect/LW/LWOps.h"
@@ -56,6 +57,7 @@ void lanewise::registerPasses() {
   registerCodegenPasses();
   registerConversionPasses();
   registerPass(createConvertTosaToLWPass);
+  registerPass(createRaiseLinalgPass);
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();

@@ -3,6 +3,7 @@ add_lanewise_library(LanewiseImport
   GraphCut.cpp
   ImportedFunction.cpp
   OtherFormats.cpp
+  QuantizedGroups.cpp
   Refusals.cpp
   UnsupportedOps.cpp
   LINK LanewiseGraphBuilder)

@@ -148,7 +148,8 @@ void eraseUnusedOps(Block &block) {
       continue;
     }
     for (Region &region : op.getRegions())
-      eraseUnusedOps(region.front());
+      for (Block &inner : region)
+        eraseUnusedOps(inner);
   }
 }
 

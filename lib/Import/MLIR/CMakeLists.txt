@@ -1,5 +1,5 @@
 add_lanewise_library(LanewiseImportMLIR
   ImportMLIR.cpp
   MLIRLimits.cpp
-  LINK LanewiseGraphBuilder LanewiseImport LanewiseImportTOSA LanewiseSignature
-       LanewiseTosaToLW)
+  LINK LanewiseGraphBuilder LanewiseImport LanewiseImportTOSA LanewiseLinalgToLW
+       LanewiseSignature LanewiseTosaToLW)

@@ -2,6 +2,7 @@
 
 #include "lanewise/Import/ImportMLIR.h"
 
+#include "lanewise/Conversion/LinalgToLW.h"
 #include "lanewise/Conversion/TosaToLW.h"
 #include "lanewise/Dialect/LW/LWOps.h"
 #include "lanewise/Dialect/LW/Values.h"
@@ -376,7 +377,7 @@ static OwningOpRef<ModuleOp> parseEntry(llvm::MemoryBufferRef file,
   if (!options.inputs.empty() || !options.outputs.empty() ||
       !options.constants.empty()) {
     emitError(location, "--inputs, --outputs and --constant are for .tflite "
-                        "and .onnx models, whose tensors have names");
+                        "and .onnx models only");
     return {};
   }
 
@@ -435,6 +436,7 @@ OwningOpRef<ModuleOp> importMLIR(llvm::MemoryBufferRef file,
     return {};
   PassManager passes(&context);
   passes.addPass(createConvertTosaToLWPass());
+  passes.addNestedPass<func::FuncOp>(createRaiseLinalgPass());
   if (failed(passes.run(*module)))
     return {};
   return module;

@@ -20,7 +20,6 @@ add_lanewise_library(LanewiseImportONNX
   Operators.cpp
   QLinearOps.cpp
   QuantizationOps.cpp
-  QuantizedGroups.cpp
   ReadModel.cpp
   ReadTensor.cpp
   RecurrentOps.cpp

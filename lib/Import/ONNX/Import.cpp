@@ -4,6 +4,7 @@
 #include "Quantization.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
+#include "lanewise/Import/QuantizedGroups.h"
 #include "lanewise/Import/Survey.h"
 #include "mlir/IR/Verifier.h"
 

@@ -21,11 +21,6 @@ mlir::Type readQuantizedType(NodeBuilder &n, mlir::Type storage, Tensor scale,
 /// Rounds `quotient` with ties to even, adds `zeroPoint` and saturates.
 Tensor roundToStorage(Tensor quotient, Tensor zeroPoint, mlir::Type storage);
 
-/// Rewrites the float ops between `lw.dequantize` and `lw.quantize` that can
-/// work on stored values: data movement, maxima and contractions. Erases the
-/// ops that are not used.
-void fuseQuantizedGroups(mlir::Block &block);
-
 } // namespace lanewise::onnx
 
 #endif // LANEWISE_LIB_IMPORT_ONNX_QUANTIZATION_H

@@ -6,17 +6,21 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Quantization.h"
+#include "lanewise/Import/QuantizedGroups.h"
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/SumBounds.h"
+#include "lanewise/Dialect/LW/Values.h"
+#include "lanewise/Import/GraphBuilder.h"
 #include "lanewise/Import/ImportedFunction.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
-namespace lanewise::onnx {
+namespace lanewise {
 namespace {
+
+using lw::Tensor;
 
 /// The stored values of which `value` is the `f32` dequantization, or null.
 Value getStored(Value value) {
@@ -75,7 +79,43 @@ unsigned countPickedOperands(Operation *op) {
       .Default(0U);
 }
 
+/// The axis of the result that has the elements of the operand's `axis`, if
+/// `op` is a reshape or a slice that leaves that axis whole.
+std::optional<unsigned> followAxis(Operation *op, unsigned axis) {
+  if (!isa<lw::ReshapeOp, lw::SliceOp>(op))
+    return std::nullopt;
+  ArrayRef<int64_t> from = lw::getShape(op->getOperand(0)),
+                    to = lw::getShape(op->getResult(0));
+  if (ShapedType::isDynamicShape(from))
+    return std::nullopt;
+  if (auto slice = dyn_cast<lw::SliceOp>(op))
+    return from[axis] == to[axis] && slice.getStride(axis) == 1
+               ? std::optional(axis)
+               : std::nullopt;
+  for (unsigned other : llvm::seq(to.size()))
+    if (to[other] == from[axis] && llvm::product_of(to.take_front(other)) ==
+                                       llvm::product_of(from.take_front(axis)))
+      return other;
+  return std::nullopt;
+}
+
+/// Reshapes and slices take no scales for each channel, so those move apart.
+Tensor moveChannels(lw::GraphBuilder &builder, Operation *op) {
+  Value stored =
+      op->getNumOperands() == 1 ? getStored(op->getOperand(0)) : nullptr;
+  std::optional<unsigned> axis =
+      stored ? lw::getQuantizedAxis(stored.getType()) : std::nullopt;
+  if (!axis || !(axis = followAxis(op, *axis)))
+    return {};
+  Type type = getElementTypeOrSelf(stored), plain = lw::getPlainType(type);
+  return dequantize(
+      cloneOn(builder, op, Value(Tensor(builder, stored).bitcast(plain)), plain)
+          .bitcast(lw::withQuantizedAxis(type, *axis)));
+}
+
 Tensor pickBeforeDequantizing(lw::GraphBuilder &builder, Operation *op) {
+  if (Tensor moved = moveChannels(builder, op))
+    return moved;
   if (auto transpose = dyn_cast<lw::TransposeOp>(op))
     if (Value stored = getStored(transpose.getInput()))
       return dequantize(
@@ -257,7 +297,8 @@ void rewriteEach(Block &block,
                  Tensor (*rewrite)(lw::GraphBuilder &, Operation *)) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     for (Region &region : op.getRegions())
-      rewriteEach(region.front(), rewrite);
+      for (Block &inner : region)
+        rewriteEach(inner, rewrite);
     lw::GraphBuilder builder(OpBuilder(&op), op.getLoc());
     if (Tensor replacement = rewrite(builder, &op))
       op.getResult(0).replaceAllUsesWith(replacement);
@@ -274,4 +315,4 @@ void fuseQuantizedGroups(Block &block) {
     rewriteEach(block, rewrite);
 }
 
-} // namespace lanewise::onnx
+} // namespace lanewise

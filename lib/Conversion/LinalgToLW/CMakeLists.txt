@@ -1,0 +1,8 @@
+add_lanewise_library(LanewiseLinalgToLW
+  Contractions.cpp
+  Elementwise.cpp
+  IntegerEpilogues.cpp
+  LinalgToLW.cpp
+  Reductions.cpp
+  Windows.cpp
+  LINK LanewiseGraphBuilder LanewiseImport)

@@ -1,0 +1,144 @@
+"""What torch-mlir, JAX and upstream's lowerings write, against upstream's tools and NumPy."""
+
+import re
+
+import numpy as np
+import pytest
+import upstream
+from graph import Graph
+from harness import ROOT, difference, refuse, run_model, succeed
+from onnx_models import run_onnxruntime, save
+from quantized_network import Network, TorchLinalg, Tosa, write_qdq
+
+AARCH64 = "aarch64-linux-gnu"
+
+
+def draw(rng, kind: str, batch: int) -> np.ndarray:
+    """Small whole numbers, so that ties are common and sums exact."""
+    *sizes, element = kind[len("tensor<") : -1].split("x")
+    dtype = f"{element[0]}{int(element[1:]) // 8}"
+    return rng.integers(-4, 5, [batch if n == "?" else int(n) for n in sizes]).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "nans"),
+    [
+        ("reductions", 0, False),
+        ("reductions", 1, True),
+        ("control", 0, False),
+        ("control", 2, False),
+        ("tensors", 0, False),
+        ("open_batch", 1, False),
+        ("open_batch", 5, True),
+        ("layers", 0, False),
+    ],
+)
+def test_against_upstream(name, seed, nans, tmp_path):
+    """The seed is also the size of an open batch."""
+    text = upstream.optimize((ROOT / f"test/e2e/Inputs/linalg/{name}.mlir").read_text())
+    arguments, results = re.search(r"@main\((.*)\) -> \((.*)\)", text).groups()
+    arguments, results = (re.findall("tensor<.*?>", kinds) for kinds in (arguments, results))
+    rng = np.random.default_rng(seed)
+    inputs = [draw(rng, kind, seed) for kind in arguments]
+    if nans:
+        inputs[0].flat[::29] = np.nan
+    (tmp_path / "model.mlir").write_text(text)
+    flags = ["--guard", "both", *["--shape", "arg0=?x24"] * ("?" in arguments[0])]
+    got = run_model(tmp_path / "model.mlir", inputs, len(results), AARCH64, *flags)
+    ports = [list(zip(*pair, strict=True)) for pair in [(inputs, arguments), (got, results)]]
+    lowered = upstream.optimize(text, "convert-elementwise-to-linalg")
+    for index, want in enumerate(upstream.run(lowered, *ports)):
+        assert difference(got[index], want) is None, index
+
+
+def test_pack_unpack_and_softmax(tmp_path):
+    g = Graph()
+    x = g.input("f32", (7, 18))
+    tiles = np.pad(x.data, [(0, 1), (0, 2)], constant_values=9).reshape(2, 4, 4, 5)
+    tiles = tiles.transpose(2, 0, 1, 3)
+    layout = "outer_dims_perm = [1, 0] inner_dims_pos = [0, 1] inner_tiles = [4, 5]"
+    g.lines.append("%nine = arith.constant 9.0 : f32")
+    blank = g.line("tensor.empty() : $type", "f32", tiles)
+    text = f"{x.name} padding_value(%nine : f32) {layout} into {blank.name} : {x.type} -> $type"
+    g.output(g.line(f"linalg.pack {text}", "f32", tiles))
+    packed = g.input("f32", tiles)
+    text = f"{packed.name} {layout} into {x.name} : {packed.type} -> $type"
+    g.output(g.line(f"linalg.unpack {text}", "f32", x.data))
+    for axis in (0, 1):
+        powers = np.exp(x.data.astype("f8") - x.data.max(axis, keepdims=True))
+        text = f"linalg.softmax dimension({axis}) ins({x.name} : $type) outs({x.name} : $type)"
+        g.output(g.line(f"{text} -> $type", "f32", powers / powers.sum(axis, keepdims=True)), 1e-6)
+    g.check(tmp_path, AARCH64, "--guard", "both")
+
+
+def test_an_index_that_fails_its_assertion_is_clamped(tmp_path):
+    g = Graph()
+    table, rows = g.input("f32", (5, 9)), g.input("i64", np.array([3, -1, 5, 2**40, 0, -(2**62)]))
+    expected = table.data[np.clip(rows.data, 0, 4)]
+    blank = g.line("tensor.empty() : $type", "f32", expected)
+    text = f"""linalg.generic {{iterator_types = ["parallel", "parallel"],
+        indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>]}}
+        ins({rows.name} : {rows.type}) outs({blank.name} : $type) {{
+    ^bb0(%in: i64, %out: f32):
+      %row = arith.index_cast %in : i64 to index
+      %column = linalg.index 1 : index
+      %rows = arith.constant 5 : index
+      %inside = arith.cmpi ult, %row, %rows : index
+      cf.assert %inside, "index out of range"
+      %element = tensor.extract {table.name}[%row, %column] : {table.type}
+      linalg.yield %element : f32 }} -> $type"""
+    g.output(g.line(text, "f32", expected))
+    g.check(tmp_path, AARCH64, "--guard", "both")
+
+
+@pytest.fixture(scope="module")
+def network():
+    layers = Network(2, 3, 12, 12).conv(8, 3, pad=1).pool("max").depthwise(3, pad=1)
+    return layers.conv(6, 1, relu=False).linear(10)
+
+
+def assert_integer_layers(model) -> None:
+    kernels = succeed("compile", model, "--cpu", "cortex-a55", "--emit", "kernels", "-o", "-")
+    assert kernels.count('lwk.tile = "sdot"') == 4
+
+
+def test_a_quantized_network_from_torch(network, tmp_path):
+    model = tmp_path / "model.mlir"
+    model.write_text(TorchLinalg().write(network))
+    (got,) = run_model(model, [network.input], 1, AARCH64)
+    assert difference(got, network.last.real) is None
+    assert_integer_layers(model)
+
+
+def test_a_quantized_network_as_qdq(network, tmp_path):
+    model = write_qdq(network)
+    (got,) = run_model(save(model, tmp_path), [network.input], 1, AARCH64)
+    assert difference(got, run_onnxruntime(model, {"x": network.input})[0]) is None
+
+
+def test_a_quantized_network_from_upstreams_lowering(network, tmp_path):
+    """The reference interpreter reads the TOSA, and the compiler only upstream's linalg."""
+    model = tmp_path / "model.mlir"
+    model.write_text(Tosa().write(network))
+    (want,) = run_model(model, [network.first.stored], 1, "reference")
+    passes = "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor)"
+    fusion = ["canonicalize", "linalg-fuse-elementwise-ops"]
+    model.write_text(upstream.optimize(model.read_text(), passes, *fusion))
+    (got,) = run_model(model, [network.first.stored], 1, AARCH64)
+    assert difference(got, want) is None
+    assert_integer_layers(model)
+
+
+@pytest.mark.parametrize(
+    ("op", "advised"),
+    [
+        ("tosa.clamp %x min_val(0.0 : f32) max_val(6.0 : f32) : (!t) -> !t", True),
+        ("tosa.const values(dense<0.0> : !t) : () -> !t", True),
+        ("tosa.abs %missing : (!t) -> !t", False),
+        ("lw.clamp %x min_val(0.0) : (!t) -> !t", False),
+    ],
+)
+def test_text_of_a_later_mlir_gets_advice(op, advised, tmp_path):
+    text = f"!t = tensor<2xf32>\nfunc.func @main(%x: !t) -> !t {{\n%y = {op}\nreturn %y : !t\n}}"
+    (tmp_path / "model.mlir").write_text(text)
+    assert ("--mlir-print-op-generic" in refuse("check", tmp_path / "model.mlir")) == advised
