@@ -60,7 +60,7 @@ struct CommandLine {
 
   cl::OptionCategory modelFlags{"Choosing the graph"};
   cl::opt<std::string> modelPath{cl::Positional, cl::Required, cl::sub(all),
-                                 cl::desc("MODEL.{tflite,onnx,mlir}"),
+                                 cl::desc("MODEL.{tflite,onnx,tosa,mlir}"),
                                  cl::cat(modelFlags)};
   cl::list<std::string> laterPaths{cl::Positional, cl::sub(all),
                                    cl::desc("[NEXT_MODEL...]"),
