@@ -53,14 +53,16 @@ def test_error_bounds(target, count, tmp_path):
 
 
 @pytest.mark.parametrize("target", ["host", "aarch64-linux-gnu"])
+@pytest.mark.parametrize("hint", ["", "{not_positive}"])
 @np.errstate(all="ignore")
-def test_the_exponential_of_softmax_meets_the_bound_of_exp(target, tmp_path):
+def test_the_exponential_of_softmax_meets_the_bound_of_exp(target, hint, tmp_path):
     edges = [0, -np.inf, np.inf, np.nan, 88.7228, 88.7229, -87.32, -87.34]
     x = np.append(sample(np.random.default_rng(0), 20_000), np.float32(edges))
+    x = -abs(x) if hint else x
     tensor = f"tensor<{len(x)}xf32>"
     (tmp_path / "exp.mlir").write_text(
         f"""func.func @main(%x: {tensor}) -> {tensor} {{
-          %y = math.exp %x fastmath<afn> : {tensor}
+          %y = math.exp %x fastmath<afn> {hint} : {tensor}
           return %y : {tensor}
         }}"""
     )
@@ -70,7 +72,7 @@ def test_the_exponential_of_softmax_meets_the_bound_of_exp(target, tmp_path):
     rounded = want.astype(np.float32)
     near = abs(got - want) <= absolute + ulps * np.spacing(rounded).astype(np.float64)
     assert (near | (got == rounded) | (np.isnan(got) & np.isnan(x))).all()
-    assert list(got[-8:-5]) == [1, 0, np.inf]
+    assert list(got[-8:-5]) == [1, 0, 0 if hint else np.inf]
 
 
 @pytest.mark.parametrize("target", ["host", "aarch64-linux-gnu"])

@@ -84,6 +84,20 @@ static Value expandExpM1(LaneBuilder &b, math::ExpM1Op op) {
   return b.add(half, half);
 }
 
+/// exp(x) for x <= 0, where nothing overflows: 2^n + 2^n r q(r).
+static Value buildDecay(LaneBuilder &b, Value x) {
+  // There n is -127, and its power of two comes out as zero.
+  x = b.binary<arith::MaximumFOp>(x, -88);
+  auto [scale, r] = reduceExponent(b, x, x, /*halved=*/false);
+  // The least relative error on [-ln 2 / 2, ln 2 / 2], 9.3e-08.
+  Value square = b.mul(r, r);
+  Value high = multiplyAdd(b, square, 0x1.0fa7fep-7,
+                           evaluate(b, r, {0x1.573ab6p-5, 0x1.555a6cp-3}));
+  Value q = multiplyAdd(b, high, square,
+                        evaluate(b, r, {0x1.fffdc4p-2, 0x1.fffff6p-1}));
+  return multiplyAdd(b, b.mul(scale, r), q, scale);
+}
+
 /// With x = n ln 2 + r, it is 2^(n - 1) times 2 exp(r). That is shorter than
 /// upstream's, but too coarse for the functions that are built on it, so the op
 /// must allow an approximation.
@@ -91,12 +105,12 @@ static Value expandExp(LaneBuilder &b, math::ExpOp op) {
   if (getLaneWidth(op.getType()) != 32 ||
       !arith::bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
     return {};
+  if (op->hasAttr(lwk::notPositiveAttrName))
+    return buildDecay(b, op.getOperand());
   // n is nearly rounded up. So 2^(n - 1) is zero only for a result that is
   // about subnormal, and infinite only for one that is too.
   constexpr double bias = 0.48 * std::numbers::ln2;
-  Value x = b.binary<arith::MaximumFOp>(op.getOperand(), -87.5);
-  if (!op->hasAttr(lwk::notPositiveAttrName))
-    x = b.binary<arith::MinimumFOp>(x, 89);
+  Value x = limit(b, op.getOperand(), -87.5, 89);
   auto [halfScale, r] = reduceExponent(b, x, b.add(x, bias));
   // The least relative error on [-0.98 ln 2, 0.02 ln 2], 7.7e-8, in pairs of
   // terms that do not wait for each other.

@@ -45,6 +45,8 @@ struct Sketch {
   SmallVector<int64_t> steps;
   SmallVector<Borders> borders;
   LoopOrder order;
+  /// Whether the search leaves the tile as it is.
+  bool isFinal = false;
 };
 
 struct Trial {
@@ -363,10 +365,18 @@ void Planner::addColumnStrips(SmallVectorImpl<Sketch> &starts) const {
     return;
   Sketch strip = makeStart({rank - 2, rank - 1}, 0);
   strip.borders[rank - 2] = Borders::Tested;
-  strip.order = {{rank - 3, 0}};
-  // One vector that is nearly full, or a few half vectors that are.
-  strip.steps[rank - 2] = clampStep(rank - 2, lanes / extents[rank - 1]);
-  starts.push_back(strip);
+  // Each strip returns to the lines of the one before.
+  if (llvm::sum_of(llvm::make_second_range(getFootprints(nest))) <=
+      model.getOuterCacheBytes() / 4) {
+    strip.order = {{rank - 3, 0}};
+    // A second row would spill, which an in-order core cannot hide.
+    strip.isFinal = model.isInOrder();
+    strip.steps[rank - 2] = clampStep(rank - 2, lanes / extents[rank - 1]);
+    starts.push_back(strip);
+  } else if (!model.isInOrder()) {
+    return;
+  }
+  // Half vectors also leave more registers free along a row.
   strip.lanes /= 2;
   strip.steps[rank - 2] = clampStep(rank - 2, getLaneUnit(strip));
   starts.push_back(strip);
@@ -690,7 +700,8 @@ Trial Planner::search() {
   for (auto [cost, i] : ranking) {
     if (cost > ranking.front().first * reach)
       break;
-    improve(starts[i]);
+    if (!starts[i].isFinal)
+      improve(starts[i]);
     if (double improved = getCost(starts[i]); improved < lowest)
       std::tie(lowest, best) = std::pair(improved, starts[i]);
   }

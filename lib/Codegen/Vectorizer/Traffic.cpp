@@ -51,6 +51,9 @@ static constexpr double unhidden = 0.3;
 static constexpr double prefetchLead = 1.5;
 /// A prefetch along an inner loop is good enough if it covers this share.
 static constexpr double ampleCoverage = 0.9;
+/// The share of the time in the queue of misses that holds the core up, where a
+/// burst of prefetches fills it.
+static constexpr double queuedShare = 0.1;
 /// Setting up a loop's pointers and its count, and leaving it.
 static constexpr Work loopEntry{.scalar = 8};
 
@@ -108,6 +111,9 @@ public:
   double countWaits(unsigned group, ArrayRef<double> misses,
                     double issueCycles) const;
 
+  /// The cycles that `misses` take if as many as possible are under way at
+  /// once.
+  double countQueueCycles(ArrayRef<double> misses) const;
   struct Prefetch {
     int64_t ahead = 0;
     /// The share of the lines that it asks for in time.
@@ -314,6 +320,15 @@ double Traversal::countWaits(unsigned group, ArrayRef<double> misses,
     waits += served * std::max(double(level.getLatency()) - hidden, 0.0);
   }
   return waits / atOnce;
+}
+
+double Traversal::countQueueCycles(ArrayRef<double> misses) const {
+  double cycles = 0, before = 0;
+  for (auto [lines, level] : llvm::zip(misses, levels.drop_front())) {
+    auto latency = double(level.getLatency());
+    cycles += lines * (latency - std::exchange(before, latency));
+  }
+  return cycles / double(model.getMemory().getMisses());
 }
 
 Traversal::Prefetch Traversal::choosePrefetch(unsigned group, double latency,
@@ -566,6 +581,9 @@ TrafficModel::Estimate TrafficModel::estimate(const Plan &plan,
           index, double(levels[level].getLatency()), unprefetched);
       if (own * coverage > worthwhile) {
         own *= 1 - coverage;
+        // A tile that asks for many lines at once fills the queue of misses.
+        if (group.isStore && traversal.getTile(index).runs > mergingLines)
+          own += queuedShare * traversal.countQueueCycles(lines);
         issueCycles += price;
         for (unsigned access : group.accesses)
           result.prefetches.push_back({access, ahead});
