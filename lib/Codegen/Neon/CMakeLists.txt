@@ -1,5 +1,6 @@
 add_lanewise_library(LanewiseNeon
   Lookup.cpp
+  Picks.cpp
   Registers.cpp
   SelectNeon.cpp
   LINK LanewiseArithmetic

@@ -1,6 +1,7 @@
 //===- SelectNeon.cpp - Vector arithmetic as NEON intrinsics --------------===//
 
 #include "Lookup.h"
+#include "Picks.h"
 #include "Registers.h"
 #include "lanewise/Codegen/Arithmetic/Passes.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
@@ -111,44 +112,6 @@ static Value selectJoin(LaneBuilder &b, lwk::JoinOp op) {
     Value zipped = vector::InterleaveOp::create(b, halves[1], halves[0]);
     return reinterpretLanes(b, zipped, getLaneWidth(op.getType()));
   });
-}
-
-static Value selectPick(LaneBuilder &b, lwk::PickOp op) {
-  SmallVector<Value> operands(op.getRegisters());
-  operands.push_back(op.getPositions());
-  return callIntrinsic(b, "tbl" + Twine(op.getRegisters().size()), op.getType(),
-                       operands);
-}
-
-/// The bytes that constant picks fill, if `value` is made of those alone.
-static std::optional<uint16_t> getPickedBytes(Value value) {
-  if (auto both = value.getDefiningOp<arith::OrIOp>()) {
-    auto lhs = getPickedBytes(both.getLhs()),
-         rhs = getPickedBytes(both.getRhs());
-    return lhs && rhs ? std::optional<uint16_t>(*lhs | *rhs) : std::nullopt;
-  }
-  auto pick = value.getDefiningOp<lwk::PickOp>();
-  DenseIntElementsAttr positions;
-  if (!pick || !matchPattern(pick.getPositions(), m_Constant(&positions)))
-    return std::nullopt;
-  uint16_t filled = 0;
-  for (auto [byte, position] : llvm::enumerate(positions.getValues<uint8_t>()))
-    if (position < pick.getRegisters().size() * getNumLanes(pick))
-      filled |= 1 << byte;
-  return filled;
-}
-
-/// `tbx` fills the gaps that other picks have left.
-static Value selectMergingPick(LaneBuilder &b, arith::OrIOp op) {
-  auto pick = op.getRhs().getDefiningOp<lwk::PickOp>();
-  if (!pick || pick.getRegisters().size() != 1)
-    return {};
-  auto before = getPickedBytes(op.getLhs()), own = getPickedBytes(pick);
-  if (!before || !own || (*before & *own))
-    return {};
-  return callIntrinsic(
-      b, "tbx1", op.getType(),
-      {op.getLhs(), pick.getRegisters().front(), pick.getPositions()});
 }
 
 static Value selectRound(LaneBuilder &b, lwk::RoundOp op) {
@@ -334,41 +297,6 @@ static Value divideByOddNumber(LaneBuilder &b, arith::DivFOp op) {
   excess = b.binary<arith::MinNumFOp>(excess, FLT_MAX);
   return math::FmaOp::create(b, excess, b.get(op.getType(), -1 / divisor),
                              guess);
-}
-
-/// Follows a lane back through the shuffles that moved it.
-static std::pair<Value, int64_t> traceLane(Value vector, int64_t lane) {
-  auto shuffle = vector.getDefiningOp<vector::ShuffleOp>();
-  if (!shuffle || shuffle.getMask()[lane] < 0)
-    return {vector, lane};
-  int64_t from = shuffle.getMask()[lane], first = getNumLanes(shuffle.getV1());
-  return from < first ? traceLane(shuffle.getV1(), from)
-                      : traceLane(shuffle.getV2(), from - first);
-}
-
-/// Extends eight unsigned bytes. If a short pick gave them, with positions from
-/// outside the loop, it can put the zeros between them itself.
-static Value extendBytes(LaneBuilder &b, Value bytes) {
-  auto pick = traceLane(bytes, 0).first.getDefiningOp<lwk::PickOp>();
-  bool respreads = pick && pick.getRegisters().size() <= 2 &&
-                   pick.getPositions().getParentBlock() != pick->getBlock();
-  SmallVector<int64_t> mask;
-  for (int64_t i = 0; respreads && i < getNumLanes(bytes); ++i) {
-    auto [source, lane] = traceLane(bytes, i);
-    respreads = source == pick;
-    mask.append({lane, getNumLanes(pick)});
-  }
-  if (!respreads)
-    return b.resize(bytes, 16, /*isUnsigned=*/true);
-  Value positions;
-  {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointAfterValue(pick.getPositions());
-    positions = vector::ShuffleOp::create(b, pick.getPositions(),
-                                          b.get(pick.getType(), -1), mask);
-  }
-  return reinterpretLanes(
-      b, lwk::PickOp::create(b, positions, pick.getRegisters()), 16);
 }
 
 /// An out-of-order core converts four lanes in two steps, on half of its pipes.

@@ -41,6 +41,22 @@ func.func @overlapping_picks(%a: vector<16xi8>, %b: vector<16xi8>) -> vector<16x
   return %both : vector<16xi8>
 }
 
+// A pick in a loop spreads its bytes itself.
+// CHECK-LABEL: picked_bytes_to_floats:
+//   CHECK-NOT:   ushll
+//       CHECK:   ret
+func.func @picked_bytes_to_floats(%at: vector<16xi8>, %start: vector<16xf32>, %n: index) -> vector<16xf32> {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %last = scf.for %i = %zero to %n step %one iter_args(%x = %start) -> vector<16xf32> {
+    %bytes = arith.fptoui %x : vector<16xf32> to vector<16xi8>
+    %picked = lwk.pick %at from %bytes : vector<16xi8> from vector<16xi8>
+    %y = arith.uitofp %picked : vector<16xi8> to vector<16xf32>
+    scf.yield %y : vector<16xf32>
+  }
+  return %last : vector<16xf32>
+}
+
 // CHECK-LABEL: short_vector:
 // CHECK: sqdmulh v{{.*}}.4h
 func.func @short_vector(%a: vector<2xi16>, %b: vector<2xi16>) -> vector<2xi16> {

@@ -14,8 +14,9 @@
 // RUN: %{asm} %t/mean.mlir | FileCheck %s --check-prefix=MEAN
 // MEAN: udot
 
-// The rows of a window accumulate between the two rounds of pairs.
-// RUN: %{asm} %t/shrink.mlir | FileCheck %s --check-prefix=ROWS
+// The rows of a window accumulate between the two rounds of pairs. No row of three registers is
+// spilled.
+// RUN: %{asm} %t/shrink.mlir | FileCheck %s --check-prefix=ROWS --implicit-check-not=st1
 // ROWS: uadalp
 
 // A tail of eight pixels still comes from ld3.
@@ -37,11 +38,20 @@
 // RUN: %{asm} %t/rotate.mlir | FileCheck %s --check-prefix=SHARED --implicit-check-not='{{tbl.*,.*,.*,.*,.*,}}'
 // SHARED: tbx
 
-// A narrow strip runs down the rows, and its bytes are picked straight into wider lanes.
+// A narrow strip runs down the rows, and its blends need no saturation.
 // RUN: lanewise compile --cpu cortex-a76 --emit kernels %t/blend.mlir | FileCheck %s --check-prefix=STRIP
 // RUN: %{asm} %t/blend.mlir | FileCheck %s --check-prefix=WIDENED --implicit-check-not=sqxtn
 // STRIP: loops = [<dim = 1, step = {{5|8}}>, <dim = 2, step = 3>, <dim = 0, step = 1>]
 // WIDENED: fcvtzs
+
+// A frame that leaves the caches gets no such strips.
+// RUN: sed 's/50x93/720x1280/g; s/31x48/224x224/g' %t/blend.mlir > %t/frame.mlir
+// RUN: lanewise compile --cpu cortex-a76 --emit kernels %t/frame.mlir | FileCheck %s --check-prefix=NO-STRIP
+// NO-STRIP-NOT: <dim = 1, step = {{5|8}}>
+
+// A little core cannot have 16 rows of results on their way at once, so a transpose writes four.
+// RUN: lanewise compile --cpu cortex-a55 --emit kernels %t/boxes.mlir | FileCheck %s --check-prefix=FEW-ROWS
+// FEW-ROWS: <dim = 0, step = 4>, <dim = 1, step = {{[0-9]+}}>]
 
 // A row's weight multiplies a whole register, whose lanes the columns then pick.
 // RUN: %{asm} %t/mask.mlir | FileCheck %s --check-prefix=BY-LANE
@@ -105,6 +115,12 @@ func.func @main(%a: !t, %b: !t, %c: !t) -> tensor<640x6xi8> {
 func.func @main(%a: tensor<1x50x93x3x!q>) -> tensor<1x31x48x3x!q> {
   %b = lw.resize bilinear %a half_pixel : (tensor<1x50x93x3x!q>) -> tensor<1x31x48x3x!q>
   return %b : tensor<1x31x48x3x!q>
+}
+
+//--- boxes.mlir
+func.func @main(%a: tensor<91x677xf32>) -> tensor<677x91xf32> {
+  %b = lw.transpose %a permutation = [1, 0] : (tensor<91x677xf32>) -> tensor<677x91xf32>
+  return %b : tensor<677x91xf32>
 }
 
 //--- mask.mlir
