@@ -42,23 +42,27 @@ static std::string getRowName(Operation *op) {
          (op->hasAttr("approximate") ? " approximate" : "");
 }
 
-/// How many terms or factors make one result, if `op` adds or multiplies many.
-static std::optional<int64_t> countTerms(Operation *op) {
-  using Count = std::optional<int64_t>;
+/// Whether `op` adds or multiplies many values, in an order of its own.
+static bool hasTerms(Operation *op) {
+  if (auto pool = dyn_cast<lw::PoolOp>(op))
+    return pool.getKind() != lw::PoolKind::Max;
+  if (auto reduce = dyn_cast<lw::ReduceOp>(op))
+    return reduce.getKind() != lw::ReduceKind::Min &&
+           reduce.getKind() != lw::ReduceKind::Max;
+  return isa<lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp, lw::SoftmaxOp,
+             lw::L2NormalizeOp>(op);
+}
+
+/// How many of them make one result. The op's types may leave that open, so the
+/// shapes are those of `operands`.
+static int64_t countTerms(Operation *op, ArrayRef<TensorValue> operands) {
   auto getShape = [&](unsigned operand) {
-    return cast<RankedTensorType>(op->getOperand(operand).getType()).getShape();
+    return operands[operand].type.getShape();
   };
   int64_t bias = op->getNumOperands() > 2;
-  return TypeSwitch<Operation *, Count>(op)
-      .Case([&](lw::PoolOp pool) {
-        return pool.getKind() == lw::PoolKind::Max
-                   ? Count()
-                   : llvm::product_of(pool.getWindow());
-      })
-      .Case([&](lw::ReduceOp reduce) -> Count {
-        if (reduce.getKind() == lw::ReduceKind::Min ||
-            reduce.getKind() == lw::ReduceKind::Max)
-          return std::nullopt;
+  return TypeSwitch<Operation *, int64_t>(op)
+      .Case([&](lw::PoolOp pool) { return llvm::product_of(pool.getWindow()); })
+      .Case([&](lw::ReduceOp reduce) {
         int64_t count = 1;
         for (int64_t axis : reduce.getSortedAxes())
           count *= getShape(0)[axis];
@@ -70,12 +74,12 @@ static std::optional<int64_t> countTerms(Operation *op) {
       .Case([&](lw::MatMulOp) { return getShape(0).back() + bias; })
       .Case<lw::SoftmaxOp, lw::L2NormalizeOp>(
           [&](auto along) { return getShape(0)[along.getPositiveAxis()]; })
-      .Default(Count());
+      .DefaultUnreachable("the op has no terms");
 }
 
 bool Bounds::isInexact(Operation *op) const {
   return lw::isFloat(op->getResult(0).getType()) &&
-         (table.contains(getRowName(op)) || countTerms(op));
+         (table.contains(getRowName(op)) || hasTerms(op));
 }
 
 /// Interprets `op` in f32, whatever its own float type, on changed operands.
@@ -143,7 +147,9 @@ std::vector<Allowed> Bounds::getAllowed(Operation *op,
   for (long double value : evaluateInF32(op, operands, std::identity()))
     results.push_back(Allowed::exactly(value));
 
-  std::optional<int64_t> terms = countTerms(op);
+  std::optional<int64_t> terms;
+  if (hasTerms(op))
+    terms = countTerms(op, operands);
   if (auto reduce = dyn_cast<lw::ReduceOp>(op);
       reduce && reduce.getKind() == lw::ReduceKind::Product) {
     boundProducts(op, operands, *terms, results);
