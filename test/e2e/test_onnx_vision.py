@@ -124,6 +124,17 @@ def test_lengths_that_may_differ_are_refused(tmp_path):
     assert "to be equal, which depends on the data" in refuse("check", path)
 
 
+def test_squeeze_of_a_length_that_may_be_one_is_refused(tmp_path):
+    path = save(build("a = Compress(x, m) y = Squeeze(a)", "float[8] x, bool[8] m"), tmp_path)
+    assert "whether axis 0 has size 1 depends on the data" in refuse("check", path)
+
+
+def test_squeeze_keeps_a_length_that_is_never_one(tmp_path):
+    inputs = {"x": np.float32([[3], [4], [5]]), "m": np.array([False, True, False])}
+    nodes = "a = Compress<axis = 0>(x, m) b = Concat<axis = 0>(a, x) y = Squeeze(b)"
+    compare(tmp_path, build(nodes, inputs), inputs)
+
+
 def draw_boxes(rng, images, count):
     """Corners in either order, on a grid, so that boxes coincide or have no area."""
     corners = rng.integers(0, 12, (images, count, 2))

@@ -230,12 +230,16 @@ Tensor Tensor::dropAxes(ArrayRef<int64_t> axes) const {
 
 Shape Tensor::findUnitAxes() const {
   Shape axes;
-  for (int64_t axis : llvm::seq(rank()))
-    if (Size size = extent(axis);
-        size.getConstant() ? size == 1
-                           : !builder->requireNonNegative(size - 2) &&
-                                 builder->requireEqual(size, 1))
-      axes.push_back(axis);
+  for (auto [axis, size] : llvm::enumerate(sizes())) {
+    if (builder->requireNonNegative(size - 2) || builder->provesEqual(size, 0))
+      continue;
+    // No condition can settle a count, so the result would have no one rank.
+    if (!builder->requireEqual(size, 1))
+      builder->fail(
+          "whether axis " + Twine(axis) +
+          " has size 1 depends on the data; name the axes to squeeze");
+    axes.push_back(int64_t(axis));
+  }
   return axes;
 }
 
