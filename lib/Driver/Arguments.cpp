@@ -164,7 +164,7 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
     if (auto pinned = options.shapes.find(port.name);
         pinned != options.shapes.end() && !isFrame)
       port.type = port.type.clone(pinned->second);
-    if (StringRef format = chain->getPackedFormat(port.name); !format.empty())
+    if (StringRef format = chain->getFrameFormat(port.name); !format.empty())
       port.framing = {format.str()};
     FailureOr<TensorValue> value =
         readTensor(path, calls ? addCallAxis(port) : port, "input");

@@ -171,7 +171,7 @@ bool ModelChain::isFrame(StringRef input) const {
   });
 }
 
-StringRef ModelChain::getPackedFormat(StringRef input) const {
+StringRef ModelChain::getFrameFormat(StringRef input) const {
   for (const ImageOptions &image : images)
     if (image.input == input)
       return image.framing.format;

@@ -28,8 +28,8 @@ public:
   /// its state, and with frames in the place of pictures.
   mlir::FailureOr<DeclaredInputs> listInputs() const;
   bool isFrame(llvm::StringRef input) const;
-  /// The format of the frame whose only plane has this name, or else "".
-  llvm::StringRef getPackedFormat(llvm::StringRef input) const;
+  /// The format of the frame that this input is made from, or else "".
+  llvm::StringRef getFrameFormat(llvm::StringRef input) const;
 
   /// Puts the frames before the first model, and the other models after it.
   mlir::FailureOr<Model> complete(Model first) const;
