@@ -5,6 +5,7 @@
 #include "lanewise/Runner/Linker.h"
 #include "lanewise/Target/MachineCode.h"
 #include "lanewise/Target/Target.h"
+#include "lanewise/runtime.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -50,14 +51,31 @@ _start:
 2:ldr x9, ={3}
   mov sp, x9
 {4}
-  bl {5}
   mov x0, #0
 3:mov x8, #93     // exit
   svc #0
   .ltorg
 pages:
-{6}
+{5}
   .quad 0, 0
+)";
+
+/// Calls the function behind the checked call, which alone takes strides.
+static constexpr char describedCallCode[] = R"(
+  ldr x0, =handles
+  ldr x1, =handles + {0}
+  ldr x2, =context
+  ldr x9, ={1}
+  ldrsw x10, [x9, #{2}]
+  add x9, x9, x10
+  blr x9
+  .pushsection .rodata
+  .balign 8
+handles:
+{3}
+context:
+{4}
+  .popsection
 )";
 
 /// All that an object may ask of a C library. None of it uses the stack.
@@ -132,13 +150,11 @@ static std::vector<uint64_t> getArguments(const CallArena &arena) {
   return arguments;
 }
 
-/// Returns the caller's assembly, and stores the arguments that no register
-/// takes on the arena's stack.
-static std::string prepareCall(const CompiledModel &model,
-                               const CallArena &arena) {
-  uint64_t stackTop =
-      arena.getStack().offset + alignTo(model.object.stackBytes, 16);
-  std::string loads, pages;
+/// Returns the assembly that calls NAME_run, and stores the arguments that no
+/// register takes on the arena's stack.
+static std::string preparePlainCall(const CompiledModel &model,
+                                    const CallArena &arena, uint64_t stackTop) {
+  std::string loads;
   for (auto [index, argument] : enumerate(getArguments(arena))) {
     if (index < argumentRegisters)
       loads += formatv("ldr x{0}, ={1}\n", index, argument);
@@ -146,13 +162,56 @@ static std::string prepareCall(const CompiledModel &model,
       std::memcpy(arena.getBase() + stackTop + 8 * (index - argumentRegisters),
                   &argument, 8);
   }
+  return loads + "bl " + model.interface.getRunSymbol();
+}
+
+/// Every host lays the runtime's structs out as AArch64 does.
+template <typename Struct>
+static std::string formatAsData(const Struct &value) {
+  auto words = bit_cast<std::array<uint64_t, sizeof value / 8>>(value);
+  return formatv(".quad {0}\n", make_range(words.begin(), words.end()));
+}
+
+static std::string prepareDescribedCall(const CompiledModel &model,
+                                        const CallArena &arena) {
+  auto getPointer = [](const CallArena::Buffer &buffer) {
+    return bit_cast<void *>(arenaAddress + buffer.offset);
+  };
+  std::string handles;
+  for (auto [type, buffer] :
+       zip_equal(arena.getTensorTypes(), arena.getTensors())) {
+    lanewise_tensor handle = {};
+    handle.data = getPointer(buffer);
+    copy(type.getShape(), handle.shape);
+    copy(buffer.strides, handle.strides);
+    handles += formatAsData(handle);
+  }
+  lanewise_context context = lanewise_make_context(
+      getPointer(arena.getWorkspace()), arena.getWorkspace().bytes);
+  if (const CallArena::Buffer *state = arena.getState())
+    context.state = getPointer(*state);
+  return formatv(
+      describedCallCode,
+      model.interface.signature.inputs.size() * sizeof(lanewise_tensor),
+      model.interface.getDescriptorSymbol(), offsetof(lanewise_model, entry),
+      handles, formatAsData(context));
+}
+
+/// The assembly of the program around the model.
+static std::string prepareCall(const CompiledModel &model,
+                               const CallArena &arena, bool views) {
+  uint64_t stackTop =
+      arena.getStack().offset + alignTo(model.object.stackBytes, 16);
+  std::string pages;
   for (const CallArena::Buffer &buffer : arena.getBuffers())
     if (buffer.pagesBytes) // QEMU refuses to protect nothing.
       pages +=
           formatv(".quad {0}, {1}, {2}\n", arenaAddress + buffer.pagesOffset,
                   buffer.pagesBytes, buffer.protection);
   return formatv(startCode, arenaAddress, arena.getBytes(), arena.getFile(),
-                 arenaAddress + stackTop, loads, model.interface.getRunSymbol(),
+                 arenaAddress + stackTop,
+                 views ? prepareDescribedCall(model, arena)
+                       : preparePlainCall(model, arena, stackTop),
                  pages)
              .str() +
          libraryCode;
@@ -164,7 +223,7 @@ static Expected<std::string> buildProgram(const CompiledModel &model,
                                           const RunOptions &options) {
   LLVMContext context;
   Module module("start", context);
-  module.setModuleInlineAsm(prepareCall(model, arena));
+  module.setModuleInlineAsm(prepareCall(model, arena, options.views));
   std::unique_ptr<TargetMachine> machine = target.createMachine();
   target.configure(module, *machine);
   SmallString<0> start;

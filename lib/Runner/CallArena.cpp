@@ -52,26 +52,63 @@ void CallArena::addBuffer(const Twine &label, uint64_t size, uint64_t alignment,
   bytes = SaturatingAdd(pagesOffset, pagesBytes, page);
 }
 
+void CallArena::addTensor(const Twine &label, mlir::RankedTensorType type,
+                          int64_t elementBytes, int64_t paddedAxes,
+                          GuardSide guard) {
+  SmallVector<int64_t> strides(type.getRank());
+  int64_t span = 1;
+  for (int64_t axis : reverse(seq(type.getRank()))) {
+    // The gaps differ, so that code which takes the wrong stride is caught.
+    int64_t gap = axis < paddedAxes ? 1 + (axis + std::ssize(types)) % 5 : 0;
+    strides[axis] = span + gap;
+    span += strides[axis] * std::max<int64_t>(type.getDimSize(axis) - 1, 0);
+  }
+  addBuffer(label, type.getNumElements() ? span * elementBytes : 0,
+            elementBytes, guard, /*writable=*/types.size() >= inputCount);
+  buffers.back().strides = strides;
+  types.push_back(type);
+}
+
+/// Maps outputs to the inputs whose place they take, no input twice. Both are
+/// numbered as ports.
+static DenseMap<size_t, size_t> chooseAliases(const EntryInfo &entry) {
+  DenseMap<size_t, size_t> chosen;
+  for (auto [output, inputs] : enumerate(entry.aliases))
+    for (int64_t input : inputs)
+      if (!is_contained(make_second_range(chosen), size_t(input)))
+        chosen.try_emplace(entry.inputShapes.size() + output, input);
+  return chosen;
+}
+
 Error CallArena::layOut(const CompiledModel &model,
-                        ArrayRef<TensorValue> inputs, GuardSide guard) {
+                        ArrayRef<TensorValue> inputs, GuardSide guard,
+                        bool views) {
   const auto &[name, signature, entry] = model.interface;
   inputCount = inputs.size();
-  for (auto [port, value] : zip_equal(signature.inputs, inputs)) {
-    types.push_back(value.type);
-    addBuffer("input '" + port.name + "'", value.bytes.size(),
-              port.getStorage().bytes, guard,
-              /*writable=*/false);
+  DenseMap<size_t, size_t> aliases;
+  SmallVector<int64_t> paddedAxes(inputCount + signature.outputs.size());
+  if (views) {
+    aliases = chooseAliases(entry);
+    copy(entry.stridedAxes, paddedAxes.begin());
+    for (auto [output, input] : aliases)
+      paddedAxes[input] = std::min(paddedAxes[input], paddedAxes[output]);
   }
+  for (auto [port, value] : zip_equal(signature.inputs, inputs))
+    addTensor("input '" + port.name + "'", value.type, port.getStorage().bytes,
+              paddedAxes[types.size()], guard);
   for (auto [port, extents] :
        zip_equal(signature.outputs, entry.outputShapes)) {
     auto shape = evaluateShape(extents, sizes);
-    std::optional<int64_t> size =
-        getTensorBytes(shape, port.getStorage().bytes);
-    if (!size)
+    if (!getTensorBytes(shape, port.getStorage().bytes))
       return createStringError("output '" + port.name + "' is too large");
-    types.push_back(port.type.clone(shape));
-    addBuffer("output '" + port.name + "'", *size, port.getStorage().bytes,
-              guard, /*writable=*/true);
+    if (auto alias = aliases.find(types.size()); alias != aliases.end()) {
+      buffers[alias->second].protection |= PROT_WRITE;
+      buffers.push_back(Buffer(buffers[alias->second]));
+      types.push_back(port.type.clone(shape));
+      continue;
+    }
+    addTensor("output '" + port.name + "'", port.type.clone(shape),
+              port.getStorage().bytes, paddedAxes[types.size()], guard);
   }
 
   if (entry.hasState())
@@ -107,20 +144,49 @@ Error CallArena::map() {
   return Error::success();
 }
 
+/// Calls `visit` with the offset and the bytes of each dense part of a tensor,
+/// in order.
+static void forEachRow(const CallArena::Buffer &buffer, ArrayRef<int64_t> shape,
+                       function_ref<void(uint64_t, uint64_t)> visit) {
+  if (!buffer.bytes)
+    return;
+  int64_t span = 1, length = 1;
+  for (auto [size, stride] : zip_equal(shape, buffer.strides))
+    span += (size - 1) * stride;
+  uint64_t elementBytes = buffer.bytes / span;
+  for (; !shape.empty() && buffer.strides[shape.size() - 1] == length;
+       shape = shape.drop_back())
+    length *= shape.back();
+  for (int64_t row : seq(product_of(shape))) {
+    int64_t start = 0;
+    for (size_t axis : reverse(seq(shape.size()))) {
+      start += row % shape[axis] * buffer.strides[axis];
+      row /= shape[axis];
+    }
+    visit(buffer.offset + start * elementBytes, length * elementBytes);
+  }
+}
+
 Expected<std::unique_ptr<CallArena>>
 CallArena::create(const CompiledModel &model, ArrayRef<TensorValue> inputs,
-                  GuardSide guard, ArrayRef<char> state) {
+                  GuardSide guard, ArrayRef<char> state, bool views) {
   std::unique_ptr<CallArena> arena(new CallArena);
   if (Error error = arena->resolveSizes(model.interface, inputs))
     return error;
-  if (Error error = arena->layOut(model, inputs, guard))
+  if (Error error = arena->layOut(model, inputs, guard, views))
     return error;
   if (Error error = arena->map())
     return error;
   for (const Buffer &buffer : arena->buffers)
     std::fill_n(arena->base + buffer.pagesOffset, buffer.pagesBytes, poison);
-  for (auto [value, buffer] : zip_first(inputs, arena->buffers))
-    copy(value.bytes, arena->base + buffer.offset);
+  for (auto [value, buffer] : zip_first(inputs, arena->buffers)) {
+    const char *next = value.bytes.data();
+    forEachRow(buffer, value.type.getShape(),
+               [&](uint64_t offset, uint64_t length) {
+                 std::copy_n(next, length, arena->base + offset);
+                 next += length;
+               });
+  }
   if (const Buffer *buffer = arena->getState()) {
     char *start = arena->base + buffer->offset;
     copy(state, start);
@@ -152,9 +218,20 @@ Expected<std::vector<TensorValue>> CallArena::readOutputs() const {
       return createStringError("the compiled model wrote outside " +
                                buffer.label);
   std::vector<TensorValue> outputs;
-  for (auto [type, buffer] : drop_begin(zip_first(types, buffers), inputCount))
-    outputs.push_back(
-        {type, {base + buffer.offset, base + buffer.offset + buffer.bytes}});
+  for (auto [type, buffer] :
+       drop_begin(zip_first(types, buffers), inputCount)) {
+    std::vector<char> &dense = outputs.emplace_back(type).bytes;
+    uint64_t end = buffer.offset;
+    bool keepsGaps = true;
+    forEachRow(buffer, type.getShape(), [&](uint64_t offset, uint64_t length) {
+      keepsGaps &= isUntouched(end, offset);
+      end = offset + length;
+      dense.insert(dense.end(), base + offset, base + end);
+    });
+    if (!keepsGaps)
+      return createStringError("the compiled model wrote between the rows of " +
+                               buffer.label);
+  }
   return outputs;
 }
 
@@ -165,7 +242,8 @@ static Expected<std::vector<TensorValue>> runOnce(const CompiledModel &model,
                                                   GuardSide guard) {
   auto arena = CallArena::create(model, inputs, guard,
                                  options.state ? ArrayRef(*options.state)
-                                               : ArrayRef<char>());
+                                               : ArrayRef<char>(),
+                                 options.views);
   if (!arena)
     return arena.takeError();
   // LLVM's PreventCoreFiles allows one byte, which QEMU would write to a file.

@@ -26,6 +26,8 @@ static lanewise_status makeHandles(const lanewise_model *descriptor,
                                              nullptr, &handle);
     if (!status)
       status = lanewise_tensor_set_shape(&handle, type.getShape().data());
+    if (buffer.bytes)
+      copy(buffer.strides, handle.strides);
     if (!status)
       status = lanewise_tensor_wrap(&handle, arena.getBase() + buffer.offset,
                                     buffer.bytes);

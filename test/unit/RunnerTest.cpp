@@ -19,18 +19,19 @@ namespace {
 /// Models from `%in` to `%out`, each of 5 bytes, with 64 bytes of `%work`.
 class RunnerTest : public testing::TestWithParam<const char *> {
 protected:
-  llvm::Expected<CompiledModel> compile(const std::string &body,
-                                        const std::string &globals = "") {
+  llvm::Expected<CompiledModel>
+  compile(const std::string &body, const std::string &globals = "",
+          const EntryInfo &entry = {0, {{{5}}}, {{{5}}}, {{64}}},
+          const std::string &strides = "") {
     llvm::LLVMContext llvmContext;
     llvm::SMDiagnostic problem;
     std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(
-        globals + "\ndefine void @m_run(ptr %in, ptr %out, ptr %work) {\n" +
-            body + "\nret void\n}",
+        globals + "\ndefine void @m_run(ptr %in, ptr %out, ptr %work" +
+            strides + ") {\n" + body + "\nret void\n}",
         problem, llvmContext);
     if (!module)
       return llvm::createStringError(problem.getMessage());
-    ModelInterface interface = {
-        "m", {{{"x", type}}, {{"y", type}}}, {0, {{{5}}}, {{{5}}}, {{64}}}};
+    ModelInterface interface = {"m", {{{"x", type}}, {{"y", type}}}, entry};
     addDescriptor(*module->getFunction("m_run"), interface, extensions);
     target.configure(*module, *target.createMachine());
     llvm::Expected<ObjectFile> object = emitObject(*module, target);
@@ -41,11 +42,12 @@ protected:
 
   /// The output, or the error.
   std::string run(llvm::Expected<CompiledModel> model,
-                  GuardSide guard = GuardSide::End) {
+                  GuardSide guard = GuardSide::End, bool views = false) {
     if (!model)
       return llvm::toString(model.takeError());
     TensorValue input = {type, {'h', 'e', 'l', 'l', 'o'}};
-    auto outputs = runCompiled(*model, target, input, {guard});
+    auto outputs =
+        runCompiled(*model, target, input, {.guard = guard, .views = views});
     if (!outputs)
       return llvm::toString(outputs.takeError());
     return {outputs->front().bytes.begin(), outputs->front().bytes.end()};
@@ -135,6 +137,37 @@ TEST_P(RunnerTest, RefusesWritableData) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, RunnerTest,
+                         testing::Values("host", "aarch64-linux-gnu"));
+
+/// `%in` and `%out` are now five rows of one byte, whose strides are `%is` and
+/// `%os`.
+class ViewRunnerTest : public RunnerTest {
+protected:
+  std::string runOnViews(const std::string &body, bool inPlace = false) {
+    EntryInfo entry = {0, {{{5}}}, {{{5}}}, {{64}}, {1, 1}, {{}}};
+    if (inPlace)
+      entry.aliases = {{0}};
+    CompiledModel model =
+        llvm::cantFail(compile(body, "", entry, ", i64 %is, i64 %os"));
+    return run(model, GuardSide::Both, /*views=*/true);
+  }
+};
+
+TEST_P(ViewRunnerTest, PadsRows) {
+  EXPECT_EQ(runOnViews("%from = getelementptr i8, ptr %in, i64 %is\n"
+                       "%to = getelementptr i8, ptr %out, i64 %os\n"
+                       "%v = load i8, ptr %from\nstore i8 %v, ptr %to"),
+            "\xfd"
+            "e\xfd\xfd\xfd");
+  EXPECT_THAT(runOnViews("store i16 0, ptr %out, align 1"),
+              HasSubstr("wrote between the rows of output 'y'"));
+}
+
+TEST_P(ViewRunnerTest, PutsAnOutputInThePlaceOfAnInput) {
+  EXPECT_EQ(runOnViews("store i8 106, ptr %out", /*inPlace=*/true), "jello");
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, ViewRunnerTest,
                          testing::Values("host", "aarch64-linux-gnu"));
 
 using HostRunnerTest = RunnerTest;

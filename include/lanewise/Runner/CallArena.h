@@ -20,13 +20,15 @@ public:
     uint64_t pagesBytes;
     /// `PROT_READ`, and perhaps `PROT_WRITE`.
     int protection;
+    /// In elements. Only a tensor has them.
+    llvm::SmallVector<int64_t> strides = {};
   };
 
   /// Copies the inputs and the state in, and poisons all else. An empty `state`
-  /// stands for a fresh one.
+  /// stands for a fresh one. `views` is that of `RunOptions`.
   static llvm::Expected<std::unique_ptr<CallArena>>
   create(const CompiledModel &model, llvm::ArrayRef<TensorValue> inputs,
-         GuardSide guard, llvm::ArrayRef<char> state = {});
+         GuardSide guard, llvm::ArrayRef<char> state = {}, bool views = false);
   CallArena(const CallArena &) = delete;
   ~CallArena();
 
@@ -62,7 +64,10 @@ private:
   llvm::Error resolveSizes(const ModelInterface &interface,
                            llvm::ArrayRef<TensorValue> inputs);
   llvm::Error layOut(const CompiledModel &model,
-                     llvm::ArrayRef<TensorValue> inputs, GuardSide guard);
+                     llvm::ArrayRef<TensorValue> inputs, GuardSide guard,
+                     bool views);
+  void addTensor(const llvm::Twine &label, mlir::RankedTensorType type,
+                 int64_t elementBytes, int64_t paddedAxes, GuardSide guard);
   void addBuffer(const llvm::Twine &label, uint64_t size, uint64_t alignment,
                  GuardSide guard, bool writable);
   llvm::Error map();

@@ -37,6 +37,9 @@ struct RunOptions {
   /// If set, carries the model's state from one call to the next. It is empty
   /// before the first.
   std::vector<char> *state = nullptr;
+  /// Pads the rows of each tensor whose strides the code follows, and puts each
+  /// output that may take the place of an input there.
+  bool views = false;
 };
 
 /// Runs a model that was compiled for `target`, the host or AArch64 Linux.
