@@ -33,8 +33,8 @@ static ImageLines findImageLines(func::FuncOp graph) {
   return lines;
 }
 
-/// The axes ahead of a row. That is the last axis, or the last two if they look
-/// like a line of pixels.
+/// A row is the last axis. In an image it is the last two: the width and the
+/// channels. docs/c-interface.md says what counts as an image.
 static int64_t countAxesBeforeRow(const Port &port, const ImageLines &lines) {
   constexpr int64_t maxColours = 4, maxPixelBytes = 64;
   ArrayRef<int64_t> shape = port.type.getShape();
