@@ -1,4 +1,4 @@
-//===- Bounds.cpp - How far an inexact float op may be off ----------------===//
+//===- Bounds.cpp - How far an inexact op may be off ----------------------===//
 
 #include "Bounds.h"
 
@@ -35,6 +35,13 @@ Bounds::Bounds(StringRef page) {
   for (StringRef line : llvm::split(page, '\n'))
     if (pattern.match(line, &cells))
       table[cells[1]] = {std::stod(cells[2].str()), std::stod(cells[3].str())};
+}
+
+Bounds Bounds::makeFast() const {
+  Bounds looser = *this;
+  looser.fast = true;
+  looser.table["gelu"].absolute = 2e-6;
+  return looser;
 }
 
 static std::string getRowName(Operation *op) {
@@ -77,9 +84,23 @@ static int64_t countTerms(Operation *op, ArrayRef<TensorValue> operands) {
       .DefaultUnreachable("the op has no terms");
 }
 
-bool Bounds::isInexact(Operation *op) const {
+static bool isBilinear(Operation *op) {
+  auto resize = dyn_cast<lw::ResizeOp>(op);
+  return resize && resize.getKind() == lw::ResizeKind::Bilinear;
+}
+
+bool Bounds::hasFloatBound(Operation *op) const {
   return lw::isFloat(op->getResult(0).getType()) &&
-         (table.contains(getRowName(op)) || hasTerms(op));
+         (table.contains(getRowName(op)) || hasTerms(op) ||
+          (fast && isBilinear(op)));
+}
+
+bool Bounds::isInexact(Operation *op) const {
+  // With `fast`, any float may go unrounded into a fused multiply-add.
+  Type type = op->getResult(0).getType();
+  return fast ? !isa<lw::ConstantOp>(op) &&
+                    (lw::isFloat(type) || lw::isQuantized(type))
+              : hasFloatBound(op);
 }
 
 /// Interprets `op` in f32, whatever its own float type, on changed operands.
@@ -141,8 +162,42 @@ static void boundProducts(Operation *op, ArrayRef<TensorValue> operands,
             : anything;
 }
 
-std::vector<Allowed> Bounds::getAllowed(Operation *op,
-                                        ArrayRef<TensorValue> operands) const {
+static bool suitsWinograd(Operation *op) {
+  auto conv = dyn_cast<lw::ConvOp>(op);
+  return conv && conv.getType().getRank() == 4 && conv.getGroups() == 1 &&
+         conv.getType().getElementType().isF32() &&
+         llvm::all_of(conv.getWindowAxes(), [](const lw::WindowAxis &window) {
+           return window.size == 3 && window.stride == 1 &&
+                  window.dilation == 1;
+         });
+}
+
+/// Takes the larger tile's bound. The tiles' places are not known here, so the
+/// largest input, weight and bias stand for all.
+static void boundWinograd(ArrayRef<TensorValue> operands, int64_t terms,
+                          MutableArrayRef<Allowed> results) {
+  constexpr long double growth = 861;
+  std::array<long double, 3> largest = {};
+  for (auto [most, operand] : llvm::zip(largest, operands))
+    for (int64_t index : llvm::seq(operand.type.getNumElements())) {
+      long double value = getElement(operand, index);
+      most = std::isnan(value) ? INFINITY : std::max(most, std::abs(value));
+    }
+  auto [input, weight, bias] = largest;
+  long double magnitude = growth * input * weight * terms + bias;
+  int64_t channels = terms / 9;
+  // A transformed input or weight may itself overflow or underflow.
+  long double underflow = growth * terms * (input + weight + 1) * FLT_TRUE_MIN;
+  bool isFinite = magnitude < FLT_MAX && growth * (input + weight) < FLT_MAX;
+  for (Allowed &result : results)
+    result = isFinite
+                 ? near(result.low,
+                        getRelativeError(channels + 20) * magnitude + underflow)
+                 : anything;
+}
+
+std::vector<Allowed> Bounds::boundFloats(Operation *op,
+                                         ArrayRef<TensorValue> operands) const {
   std::vector<Allowed> results;
   for (long double value : evaluateInF32(op, operands, std::identity()))
     results.push_back(Allowed::exactly(value));
@@ -153,6 +208,11 @@ std::vector<Allowed> Bounds::getAllowed(Operation *op,
   if (auto reduce = dyn_cast<lw::ReduceOp>(op);
       reduce && reduce.getKind() == lw::ReduceKind::Product) {
     boundProducts(op, operands, *terms, results);
+  } else if (fast && suitsWinograd(op)) {
+    boundWinograd(operands, *terms, results);
+  } else if (isBilinear(op)) {
+    // Four corners, each with two weights.
+    boundSums(op, operands, 6, results);
   } else if (terms && !isa<lw::SoftmaxOp, lw::L2NormalizeOp>(op)) {
     boundSums(op, operands, *terms, results);
   } else {
@@ -178,6 +238,34 @@ std::vector<Allowed> Bounds::getAllowed(Operation *op,
     result.low = getElement(rounded, 0);
     result.high = getElement(rounded, 1);
   }
+  return results;
+}
+
+/// Adds the next `f16` at each end.
+static void widenByOneStep(Allowed &allowed) {
+  auto getStep = [](long double value) {
+    return std::ldexp(1.0L,
+                      std::ilogb(std::max(std::abs(value), 0x1p-14L)) - 10);
+  };
+  if (std::isfinite(allowed.low))
+    allowed = {allowed.low - getStep(allowed.low),
+               allowed.high + getStep(allowed.high)};
+}
+
+std::vector<Allowed> Bounds::getAllowed(Operation *op,
+                                        ArrayRef<TensorValue> operands,
+                                        const TensorValue &reference) const {
+  std::vector<Allowed> results;
+  if (!hasFloatBound(op)) {
+    for (int64_t index : llvm::seq(reference.type.getNumElements()))
+      results.push_back(near(getElement(reference, index),
+                             lw::isQuantized(reference.type) ? 1 : 0));
+    return results;
+  }
+  results = boundFloats(op, operands);
+  if (fast && reference.type.getElementType().isF16() &&
+      isa<lw::SigmoidOp, lw::TanhOp>(op))
+    llvm::for_each(results, widenByOneStep);
   return results;
 }
 

@@ -1,4 +1,4 @@
-//===- Bounds.h - How far an inexact float op may be off --------*- C++ -*-===//
+//===- Bounds.h - How far an inexact op may be off --------------*- C++ -*-===//
 
 #ifndef LANEWISE_TEST_RANDOMGRAPHS_BOUNDS_H
 #define LANEWISE_TEST_RANDOMGRAPHS_BOUNDS_H
@@ -24,17 +24,28 @@ public:
   /// Reads the table of transcendentals in the text of that page.
   explicit Bounds(llvm::StringRef page);
 
+  /// The promises for `--numerics fast`.
+  Bounds makeFast() const;
+
+  /// Whether later ops may see another value than the interpreter's.
   bool isInexact(mlir::Operation *op) const;
 
-  /// For each element of an inexact op's result.
+  /// For each element of an inexact op's result, which the interpreter gives as
+  /// `reference`.
   std::vector<Allowed> getAllowed(mlir::Operation *op,
-                                  llvm::ArrayRef<TensorValue> operands) const;
+                                  llvm::ArrayRef<TensorValue> operands,
+                                  const TensorValue &reference) const;
 
 private:
+  bool hasFloatBound(mlir::Operation *op) const;
+  std::vector<Allowed> boundFloats(mlir::Operation *op,
+                                   llvm::ArrayRef<TensorValue> operands) const;
+
   struct Row {
     double ulps, absolute;
   };
   llvm::StringMap<Row> table;
+  bool fast = false;
 };
 
 } // namespace lanewise::search

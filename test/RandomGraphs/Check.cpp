@@ -139,6 +139,7 @@ static Verdict compileAndRun(const Case &graph,
   CompileOptions options = {
       llvm::cantFail(Target::get(configuration.target, configuration.cpu))};
   options.fusion = configuration.fusion;
+  options.fast = configuration.fast;
   if (configuration.tinyCaches)
     options.machine = shrinkCaches(
         options.target.getCodegenOptions().describeMachine(&context));
@@ -161,16 +162,23 @@ static Verdict compileAndRun(const Case &graph,
   if (failed(compiled))
     return {Verdict::Refused, errors};
 
-  for (GuardSide guard : {GuardSide::Both, GuardSide::Misaligned}) {
-    auto outputs =
-        runCompiled(*compiled, options.target, graph.inputs, {guard});
+  const EntryInfo &entry = compiled->interface.entry;
+  if (llvm::any_of(entry.stridedAxes, std::identity()))
+    used += "padded rows\n";
+  if (llvm::any_of(entry.aliases, std::ranges::size))
+    used += "outputs in place\n";
+
+  std::vector<RunOptions> runs = {{GuardSide::Both}, {GuardSide::Misaligned}};
+  if (options.call.strided || options.call.inPlace)
+    runs.push_back({.guard = GuardSide::Both, .views = true});
+  for (const RunOptions &run : runs) {
+    auto outputs = runCompiled(*compiled, options.target, graph.inputs, run);
     if (!outputs)
       return {Verdict::Faulted, llvm::toString(outputs.takeError())};
     if (Verdict verdict = judge(*outputs); verdict.kind)
       return verdict;
   }
-  if (int64_t bytes = compiled->interface.entry.workspace.front().factor;
-      bytes > peak + peak / 10)
+  if (int64_t bytes = entry.workspace.front().factor; bytes > peak + peak / 10)
     return {Verdict::Wasteful,
             llvm::formatv("the workspace has {0} bytes, but at most {1} are "
                           "alive at once",
@@ -220,11 +228,12 @@ static Verdict compareExactly(Value value, const TensorValue &got,
   });
 }
 
-/// Interprets `graph`, which must return every inexact result. Each of those is
-/// held to its bound, and then read by later ops in place of the interpreter's.
-/// So errors never add up, and all else must be equal.
+/// Interprets `graph`, and holds each inexact result that it returns to its
+/// bound. All else must be equal. If `isExposed`, it returns them all, and
+/// later ops read them in place of the interpreter's, so that errors never add
+/// up. Otherwise nothing that follows an inexact op is judged.
 static Verdict judgeOpByOp(const Case &graph, ArrayRef<TensorValue> outputs,
-                           const Bounds &bounds) {
+                           const Bounds &bounds, bool isExposed) {
   SmallVector<Value> results = graph.getResults();
   DenseMap<Value, TensorValue> known;
   for (auto [argument, input] :
@@ -232,15 +241,20 @@ static Verdict judgeOpByOp(const Case &graph, ArrayRef<TensorValue> outputs,
     known[argument] = input;
   for (Operation *op : graph.getOps()) {
     Value result = op->getResult(0);
+    bool isInexact = bounds.isInexact(op);
+    if (!llvm::all_of(op->getOperands(),
+                      [&](Value operand) { return known.contains(operand); }) ||
+        (isInexact && !llvm::is_contained(results, result)))
+      continue;
     auto operands = llvm::map_to_vector<1>(
         op->getOperands(), [&](Value operand) { return known[operand]; });
     FailureOr<TensorValue> want = evaluateOp(op, operands);
     if (failed(want))
       return {Verdict::Refused, "the interpreter refuses the graph"};
-    if (bounds.isInexact(op)) {
+    if (isInexact) {
       const TensorValue &got =
           outputs[llvm::find(results, result) - results.begin()];
-      std::vector<Allowed> allowed = bounds.getAllowed(op, operands);
+      std::vector<Allowed> allowed = bounds.getAllowed(op, operands, *want);
       if (Verdict verdict = compare(result, got, want->type,
                                     [&](int64_t at) { return allowed[at]; });
           verdict.kind)
@@ -251,7 +265,8 @@ static Verdict judgeOpByOp(const Case &graph, ArrayRef<TensorValue> outputs,
       if (returned == result)
         if (Verdict verdict = compareExactly(result, got, *want); verdict.kind)
           return verdict;
-    known[result] = std::move(*want);
+    if (isExposed || !isInexact)
+      known[result] = std::move(*want);
   }
   for (auto [returned, got] : llvm::zip_equal(results, outputs))
     if (isa<BlockArgument>(returned))
@@ -262,7 +277,8 @@ static Verdict judgeOpByOp(const Case &graph, ArrayRef<TensorValue> outputs,
 }
 
 Verdict check(const Case &graph, const Configuration &configuration,
-              const Bounds &bounds) {
+              const Bounds &exactBounds) {
+  Bounds bounds = configuration.fast ? exactBounds.makeFast() : exactBounds;
   Case exposed = graph.clone();
   SmallVector<Value> results = exposed.getResults();
   for (Operation *op : exposed.getOps())
@@ -270,27 +286,34 @@ Verdict check(const Case &graph, const Configuration &configuration,
       results.push_back(op->getResult(0));
   exposed.setResults(results);
 
+  // The first run that is judged sets the results that all later ones must
+  // give.
   std::vector<TensorValue> accepted;
-  auto matchAccepted = [&](ArrayRef<TensorValue> outputs) -> Verdict {
-    for (auto [got, want, result] : llvm::zip_first(outputs, accepted, results))
-      if (Verdict verdict = compareExactly(result, got, want); verdict.kind)
-        return {verdict.kind, verdict.message + " as in another run"};
-    return {};
+  auto run = [&](const Case &version, const Configuration &how, size_t added) {
+    return compileAndRun(
+        version, how, added, [&](ArrayRef<TensorValue> outputs) -> Verdict {
+          if (accepted.empty()) {
+            accepted = outputs;
+            return judgeOpByOp(version, outputs, bounds, &version == &exposed);
+          }
+          for (auto [got, want, result] :
+               llvm::zip_first(outputs, accepted, results))
+            if (Verdict verdict = compareExactly(result, got, want);
+                verdict.kind)
+              return {verdict.kind, verdict.message + " as in another run"};
+          return {};
+        });
   };
   size_t added = results.size() - graph.getResults().size();
   Configuration first = configuration;
-  first.fusion &= added == 0;
-  Verdict verdict =
-      compileAndRun(exposed, first, added, [&](ArrayRef<TensorValue> outputs) {
-        if (!accepted.empty())
-          return matchAccepted(outputs);
-        accepted = outputs;
-        return judgeOpByOp(exposed, outputs, bounds);
-      });
-  if (verdict.kind || added == 0)
+  first.fusion &= added == 0 && !configuration.fast;
+  Verdict verdict = run(exposed, first, added);
+  if (verdict.kind || (added == 0 && first.fusion == configuration.fusion))
     return verdict;
-  // Neither hiding those results nor fusing may change a bit.
-  return compileAndRun(graph, configuration, 0, matchAccepted);
+  // Only with `fast` may hiding those results, or fusing, change a bit.
+  if (configuration.fast)
+    accepted.clear();
+  return run(graph, configuration, 0);
 }
 
 //===----------------------------------------------------------------------===//

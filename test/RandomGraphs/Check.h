@@ -17,6 +17,8 @@ struct Configuration {
   /// Whether the core is said to have caches of a few lines, so that even small
   /// tensors run in strips and blocks.
   bool tinyCaches = false;
+  /// `--numerics fast`.
+  bool fast = false;
 };
 
 llvm::ArrayRef<Configuration> getConfigurations();
@@ -37,13 +39,14 @@ struct Verdict {
 };
 
 inline constexpr llvm::StringLiteral mechanisms[] = {
-    "strips", "carried rows", "blocks", "prefetches",
+    "strips", "carried rows", "blocks", "prefetches", "padded rows",
+    "outputs in place",
     // The tiles of contractions.
     "fmla", "smmla", "usmmla", "ummla", "sdot", "usdot", "udot", "smull",
     "smlal"};
 
 Verdict check(const Case &graph, const Configuration &configuration,
-              const Bounds &bounds);
+              const Bounds &exactBounds);
 
 /// Calls `job` in a child process, so that a crash or a hang is a verdict too.
 Verdict isolate(llvm::function_ref<Verdict()> job);

@@ -46,6 +46,11 @@ cl::opt<bool> tinyCaches(
     cl::desc(
         "Compile for caches of a few lines (default: three seeds in five)"),
     cl::cat(flags));
+cl::opt<bool> fast(
+    "fast",
+    cl::desc("Compile with --numerics fast (default: one seed in eleven does "
+             "that as well)"),
+    cl::cat(flags));
 cl::opt<bool> layers(
     "layers",
     cl::desc("Draw only large contractions (default: one seed in seven)"),
@@ -119,6 +124,14 @@ static Case drawCase(uint64_t seed, MLIRContext &context) {
                       context);
 }
 
+/// The values of `Configuration::fast` to try.
+static SmallVector<bool> selectNumerics(uint64_t seed) {
+  // And eleven.
+  if (fast.getNumOccurrences() || seed % 11 != 10)
+    return {fast};
+  return {false, true};
+}
+
 /// The flags that choose `configuration`.
 static std::string getFlags(const Configuration &configuration) {
   std::string text = "--configuration=" + configuration.name.str();
@@ -127,6 +140,8 @@ static std::string getFlags(const Configuration &configuration) {
             call.getParser().getOption(unsigned(configuration.call)).str();
   if (configuration.tinyCaches)
     text += " --tiny-caches";
+  if (configuration.fast)
+    text += " --fast";
   return text;
 }
 
@@ -181,10 +196,17 @@ void Search::save(uint64_t seed, const Configuration &configuration,
 
 bool Search::runSeed(uint64_t seed) {
   ArrayRef<Configuration> all = getConfigurations();
+  SmallVector<Configuration> chosen;
   for (Configuration configuration :
        selectConfigurations(all[seed % all.size()])) {
     configuration.call = selectCallFlags(seed);
     configuration.tinyCaches = selectTinyCaches(seed);
+    for (bool isFast : selectNumerics(seed)) {
+      configuration.fast = isFast;
+      chosen.push_back(configuration);
+    }
+  }
+  for (const Configuration &configuration : chosen) {
     Verdict verdict = isolate(
         [&] { return check(drawCase(seed, context), configuration, bounds); });
     if (report("seed " + Twine(seed), configuration, verdict)) {
@@ -211,6 +233,7 @@ bool Search::replay(StringRef path) {
        selectConfigurations(getConfigurations())) {
     configuration.call = call;
     configuration.tinyCaches = tinyCaches;
+    configuration.fast = fast;
     passed &=
         report(path, configuration,
                isolate([&] { return check(*graph, configuration, bounds); }));
