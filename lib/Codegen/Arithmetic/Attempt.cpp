@@ -59,6 +59,16 @@ static int64_t getTolerance(const Body &body, const Cone &cone,
                       llvm::IsaPred<lwk::RescaleOp, lwk::RoundOp>);
 }
 
+/// Whether the op that makes a byte shows that it is to be read this way.
+static bool isReadAs(Operation *op, bool isUnsigned, Ranges &ranges) {
+  if (auto narrow = dyn_cast<lwk::NarrowOp>(op))
+    return narrow.getIsUnsigned() == isUnsigned;
+  if (isa<arith::TruncIOp>(op))
+    return ranges.fits(op->getOperand(0), 8, isUnsigned);
+  return isUnsigned ? isa<arith::MinUIOp, arith::MaxUIOp>(op)
+                    : isa<arith::MinSIOp, arith::MaxSIOp>(op);
+}
+
 Attempt::Attempt(Body &body, Operation *root, const Cone &cone,
                  ArrayRef<Value> inputs)
     : body(body), root(root), cone(cone), inputs(inputs), b(root),
@@ -133,8 +143,12 @@ bool Attempt::prove(Value candidate, StringRef name, bool mayCorrect) {
     clamped = b.min(clamped, function.greatest, isUnsigned);
   if (clamped != candidate)
     results = evaluate(clamped, inputs, columns, cone.getChannels());
+  // The function only guesses whether it is unsigned. With a wrong guess, 127
+  // and -128 would pass for one step apart.
   auto isRight = [&] {
-    return agree(results, expected, function.tolerance, 8, isUnsigned);
+    return agree(results, expected, function.tolerance, 8, isUnsigned) &&
+           (isReadAs(root, isUnsigned, body.ranges) ||
+            agree(results, expected, function.tolerance, 8, !isUnsigned));
   };
   Value corrected =
       mayCorrect && !isRight() ? correct(clamped, results) : nullptr;
