@@ -266,6 +266,10 @@ std::vector<Allowed> Bounds::getAllowed(Operation *op,
   if (fast && reference.type.getElementType().isF16() &&
       isa<lw::SigmoidOp, lw::TanhOp>(op))
     llvm::for_each(results, widenByOneStep);
+  if (fast && getRowName(op) == "gelu")
+    for (auto [index, result] : llvm::enumerate(results))
+      if (getElement(operands[0], int64_t(index)) == -INFINITY)
+        result = near(0, table.lookup("gelu").absolute);
   return results;
 }
 
