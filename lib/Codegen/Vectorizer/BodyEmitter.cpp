@@ -231,7 +231,8 @@ Value BodyEmitter::emitElementwise(Operation *op, Frame &frame) {
 
   // What is done to one lane of a register, copied to all, is done to the
   // register instead: once for all its lanes, and a multiply can pick the lane.
-  // The last extension stays, since the multiply takes it in.
+  // The last extension stays, since the multiply takes it in. Outside a
+  // reduction, only a float product is likely to feed such a multiply.
   std::optional<Element> sole;
   bool feedsMultiply =
       isa<arith::ExtSIOp, arith::ExtUIOp>(op) &&

@@ -177,7 +177,8 @@ static bool accumulatesPairs(Operation *op) {
   return even && pairs->hasOneUse() && feedsPairwiseOp(even);
 }
 
-/// Whether `op` and the pick before it become one `tbx`.
+/// Whether `op` and the pick before it become one `tbx`, as those of
+/// `routePicks` do.
 static bool mergesPick(Operation *op) {
   auto pick = isa<arith::OrIOp>(op)
                   ? op->getOperand(1).getDefiningOp<lwk::PickOp>()

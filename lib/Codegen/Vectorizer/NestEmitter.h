@@ -22,7 +22,8 @@ struct VectorCode {
 };
 
 /// The fewest bytes in an element that the nest loads or stores. A nest of
-/// 16-bit elements that indexes a table by bytes counts as one of bytes.
+/// 16-bit elements that indexes a table by bytes counts as one of bytes, so
+/// that its look-ups fill whole registers.
 int64_t getNarrowestWidth(lwk::NestOp nest);
 
 } // namespace lanewise

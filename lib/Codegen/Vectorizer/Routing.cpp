@@ -279,12 +279,16 @@ void Router::run(Block &block) {
   for (scf::ForOp loop : block.getOps<scf::ForOp>())
     run(*loop.getBody());
   SmallVector<Route, 0> routes = findRoutes(block);
-  PairsByUse pairs = findPairs(routes);
-  for (auto &[pair, users] : llvm::make_second_range(pairs))
-    if (llvm::none_of(Row{pair.first, pair.second}, [&](Value source) {
-          return rows.contains(source) || paired.contains(source);
-        }))
-      pack(pair, users);
+  // What one round has packed, the next may pack again.
+  for (size_t before = SIZE_MAX; before != paired.size();) {
+    before = paired.size();
+    PairsByUse pairs = findPairs(routes);
+    for (auto &[pair, users] : llvm::make_second_range(pairs))
+      if (llvm::none_of(Row{pair.first, pair.second}, [&](Value source) {
+            return rows.contains(source) || paired.contains(source);
+          }))
+        pack(pair, users);
+  }
   // One route may be a source of another, so all are replaced at the end.
   SmallVector<std::pair<lwk::PickOp, Value>> replacements;
   for (Route &route : routes) {

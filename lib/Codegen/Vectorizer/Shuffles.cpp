@@ -123,7 +123,8 @@ static Value assembleByNetwork(CodeBuilder &code, ArrayRef<Element> elements,
   return nullptr;
 }
 
-/// Takes many registers in one step, where shuffles would take one for each.
+/// Takes up to 15 registers in one step, where shuffles would take one for
+/// each. A pick of over four is not valid until `routePicks` has split it.
 static Value assembleByPicking(CodeBuilder &code, ArrayRef<Element> elements,
                                ArrayRef<Value> sources) {
   Type type = sources.front().getType();
@@ -160,7 +161,7 @@ static Value assembleFromVectors(CodeBuilder &code,
   // have to be copied into each row of registers.
   if (sources.size() > 2 && llvm::none_of(sources, isSplat) &&
       getByteWidth(sources.front().getType()) <= 2 &&
-      2 * sources.size() <= elements.size())
+      sources.size() < elements.size())
     return assembleByPicking(code, elements, sources.getArrayRef());
 
   auto lanes = int64_t(elements.size());

@@ -37,6 +37,8 @@ struct SoftmaxSteps {
   SmallVector<function_ref<Scalar(Scalar)>> rowValues;
   /// Of an exponential, and then its row's values.
   function_ref<Scalar(Point)> normalize;
+  /// The exponential of the maximum itself, if that has a shorter form.
+  function_ref<Scalar(Scalar)> exponentialOfMaximum = nullptr;
 };
 } // namespace
 
@@ -76,7 +78,10 @@ static Value buildShortSoftmax(Builder &builder, SoftmaxOp op, Value input,
   }
   for (Value &values : classes)
     values = combine({values, maxima}, [&](Point x) {
-      return steps.exponential(values == maxima ? x[1] : x[0], x[1]);
+      if (values != maxima)
+        return steps.exponential(x[0], x[1]);
+      return steps.exponentialOfMaximum ? steps.exponentialOfMaximum(x[1])
+                                        : steps.exponential(x[1], x[1]);
     });
   Value sums = combine(classes, [&](Point x) {
     Scalar sum = steps.term(x[0]);
@@ -92,11 +97,14 @@ static Value buildShortSoftmax(Builder &builder, SoftmaxOp op, Value input,
     values = combine(operands, steps.normalize);
   }
   if (!unsorted.empty()) {
-    llvm::append_range(unsorted, classes);
-    for (auto [own, values] : llvm::enumerate(classes))
-      values = combine(unsorted, [&](Point x) {
-        return select(less(x[0], x[1], hasNoSign), x[3 - own], x[2 + own]);
-      });
+    Value greater = classes[0], lesser = classes[1];
+    auto choose = [&](Value ifFirstIsLess, Value otherwise) {
+      return combine({unsorted[0], unsorted[1], ifFirstIsLess, otherwise},
+                     [&](Point x) {
+                       return select(less(x[0], x[1], hasNoSign), x[2], x[3]);
+                     });
+    };
+    classes = {choose(lesser, greater), choose(greater, lesser)};
   }
   return concatenate(builder, classes, axis);
 }
@@ -125,14 +133,15 @@ static Value buildSoftmax(Builder &builder, SoftmaxOp op, Value input,
 }
 
 static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
-  auto exponential = [&](Scalar x, Scalar largest) {
-    float beta = op.getBeta().convertToFloat();
-    bool isLargest = x.getValue() == largest.getValue();
+  float beta = op.getBeta().convertToFloat();
+  auto getExponent = [&](Scalar x, Scalar largest) {
     x = x.toF32();
-    Scalar exponent = (x - largest.toF32()) * beta;
-    // That exponent is zero, or NaN if the maximum is not finite.
-    if (isLargest)
-      return exponent + 1;
+    return (x - largest.toF32()) * beta;
+  };
+  // That exponent is zero, or NaN if the maximum is not finite.
+  auto ofMaximum = [&](Scalar x) { return getExponent(x, x) + 1; };
+  auto exponential = [&](Scalar x, Scalar largest) {
+    Scalar exponent = getExponent(x, largest);
     // Nothing magnifies this exponential's error, so the shortest will do.
     auto power = math::ExpOp::create(x.getBuilder(), exponent.getValue(),
                                      arith::FastMathFlags::afn);
@@ -147,7 +156,7 @@ static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
     return (x[0] * x[1]).toFloat(getStorageType(op.getType()));
   };
   return buildSoftmax(builder, op, input,
-                      {exponential, identity, {invert}, normalize});
+                      {exponential, identity, {invert}, normalize, ofMaximum});
 }
 
 /// The width for a row's sum of terms up to 2^`termBits`.

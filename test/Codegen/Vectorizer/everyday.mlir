@@ -30,6 +30,9 @@
 // FIVE-DAG: zip1
 // FIVE-DAG: tbx
 
+// Eleven planes take two rounds of pairs, and no lane moves alone.
+// RUN: %{asm} %t/eleven.mlir | FileCheck %s --check-prefix=SHARED --implicit-check-not='.b['
+
 // Three registers that no other pick uses lie in one row.
 // RUN: lanewise compile --cpu cortex-a76 --emit vector %t/pixels.mlir | FileCheck %s --check-prefix=ROW
 // ROW: lwk.pick {{.*}} from vector<16xi8>, vector<16xi8>, vector<16xi8>
@@ -140,6 +143,12 @@ func.func @main(%a: tensor<6400x3xui8>) -> tensor<3xui8> {
 func.func @main(%a: !t, %b: !t, %c: !t, %d: !t, %e: !t) -> tensor<640x5xi8> {
   %s = lw.stack %a, %b, %c, %d, %e axis = 1 : (!t, !t, !t, !t, !t) -> tensor<640x5xi8>
   return %s : tensor<640x5xi8>
+}
+
+//--- eleven.mlir
+func.func @main(%a: tensor<11x640xi8>) -> tensor<640x11xi8> {
+  %b = lw.transpose %a permutation = [1, 0] : (tensor<11x640xi8>) -> tensor<640x11xi8>
+  return %b : tensor<640x11xi8>
 }
 
 //--- reflect.mlir
