@@ -94,7 +94,9 @@ static constexpr int maxEarlyScalars = 10;
 static constexpr double worthSplitting = 0.97;
 /// With too wide a window, loads from far ahead take the registers that the
 /// next chain of arithmetic needs. The best width depends on the block.
-static constexpr size_t windows[] = {96, 64, 48, 32, 24, 16, 8};
+static constexpr size_t windows[] = {96, 48, 32, 24, 16, 8};
+/// The scalars of a gather make each vector's work about so long.
+static constexpr size_t gatherWindow = 64;
 
 BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
                                CorePipeline &pipeline)
@@ -241,7 +243,10 @@ static Schedule findBestSchedule(const ScheduleGraph &graph,
   Schedule best = scheduler.run(Preference::Bursts, windows[0]);
   if (onlyBursts && !scheduler.loadsManyLanes())
     return best;
-  for (size_t window : windows)
+  SmallVector<size_t> widths(std::begin(windows), std::end(windows));
+  if (scheduler.loadsManyLanes())
+    widths.push_back(gatherWindow);
+  for (size_t window : widths)
     for (Preference preference :
          {Preference::Oldest, Preference::Loads, Preference::LongestChain})
       if (Schedule other = scheduler.run(preference, window);
