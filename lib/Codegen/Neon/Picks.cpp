@@ -13,8 +13,14 @@ using namespace lanewise::neon;
 Value neon::selectPick(LaneBuilder &b, lwk::PickOp op) {
   SmallVector<Value> operands(op.getRegisters());
   operands.push_back(op.getPositions());
-  return callIntrinsic(b, "tbl" + Twine(op.getRegisters().size()), op.getType(),
-                       operands);
+  Value picked = callIntrinsic(b, "tbl" + Twine(op.getRegisters().size()),
+                               op.getType(), operands);
+  // LLVM 22 merges a shuffle of two such picks into one on four registers, and
+  // crashes if the shuffle has undefined lanes.
+  if (op.getRegisters().size() == 2 &&
+      matchPattern(op.getPositions(), m_Constant()))
+    return lwk::FreezeOp::create(b, picked);
+  return picked;
 }
 
 /// The bytes that constant picks fill, if `value` is made of those alone.
