@@ -29,11 +29,11 @@ private:
 
   TablePool pool;
   bool inOrder;
-  /// Loops that look nothing up, and those around them. Tables would only take
-  /// their registers.
+  /// Loops without a look-up, and the loops around them. A table hoisted out of
+  /// those would waste their registers.
   DenseSet<Operation *> otherLoops;
-  /// Groups stay loaded through a loop and the code after it, or through the
-  /// code that begins a block.
+  /// The code during which a group of a table stays in registers: a loop and
+  /// what follows it, or the start of a block up to its first loop.
   using Stretch = PointerUnion<Operation *, Block *>;
   DenseMap<std::pair<Stretch, Attribute>, SmallVector<Value>> resident;
   DenseMap<Stretch, int64_t> residentSize;
@@ -56,7 +56,7 @@ LookupSelector::LookupSelector(ModuleOp module, const CodegenOptions &options)
   });
 }
 
-/// The outermost loop around `block` that has use for tables throughout.
+/// The outermost loop around `block` that tables can be hoisted out of.
 Operation *LookupSelector::findHoldingLoop(Block *block) const {
   Operation *outermost = nullptr;
   for (Operation *op = block->getParentOp();

@@ -13,8 +13,9 @@ mlir::Value selectPick(LaneBuilder &b, lwk::PickOp op);
 /// A `tbx`, if `op` fills the gaps that other picks have left. Otherwise null.
 mlir::Value selectMergingPick(LaneBuilder &b, mlir::arith::OrIOp op);
 
-/// Extends eight unsigned bytes. If a short pick gave them, with positions from
-/// outside the loop, it puts the zeros between them itself.
+/// Zero-extends eight bytes to 16 bits. If they come from a pick of one or two
+/// registers whose positions are defined outside the loop, a new pick inserts
+/// the zeros, and no extension is needed.
 mlir::Value extendBytes(LaneBuilder &b, mlir::Value bytes);
 
 } // namespace lanewise::neon

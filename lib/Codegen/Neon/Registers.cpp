@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// Whether a mask is more than one lane's copies, or a run of lanes.
+/// Whether a mask is neither a broadcast of one lane nor a run of lanes.
 static bool movesLanes(ArrayRef<int64_t> mask) {
   return !llvm::all_equal(mask) &&
          llvm::any_of(llvm::enumerate(mask), [&](auto lane) {
@@ -52,7 +52,7 @@ Value neon::takePiece(LaneBuilder &b, Value vector, int64_t first,
   if (shuffle && llvm::all_equal(shuffle.getMask()))
     llvm::fill(mask, shuffle.getMask().front());
 
-  // LLVM moves a half that was hoisted back to the instruction that can read it
+  // LLVM sinks a hoisted half register back to the instruction that can read it
   // in place, but only if the shuffle's other source is poison.
   Value source = shuffle ? shuffle.getV1() : vector;
   Value other = *llvm::max_element(mask) < getNumLanes(source)

@@ -1,4 +1,15 @@
 //===- SelectNeon.cpp - Vector arithmetic as NEON intrinsics --------------===//
+//
+// Replaces vector ops by NEON intrinsics where LLVM would not find the
+// instruction itself. An intrinsic takes one register, so longer vectors are
+// cut into pieces and joined again:
+//
+//   a saturating sum of vector<32xi8>
+//       ->  two calls of llvm.aarch64.neon.sqadd on vector<16xi8>
+//
+// Each function below rewrites one op, and returns null if it does not apply.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Lookup.h"
 #include "Picks.h"
@@ -264,8 +275,8 @@ static Value selectDot4(LaneBuilder &b, lwk::Dot4Op op,
   });
 }
 
-/// NEON divides only floats. One with twice the bits of the integers cannot
-/// round their quotient up to a whole number.
+/// NEON divides only floats. A float of at least twice the integers' width is
+/// exact enough: it never rounds their quotient up to a whole number.
 template <typename Op, typename ToFloat, typename ToInteger>
 static Value selectDivide(LaneBuilder &b, Op op) {
   unsigned width = getLaneWidth(op.getType());
@@ -281,10 +292,10 @@ static Value selectDivide(LaneBuilder &b, Op op) {
       width);
 }
 
-/// The divider takes up to 20 slots of an out-of-order core's other pipes. For
-/// an odd divisor, the remainder of a first guess is exact, and the quotient is
-/// never within 2^-22 of a unit from a tie. So one correction rounds as the
-/// division does.
+/// Divides by an odd constant with a multiplication and one correction, which
+/// an out-of-order core does faster. The result is the same: the remainder of
+/// the first guess is exact, and the quotient is never within 2^-22 of a unit
+/// from a tie.
 static Value divideByOddNumber(LaneBuilder &b, arith::DivFOp op) {
   double divisor = matchFloat(op.getRhs()).value_or(0);
   if (getLaneWidth(op.getType()) != 32 || divisor < 3 || divisor > 0x1p20 ||
@@ -299,8 +310,9 @@ static Value divideByOddNumber(LaneBuilder &b, arith::DivFOp op) {
                              guess);
 }
 
-/// An out-of-order core converts four lanes in two steps, on half of its pipes.
-/// Sixteen bits below the exponent of 2^23 are that float plus their value.
+/// Converts 16-bit integers to floats by making them the low bits of the float
+/// 2^23, and subtracting 2^23. An out-of-order core's own conversion takes two
+/// steps for four lanes, on half of its pipes.
 template <typename Op>
 static Value convertBySubtraction(LaneBuilder &b, Op op) {
   constexpr int64_t highHalf = 0x4B00;
@@ -343,8 +355,7 @@ static Value multiplyToAccumulate(LaneBuilder &b, arith::ShLIOp op) {
   return b.mul(op.getLhs(), int64_t(1) << *count);
 }
 
-/// A choice by sign between a number and its complement needs no register that
-/// holds a copy of either.
+/// Rewrites `x < 0 ? ~c : c` as `signMask(x) ^ c`, which saves a register.
 static Value complementBySign(LaneBuilder &b, arith::SelectOp op) {
   auto test = op.getCondition().getDefiningOp<arith::CmpIOp>();
   std::optional<int64_t> otherwise = matchInteger(op.getFalseValue());
@@ -356,7 +367,8 @@ static Value complementBySign(LaneBuilder &b, arith::SelectOp op) {
   return b.bitXor(b.signMask(test.getLhs()), *otherwise);
 }
 
-/// The addition can widen its operand on the way, where the subtraction cannot.
+/// Rewrites `ext(x) - c` as `ext(x) + -c`. A widening addition can extend x
+/// itself, but a widening subtraction extends only its second operand.
 static Value addNegatedConstant(LaneBuilder &b, arith::SubIOp op) {
   if (!matchInteger(op.getRhs()) ||
       !isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(
@@ -384,8 +396,8 @@ static Value matchPairs(LaneBuilder &b, Value lhs, Value rhs) {
   return b.createOrFold<vector::ShuffleOp>(even.getV1(), even.getV2(), run);
 }
 
-/// The instruction `name` on neighbouring lanes, if that is what `lhs` and
-/// `rhs` are.
+/// If `lhs` and `rhs` are the even and odd lanes of one run, combines them with
+/// the pairwise instruction `name`.
 static Value combinePairs(LaneBuilder &b, StringRef name, Value lhs,
                           Value rhs) {
   Operation *extension = lhs.getDefiningOp(), *other = rhs.getDefiningOp();
@@ -423,7 +435,8 @@ static Value selectPairwise(LaneBuilder &b, Op op, const char *name) {
     return {};
   if (Value pairs = combinePairs(b, name, op.getLhs(), op.getRhs()))
     return pairs;
-  // A reduction takes one term after the other. A float sum keeps that order.
+  // A reduction gives (sum op even) op odd. Regroup that, unless it is a float
+  // sum, whose order matters.
   auto previous = op.getLhs().template getDefiningOp<Op>();
   if (!previous || !previous->hasOneUse() || std::is_same_v<Op, arith::AddFOp>)
     return {};
@@ -448,7 +461,7 @@ struct SelectNeon : lanewise::impl::SelectNeonPassBase<SelectNeon> {
     if (!options.neon)
       return;
 
-    // A narrowing must see the last step of the op before it.
+    // Expand whole ops first, so that a narrowing can absorb their last shift.
     RewritePatternSet expansions(&getContext());
     populateWholeOpExpansions(expansions);
     addSelection(expansions, multiplyToAccumulate);

@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// Gives each address one spelling.
+/// Drops casts and zero indices, so that equal addresses compare equal.
 static Address normalize(Value buffer, Value index) {
   if (auto cast = buffer.getDefiningOp<memref::CastOp>())
     buffer = cast.getSource();

@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// The ops that the roots depend on, as far as the loads and the words.
+/// The ops that `roots` depend on. The search stops at loads and `lwk.word`s.
 static SetVector<Operation *> getLaneSlice(ValueRange roots) {
   SetVector<Operation *> slice;
   SmallVector<Value> pending(roots);
@@ -62,6 +62,7 @@ SmallVector<Place> BodyEmitter::locate(lwk::LoadOp load, const Group &group,
                         wordType);
 }
 
+/// Whether the bytes of `word` are loaded from consecutive addresses.
 static bool liesTogether(lwk::WordOp word) {
   auto first = word.getFirst().getDefiningOp<lwk::LoadOp>();
   for (auto [byte, value] : llvm::enumerate(word->getOperands())) {
@@ -229,10 +230,11 @@ Value BodyEmitter::emitElementwise(Operation *op, Frame &frame) {
   auto isVector = [](Value value) { return isa<VectorType>(value.getType()); };
   int64_t lanes = frame.group.lanes;
 
-  // What is done to one lane of a register, copied to all, is done to the
-  // register instead: once for all its lanes, and a multiply can pick the lane.
-  // The last extension stays, since the multiply takes it in. Outside a
-  // reduction, only a float product is likely to feed such a multiply.
+  // If the operand is one lane of a register copied to all lanes, apply the op
+  // to that register instead. It then runs once for all of the register's
+  // lanes, and a multiply can read the lane directly. An extension that feeds a
+  // multiply stays, since a widening multiply absorbs it. Outside a reduction,
+  // only a float product is likely to feed such a multiply.
   std::optional<Element> sole;
   bool feedsMultiply =
       isa<arith::ExtSIOp, arith::ExtUIOp>(op) &&
@@ -271,7 +273,8 @@ Value BodyEmitter::emit(Value value, Frame &frame) {
               !op->getParentOfType<lwk::NestOp>()))
     return value;
 
-  // An index is counted in the type that it is cast to: 64-bit lanes are dear.
+  // Compute an index in the type that it is cast to, since 64-bit lanes are
+  // slow.
   auto index = isa<arith::IndexCastOp, arith::IndexCastUIOp>(op)
                    ? op->getOperand(0).getDefiningOp<lwk::IndexOp>()
                    : dyn_cast<lwk::IndexOp>(op);

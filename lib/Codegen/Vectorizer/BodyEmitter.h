@@ -13,7 +13,8 @@ namespace lanewise {
 /// and depends on no load stays a scalar.
 class BodyEmitter {
 public:
-  /// `roots` are all that will be asked for.
+  /// `roots` are the values that will be asked for. Their loads are located at
+  /// once, so that neighbouring groups can share them.
   BodyEmitter(CodeBuilder &code, const Cursor &cursor,
               llvm::ArrayRef<Group> groups, mlir::ValueRange roots);
 

@@ -237,7 +237,7 @@ void CodeBuilder::prefetch(Address address, bool isWrite) {
 SmallVector<Value> CodeBuilder::loop(Value begin, Value end, int64_t step,
                                      double trips, ValueRange initial,
                                      LoopBody body) {
-  // The loop joins its block last, behind all that was hoisted out of it.
+  // Insert the loop last, so that it follows the ops hoisted out of it.
   auto loop =
       scf::ForOp::create(detached, loc, begin, end, number(step), initial,
                          [](OpBuilder &, Location, Value, ValueRange) {});

@@ -9,10 +9,10 @@
 
 namespace lanewise {
 
-/// Every op that this makes is folded, shared with an equal one, and placed in
-/// the outermost loop that has its operands. That alone gives reuse between
-/// overlapping windows, and keeps broadcast operands in registers. It holds for
-/// loads too, unless their buffer is named to `keepLoadsInOrder`.
+/// Builds vector code. Each op is folded, replaced by an equal op if there is
+/// one, and placed in the outermost loop that has its operands. So overlapping
+/// windows share their work, and broadcast operands stay in registers. Loads
+/// are treated alike, unless their buffer was passed to `keepLoadsInOrder`.
 class CodeBuilder {
 public:
   CodeBuilder(mlir::Block &target, mlir::Location loc);
@@ -21,7 +21,7 @@ public:
   mlir::Value make(Args &&...args) {
     return insert(Op::create(detached, loc, std::forward<Args>(args)...));
   }
-  /// A shuffle, which makes this a `Shuffler`.
+  /// Makes a shuffle. This lets the builder serve as a `Shuffler`.
   mlir::Value operator()(mlir::Value a, mlir::Value b,
                          llvm::ArrayRef<int64_t> mask);
   mlir::Value makeNamed(llvm::StringRef name, mlir::Value lhs, mlir::Value rhs);
@@ -31,19 +31,21 @@ public:
   bool hasNamed(llvm::StringRef name, mlir::Value lhs, mlir::Value rhs);
 
   mlir::Value constant(mlir::TypedAttr value);
-  /// An index.
+  /// A constant of type `index`.
   mlir::Value number(int64_t value);
   mlir::Value number(mlir::OpFoldResult size);
-  /// Leaves a vector as it is.
+  /// Copies a scalar to all lanes. A vector is returned unchanged.
   mlir::Value broadcast(mlir::Value value, int64_t lanes);
 
   Address advance(Address address, mlir::Value elements);
   Address select(mlir::Value condition, Address ifTrue, Address ifFalse);
   /// The start of a read-only buffer.
   Address constantBuffer(mlir::ElementsAttr contents);
-  /// The type need not be made of the buffer's elements, only of their bytes.
+  /// Loads the bytes at `address` as `type`, whatever the buffer's element
+  /// type.
   mlir::Value load(mlir::Type type, Address address);
-  /// Takes the buffer's elements, or an integer that holds several.
+  /// `value` is an element of the buffer, a vector of them, or an integer that
+  /// holds several.
   void store(mlir::Value value, Address address);
   /// The address may lie outside its buffer.
   void prefetch(Address address, bool isWrite);
@@ -96,7 +98,7 @@ private:
   llvm::DenseMap<int64_t, mlir::Value> numbers;
   llvm::DenseSet<mlir::Value> rewritten;
   llvm::DenseSet<std::pair<mlir::Value, mlir::Value>> prefetched;
-  /// What each load has been read as.
+  /// The bitcast of each load to each type that was asked for.
   llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::Value> castLoads;
   llvm::DenseMap<mlir::Operation *, double> tripsOfLoops;
 };

@@ -22,12 +22,13 @@ constexpr int64_t numPointerRegisters = 20;
 constexpr double stepsPerSpill = 4;
 constexpr int64_t numLookaheadRegisters = 2;
 
-/// The pointers that the code's addresses will become. Buffers share indices,
-/// but not pointers.
+/// Counts the pointers that the code's addresses will become. Ops alone do not
+/// show this: two buffers may share an index, but each needs its own pointer.
 class PointerCensus {
 public:
   struct Count {
-    /// Those that take an instruction, and of them those that the loop steps.
+    /// The pointers that take an instruction to compute, and those that advance
+    /// with the block's loop.
     int64_t computed = 0, stepped = 0;
   };
 
@@ -50,8 +51,9 @@ public:
   Estimator(VectorCode &code, const CostModel &model)
       : code(code), model(model), pointers(code.block) {}
 
-  /// `excess` is how many more registers it needs than there are. Of them,
-  /// `patterns` hold the constant positions of picks.
+  /// Estimates one run of `block`, which needs `excess` more vector registers
+  /// than there are. `patterns` of its registers hold the constant positions of
+  /// picks.
   CodeEstimate estimate(Block &block, int64_t excess = -numVectorRegisters,
                         int64_t patterns = 0);
 
@@ -232,7 +234,8 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess,
   CodeEstimate result;
   Work work;
   work.scalar = double(pointers.getCount(block).computed);
-  // The longest chain to each value: from anywhere, and from a carried value.
+  // For each value, the latency of the longest chain of ops that leads to it,
+  // and of the longest that starts at a loop-carried value (0 if none does).
   DenseMap<Value, std::pair<double, double>> chains;
   for (BlockArgument carried :
        llvm::drop_begin(block.getArguments(), block.getNumArguments() > 0))
@@ -290,13 +293,12 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess,
   // An in-order core must load the factors ahead of their use.
   if (sumsProducts && model.isInOrder() && block.getOps<scf::ForOp>().empty())
     excess += numLookaheadRegisters;
-  // A pattern without a register is only loaded again.
+  // The positions of a pick are constant, so spilling them costs only a load.
   int64_t reloaded = std::clamp<int64_t>(excess, 0, patterns);
   work.loads += double(reloaded);
   excess -= reloaded;
   auto spills = double(std::max<int64_t>(excess, 0));
-  // An unrolled contraction runs short again each time that it goes over its
-  // sums.
+  // An unrolled contraction spills again in each pass over its accumulators.
   if (int64_t sums =
           llvm::sum_of(llvm::map_range(block.getArguments(), countRegisters));
       sums && sumsProducts)
@@ -306,7 +308,7 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess,
   work.stores += spills;
   work.vector += spills;
   double issue = model.getCycles(work);
-  // The more there is to issue, the more of the chain it covers.
+  // Other instructions hide the longest chain's latency, the more the better.
   double stalls = double(core.getDrain()) / 100 +
                   exposure * longest * longest / (longest + issue + 1);
   // Without accumulators, only spare registers let independent chains overlap.
@@ -330,10 +332,10 @@ double lanewise::chargeForSize(double cycles, double instructions,
   // Twice the code must save a few percent, as it pushes other kernels and the
   // weights out of the caches.
   constexpr double instructionsPerPercent = 160;
-  // Beyond this, the code also outgrows a core's loop buffers and the time that
-  // compiling may take.
-  // Most of a contraction's code is its epilogue and its borders, which must
-  // not shrink the tile of the loop that takes the time.
+  // Beyond `ampleInstructions` the price rises steeply: the code outgrows a
+  // core's loop buffers, and takes long to compile. A contraction is allowed
+  // more, since most of its code is epilogue and borders, which should not
+  // force a smaller tile on its hot loop.
   constexpr double excessPerPercent = 6;
   double ampleInstructions = multiplies ? 1000 : 640;
   // Each line of code must be fetched at least once.

@@ -9,14 +9,15 @@
 namespace lanewise {
 
 struct CodeEstimate {
-  /// Of one call, if all loads hit.
+  /// The cycles of one call, if all loads hit the first cache.
   double cycles = 0;
   double instructions = 0;
 };
 
 CodeEstimate estimateCode(VectorCode &code, const CostModel &model);
 
-/// What plans are compared by: their cycles, and a price for their code.
+/// The cost by which plans are compared: `cycles` plus a penalty for code size.
+/// `multiplies` says that the kernel sums products.
 double chargeForSize(double cycles, double instructions, bool multiplies);
 
 } // namespace lanewise

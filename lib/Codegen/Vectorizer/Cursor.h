@@ -17,15 +17,18 @@ struct Group {
   int64_t lanes = 1;
 };
 
-/// Whether a guard holds: a constant, or an i1 that the code computes.
+/// Whether a guard holds at a point: never if `possible` is false, else where
+/// `condition`, an i1, is true, or always if that is null.
 struct Verdict {
   bool possible = true;
   mlir::Value condition;
   bool operator==(const Verdict &) const = default;
 };
 
-/// A box of points: the nest's dimensions and then the reduction's.
+/// The box of points that is being emitted, and the loops around it. Its
+/// dimensions are the nest's and then the reduction's.
 struct Cursor {
+  /// A loop whose body is still being emitted.
   struct OpenLoop {
     unsigned dim;
     mlir::Value index;

@@ -1,7 +1,18 @@
 //===- FormPointers.cpp - From indexed memrefs to pointers ----------------===//
 //
 // Upstream's lowering computes each address afresh, from a base and an index.
-// This keeps the pointers that the vectorizer chose: see Address.h.
+// This pass keeps the pointers that the vectorizer chose (see Address.h):
+//
+//   %next = arith.addi %row, %c4
+//   %v = vector.load %a[%next] : memref<1024xf32>, vector<4xf32>
+//
+// becomes, with offsets in bytes and each pointer outside the loops that do not
+// change it:
+//
+//   %start = lwk.address %a
+//   %pointer = llvm.getelementptr %start[%rowBytes]
+//   %next = llvm.getelementptr %pointer[16]
+//   %v = llvm.load %next
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,7 +38,7 @@ using namespace lanewise;
 
 namespace {
 
-/// Takes the accesses of one function, in their order.
+/// Rewrites the accesses of one function, which must be given in program order.
 class PointerFormer {
 public:
   explicit PointerFormer(MLIRContext *context)
@@ -70,7 +81,8 @@ Value PointerFormer::toBytes(Value elements, int64_t width) {
   return byteCounts[{elements, width}] = bytes;
 }
 
-/// The width goes into the stride, where loops need not multiply by it.
+/// Multiplies the stride of a product by `width`, and not its result, so that
+/// the multiplication is hoisted out of the loop.
 Value PointerFormer::buildBytes(Value elements, int64_t width) {
   if (auto product = elements.getDefiningOp<arith::MulIOp>()) {
     Value count = product.getLhs(), stride = toBytes(product.getRhs(), width);
@@ -129,8 +141,8 @@ static bool hasOneLane(Value value) {
   return type && type.getNumElements() == 1;
 }
 
-/// A memref gives only its own type of element. A pointer gives any, so the
-/// casts that follow a load become a part of it.
+/// A load from a pointer can have any type, unlike one from a memref. So the
+/// casts that follow the load are folded into it.
 void PointerFormer::load(Value pointer, unsigned alignment) {
   Value loaded = access->getResult(0);
   while (loaded.hasOneUse()) {
@@ -150,7 +162,8 @@ void PointerFormer::store(Value pointer, unsigned alignment) {
       cast && hasOneLane(cast.getSource()))
     if (auto word = cast.getSource().getDefiningOp<vector::BroadcastOp>())
       value = word.getSource();
-  // LLVM would make a zip and its store an st2 of half registers.
+  // The cast keeps LLVM from turning a zip and its store into an st2 of half
+  // registers.
   if (auto zip = value.getDefiningOp<vector::ShuffleOp>();
       zip && zip.getType().getNumElements() * getByteWidth(zip.getType()) ==
                  registerBytes) {

@@ -26,8 +26,8 @@ Value Loader::loadScalar(TypedAttr fill, Place place) {
       type, place.stream->getAddress(code, place.element, getByteWidth(type)));
 }
 
-/// A vector of `count` elements or, if they are less than half a register, of
-/// half a register.
+/// Loads `count` consecutive elements. A result that would be shorter than half
+/// a register is padded to that length.
 Value Loader::loadRun(Place first, int64_t count) {
   Stream &stream = *first.stream;
   Type type = stream.key.type;
@@ -44,7 +44,8 @@ Value Loader::loadRun(Place first, int64_t count) {
       assemble(code, word, words));
 }
 
-/// Covers the used elements with runs of at most a register.
+/// Covers the stream's used elements with runs of at most a register. Maps the
+/// first element of each run to its length.
 static std::map<int64_t, int64_t> findCover(const Stream &stream) {
   std::map<int64_t, int64_t> runs;
   int64_t low = *stream.used.begin(), high = *stream.used.rbegin();
@@ -60,12 +61,14 @@ static std::map<int64_t, int64_t> findCover(const Stream &stream) {
   return runs;
 }
 
+/// Loads the run of the stream's cover that holds `place`.
 Element Loader::loadAround(Place place) {
   Stream &stream = *place.stream;
   auto [cover, isNew] = covers.try_emplace(&stream);
   if (isNew)
     cover->second = findCover(stream);
-  // Of two overlapping runs the earlier keeps the pattern of its neighbours.
+  // If two runs hold the element, take the earlier. The lanes then follow the
+  // same pattern as in the runs before.
   auto run = std::prev(cover->second.upper_bound(place.element));
   if (run != cover->second.begin() &&
       place.element < std::prev(run)->first + std::prev(run)->second)
@@ -106,12 +109,14 @@ void Loader::loadSpanning(Stream *stream, ArrayRef<Place> places,
 /// reach outside the tensor.
 Value Loader::loadStrided(Place first, int64_t stride, int64_t lanes) {
   Stream &stream = *first.stream;
-  // A second request might reach the same run from another anchor.
+  // Cache the load here. `CodeBuilder` would not share it if a second request
+  // computed its address from another anchor.
   auto loadShared = [&](int64_t start, int64_t count) {
     Value &run = stridedRuns[{&stream, start, count}];
     return run ? run : run = loadRun({&stream, start}, count);
   };
-  // Start where the requests for the neighbouring elements start.
+  // Start at the same element as the requests for the neighbouring phases, so
+  // that they all share one load.
   int64_t before = 0;
   while (stream.used.contains(first.element - before - 1))
     ++before;

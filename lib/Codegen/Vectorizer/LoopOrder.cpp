@@ -7,10 +7,10 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// Only the last so many loops move, which bounds the search.
+/// Only this many innermost loops are reordered, which bounds the search.
 static constexpr size_t maxMovedLoops = 3;
-/// A block, or a loop out of its place, makes more code and must gain this
-/// much.
+/// Moving a loop or adding blocks makes more code, so each must cut the cost to
+/// this fraction.
 static constexpr double margin = 0.98;
 
 Plan lanewise::reorderLoops(Plan plan, const LoopOrder &order,
@@ -26,7 +26,7 @@ Plan lanewise::reorderLoops(Plan plan, const LoopOrder &order,
         (ShapedType::isStatic(extents[dim]) && block >= extents[dim])) {
       plan.loops.erase(place);
     } else if (step > loop.step) {
-      // To overlap, a last block would repeat many tiles.
+      // Blocks never overlap: the last one would repeat many tiles.
       bool overlaps = loop.borders == Borders::Overlapped;
       *place = {dim, step, overlaps ? Borders::Tested : loop.borders};
     } else {
@@ -37,7 +37,8 @@ Plan lanewise::reorderLoops(Plan plan, const LoopOrder &order,
   return plan;
 }
 
-/// Ever twice as many tiles, or nearly so if that leaves no remainder.
+/// The block lengths to try: 2, 4, 8... tiles, or a few less if that divides
+/// the extent. 0 stands for no blocks.
 static SmallVector<int64_t> getBlockChoices(int64_t extent, int64_t step) {
   bool isOpen = ShapedType::isDynamic(extent);
   int64_t all = (isOpen ? openExtentGuess : extent) / step;
@@ -63,7 +64,7 @@ public:
   void extend(LoopOrder order);
 
   SmallVector<unsigned> movable;
-  /// By the innermost dimension.
+  /// For each innermost dimension, the cheapest order and its cost.
   llvm::SmallMapVector<unsigned, std::pair<double, LoopOrder>, 4> best;
 
 private:
@@ -103,7 +104,8 @@ double OrderSearch::getCost(const LoopOrder &order) const {
 
 double OrderSearch::chooseBlocks(LoopOrder &order) const {
   double lowest = getCost(order);
-  // The second round sees what the first has made of the other blocks.
+  // Choose one loop's block at a time, innermost first. A second round revisits
+  // each choice once the others are made.
   for (size_t turn = 0; turn < 2 * order.size() - 1; ++turn) {
     InnerLoop &loop = order[order.size() - 1 - turn % order.size()];
     for (int64_t block : blockChoices[loop.dim]) {

@@ -7,17 +7,19 @@
 
 namespace lanewise {
 
-/// A dimension whose loop leaves its place, and runs inside all that stay.
+/// A dimension whose loop is moved inside all the loops that are not moved.
 struct InnerLoop {
   unsigned dim = 0;
-  /// Unless this is 0, a loop over blocks of about so many points stays behind.
+  /// Unless this is 0, a loop over blocks of about this many points remains in
+  /// the old position.
   int64_t block = 0;
 };
 
 /// Outermost first. If it is empty, the loops follow the result in memory.
 using LoopOrder = llvm::SmallVector<InnerLoop, 3>;
 
-/// `plan` has one loop for each of `extents`, in their order.
+/// Applies `order` to `plan`, which must have one loop for each of `extents`,
+/// in their order.
 Plan reorderLoops(Plan plan, const LoopOrder &order,
                   llvm::ArrayRef<int64_t> extents);
 

@@ -59,7 +59,8 @@ Carried lanewise::emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
     Value length = code.make<arith::SubIOp>(end, begin);
     Value rest = code.make<arith::RemUIOp>(length, code.number(step));
     Value stop = code.make<arith::SubIOp>(end, rest), last;
-    // A whole step costs about as much as a third of its points one by one.
+    // A whole step costs about as much as a third of its points one by one. So
+    // a longer remainder runs as one more step, which overlaps the last.
     if (constexpr int64_t gain = 3;
         run.mayOverlap && step == steps.front() && step >= gain) {
       auto isAtLeast = [&](Value value, int64_t least) {

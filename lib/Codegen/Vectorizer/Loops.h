@@ -26,7 +26,7 @@ void emitOverlappingSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
 /// A run of points whose bounds the code computes.
 struct OpenRun {
   mlir::Value begin, end;
-  /// How far apart they usually are.
+  /// The length to assume when estimating cycles.
   int64_t usualLength;
   /// Whether points may run twice, so that a last whole step can move back.
   bool mayOverlap = false;
@@ -37,8 +37,9 @@ Carried emitOpenSteps(CodeBuilder &code, Cursor cursor, unsigned dim,
                       OpenRun run, llvm::ArrayRef<int64_t> steps,
                       Carried carried, BoxEmitter inner);
 
-/// Cuts `run` into blocks of equal length, a multiple of `unit` and at most
-/// `block`, so that the last one is no sliver. `inner` gets each block's run.
+/// Cuts `run` into blocks of equal length, so that the last is not much shorter
+/// than the rest. The length is a multiple of `unit` and at most `block`.
+/// `inner` gets each block's run.
 void emitOpenBlocks(CodeBuilder &code, OpenRun run, int64_t block, int64_t unit,
                     llvm::function_ref<void(OpenRun)> inner);
 

@@ -10,8 +10,8 @@
 
 namespace lanewise {
 
-/// Brings elements into lanes. All that the tile reads is located beforehand,
-/// so that neighbouring requests come from the same loads.
+/// Loads elements into lanes. All the places that the tile reads must be
+/// located beforehand, so that neighbouring requests can share loads.
 class Loader {
 public:
   explicit Loader(CodeBuilder &code) : code(code) {}
@@ -20,14 +20,14 @@ public:
   mlir::Value loadVector(mlir::Type type, mlir::TypedAttr fill,
                          llvm::ArrayRef<Place> places, int64_t lanes);
   mlir::Value loadScalar(mlir::TypedAttr fill, Place place);
-  /// One register, whose further lanes are poison.
+  /// Loads at most one register. Lanes beyond `places` are poison.
   mlir::Value loadRegister(mlir::Type type, mlir::TypedAttr fill,
                            llvm::ArrayRef<Place> places, int64_t lanes);
 
 private:
   mlir::Value loadStrided(Place first, int64_t stride, int64_t lanes);
-  /// Takes the elements of `stream` from one unaligned register, if they lie in
-  /// two of its runs but close enough for that.
+  /// If the `elements` of `stream` come from several registers but lie close
+  /// together, takes them from one new load instead.
   void loadSpanning(Stream *stream, llvm::ArrayRef<Place> places,
                     llvm::MutableArrayRef<Element> elements);
   mlir::Value loadRun(Place first, int64_t count);
@@ -45,13 +45,15 @@ private:
 /// Takes the vectors of a tile, and writes them in as few stores as it can.
 class Storer {
 public:
-  /// With `eager`, a vector that lies in memory as it is, is stored at once.
-  /// With `zips`, two streams are interleaved in registers, and not by `st2`.
+  /// With `eager`, a vector whose lanes are consecutive in memory is stored at
+  /// once. With `zips`, two streams are interleaved in registers, and not by
+  /// `st2`.
   Storer(CodeBuilder &code, Loader &loader, bool eager, bool zips)
       : code(code), loader(loader), eager(eager), zips(zips) {}
 
-  /// If the vector is a copy of `origins`, an eager storer may load those again
-  /// in the order in which it writes them.
+  /// Stores `vector` to `places`, at the latest in `flush`. If it was loaded
+  /// from `origins`, an eager storer may load those again in the order in which
+  /// it writes them, instead of shuffling.
   void add(mlir::Value vector, llvm::ArrayRef<Place> places,
            llvm::ArrayRef<Place> origins);
   void flush();

@@ -1,4 +1,19 @@
 //===- NestEmitter.cpp - A whole nest as loops over vectors ---------------===//
+//
+// Emits the loops of a plan, and straight-line code for each tile in them.
+//
+//   lwk.nest [22] { y[i] = x[i] + 1 }      // step 8, 4 lanes
+//
+// becomes
+//
+//   scf.for %i = 0 to 16 step 8 {
+//     y[%i .. +4] = x[%i .. +4] + 1
+//     y[%i + 4 .. +4] = x[%i + 4 .. +4] + 1
+//   }
+//   y[16 .. +4] = x[16 .. +4] + 1
+//   y[20 .. +2] = x[20 .. +2] + 1
+//
+//===----------------------------------------------------------------------===//
 
 #include "NestEmitter.h"
 
@@ -198,7 +213,8 @@ SmallVector<Group> NestEmitter::dealOut(const Cursor &cursor) {
 }
 
 void NestEmitter::emitTile(Cursor cursor) {
-  // A short tail takes in points of the tile before, to fill its vector.
+  // If the last tile does not fill a vector, extend it back into the tile
+  // before.
   if (plan.across.size() == 1 && !inPlace && !plan.partials &&
       !isRanged(plan.across.front())) {
     int64_t &origin = cursor.origin[plan.across.front()];
@@ -223,7 +239,8 @@ void NestEmitter::emitTile(Cursor cursor) {
     for (lwk::StoreOp store : stores)
       places.push_back(streams.locate(Access(store), group.points, nullptr));
   streams.emitPrefetches();
-  // In place, a repeated point must be read again before it is first written.
+  // Overlapping vectors compute some points twice. In place, both loads must
+  // come before the first store, so the stores wait until the end.
   Storer storer(code, body.getLoader(), /*eager=*/!inPlace, zips);
   for (auto [i, own] : llvm::enumerate(places)) {
     Value value = values[i % values.size()];

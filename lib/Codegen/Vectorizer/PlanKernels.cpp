@@ -37,7 +37,7 @@ using namespace lanewise;
 
 namespace {
 
-/// The choices that a plan follows from.
+/// The choices that the search varies. `Planner::expand` makes a plan of them.
 struct Sketch {
   SmallVector<int64_t> across;
   int64_t lanes = 1, partials = 0;
@@ -49,17 +49,18 @@ struct Sketch {
   bool isFinal = false;
 };
 
+/// A plan and its estimates. The cost is infinite if it was rejected.
 struct Trial {
   Plan plan;
-  /// Of all points: if all loads hit, with memory, and with the price of the
-  /// code.
+  /// For the whole nest: the cycles if all loads hit, and with memory traffic.
   double issueCycles = 0, cycles = 0;
+  /// `cycles` plus the penalty for code size.
   double cost = std::numeric_limits<double>::infinity();
   SmallVector<Plan::Prefetch, 0> prefetches;
 };
 
-/// Starts from each way to lay out the lanes, and then changes one choice at a
-/// time while that lowers the estimated cost.
+/// Searches for the plan of one nest. It takes a few starting sketches, the
+/// starts, and changes one choice at a time while that lowers the cost.
 class Planner {
 public:
   explicit Planner(lwk::NestOp nest);
@@ -93,7 +94,8 @@ private:
   SmallVector<int64_t> getStepChoices(const Sketch &sketch, unsigned dim) const;
   Plan expand(const Sketch &sketch) const;
   bool isWithinBounds(const Sketch &sketch) const;
-  /// Once the search's budget is spent, only an essential sketch is tried.
+  /// Emits and costs the sketch's plan. Once the search's budget is spent, it
+  /// rejects any new sketch that is not essential.
   Trial appraise(const Sketch &sketch, bool isEssential = false);
   double getCost(const Sketch &sketch) { return appraise(sketch).cost; }
   bool improveOrder(Sketch &sketch);
@@ -106,10 +108,11 @@ private:
   std::optional<uint64_t> sequentialDim;
   unsigned rank;
   int64_t lanes;
-  /// Of one call: along a dimension with a range, its usual length.
+  /// The extents of the nest and then of the reduction, in one call. A
+  /// dimension with a range has the range's usual length.
   SmallVector<int64_t> extents;
   double calls = 1;
-  /// For each access, in elements.
+  /// For each access, its stride in elements along each dimension.
   SmallVector<SmallVector<int64_t>> strides;
   /// Whether the borders of each dimension differ from its interior.
   SmallVector<bool> guarded;
@@ -129,21 +132,22 @@ private:
 static constexpr int64_t maxVectors = 40, maxTaps = 64, maxOps = 2400;
 /// The search for one nest ends after so many ops.
 static constexpr size_t maxSearchOps = 24000;
-/// The partial sums of floats, whose number must not depend on the rest of the
-/// kernel.
+/// The partial sums of a float reduction. They decide the rounding, so their
+/// number must not depend on the rest of the kernel.
 static constexpr int64_t floatPartials = 16;
-/// A start is unrolled over so many taps, those of a 3x3 window.
+/// A start unrolls up to this many points of the reduction: a 3x3 window.
 static constexpr int64_t startingTaps = 9;
-/// A tile of windows has about so many in a row. A longer one shares hardly
-/// more of its columns.
+/// About this many overlapping windows form a tile. More would share little
+/// more.
 static constexpr int64_t windowsInTile = 9;
-/// Lanes run on into the next row while a row has at most so many vectors.
+/// A vector may span several rows if a row fills at most this many vectors.
 static constexpr int64_t shortRowVectors = 6;
-/// A whole tile of a reduction may take so many times `maxVectors` steps.
+/// Bounds a tile's vectors times its taps, as a multiple of `maxVectors`.
 static constexpr int64_t maxStepsPerVector = 12;
 /// An open reduction is planned as a long one that no step divides.
 static constexpr int64_t openDepth = 4099;
-/// A change must gain something real, or the code only grows.
+/// A change must cut the cost to this fraction. Smaller gains only grow the
+/// code.
 static constexpr double margin = 0.997;
 
 Planner::Planner(lwk::NestOp nest)
@@ -172,7 +176,8 @@ Planner::Planner(lwk::NestOp nest)
   findPeriods();
 }
 
-/// Prefers the last dimension, and then any along which a factor is dense.
+/// Finds the dimension that the lanes of a contraction run across. Prefers one
+/// along which a factor is dense, and otherwise takes the last.
 void Planner::findColumns() {
   std::optional<Contraction> found = Contraction::match(reduce);
   if (!found || sequentialDim)
@@ -190,6 +195,8 @@ void Planner::findColumns() {
   }
 }
 
+/// For each dimension, finds the shortest step after which most of its position
+/// tables repeat their pattern. All tables of indices must.
 void Planner::findPeriods() {
   constexpr int64_t maxPeriod = 8;
   SmallVector<PositionTable, 0> tables = PositionTable::findAll(nest);
@@ -241,6 +248,8 @@ int64_t Planner::getLaneUnit(const Sketch &sketch) const {
   return sketch.lanes / std::gcd(sketch.lanes, inner);
 }
 
+/// The numbers of partial results to try. With 0, lanes do not run along the
+/// reduction.
 SmallVector<int64_t> Planner::getPartialChoices() const {
   if (!reduce)
     return {0};
@@ -263,6 +272,7 @@ SmallVector<int64_t> Planner::getPartialChoices() const {
   return {0, extents[last] < partials ? partials / 2 : partials};
 }
 
+/// A small tile whose lanes run along the dimensions `across`.
 Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
   Sketch sketch{llvm::to_vector(across), lanes, partials};
   sketch.steps.assign(extents.size(), 1);
@@ -295,8 +305,9 @@ Sketch Planner::makeStart(ArrayRef<int64_t> across, int64_t partials) const {
   return sketch;
 }
 
-/// One change at a time would not find these: rows of accumulators and a run of
-/// the reduction pay only together.
+/// Adds the usual tile of a matrix product: several rows of accumulators, and
+/// an unrolled reduction. The search would not find it one change at a time,
+/// since the two pay only together.
 void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   constexpr int64_t accumulators = 16, panelColumns = 16;
   // Without rows to share them, weights take as many registers as the sums.
@@ -304,8 +315,7 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   Sketch sketch = makeStart({columns}, 0);
   std::fill(sketch.steps.begin(), sketch.steps.end(), 1);
   sketch.steps[columns] = clampStep(columns, panelColumns);
-  // A register of the data serves a step of the reduction for each of its
-  // lanes.
+  // Unroll the reduction far enough to use all lanes of a register of data.
   int64_t run = 1;
   for (lwk::LoadOp load : contracts->data.loads)
     if (LinearForm offset = Access(load).getOffset();
@@ -335,8 +345,8 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   }
 }
 
-/// A tile of whole periods has constant weights and shuffles, and shares what
-/// its rows have in common.
+/// Adds a copy of each start whose tile spans whole periods of the position
+/// tables. Its weights and shuffles are then constants.
 void Planner::addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const {
   if (llvm::all_of(periods, [](int64_t period) { return period == 1; }))
     return;
@@ -353,8 +363,8 @@ void Planner::addPeriodicTiles(SmallVectorImpl<Sketch> &starts) const {
   }
 }
 
-/// A narrow strip that runs down the rows keeps what the tables say of its
-/// columns in registers.
+/// Adds a narrow tile that runs down the rows, for tables indexed by the
+/// column. Their entries then stay in registers.
 void Planner::addColumnStrips(SmallVectorImpl<Sketch> &starts) const {
   if (reduce || rank < 3 || isOpen(rank - 1) || 2 * extents[rank - 1] > lanes ||
       lanes % extents[rank - 1] == 0 ||
@@ -365,7 +375,8 @@ void Planner::addColumnStrips(SmallVectorImpl<Sketch> &starts) const {
     return;
   Sketch strip = makeStart({rank - 2, rank - 1}, 0);
   strip.borders[rank - 2] = Borders::Tested;
-  // Each strip returns to the lines of the one before.
+  // Each pass down the rows touches the cache lines of the pass before, so the
+  // tensors must fit the cache.
   if (llvm::sum_of(llvm::make_second_range(getFootprints(nest))) <=
       model.getOuterCacheBytes() / 4) {
     strip.order = {{rank - 3, 0}};
@@ -567,7 +578,8 @@ Trial Planner::appraise(const Sketch &sketch, bool isEssential) {
   return tried.emplace_back(std::move(trial));
 }
 
-/// Takes another order of the loops, if memory makes one pay.
+/// Reorders the loops of `sketch` if that saves enough memory traffic. Returns
+/// whether it did.
 bool Planner::improveOrder(Sketch &sketch) {
   // The search is worth its time only if memory takes a part of the cycles.
   constexpr double memoryShare = 1.04;
@@ -643,7 +655,8 @@ void Planner::improve(Sketch &sketch) {
         });
     }
     for (size_t dim = extents.size(); dim-- > 0;) {
-      // Longer steps until they have twice stopped paying, then a shorter one.
+      // Try longer steps until two have cost more. If none was taken, try the
+      // next shorter one.
       SmallVector<int64_t> choices = getStepChoices(sketch, dim);
       int64_t before = sketch.steps[dim];
       int misses = 0;
@@ -688,7 +701,7 @@ Trial Planner::search() {
       }))
     starts = {best};
 
-  // The most promising start has the first call on the search's budget.
+  // Improve the cheapest start first, while the search still has budget.
   SmallVector<std::pair<double, size_t>> ranking;
   for (auto [i, start] : llvm::enumerate(starts)) {
     if (std::isfinite(getCost(start)))

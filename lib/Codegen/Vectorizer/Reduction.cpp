@@ -1,4 +1,22 @@
 //===- Reduction.cpp - The reduction of one tile --------------------------===//
+//
+// A tap is one point of the reduction, and a term is a value that its body
+// yields there. The plan picks one of two layouts for
+//
+//   %sum = lwk.reduce add over [64] { yield x[i, k] }
+//
+// Usually each lane is a point of the nest, and the taps come one by one:
+//
+//   for k:         %sum = %sum + x[i .. +4, k]
+//
+// With `partials`, the lanes run along the reduction. Each point has a vector
+// of partial results, and those are joined at the end:
+//
+//   for k step 4:  %p0 = %p0 + x[i, k .. +4]
+//                  %p1 = %p1 + x[i + 1, k .. +4]    // and %p2, %p3
+//   %sum = [add(%p0), add(%p1), add(%p2), add(%p3)]
+//
+//===----------------------------------------------------------------------===//
 
 #include "Reduction.h"
 
@@ -18,8 +36,8 @@ using namespace lanewise;
 
 namespace {
 
-/// Keeps one accumulator for each term and each owner: a group of the tile or,
-/// when lanes run across the reduction, a single point.
+/// Keeps one accumulator for each term and each owner. An owner is a group of
+/// the tile or, with partials, a single point.
 class ReductionEmitter {
 public:
   ReductionEmitter(CodeBuilder &code, lwk::ReduceOp reduce, const Plan &plan,
@@ -30,7 +48,8 @@ public:
         rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()),
         options(CodegenOptions::lookup(reduce)) {}
 
-  /// `starts` may hold nulls, for the identity.
+  /// Emits the reduction's loops, and returns the accumulators. They begin at
+  /// `starts`, where a null stands for the identity.
   Carried run(const Cursor &cursor, Carried starts);
   Value joinPartials(ArrayRef<Value> accumulators, size_t term, int64_t lanes);
 
@@ -68,8 +87,8 @@ Value ReductionEmitter::getIdentity(Type type) {
       lwk::getIdentity(reduce.getCombiner(), getElementTypeOrSelf(type)));
 }
 
-/// The shuffle that gives `value`, or what it extends, if that takes every
-/// second lane.
+/// Matches an unzip, a shuffle that takes every second lane, or an extension of
+/// one.
 static vector::ShuffleOp matchUnzip(Value value) {
   if (Operation *op = value.getDefiningOp();
       isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op))
@@ -87,8 +106,10 @@ static vector::ShuffleOp matchUnzip(Value value) {
              : nullptr;
 }
 
-/// Taps four or more lanes apart come from rounds of unzips. Combining before
-/// the last round makes every round one pairwise instruction.
+/// Rewrites op(unzip(e0, e1), unzip(o0, o1)) as unzip(op(e0, o0), op(e1, o1)),
+/// where each e and o are the even and odd lanes of the same vectors. Each op
+/// is then one pairwise instruction. Loads with a stride of four or more give
+/// this pattern. Returns null if it does not match.
 Value ReductionEmitter::combineBeforeUnzip(Value a, Value b) {
   vector::ShuffleOp first = matchUnzip(a), second = matchUnzip(b);
   if (!first || !second || first.getMask() != second.getMask() ||
@@ -117,7 +138,8 @@ Value ReductionEmitter::combineBeforeUnzip(Value a, Value b) {
   return code(halves[0], halves[1], first.getMask());
 }
 
-/// If `value` adds the neighbouring lanes of two sums, the two unzips.
+/// Matches even(x, y) + odd(x, y), where x is itself a sum, and returns the two
+/// unzips.
 static std::optional<std::array<vector::ShuffleOp, 2>>
 matchSecondPairing(Value value) {
   auto sum = value.getDefiningOp<arith::AddIOp>();
@@ -133,8 +155,9 @@ matchSecondPairing(Value value) {
   return std::array{even, odd};
 }
 
-/// The rows of a window are added after their first round of pairs, which can
-/// accumulate. The second round is then needed only once.
+/// Rewrites pairs(x0, y0) + pairs(x1, y1) as pairs(x0 + x1, y0 + y1), where
+/// `pairs` adds neighbouring lanes. The rows of a window then need that step
+/// once, and not once each. Returns null if it does not match.
 Value ReductionEmitter::addBeforePairing(Value a, Value b) {
   auto first = matchSecondPairing(a), second = matchSecondPairing(b);
   if (reduce.getCombiner() != lwk::Combiner::Add || !first || !second ||
@@ -173,8 +196,10 @@ Value ReductionEmitter::combine(Value a, Value b) {
                         a, b);
 }
 
-/// Combines from the front if the window before has begun to, and otherwise
-/// from the back, for the window after.
+/// Combines `values` as a tree of pairs, so that overlapping windows can share
+/// pairs. If the previous window has already built the first or the second
+/// pair, the pairs line up with that. Otherwise they line up with the end,
+/// which the next window overlaps.
 Value ReductionEmitter::combineSharing(ArrayRef<Value> values) {
   if (values.size() == 1)
     return values.front();
@@ -193,8 +218,9 @@ Value ReductionEmitter::combineSharing(ArrayRef<Value> values) {
   return combineSharing(pairs);
 }
 
-/// Combines outward from `cut` in both directions. Windows that slide over one
-/// cut share both chains, so each costs three steps, whatever its length.
+/// Combines the values before `cut` backwards and the rest forwards, and then
+/// the two results. Sliding windows that cut at the same element share both
+/// chains, so each window costs three steps, whatever its length.
 Value ReductionEmitter::combineAround(ArrayRef<Value> values, size_t cut) {
   Value before, after;
   for (Value value : llvm::reverse(values.take_front(cut)))
@@ -219,6 +245,7 @@ static Operation *getPairedExtension(lwk::ReduceOp reduce, const Plan &plan,
              : nullptr;
 }
 
+/// The lanes of the accumulator with this number.
 int64_t ReductionEmitter::getLanes(size_t accumulator) const {
   Value term = terms[accumulator % terms.size()];
   if (Operation *extension = getPairedExtension(reduce, plan, term))
@@ -227,6 +254,8 @@ int64_t ReductionEmitter::getLanes(size_t accumulator) const {
   return owners[accumulator / terms.size()].lanes;
 }
 
+/// Adds neighbouring lanes, doubling their width, until they are as wide as the
+/// result of `extension`.
 Value ReductionEmitter::addNeighbours(Value narrow, Operation *extension) {
   int64_t width = getByteWidth(narrow.getType());
   if (width == getByteWidth(extension->getResult(0).getType()))
@@ -276,9 +305,10 @@ Value ReductionEmitter::accumulate(Value accumulator, Value term,
              : code.make<vector::FMAOp>(lhs, rhs, accumulator);
 }
 
-/// The reduction's dimensions, starting with the one along which the tile's
-/// windows overlap most. What the others combine to is then shared. `slide`
-/// gives the taps by which a point's window is ahead along that dimension.
+/// Orders the reduction's dimensions so that the one along which the tile's
+/// windows overlap most is outermost. The windows then share their results over
+/// the other dimensions. Sets `slide` to the number of taps by which a point's
+/// window is ahead of the first point's.
 SmallVector<int64_t>
 ReductionEmitter::getCombiningOrder(const Cursor &cursor,
                                     LinearForm &slide) const {
@@ -306,6 +336,7 @@ ReductionEmitter::getCombiningOrder(const Cursor &cursor,
   return order;
 }
 
+/// Emits the taps of the cursor's box as straight-line code.
 Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
   // Products go one by one into multiply-accumulate instructions.
   bool inSequence =
@@ -317,8 +348,8 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
           : getCombiningOrder(cursor, slide);
   int64_t last = order.back();
 
-  // Each tap is a point of the reduction or, with partials, a run of them, the
-  // first `repeated` of which an earlier run has counted.
+  // With partials, a tap is a run of `length` points. The last run may overlap
+  // the one before, by `repeated` points.
   struct Tap {
     Point point;
     int64_t length = 1, repeated = 0;
@@ -368,6 +399,7 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
       // A maximum or a minimum does not mind a repeated term.
       bool counts = reduce.getCombiner() == lwk::Combiner::Add ||
                     reduce.getCombiner() == lwk::Combiner::Mul;
+      // Takes `otherwise` in the lanes that are repeated or beyond the run.
       auto keepFresh = [&](Value next, Value otherwise) {
         if (!(counts && tap.repeated) && tap.length >= plan.partials)
           return next;
@@ -393,12 +425,14 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
   };
   bool inLoop = !cursor.loops.empty() && cursor.loops.back().dim >= rank;
   if (inSequence && inLoop) {
-    // All accumulators are alive anyway, so finish with each operand soon.
+    // All accumulators are live throughout a loop. Going tap by tap keeps the
+    // operands live only briefly.
     for (size_t tap = 0; tap < taps.size(); ++tap)
       for (size_t owner = 0; owner < owners.size(); ++owner)
         addTap(owner, tap);
     return values;
   }
+  // A line is the taps at one position of the outermost dimension in `order`.
   size_t perLine = inSequence ? 0 : taps.size() / cursor.lengths[order.front()];
   auto combineLine = [&](size_t owner, Value term, size_t first) {
     return combineSharing(
@@ -426,7 +460,7 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
       for (size_t first = 0; first < taps.size(); first += perLine)
         lines.push_back(combineLine(owner, terms[i], first));
       Value &accumulator = values[owner * terms.size() + i];
-      // Pairs share more in a shorter window.
+      // In a shorter window, `combineSharing` shares more than `combineAround`.
       constexpr int64_t longWindow = 5;
       auto length = int64_t(lines.size());
       int64_t ahead = slide.at(owners[owner].points.front());
@@ -461,7 +495,8 @@ Carried ReductionEmitter::emitLevel(unsigned level, const Cursor &cursor,
     return emitSteps(code, cursor, dim, 0, cursor.lengths[dim], step, 1,
                      loops ? widen(values) : values, emitInner);
 
-  // With partial sums, these steps decide the order, so the plan must not.
+  // With partials, the steps for the remainder decide the order of a sum. So
+  // they are fixed, and do not depend on the plan.
   constexpr int64_t shortRun = 4;
   SmallVector<int64_t> steps{step};
   if (plan.partials && level + 1 == plan.reductionSteps.size())
@@ -526,8 +561,8 @@ Value ReductionEmitter::joinPartials(ArrayRef<Value> accumulators, size_t term,
              : sliceLanes(code, all, 0, lanes);
 }
 
-/// A sum that counts the taps inside a tensor needs no loop where all of them
-/// are.
+/// Folds a sum that counts the taps outside the padding, if the cursor's box
+/// has none in it. Otherwise returns null.
 static Value foldCount(CodeBuilder &code, lwk::ReduceOp reduce, Value term,
                        const Cursor &cursor) {
   auto select = term.getDefiningOp<arith::SelectOp>();
@@ -560,9 +595,9 @@ static bool isBias(Value value) {
           value.hasOneUse() && llvm::all_of(op->getOperands(), isBias));
 }
 
-/// An integer sum whose only use adds a bias can start from it. Gives the value
-/// that the sum then stands for, and the bias or null. A lone constant is left
-/// for the epilogue to fold.
+/// If the only use of an integer sum adds a bias, the accumulator can start at
+/// the bias. Returns the value that the accumulator then computes, and the bias
+/// or null. A lone constant is left for the epilogue to fold.
 static std::pair<Value, Value> findBias(lwk::ReduceOp reduce, Value result) {
   if (reduce.getCombiner() != lwk::Combiner::Add)
     return {result, nullptr};

@@ -10,11 +10,11 @@
 
 namespace lanewise {
 
-/// Zero for a scalar.
+/// The vector registers that `value` takes: zero for a scalar.
 int64_t countRegisters(mlir::Value value);
 
-/// Whether `op` becomes no instruction: it only names its operands' registers
-/// anew, or its users take its operand directly.
+/// Whether `op` needs no instruction: its result is its operand's registers, or
+/// its users can read the operand directly.
 bool isAbsorbed(mlir::Operation *op);
 
 /// Counts the vector registers that are alive at once.

@@ -1,7 +1,8 @@
 //===- Routing.cpp - Picks that fit the instructions ----------------------===//
 //
-// The registers of a `tbl` must lie in a row, and long rows are slow. To stack
-// five planes, each of five results takes a few bytes from all of them:
+// The table of a `tbl` is a row of up to four consecutive registers, and long
+// rows are slow. To stack five planes, each of five results takes a few bytes
+// from all of them:
 //
 //   %r0 = lwk.pick from %a, %b, %c, %d, %e
 //   %r1 = lwk.pick from %a, %b, %c, %d, %e
@@ -143,7 +144,8 @@ void Router::claim(const Row &row) {
     rows[source] = row;
 }
 
-/// Takes those of `bytes` that lie in `row`.
+/// Inserts a pick before `next` that takes those of `bytes` that lie in `row`.
+/// Its other bytes are zero.
 Value Router::pickBefore(Operation *next, ArrayRef<Byte> bytes,
                          const Row &row) {
   SmallVector<int8_t> positions(registerBytes, -1);
@@ -170,7 +172,9 @@ static std::optional<int64_t> findHalf(ArrayRef<Byte> bytes) {
                                  : std::nullopt;
 }
 
-/// With `byHalves`, routes that read one half of the pair keep to themselves.
+/// Deals the routes out to parcels of at most a register. With `byHalves`,
+/// routes that read only one half of the pair share a parcel only with each
+/// other, so that a zip can build it.
 static SmallVector<Parcel, 4> formParcels(Pair pair, ArrayRef<Route *> users,
                                           bool byHalves) {
   SmallVector<Parcel, 4> parcels;
@@ -204,8 +208,8 @@ static Value zipHalves(Operation *next, Pair pair, int64_t half,
                                    pair.second, mask);
 }
 
-/// Gathers what several routes take from `pair` in fewer registers than there
-/// are routes, if it fits.
+/// Packs the bytes that `users` take from `pair` into fewer registers than
+/// there are users, and redirects the users. Does nothing unless that pays.
 void Router::pack(Pair pair, ArrayRef<Route *> users) {
   SmallVector<Parcel, 4> parcels = formParcels(pair, users, /*byHalves=*/true);
   if (auto fewer = formParcels(pair, users, /*byHalves=*/false);

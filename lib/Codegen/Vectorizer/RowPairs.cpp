@@ -72,7 +72,7 @@ void RowPairs::separate(CodeBuilder &code, Carried &sums) const {
   });
 }
 
-/// Where the value that all lanes of `vector` have comes from.
+/// The scalar or the lane that all lanes of `vector` are copies of.
 static Element findSource(CodeBuilder &code, Value vector) {
   if (auto broadcast = vector.getDefiningOp<vector::BroadcastOp>())
     return {broadcast.getSource()};

@@ -34,8 +34,8 @@ public:
                   Carried &sums) const;
 
 private:
-  /// Moves the sums, two at a time. `getSource` gives the place that each such
-  /// unit comes from, of so many in a pair of vectors.
+  /// Permutes each pair of vectors, in units of two sums. `getSource` gives the
+  /// unit that moves to `place`, where the pair has `count` units.
   void move(CodeBuilder &code, Carried &sums,
             llvm::function_ref<int64_t(int64_t place, int64_t count)> getSource)
       const;

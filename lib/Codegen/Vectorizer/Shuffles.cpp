@@ -27,7 +27,7 @@ std::optional<Element> lanewise::getSplatSource(Value vector) {
   return Element{copies.getV1(), copies.getMask().front()};
 }
 
-/// Any lane of a splat is as good as another.
+/// Whether `vector` is a constant with the same value in all lanes.
 static bool isSplat(Value vector) {
   SplatElementsAttr splat;
   return matchPattern(vector, m_Constant(&splat));
@@ -123,8 +123,9 @@ static Value assembleByNetwork(CodeBuilder &code, ArrayRef<Element> elements,
   return nullptr;
 }
 
-/// Takes up to 15 registers in one step, where shuffles would take one for
-/// each. A pick of over four is not valid until `routePicks` has split it.
+/// Builds the register with one pick from up to 15 sources, where shuffles
+/// would take one step for each. A pick from more than four is not valid until
+/// `routePicks` has split it.
 static Value assembleByPicking(CodeBuilder &code, ArrayRef<Element> elements,
                                ArrayRef<Value> sources) {
   Type type = sources.front().getType();

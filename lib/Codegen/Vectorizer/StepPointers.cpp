@@ -4,6 +4,15 @@
 // of the addressing modes in mind. This keeps that choice, where LLVM's
 // strength reduction would trade it for shared indices.
 //
+//   scf.for %i = 0 to %n step 4 { load (%base + %i * 8) }
+//
+// becomes
+//
+//   do { load %p;  %p += 32;  %left -= 4 } while (%left != 0)
+//
+// with %p starting at %base and %left at %n. A body that still needs the index
+// counts up instead.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Shuffles.h"
@@ -46,8 +55,8 @@ static Value matchStride(scf::ForOp loop, LLVM::GEPOp address,
   return loop.isDefinedOutsideOfLoop(other) ? other : nullptr;
 }
 
-/// Hoists what selecting instructions has made invariant. Copies of a lane stay
-/// where the vectorizer put them, next to the multiplies that absorb them.
+/// Hoists the invariant ops that instruction selection has made. Broadcasts of
+/// a lane stay next to the multiplies that absorb them.
 static void hoistInvariants(scf::ForOp loop) {
   moveLoopInvariantCode(
       loop.getLoopRegions(),
@@ -59,8 +68,9 @@ static void hoistInvariants(scf::ForOp loop) {
       [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
 
-/// The vectorizer's loops run a whole number of steps, and those that may not
-/// run at all carry nothing.
+/// Turns `loop` into a do-while loop that steps its pointers. This relies on
+/// the vectorizer's loops running a whole number of steps. A loop that has
+/// results and may not run at all is left alone.
 static void rewriteLoop(scf::ForOp loop) {
   // A loop around calls belongs to the schedule, and may have any bounds.
   if (loop.walk([](CallOpInterface) { return WalkResult::interrupt(); })

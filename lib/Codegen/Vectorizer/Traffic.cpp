@@ -32,10 +32,11 @@ using Group = TrafficModel::Group;
 static constexpr double mergingLines = 4;
 /// A core's prefetcher follows runs with gaps of up to so many lines.
 static constexpr double streamReach = 4;
-/// How many lines are missed before the prefetcher has caught up: in a run of
+/// The lines that miss before the core's prefetcher catches up: in a run of
 /// neighbouring lines, and for a load with a long stride.
 static constexpr double runStart = 6, jumpStart = 24;
-/// So many of a tile's loads stand close enough to miss together on any core.
+/// On any core, this many of a tile's loads are close enough for their misses
+/// to overlap.
 static constexpr double closeLoads = 2;
 /// Lines that are fetched again come in bursts, so this share of their time on
 /// the bus also holds the core up.
@@ -44,15 +45,14 @@ static constexpr double burstShare = 0.5;
 static constexpr double shortBurst = 64;
 /// A prefetch makes more code, so it must save this share of the cycles.
 static constexpr double leastSaving = 0.005;
-/// The share of the shorter of computing and moving that the longer one does
-/// not hide.
+/// Computing and memory traffic overlap, except for this share of the shorter.
 static constexpr double unhidden = 0.3;
 /// Prefetches run ahead by the latency and half as much again, for the queue.
 static constexpr double prefetchLead = 1.5;
 /// A prefetch along an inner loop is good enough if it covers this share.
 static constexpr double ampleCoverage = 0.9;
-/// The share of the time in the queue of misses that holds the core up, where a
-/// burst of prefetches fills it.
+/// When a burst of prefetches fills the queue of misses, the core stalls for
+/// this share of the time that the queue takes.
 static constexpr double queuedShare = 0.1;
 /// Setting up a loop's pointers and its count, and leaving it.
 static constexpr Work loopEntry{.scalar = 8};
@@ -64,8 +64,8 @@ struct Footprint {
   double runs = 1, runBytes = 0, lines = 0;
   /// Whether each run begins and ends with a line.
   bool isAligned = false;
-  /// The bytes of the first cache that it blocks. Runs that lie a large power
-  /// of two apart compete for a few sets.
+  /// The bytes of the first cache that it takes up. That can exceed its size:
+  /// runs that lie a large power of two apart compete for a few sets.
   double occupancy = 0;
 };
 
@@ -80,6 +80,8 @@ struct Box {
   SmallVector<Footprint, 4> footprints;
 };
 
+/// Counts the misses and waits of one plan. `boxes` holds all calls, one call,
+/// and then one turn of each loop, outermost first.
 class Traversal {
 public:
   Traversal(ArrayRef<Group> groups, ArrayRef<Box> boxes, const CostModel &model)
@@ -95,8 +97,8 @@ public:
   double getFirstBurstShare(unsigned group) const;
   /// The share of a group's missed lines that must be read.
   double getReadShare(unsigned group) const;
-  /// What the core's own prefetcher sees of a group: runs of so many lines
-  /// along the loop of box `loop`. They are 0 long if it sees none.
+  /// What the core's own prefetcher sees of a group: runs of `length` lines
+  /// along the loop of box `loop`. The length is 0 if it sees none.
   struct Streams {
     double length = 0;
     size_t loop = 0;
@@ -104,8 +106,8 @@ public:
   };
   /// `concurrent` is how many runs all groups read at once.
   Streams findStreams(unsigned group, double concurrent) const;
-  /// The share of further lines that the prefetcher brings into `cache` in
-  /// vain, from beyond the end of each stream.
+  /// The lines that the prefetcher brings into `cache` in vain, from beyond the
+  /// end of each stream, as a share of the useful ones.
   double getOverrunShare(Streams streams, size_t cache) const;
   /// The cycles that the core would wait for all of `misses`.
   double countWaits(unsigned group, ArrayRef<double> misses,
@@ -155,8 +157,8 @@ static Footprint measure(const Group &group, ArrayRef<int64_t> lengths,
   Footprint footprint{.runBytes = double(group.width)};
   int64_t pitch = 0;
   double atPitch = 1;
-  // The runs begin at so many places within a way of the first cache, all of
-  // them multiples of `spread`.
+  // The number of distinct offsets within a way of the first cache at which
+  // runs begin. All are multiples of `spread`.
   double places = 1;
   int64_t spread = wayBytes;
   auto placesAtPitch = [&] {
@@ -284,8 +286,8 @@ Traversal::Streams Traversal::findStreams(unsigned group,
 }
 
 double Traversal::getOverrunShare(Streams streams, size_t cache) const {
-  // It runs as far ahead as the main memory's latency needs, once it has seen
-  // two steps.
+  // The prefetcher starts after two steps, and runs ahead far enough to hide
+  // the main memory's latency.
   double depth =
       cache == 0 ? streamReach
                  : double(levels.back().getLatency()) /
@@ -302,8 +304,8 @@ double Traversal::getOverrunShare(Streams streams, size_t cache) const {
 
 double Traversal::countWaits(unsigned group, ArrayRef<double> misses,
                              double issueCycles) const {
-  // The core goes on for a window of instructions. The misses that it meets
-  // there overlap, and a tile's loads stand close together.
+  // After a miss, the core goes on for a window of instructions. Further misses
+  // within the window overlap with the first.
   lwk::MemoryAttr memory = model.getMemory();
   auto window = double(memory.getWindow());
   double hidden = model.getCycles({.scalar = window});
@@ -412,8 +414,8 @@ static Group makeGroup(Access access, unsigned numDims) {
   return group;
 }
 
-/// The bytes by which an access lies beyond others with its strides. Of what
-/// tables add, only whole rows count.
+/// The constant part of an access's offset, in bytes. A table that selects
+/// whole rows adds its mean.
 static int64_t getStart(Access access) {
   LinearForm offset = access.getOffset();
   int64_t width = access.getElementBytes(), start = offset.constant;
@@ -423,7 +425,8 @@ static int64_t getStart(Access access) {
   return start * width;
 }
 
-/// Tables of neighbours differ a little at their ends, and so in their slopes.
+/// Whether two groups have the same strides. Those of gathers need only be
+/// close, since the tables of neighbouring taps differ a little at their ends.
 static bool moveAlike(const Group &a, const Group &b) {
   constexpr double slack = 0.05;
   return llvm::equal(a.strides, b.strides, [&](int64_t x, int64_t y) {
@@ -432,7 +435,8 @@ static bool moveAlike(const Group &a, const Group &b) {
   });
 }
 
-/// The working set of the strip, if `root` is a rolling buffer.
+/// If `root` is a buffer between nests that run in strips, the bytes that one
+/// strip touches. Otherwise 0.
 static double getWorkingSet(Value root) {
   IntegerAttr bytes;
   if (auto argument = dyn_cast<BlockArgument>(root)) {
@@ -513,7 +517,7 @@ TrafficModel::Estimate TrafficModel::estimate(const Plan &plan,
     box.trips = double(box.lengths[dim]) / double(step);
     Box turn{box.lengths, box.count * box.trips};
     turn.lengths[dim] = step;
-    // The estimate of the code has the loops over tiles, but not their entries.
+    // `issueCycles` covers the turns of this loop, but not entering it.
     if (dim < rank)
       issueCycles += model.getCycles(loopEntry) * box.count;
     boxes.push_back(std::move(turn));
@@ -591,7 +595,7 @@ TrafficModel::Estimate TrafficModel::estimate(const Plan &plan,
     }
     waits += own;
   }
-  // While the core waits for a line, the bus is at work.
+  // The core's waits overlap with the time on the bus.
   double busy = issueCycles + waits;
   result.cycles = std::max(busy, bus) + unhidden * std::min(issueCycles, bus);
   return result;

@@ -16,9 +16,9 @@ public:
   TrafficModel(lwk::NestOp nest, const CostModel &model);
 
   struct Estimate {
-    /// Of all points, with the instructions.
+    /// The cycles of the whole nest, instructions included.
     double cycles = 0;
-    /// Those that save more waiting than they cost.
+    /// The prefetches that save more waiting than they cost.
     llvm::SmallVector<Plan::Prefetch, 0> prefetches;
   };
 
@@ -34,7 +34,8 @@ public:
     bool isStore = false, isGather = false;
     /// In bytes, along each dimension of the nest and of its reduction.
     llvm::SmallVector<int64_t> strides;
-    /// Where a stride is a guess, as for a view, nothing can be prefetched.
+    /// Whether each stride is known. One that is guessed, as for a view, cannot
+    /// be used to prefetch.
     llvm::SmallVector<bool> isExact;
     int64_t width = 1, spacing = 0, count = 1;
     /// The bytes touched since its data was last used, before the nest began.

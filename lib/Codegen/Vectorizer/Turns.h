@@ -8,8 +8,9 @@
 
 namespace lanewise {
 
-/// The amounts that the open loops may add to a table's position. They are
-/// evenly spaced, and each is a turn.
+/// The positions of a table that the loops under construction visit. They are
+/// evenly spaced, and each is a turn. What depends only on the turn is worked
+/// out at compile time, and loaded from a constant with a row for each turn.
 class Turns {
 public:
   Turns(CodeBuilder &code, const Cursor &cursor, const PositionTable &table);

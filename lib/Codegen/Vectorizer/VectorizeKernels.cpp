@@ -18,7 +18,9 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// The stores of an ordinary nest meet only where a tile repeats a point.
+/// Whether the kernel's stores may be reordered. That holds for a single nest
+/// that is not sequential: two of its stores overlap only where a point is
+/// computed twice, and then they write the same value.
 static bool hasUnorderedStores(func::FuncOp kernel) {
   auto writers = llvm::make_filter_range(
       kernel.getOps(), [](Operation &op) { return !isMemoryEffectFree(&op); });

@@ -76,11 +76,11 @@ namespace {
 struct Siblings {
   Siblings(lwk::LoadOp load, unsigned symbol);
 
-  /// One shape of window serves them all.
+  /// The tables of all siblings. One shape of window serves them all.
   SmallVector<PositionTable, 4> tables;
-  /// Those that read the same row, and so the very same windows.
+  /// The tables of the siblings that read the same row, and so share windows.
   SmallVector<PositionTable, 4> inRow;
-  /// The load's own place among those.
+  /// The index of the load's own table in `inRow`.
   int64_t place = 0;
 };
 } // namespace
@@ -107,7 +107,8 @@ Siblings::Siblings(lwk::LoadOp load, unsigned symbol) {
 }
 
 namespace {
-/// A window in elements from the place of its first point, less the table's
+/// The window for some lanes: its size, and where it starts in each turn. The
+/// starts count elements from the first point's address without the table's
 /// part.
 struct WindowShape {
   ArrayRef<Point> points;
@@ -169,8 +170,8 @@ listPositions(const WindowShape &shape, Access access, unsigned symbol,
   return positions;
 }
 
-/// The instructions for one of `loads` that share these windows, where each
-/// register of the result takes `cuts` of them.
+/// Estimates the instructions for each load, if `loads` of them share these
+/// windows and a register of the result is made from `cuts` windows.
 static double countInstructions(ArrayRef<WindowShape> shapes, int64_t cuts,
                                 int64_t loads) {
   auto picks = double(llvm::divideCeilSigned(loads, cuts));

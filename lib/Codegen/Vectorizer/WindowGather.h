@@ -28,8 +28,8 @@ private:
   };
 
   mlir::VectorType type;
-  /// Each window fills so many lanes. One pick serves as many loads as fit a
-  /// register, and this one's lanes are the run `slot` of it.
+  /// Each window fills `run` lanes. One pick serves several loads, with `run`
+  /// lanes for each, and this load has number `slot` among them.
   int64_t run = 0, slot = 0;
   llvm::SmallVector<Window, 2> windows;
 };
