@@ -85,7 +85,8 @@ void Access::redirect(Value buffer, AffineMap map) const {
   op->setAttr("map", AffineMapAttr::get(map));
 }
 
-/// Never so short that the next stride could pass for a dense one.
+/// The guess for an open extent. It is large enough that the stride of the next
+/// outer dimension never looks dense.
 static constexpr int64_t nominalExtent = 101;
 
 static int64_t getNominalExtent(Value buffer, unsigned dim) {
@@ -135,7 +136,7 @@ bool lanewise::isUnconstrained(lwk::NestOp nest) {
   return nest.getRange().empty() && !nest.getSequentialDim();
 }
 
-/// Whether `op` may give a buffer that it takes another name.
+/// Whether `op` may create an alias of a buffer that it takes.
 static bool passesBuffersOn(Operation *op) {
   return op->hasTrait<OpTrait::IsTerminator>() || op->getNumRegions() > 0 ||
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>) ||
@@ -301,7 +302,7 @@ LogicalResult lanewise::restateOn(Access access, Value buffer) {
       !getGuard(access.getOperation()).empty())
     return failure();
 
-  // No dimension may run across the end of one of the new shape.
+  // Split each loop that would wrap around a dimension of the new shape.
   SmallVector<int64_t> strides = computeStrides(type.getShape());
   lwk::NestOp nest = access.getNest();
   // Splitting a reduction could change the order of a float sum.

@@ -14,8 +14,8 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// Whether nothing reads an element of `input` once `store` has written the one
-/// of `output` that has its place.
+/// Whether `output` can share the memory of `input`: once `store` has written a
+/// position, nothing reads `input` there.
 static bool mayReplace(const PortBuffer &output, Access store,
                        const PortBuffer &input) {
   if (!input.root || !haveEqualSizes(input.shape, output.shape) ||

@@ -1,4 +1,22 @@
 //===- ApplyStrides.cpp - Nests that follow the caller's strides ----------===//
+//
+// Until this pass, nests take every tensor to be dense. The caller may choose
+// the strides of a port's outer axes, and only the rest, a row, is dense. With
+// one such axis,
+//
+//   lwk.load %x at (i, j) : memref<8x30xi8>
+//
+// becomes
+//
+//   %stride = lwk.stride of 0 axis 0
+//   %rows = lwk.view %x strides [%stride]
+//   lwk.load %rows at (i, j) : memref<8x30xi8, strided<[?, 1]>>
+//
+// A nest that reads %x reshaped to 240 elements first has its loop split at the
+// ends of the rows. If that fails, the port is copied to or from a dense
+// buffer.
+//
+//===----------------------------------------------------------------------===//
 
 #include "TensorTable.h"
 #include "lanewise/Codegen/Kernels/Access.h"
@@ -30,8 +48,8 @@ public:
   void apply();
 
 private:
-  /// A dimension of a view that lies within `axis`, with so many of the axis'
-  /// indices in each of its steps.
+  /// A dimension of a view that is part of the port's strided `axis`. One step
+  /// along it moves by `length` along that axis.
   struct Step {
     unsigned axis;
     Factors length;
@@ -60,8 +78,9 @@ SmallVector<Access> StridedPort::getAccesses() const {
   return accesses;
 }
 
-/// The steps of the dimensions ahead of the row, unless one of the view that
-/// `access` indexes runs across the end of a row or of a strided axis.
+/// The steps of the dimensions outside the row, in the view that `access`
+/// indexes. Nothing if one of its dimensions crosses the end of a row or of a
+/// strided axis.
 std::optional<SmallVector<StridedPort::Step>>
 StridedPort::findSteps(Access access) const {
   SmallVector<OpFoldResult> sizes = getBufferSizes(access.getBuffer());
@@ -85,7 +104,7 @@ StridedPort::findSteps(Access access) const {
   return steps;
 }
 
-/// Gives `access` a view that has steps, if it has none yet.
+/// Restates `access` so that `findSteps` succeeds for it.
 LogicalResult StridedPort::separateRows(Access access) const {
   if (findSteps(access))
     return success();
@@ -99,7 +118,8 @@ LogicalResult StridedPort::separateRows(Access access) const {
   return restateOn(access, createView(builder, port.root, sizes));
 }
 
-/// Leaves the nests a dense intermediate, and adds one that copies it.
+/// Redirects the nests to a dense buffer, and adds a nest that copies between
+/// that and the port.
 void StridedPort::copyThroughWorkspace() {
   Block &block = function.front();
   Location loc = port.root.getLoc();

@@ -1,4 +1,15 @@
 //===- CollapseLoops.cpp - Flat buffers and fewer, longer loops -----------===//
+//
+// Joins the dimensions of each buffer, and then each two loops that all indices
+// and guards run through as one. Longer loops have fewer remainders.
+//
+//   lwk.nest [8, 5, 3] { y[i, j, c] = x[i, j, c] + bias[c] }
+//
+// becomes
+//
+//   lwk.nest [40, 3] { y[3 * i + c] = x[3 * i + c] + bias[c] }
+//
+//===----------------------------------------------------------------------===//
 
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
@@ -62,7 +73,7 @@ static SmallVector<LinearForm> getLinearForms(lwk::NestOp nest,
   return forms;
 }
 
-/// Orders the loops as the last result lies in memory.
+/// Orders the loops by the strides of the last store, the largest first.
 static void sortLoops(lwk::NestOp nest) {
   LinearForm offset = getAccesses(nest).back().getOffset();
   auto order = llvm::to_vector(llvm::seq(nest.getRank()));

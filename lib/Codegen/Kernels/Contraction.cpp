@@ -9,7 +9,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// Packing a weight costs about as much as using it for a few rows.
+/// Packing weights at run time pays from this many rows and columns on. Packing
+/// one costs about as much as using it for a few rows.
 static constexpr double manyRows = 16, manyColumns = 8;
 
 static void addToCone(Value value, SetVector<Operation *> &cone) {
@@ -80,8 +81,8 @@ std::pair<Value, Value> lanewise::matchAddend(Value sum) {
 }
 
 bool lanewise::isFusedProduct(Value term, bool halfPrecision) {
-  // All targets must agree, and only in f32 can each of them do that at a fair
-  // price. `--precision f16` asks for it at any price.
+  // All targets must give the same bits, and only in f32 is a fused product
+  // cheap enough on all of them. `--precision f16` asks for it regardless.
   auto product = term.getDefiningOp<arith::MulFOp>();
   return product && mayContract(product) &&
          (term.getType().isF32() || (halfPrecision && term.getType().isF16()));

@@ -109,8 +109,8 @@ std::optional<Liveness::Span> Liveness::getSpan(Value allocation) const {
     return Span{0, unsigned(std::max<size_t>(steps.size(), 1) - 1)};
   std::optional<Span> whole;
   auto add = [&](Operation *user) {
-    // What one turn of a loop leaves in a buffer from outside, the next may
-    // read.
+    // A buffer from outside a loop lives through all of the loop, since one
+    // turn may read what the turn before wrote.
     Operation *step = user;
     for (Operation *holder = user;
          holder != allocation.getParentBlock()->getParentOp();

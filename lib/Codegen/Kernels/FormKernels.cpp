@@ -1,4 +1,19 @@
 //===- FormKernels.cpp - From tensor ops to nests over buffers ------------===//
+//
+// Gives each tensor a buffer, and each op that computes or copies a nest.
+//
+//   %y = linalg.generic ins(%x : tensor<1x8x4xf32>) { arith.negf }
+//
+// becomes, without the unit dimension:
+//
+//   %y = memref.alloc() : memref<8x4xf32>
+//   lwk.nest [8, 4] { lwk.store (arith.negf (lwk.load %x)), %y }
+//
+// Reshapes only make views. StructuredOps.cpp converts linalg ops,
+// FormPieces.cpp slices, pads and concatenations, and FormRegions.cpp control
+// flow.
+//
+//===----------------------------------------------------------------------===//
 
 #include "FunctionFormer.h"
 #include "StructuredOps.h"
@@ -73,7 +88,8 @@ LogicalResult FunctionFormer::form(arith::ConstantOp op) {
   return success();
 }
 
-/// Reading a count here numbers the counts in the order of their places.
+/// Computes a count, a size that depends on the data, outside of any nest. It
+/// is registered at once, so that counts are numbered in program order.
 LogicalResult FunctionFormer::formCount(Operation *op) {
   FailureOr<SmallVector<Value>> operands = getScalars(op, op->getOperands());
   if (failed(operands))
@@ -277,8 +293,9 @@ static size_t countEqualities(const SizeFacts &facts) {
   });
 }
 
-/// A late op may show that two open sizes are one, or that one is a number.
-/// Trials on a copy find that out, so that the earlier ops can build on it.
+/// A late op may show that two open sizes are equal, or that one is constant,
+/// and earlier ops could use that. So this converts copies of the function
+/// until it learns nothing new.
 static FailureOr<SizeFacts> findFacts(func::FuncOp function) {
   SizeFacts facts;
   if (llvm::all_of(function.getArgumentTypes(), [](Type type) {

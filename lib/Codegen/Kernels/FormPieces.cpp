@@ -84,8 +84,8 @@ LogicalResult FunctionFormer::form(tensor::ConcatOp op) {
 // Slices
 //===----------------------------------------------------------------------===//
 
-/// The starts of a slice. Those that follow from the sizes are made to keep it
-/// inside.
+/// The starts of a slice. Where a start is a formula of the sizes, it becomes a
+/// condition of the model that the slice lies inside its tensor.
 FailureOr<FunctionFormer::Shape>
 FunctionFormer::locate(OffsetSizeAndStrideOpInterface op, Indices part,
                        Indices whole) {
@@ -124,8 +124,8 @@ FunctionFormer::locate(OffsetSizeAndStrideOpInterface op, Indices part,
   return starts;
 }
 
-/// A run of whole rows that moves at run time is read where it lies. Null for
-/// any other slice.
+/// A slice of whole rows with a run-time start needs no copy: returns an
+/// `lwk.window` onto the source. Null for any other slice.
 Value FunctionFormer::findWindow(Operation *op, const StoredTensor &source,
                                  Indices starts, Indices shape) {
   auto whole = getConstantIntValues(source.shape),
@@ -209,8 +209,8 @@ LogicalResult FunctionFormer::form(tensor::InsertSliceOp op) {
 // Padding
 //===----------------------------------------------------------------------===//
 
-/// The borders come first, so that the part's producer can write it in its
-/// place.
+/// The borders are filled before the part is copied. Fusion can then make the
+/// part's producer write straight into the result.
 LogicalResult FunctionFormer::surround(Operation *op, const StoredTensor &part,
                                        Indices starts, Indices shape,
                                        TypedAttr fill) {

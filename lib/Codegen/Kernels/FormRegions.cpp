@@ -88,7 +88,7 @@ LogicalResult FunctionFormer::form(func::ReturnOp op) {
 // Branches and loops
 //===----------------------------------------------------------------------===//
 
-/// Of those `values` that are no tensors.
+/// Computes those of `values` that are not tensors, outside of any nest.
 FailureOr<SmallVector<Value>> FunctionFormer::getScalars(Operation *op,
                                                          ValueRange values) {
   SmallVector<Value> scalars;
@@ -109,7 +109,8 @@ FailureOr<Operation *> FunctionFormer::adopt(Block &from, Block &to,
       argument.replaceAllUsesWith(*scalar++);
       continue;
     }
-    // A stand-in within the new block shows the table where the tensor lives.
+    // A placeholder op replaces the tensor argument, so that the table sees the
+    // tensor as defined in the new block.
     auto standIn = UnrealizedConversionCastOp::create(
         builder, argument.getLoc(), argument.getType(), ValueRange());
     obsolete.push_back(standIn);

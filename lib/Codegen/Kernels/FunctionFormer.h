@@ -11,7 +11,8 @@
 
 namespace lanewise {
 
-/// Puts what each op becomes just before it, and erases the ops at the end.
+/// Converts a function on tensors. It inserts the nests for each op just before
+/// that op, and erases the old ops at the end.
 class FunctionFormer {
 public:
   FunctionFormer(mlir::func::FuncOp function, const SizeFacts &known);
@@ -50,8 +51,7 @@ private:
                                 Indices part, Indices whole);
   mlir::Value findWindow(mlir::Operation *op, const StoredTensor &source,
                          Indices starts, Indices shape);
-  /// Gives `part` the place at `starts` in a new buffer that holds `fill`
-  /// elsewhere.
+  /// Copies `part` to `starts` in a new buffer that holds `fill` elsewhere.
   mlir::LogicalResult surround(mlir::Operation *op, const StoredTensor &part,
                                Indices starts, Indices shape,
                                mlir::TypedAttr fill);
@@ -74,6 +74,7 @@ private:
   };
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   getScalars(mlir::Operation *op, mlir::ValueRange values);
+  /// Gives each carried tensor a buffer that the loop may overwrite.
   mlir::FailureOr<Carried> start(mlir::Operation *loop,
                                  llvm::MutableArrayRef<mlir::OpOperand> inits);
   /// Moves the ops of `from` and converts them, all but the terminator, which
@@ -81,6 +82,7 @@ private:
   mlir::FailureOr<mlir::Operation *>
   adopt(mlir::Block &from, mlir::Block &to,
         llvm::ArrayRef<StoredTensor> buffers);
+  /// Copies the yielded tensors to `buffers`, and yields only the scalars.
   mlir::LogicalResult endTurn(mlir::Operation *yield,
                               llvm::ArrayRef<StoredTensor> buffers);
   void bindResults(mlir::Operation *op, llvm::ArrayRef<StoredTensor> buffers,
@@ -93,7 +95,7 @@ private:
   /// Declared first, since the table adds ops to the function.
   llvm::SmallVector<mlir::Operation *> body;
   TensorTable table;
-  /// Each comes after the ops whose results it uses.
+  /// The ops to erase at the end, each after the ops whose results it uses.
   llvm::SmallVector<mlir::Operation *> obsolete;
 };
 

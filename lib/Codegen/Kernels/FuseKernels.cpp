@@ -1,4 +1,17 @@
 //===- FuseKernels.cpp - Deciding which nests to join ---------------------===//
+//
+//   lwk.nest [N] { t[i] = a[i] + b[i] }
+//   lwk.nest [N] { y[i] = max(t[i], 0) }
+//
+// becomes
+//
+//   lwk.nest [N] { y[i] = max(a[i] + b[i], 0) }
+//
+// There are two moves, both in FusionMoves.cpp. Merging joins two nests that
+// have the same points. Recomputing replaces each load of `t` by a copy of the
+// producer's body, and may repeat work. This file decides which pay.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Contractions/Unpacking.h"
 #include "UnrollPieces.h"
@@ -19,22 +32,26 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// Beyond so many instructions and accesses at a point, a kernel runs out of
-/// registers, and fusion would not take linear time.
+/// The most instructions and accesses at a point. A larger kernel would run out
+/// of registers, and fusion would take more than linear time.
 static constexpr double maxWork = 256;
 static constexpr size_t maxAccesses = 32;
-/// Work that joins a reduction's epilogue runs on its few lanes.
+/// The most work that may join a reduction's nest, where it runs on few lanes.
 static constexpr double maxEpilogueWork = 32;
+/// The most work, for each input, that may follow a contraction of bytes.
 static constexpr double maxByteEpilogueWork = 16;
-/// A broadcast of so few elements is computed once, and stays in registers.
+/// A broadcast operand of at most this many elements is computed outside the
+/// loops, and stays in registers.
 static constexpr int64_t maxResidentElements = 64;
-/// If the registers are all taken, it is computed at every point after all. So
-/// it must be this cheap.
+/// If no registers are free, it is computed at every point after all. So it may
+/// take at most this many instructions.
 static constexpr double maxResidentWork = 4;
-/// Writers of shorter runs than this share cache lines, and so a loop.
+/// Nests that write shorter runs than this to one buffer share cache lines, so
+/// they are merged.
 static constexpr int64_t minSeparateRunBytes = 4 * cacheLineBytes;
 
-/// A reader that sees only padding, or folds away, leaves its producers unused.
+/// Erases the nests whose results are unused, as when their reader has folded
+/// away or reads only padding.
 static void pruneAll(func::FuncOp function) {
   SmallVector<lwk::NestOp> nests = getNests(function);
   for (lwk::NestOp nest : llvm::reverse(nests))
@@ -49,12 +66,13 @@ static double countWork(lwk::NestOp nest) {
   return work;
 }
 
-/// How often the body of `producer` can run once more for the price of storing
-/// its result and loading it again.
+/// How many extra runs of the body of `producer` cost as much as storing its
+/// result and loading it again.
 static double countAffordableRepeats(lwk::NestOp producer, Access store,
                                      const CostModel &model) {
   auto width = double(store.getElementBytes());
-  // The reader follows the writer through the buffer, or through a strip of it.
+  // Between a store and its load, the two nests touch the whole buffer, or one
+  // strip of it if it is too large for the caches.
   double distance =
       std::min(2 * countPoints(producer.getStaticExtents()) * width,
                model.getOuterCacheBytes() / 2);
@@ -93,8 +111,8 @@ static bool transposes(lwk::NestOp nest) {
          });
 }
 
-/// Whether the nest only copies whole rows, from places that it looks up, for
-/// readers that only pick from them.
+/// Whether the nest only gathers whole rows, and its readers only gather or
+/// copy from the result.
 static bool picksRowsForCopies(lwk::NestOp nest) {
   SmallVector<Access> accesses = getAccesses(nest);
   auto store = dyn_cast<lwk::StoreOp>(accesses.back().getOperation());
@@ -156,7 +174,8 @@ static bool keepsOrderOfSum(lwk::StoreOp store, lwk::LoadOp load,
          store->getBlock()->getOps<lwk::IndexOp>().empty();
 }
 
-/// Whether the body may run on the zeros that it would load under a pad.
+/// Whether the body is safe for any operands. Recomputed under a guarded load,
+/// it also runs in the padding, where its own loads give zeros.
 static bool takesAnyOperands(lwk::NestOp nest) {
   return llvm::all_of(*nest.getBody(), [](Operation &op) {
     // Upstream calls a remainder speculatable whatever its divisor.
@@ -172,7 +191,8 @@ static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
       !llvm::hasSingleElement(producer.getOps<lwk::StoreOp>()))
     return false;
   lwk::StoreOp store = *producer.getOps<lwk::StoreOp>().begin();
-  // The pieces of a concatenation are turned away before each lists them all.
+  // Reject the pieces of a concatenation early. Listing the buffer's uses for
+  // each of them would take quadratic time.
   if (!store.getMap().isPermutation())
     return false;
   BufferUses uses(Access(store).getRoot());
@@ -182,8 +202,9 @@ static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
       llvm::any_of(uses.others, std::mem_fn(&BufferUses::Other::writes)))
     return false;
 
-  // Restating one load may split a nest that holds another, so this comes
-  // first.
+  // `findProducingPoint` may split a reader's dimensions, which changes the
+  // points of its other loads. So call it for all loads before using any
+  // result.
   double reads = 0;
   for (lwk::LoadOp load : uses.loads) {
     if ((load.getGuardAttr() && !takesAnyOperands(producer)) ||
@@ -219,10 +240,11 @@ static bool recomputeInReaders(lwk::NestOp producer, const CostModel &model) {
 }
 
 /// Whether `nest` applies a costly function to the bytes that a contraction
-/// stores. Its table or its constants would take the registers of the tile, and
-/// bytes pass through a cache for little.
+/// stores. Its table or its constants would take registers from the
+/// contraction's tile, while storing and loading bytes is cheap.
 static bool wouldShrinkTile(Access store, lwk::NestOp nest) {
-  // Apart, a residual addition would also need a buffer of its own.
+  // Allow more work for each further input: left unfused, a residual addition
+  // would also need a buffer of its own.
   auto inputs = double(llvm::range_size(nest.getOps<lwk::LoadOp>()));
   return store.getElementBytes() == 1 &&
          Contraction::match(getReduction(store.getNest())) &&

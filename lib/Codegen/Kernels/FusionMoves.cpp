@@ -14,8 +14,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// A guard compares only coordinates, so it cannot take a gather's indices in
-/// their place.
+/// Whether `nest` can be recomputed at a gather's indices. It cannot if it has
+/// guards, since those take only coordinates.
 static bool takesIndices(lwk::NestOp nest) {
   return llvm::all_of(*nest.getBody(),
                       [](Operation &op) { return getGuard(&op).empty(); });
@@ -86,7 +86,7 @@ static void moveUnderGather(lwk::LoadOp load, const PointMap &point,
   load.getIndicesMutable().assign(used);
 }
 
-/// The same for a coordinate, which becomes a sum.
+/// Computes `index` at `point`, whose symbols are `indices`, as a sum.
 static Value computeUnderGather(OpBuilder &builder, lwk::IndexOp index,
                                 const PointMap &point, unsigned numDims,
                                 ValueRange indices) {
@@ -107,7 +107,7 @@ static Value computeUnderGather(OpBuilder &builder, lwk::IndexOp index,
   return sum;
 }
 
-/// Makes one position table of a table that is read at another's entries.
+/// If `outer` is indexed by a position table, folds the two tables into one.
 static void composeTables(lwk::LookupOp outer) {
   auto cast = outer.getIndex().getDefiningOp<arith::IndexCastOp>();
   std::optional<PositionTable> inner =

@@ -10,7 +10,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// The value that the nests know an open dimension by.
+/// The `tensor.dim` that the nests use for an open dimension, moved to the
+/// start of the function. It is created if there is none.
 static Value findDim(BlockArgument argument, int64_t axis) {
   for (Operation *user : argument.getUsers())
     if (auto dim = dyn_cast<tensor::DimOp>(user);

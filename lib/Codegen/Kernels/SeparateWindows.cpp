@@ -7,7 +7,8 @@
 //   lwk.nest [H, W] { columns[y, x] = max over [7] of x[y + i - 3, x] }
 //   lwk.nest [H, W] { max over [7] of columns[y, x + j - 3] ... }
 //
-// This follows the choice of arithmetic, whose proofs need to see whole sums.
+// This pass runs after `lw-select-arithmetic`, whose proofs need to see whole
+// sums.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,8 +26,8 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// One tile already shares the columns of its windows. A second pass pays for
-/// its stores and loads only if a column has over so many taps for each step.
+/// A tile already shares the columns of its windows. So a second nest pays only
+/// if the window's height is more than this many times its stride.
 static constexpr int64_t tapsPerStep = 4;
 
 namespace {
@@ -48,7 +49,8 @@ public:
 
 private:
   bool isSeparable(ArrayRef<AffineExpr> guard) const;
-  /// The inequalities that `across` has a part in, or else the others.
+  /// The inequalities of the guard of `op` that involve `across`, or with
+  /// `isAcross` false, the others.
   IntegerSetAttr filterGuard(Operation *op, bool isAcross) const;
   Value reduceColumns();
   void countRows();
@@ -56,7 +58,7 @@ private:
   lwk::NestOp nest;
   lwk::ReduceOp reduce;
   lwk::LoadOp load;
-  /// If the reduction also counts the taps that are no padding.
+  /// Set if the reduction also counts the taps outside the padding.
   lwk::InsideOp counted;
   Slide down, across;
   /// What a column in the padding reduces to.
@@ -207,8 +209,8 @@ Value Window::reduceColumns() {
   return columns;
 }
 
-/// Leaves only the columns to the reduction's count, and multiplies that by the
-/// rows, which a table gives.
+/// Makes the reduction count only columns. That count is then multiplied by the
+/// number of rows outside the padding, which comes from a table.
 void Window::countRows() {
   Value count = reduce.getResult(1);
   auto rows = llvm::map_to_vector(

@@ -45,7 +45,7 @@ static int64_t guessDimension(tensor::DimOp dim) {
   constexpr int64_t imageRank = 4, imageSide = 250;
   ArrayRef<int64_t> shape = dim.getSource().getType().getShape();
   bool hasBatch = shape.size() >= imageRank;
-  // Many small things make a long batch.
+  // Assume that the smaller an item is, the more of them a batch has.
   if (hasBatch && dim.getConstantIndex() == 0)
     return ShapedType::isDynamicShape(shape.drop_front())
                ? 1
@@ -67,7 +67,7 @@ UsualSizes::UsualSizes(func::FuncOp function,
                           ? guessDimension(dim)
                           : inputs[input].getDimSize(*dim.getConstantIndex()));
   }
-  // Forming the kernels has checked these.
+  // `lw-form-kernels` has checked these assertions already.
   ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
   for (auto assertion : function.getOps<cf::AssertOp>())
     (void)sizes.assume(assertion);
@@ -78,7 +78,8 @@ UsualSizes::UsualSizes(func::FuncOp function,
 }
 
 int64_t UsualSizes::get(OpFoldResult size) {
-  // Few candidates pass a threshold.
+  // A count, such as of the boxes above a threshold, is usually far below its
+  // bound.
   constexpr int64_t usualCount = 100;
   std::optional<Size> formula = sizes.read(size);
   if (formula && sizes.dependsOnData(*formula))

@@ -98,7 +98,8 @@ bool BodyCopier::broadcastsNothing(arith::SelectOp select) {
                      *size, table.read(table.lookup(operand).shape[axis]));
 }
 
-/// What is not linear in the loops' indices becomes a symbol.
+/// `index` as a linear expression of the loops' indices. Each part that is not
+/// linear becomes a symbol.
 AffineExpr BodyCopier::asLinear(Value index, SmallVectorImpl<Value> &symbols) {
   Operation *source = index.getDefiningOp();
   if (std::optional<int64_t> number = getConstantIntValue(index))
@@ -275,7 +276,8 @@ formReduction(linalg::LinalgOp op, TensorTable &table, NestBuilder &nest) {
                           arith::FastMathFlags::contract);
   }
   lwk::YieldOp::create(inside, loc, terms);
-  // Its weights may be packed, and that must not decide the order of its sum.
+  // The weights may be packed later. Fix the order of the sum now, so that it
+  // does not depend on their layout.
   if (std::optional<Contraction> contraction = Contraction::match(reduce);
       contraction && contraction->reusesWeights() && isOrderSensitive(reduce))
     reduce->setAttr(orderedAttrName, builder.getUnitAttr());

@@ -89,8 +89,8 @@ NestBuilder::NestBuilder(Operation *before, ArrayRef<OpFoldResult> extents,
 TensorTable::TensorTable(func::FuncOp function, const SizeFacts &known)
     : function(function), prologue(OpBuilder::atBlockBegin(&function.front())),
       sizes(known) {
-  // New nests go just before the op that they replace, so the prologue needs an
-  // end of its own, which is erased once unused.
+  // This unused constant marks the end of the prologue. The function's first op
+  // cannot, since nests are inserted before it.
   prologue.setInsertionPoint(
       arith::ConstantIndexOp::create(prologue, function.getLoc(), 0));
   for (BlockArgument argument : function.getArguments()) {
@@ -159,7 +159,8 @@ bool TensorTable::takeOver(OpOperand &use) {
     Operation *reader = other.getOwner();
     if (&other == &use || isa<tensor::DimOp>(reader))
       return true;
-    // A body that uses an element from outside loads it anew.
+    // A nest that uses an extracted element loads it again itself, perhaps
+    // after the writer.
     Operation *outer = writer->getBlock()->findAncestorOpInBlock(*reader);
     return outer && outer->isBeforeInBlock(writer) &&
            !isa<tensor::ExtractOp>(outer);
@@ -227,7 +228,7 @@ Value TensorTable::getScalar(Value scalar) {
   if (auto known = scalars.find(scalar); known != scalars.end())
     return known->second;
 
-  // In the op's own place, the buffer still holds the tensor.
+  // Insert at the op, where the buffer has not been overwritten yet.
   OpBuilder builder(op);
   Value result;
   if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {

@@ -78,17 +78,18 @@ public:
 
   /// The formula of a size that this table has given out.
   Size read(mlir::OpFoldResult size) { return *sizes.read(size); }
-  /// These report their errors on `user`. A size is made to be 0 or more.
+  /// These report their errors on `user`. It becomes a condition of the model
+  /// that the size is not negative.
   mlir::FailureOr<mlir::OpFoldResult> build(mlir::Operation *user,
                                             const Size &size);
   mlir::FailureOr<mlir::OpFoldResult> resolve(mlir::Operation *user,
                                               mlir::OpFoldResult size);
-  /// Makes it a condition that two resolved sizes are one, and prefers a
-  /// constant.
+  /// Makes it a condition that two resolved sizes are equal. Returns one of
+  /// them, a constant if possible.
   mlir::FailureOr<mlir::OpFoldResult>
   equate(mlir::Operation *user, mlir::OpFoldResult a, mlir::OpFoldResult b);
 
-  /// Computes a scalar outside of any nest, from sizes, numbers of turns and
+  /// Computes a scalar outside of any nest, from sizes, loop counters and
   /// tensors of one element. Null if it needs more than that.
   mlir::Value getScalar(mlir::Value scalar);
 

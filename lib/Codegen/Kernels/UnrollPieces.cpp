@@ -9,8 +9,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// A longer row has stores enough of its own, and the copies of a longer body
-/// would not merge.
+/// Longer rows are stored efficiently as they are, and the copies of a longer
+/// body would be too large to merge.
 static constexpr int64_t maxRowElements = 8, maxBodyOps = 32;
 
 /// The length of the last dimension, if it runs along the buffer's last.

@@ -7,9 +7,9 @@
 
 namespace lanewise {
 
-/// Where nests write a few elements each of a buffer's short rows, as when RGB
-/// is joined with alpha, makes each point write a whole piece. The nests then
-/// have the same points, and can merge.
+/// Unrolls the last dimension of nests that each write a few elements of a
+/// buffer's short rows, as when RGB is joined with alpha. The nests then have
+/// the same points, one for each row, and can merge.
 void unrollNarrowPieces(mlir::Operation *function);
 
 } // namespace lanewise

@@ -8,13 +8,13 @@
 
 namespace lanewise {
 
-/// An earlier name.
+/// The former name of `Interval`, kept for compatibility.
 using IndexRange = Interval;
 
 /// Stands in for the extent of an open dimension where a bound is needed.
 inline constexpr int64_t openExtentBound = int64_t(1) << 40;
 
-/// What costs are estimated with, for an open dimension.
+/// The extent that cost estimates assume for an open dimension.
 inline constexpr int64_t openExtentGuess = 1000;
 
 /// An affine expression as its coefficients.
@@ -28,8 +28,9 @@ struct LinearForm {
 
   void add(mlir::AffineExpr expr, int64_t factor);
   mlir::AffineExpr toExpr(mlir::MLIRContext *context) const;
-  /// Leaves the symbols out.
+  /// The value at `point`, with all symbols 0.
   int64_t at(llvm::ArrayRef<int64_t> point) const;
+  /// The lowest and highest value over a box of these extents, with symbols 0.
   Interval over(llvm::ArrayRef<int64_t> extents) const;
 };
 
@@ -61,8 +62,9 @@ public:
   bool gathers() const;
   void redirect(mlir::Value buffer, mlir::AffineMap map) const;
 
-  /// The element's distance from the buffer's start. Open extents and the
-  /// caller's strides count as nominal ones, so this then only ranks strides.
+  /// The offset from the buffer's start, in elements. Open extents and the
+  /// caller's strides are replaced by guesses, so unless `isFlat` holds, the
+  /// result is good only for comparing strides.
   LinearForm getOffset() const;
 
 private:
@@ -73,7 +75,8 @@ int64_t getByteWidth(mlir::Type type);
 
 llvm::SmallVector<Access> getAccesses(mlir::Operation *nest);
 
-/// In order, and also those in loops and branches.
+/// The nests under `root` in program order, including those in loops and
+/// branches.
 llvm::SmallVector<lwk::NestOp> getNests(mlir::Operation *root);
 
 /// Whether all points of the nest run, in any order. Only then may its
@@ -82,7 +85,8 @@ bool isUnconstrained(lwk::NestOp nest);
 
 /// Everything that uses a root buffer, through any view.
 struct BufferUses {
-  /// An op that touches the buffer, but not by the root's own indices.
+  /// Any other op that touches the buffer, such as a call, or an access through
+  /// a view with shifted indices.
   struct Other {
     mlir::Operation *op;
     bool writes;
@@ -96,7 +100,7 @@ struct BufferUses {
   llvm::SmallVector<Other, 0> others;
   /// Whether the function's caller sees the contents.
   bool returned = false;
-  /// False also if the buffer has aliases that cannot be followed.
+  /// False if there are too many uses, or aliases that cannot be followed.
   bool complete = true;
 };
 
@@ -112,9 +116,10 @@ bool isOrderSensitive(lwk::ReduceOp reduce);
 /// The inequalities, each `expr >= 0`, of a load or an `lwk.inside`.
 llvm::ArrayRef<mlir::AffineExpr> getGuard(mlir::Operation *op);
 
-/// For each position along `dim`, how many along `tap`, a dimension of the
-/// reduction, meet the inequalities of `op` that depend on either. Empty if
-/// those depend on a third, or the positions are very many.
+/// For each position along `dim`, counts the positions along `tap`, a dimension
+/// of the reduction, that satisfy the guard of `op`. Inequalities that involve
+/// neither dimension are ignored. Empty if one of the others involves a third
+/// dimension, or if `dim` is very long.
 llvm::SmallVector<int64_t> countTapsInside(mlir::Operation *op, unsigned dim,
                                            unsigned tap);
 
@@ -140,8 +145,8 @@ void splitDim(lwk::NestOp nest, unsigned dim, int64_t inner);
 /// split dimensions of its nest.
 mlir::LogicalResult restateOn(Access access, mlir::Value buffer);
 
-/// Whether each point of the nest reads only the element of `root` that has the
-/// place of the one that it stores.
+/// Whether each point of the store's nest reads `root` only at the position
+/// that it stores to. The store could then overwrite `root`.
 bool readsWhatItOverwrites(Access store, mlir::Value root);
 
 /// Drops the inequalities that always hold, merges equal ops, folds, and erases

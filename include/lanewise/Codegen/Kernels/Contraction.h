@@ -1,7 +1,7 @@
 //===- Contraction.h - A sum of products ------------------------*- C++ -*-===//
 //
-// Every pass that treats convolutions and matrix products apart asks here what
-// one is. In
+// Recognizes convolutions and matrix products, for all passes that treat them
+// specially. In
 //
 //   out[b, m, n] = sum over k of data[b, m, k] * weights[b, k, n]
 //
@@ -29,7 +29,7 @@ struct Factor {
   /// Whether all its loads that move along `dim` do so by `elements`.
   bool movesBy(unsigned dim, int64_t elements) const;
 
-  /// One for each product of a step.
+  /// One value for each product that a step of the reduction adds.
   llvm::SmallVector<mlir::Value, 1> values;
   /// The ops of the nest that compute them, each after its operands.
   llvm::SetVector<mlir::Operation *> cone;
@@ -39,8 +39,9 @@ struct Factor {
 };
 
 struct Contraction {
-  /// Nothing unless `reduce` has one sum of products. A sum of floats counts
-  /// only if fusion cannot have made it one, since packing fixes its order.
+  /// Nothing unless `reduce` has one sum of products. A float sum matches only
+  /// if it came from one op, and not from fusing two. Packing fixes the order
+  /// of a sum, and fusion must not change results.
   static std::optional<Contraction> match(lwk::ReduceOp reduce);
 
   lwk::NestOp getNest() const {

@@ -13,8 +13,9 @@
 
 namespace lanewise {
 
-/// Nothing if the uses are not all known, or are so many that listing them
-/// again for each would take quadratic time. Any op may then touch the buffer.
+/// The uses of `root`. Nothing if some are unknown, or if there are so many
+/// that a pass that asks for each would take quadratic time. The caller must
+/// then assume that any op touches the buffer.
 std::optional<BufferUses> findFewUses(mlir::Value root);
 
 /// False for an input tensor and for a constant.

@@ -21,8 +21,8 @@ using PointMap = llvm::SmallVector<mlir::AffineExpr>;
 std::optional<PointMap> findProducingPoint(lwk::StoreOp store,
                                            lwk::LoadOp load);
 
-/// Whether `reader`, a later nest, would find all that `producer` loads
-/// unchanged.
+/// Whether `producer` can be recomputed in `reader`, a later nest: nothing
+/// overwrites what it loads before `reader` has finished.
 bool canRecomputeIn(lwk::NestOp producer, lwk::NestOp reader);
 
 /// Replaces `load` by the computation of what `store` writes at `point`.

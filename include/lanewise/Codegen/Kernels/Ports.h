@@ -27,15 +27,15 @@ mlir::DenseElementsAttr getInitialState(mlir::func::FuncOp function,
 struct PortBuffer {
   /// Null if no nest can reach the tensor.
   mlir::Value root;
-  /// With the unit dimensions.
+  /// The tensor's shape, including the unit dimensions that buffers drop.
   llvm::SmallVector<mlir::OpFoldResult> shape;
 };
 
 /// The arguments and then the results.
 llvm::SmallVector<PortBuffer> getPortBuffers(mlir::func::FuncOp function);
 
-/// `lwk.strided` of an argument or a result, numbered likewise, within its
-/// rank.
+/// How many outer axes of a port have strides from the caller (`lwk.strided`),
+/// at most its rank. Ports are numbered as in `getPortBuffers`.
 unsigned getStridedAxes(mlir::func::FuncOp function, unsigned port);
 
 } // namespace lanewise

@@ -22,7 +22,7 @@ class PositionTable {
 public:
   /// Matches such a look-up, or its cast to an index.
   static std::optional<PositionTable> of(mlir::Value value);
-  /// All that `nest` has.
+  /// All position tables in `nest`.
   static llvm::SmallVector<PositionTable, 0> findAll(lwk::NestOp nest);
 
   const LinearForm &getPosition() const { return position; }
@@ -41,9 +41,10 @@ public:
   /// By how much an entry exceeds the one before, on average.
   double getMeanSlope() const;
 
-  /// The longest run of coordinates, of the `length` from `first`, in which the
-  /// entry changes by one amount every `step`. It counts from `first`, and
-  /// `high` is past its end. Nothing if that is less than half of them.
+  /// Among the `length` coordinates from `first`, finds the longest run in
+  /// which entries `step` apart always differ by the same amount. The result
+  /// counts from `first`, and `high` is past its end. Nothing if the run covers
+  /// less than half of the coordinates.
   std::optional<Interval> findRegularRun(int64_t first, int64_t length,
                                          int64_t step) const;
 

@@ -39,7 +39,7 @@ private:
   llvm::SmallVector<int64_t> symbols;
 };
 
-/// The size if it is constant, or else what its kernel's argument states.
+/// The size if it is constant, or its `lwk.usual` if it is a kernel's argument.
 std::optional<int64_t> findUsualSize(mlir::OpFoldResult size);
 
 /// `findUsualSize` of each, with `openExtentGuess` where that has none.

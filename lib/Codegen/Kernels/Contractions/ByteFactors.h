@@ -9,8 +9,9 @@ namespace lanewise {
 
 /// A loaded byte, extended, plus a constant.
 struct Byte {
-  /// The constant that is left if an instruction reads the byte with this sign.
-  /// The byte's top bit is flipped for that, if need be.
+  /// What must be added to the byte to get its value, if an instruction reads
+  /// it with this signedness. If that differs from its own, the byte's top bit
+  /// is flipped first.
   int64_t getExcess(bool asUnsigned) const {
     return offset + 128 * (int(isUnsigned) - int(asUnsigned));
   }

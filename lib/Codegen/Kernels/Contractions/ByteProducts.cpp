@@ -7,9 +7,11 @@
 //   lwk.reduce add over [16] { lwk.dot4 0, words[j, n], lwk.word x[m, 4j...] }
 //     + table[n]
 //
-// With `x = a + p` and `w = b + q`, where the instruction multiplies `a` by
-// `b`, the sum of `x * w` is that of `a * b`, plus `p` times that of `w`, plus
-// `q` times that of `a`. The last two do not need both rows and columns.
+// Zero points leave the inner loop. Let `x = a + p` and `w = b + q`, where `a`
+// and `b` are the bytes that the instruction multiplies. The constants `p` and
+// `q` are called the excess. Then sum(x * w) is sum(a * b) + p * sum(w) + q *
+// sum(a). The second sum depends only on the column, and the third only on the
+// row.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,12 +29,13 @@ using namespace lanewise;
 
 namespace {
 
-/// The products that one step of the new reduction sums.
+/// How the products are grouped into words. `taps` are the products of one step
+/// of the new reduction, and `extents` are that reduction's.
 struct Words {
   struct Tap {
     /// The point of the old reduction, in terms of the new one.
     SmallVector<AffineExpr> point;
-    /// False if it only fills a word up. Its weight is then zero.
+    /// False if the tap only pads a word. Its weight is then zero.
     bool counts = true;
   };
 
@@ -72,7 +75,7 @@ private:
   Byte data, weights;
   SmallVector<int64_t> domain;
   std::optional<lwk::ConstantReader> original;
-  /// Of the weights, with their offset.
+  /// The range of constant weights, including their offset.
   Interval range;
   bool isDepthwise;
   /// Whether the sums of the data's rows would serve enough columns to be worth
@@ -84,7 +87,7 @@ private:
 
 /// More products than this are not written out one by one.
 static constexpr int64_t maxUnrolledTaps = 128;
-/// Rows of so many words are worth a copy that fills the last one up.
+/// A row of at least this many words is worth a copy that pads its last word.
 static constexpr int64_t paddedWords = 8;
 
 SmallVector<unsigned> WeightLayout::getDims(unsigned rank,
@@ -109,7 +112,8 @@ ByteProducts::ByteProducts(Contraction &contraction, const WeightLayout &layout,
   range = weights.findRange();
 }
 
-/// What each weight has beyond the byte that the tile multiplies by.
+/// The constant `q` that is taken out of the weights, so that the rest fits the
+/// tile's bytes.
 int64_t ByteProducts::getWeightExcess(const Tile &tile) const {
   if (!folds())
     return weights.getExcess(tile.takesUnsignedWeights());
@@ -195,7 +199,8 @@ std::optional<Words> ByteProducts::groupTaps(int64_t depth) const {
 void ByteProducts::addToResult(Value addend) {
   LaneBuilder b(reduce);
   Value result = reduce.getResult(0);
-  // With all addends in one, the accumulators can start from it.
+  // Join an existing bias, since the accumulators can start from only one
+  // value.
   if (auto [total, known] = matchAddend(result); total) {
     b.setInsertionPoint(total.getDefiningOp());
     total.getDefiningOp()->setOperands({result, b.add(known, addend)});
@@ -206,8 +211,8 @@ void ByteProducts::addToResult(Value addend) {
   result.replaceAllUsesExcept(sum, sum);
 }
 
-/// Adds a multiple of each channel's sum of weights, by way of the bias if both
-/// are constant.
+/// Adds `times` the sum of each channel's weights. If the weights and the bias
+/// are constant, this is folded into the bias.
 void ByteProducts::addWeightSums(int64_t times) {
   if (times == 0)
     return;
@@ -269,7 +274,8 @@ static int64_t packBytes(ArrayRef<Words::Tap> taps,
   return int64_t(bits);
 }
 
-/// The table has one more dimension than the new reduction, for a step's words.
+/// Packs constant weights into a table of words. It has one more dimension than
+/// the new reduction, for the words of one step.
 Value ByteProducts::tabulateWords(const Tile &tile, const Words &words) {
   SmallVector<int64_t> steps(nest.getStaticExtents());
   llvm::append_range(steps, words.extents);
@@ -366,7 +372,8 @@ void ByteProducts::multiplyWords(const Tile &tile, const Words &words) {
       op->erase();
   reduce.setExtents(words.extents);
 
-  // Nibbles are multiplied in the high half of their bytes, and that must fit.
+  // Unpacked nibbles are 16 times too large, so the sum must be short enough
+  // not to overflow.
   constexpr int64_t deepestForNibbles = 1 << 16;
   if (table && !excess && !tile.takesUnsignedWeights() &&
       llvm::product_of(words.extents) * std::ssize(words.taps) <
@@ -381,8 +388,9 @@ void ByteProducts::multiplyWords(const Tile &tile, const Words &words) {
 
 /// Without dot products, the widest multiply-accumulate takes 16-bit operands.
 void ByteProducts::multiplyHalfWords() {
-  // With no offset the two extensions would fold into one. LLVM then multiplies
-  // bytes and adds apart, at half as many products an instruction.
+  // With no offset, the two extensions would fold into one. LLVM would then
+  // multiply bytes and add separately, at half the speed. So add 1 to the data,
+  // and subtract the sums of the weights to make up for it.
   int64_t offset = data.offset || weights.offset ? data.offset : 1;
   addWeightSums(data.offset - offset);
   LaneBuilder b(&reduce.getBody()->back());
@@ -395,7 +403,8 @@ void ByteProducts::multiplyHalfWords() {
 }
 
 const Tile *ByteProducts::select(const CodegenOptions &options) {
-  // Two rows share an instruction only if it is worth sorting their sums after.
+  // An instruction for two rows leaves their sums interleaved. Separating them
+  // pays only from this many steps on.
   constexpr int64_t leastStepsForPairs = 2;
   SmallVector<const Tile *> tiles =
       findTiles(Tile::Operands::Bytes, contraction.countRows(), options);

@@ -8,11 +8,12 @@
 
 namespace lanewise {
 
-/// The sums of the data's rows are worth a nest if they serve so many columns.
+/// From this many columns on, the sums of the data's rows get their own nest.
 inline constexpr double columnsForDataSums = 16;
 
 /// How a contraction's weights are to be laid out.
 struct WeightLayout {
+  /// When the weights are packed.
   enum class When : uint8_t { Never, Compiling, Running };
 
   /// The outer channels, then the reduction's dimensions up to `numDims`, then

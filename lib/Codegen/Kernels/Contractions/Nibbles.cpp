@@ -39,8 +39,9 @@ static std::optional<bool> matchNibbles(lwk::LoadOp load) {
   return std::nullopt;
 }
 
-/// `axis` of the table is indexed by the dimensions `half`, of extent 2, and
-/// `rest`, and afterwards by `rest` alone.
+/// Packs the table of `load` two nibbles to a byte, and unpacks them after the
+/// load. `axis` is indexed by the dimensions `half`, of extent 2, and `rest`.
+/// Afterwards `rest` alone indexes it, and `half` selects the nibble.
 static Value pairNibbles(lwk::LoadOp load, bool isUnsigned, unsigned axis,
                          unsigned half, unsigned rest) {
   AffineMap map = load.getMap();

@@ -23,7 +23,8 @@ using namespace mlir;
 using namespace lanewise;
 
 static constexpr int64_t maxOutlierTaps = 4;
-/// Correcting one tap costs about as much as second dot products for so many.
+/// Correcting one tap costs about as much as the alternative, a second dot
+/// product, does for this many taps.
 static constexpr int64_t tapsPerOutlier = 6;
 
 static int64_t clampToByte(int64_t weight) {

@@ -5,7 +5,8 @@
 // gets its weights in panels of 16 columns, each of which a tile reads in one
 // run:
 //
-//   lwk.nest [M, N / 16, 16] { lwk.reduce add over [K] { x[m, k] * p[i, k, j] }
+//   lwk.nest [M, N / 16, 16] {
+//     lwk.reduce add over [K] { x[m, k] * p[i, k, j] }
 //   }
 //
 // If `w` is a constant, so is `p`. Otherwise a nest before this one fills it.
@@ -34,7 +35,7 @@ using namespace lanewise;
 using When = WeightLayout::When;
 
 static constexpr int64_t panelChannels = 16;
-/// Weights of so many bytes leave the first cache, so their order matters.
+/// Larger weights do not fit the first cache, so their layout matters.
 static constexpr double largeBytes = 32 << 10;
 /// Constants are unpacked into the workspace only up to so many elements.
 static constexpr double maxUnpackedElements = 4 << 20;
@@ -139,7 +140,7 @@ static WeightLayout chooseLayout(Contraction &contraction) {
   return layout;
 }
 
-/// Leaves the whole panels to `nest`, and gives a copy that runs the rest.
+/// Shortens `nest` to whole panels, and returns a copy for the other columns.
 static lwk::NestOp splitOffLastPanel(lwk::NestOp nest, unsigned lanes) {
   OpBuilder builder(nest.getContext());
   builder.setInsertionPointAfter(nest);
@@ -157,8 +158,8 @@ static lwk::NestOp splitOffLastPanel(lwk::NestOp nest, unsigned lanes) {
   return rest;
 }
 
-/// Panels let a tile read its weights in one run. Gives the nest for the
-/// columns that fill no panel, if there is one.
+/// Splits the columns into panels, so that a tile reads its weights in one run.
+/// Returns the nest for the columns that fill no panel, or null.
 static lwk::NestOp formPanels(Contraction &contraction, WeightLayout &layout) {
   lwk::NestOp nest = contraction.getNest(), rest;
   unsigned lanes = layout.channels.back();
@@ -212,8 +213,8 @@ static void packElements(Contraction &contraction, const WeightLayout &layout) {
   }
 }
 
-/// The values that the multiplies take, before any last extension: they widen
-/// their operands themselves, or nearly as cheaply.
+/// The weights before their final extensions, which are not worth storing: a
+/// multiply widens its operands at little or no cost.
 static Factor getNarrowWeights(const Contraction &contraction) {
   SmallVector<Value> values;
   for (Value value : contraction.weights.values) {
@@ -226,8 +227,8 @@ static Factor getNarrowWeights(const Contraction &contraction) {
   return {contraction.reduce, values};
 }
 
-/// Whether turning the stored constants into weights takes so long that many
-/// rows should share it.
+/// Whether computing the weights from the stored constants is costly enough to
+/// do it once, ahead of all rows.
 static bool needsUnpacking(const Factor &weights) {
   return llvm::any_of(weights.cone, llvm::IsaPred<lwk::IndexOp, arith::MulFOp>);
 }
@@ -242,7 +243,8 @@ static void prepareForWords(Contraction &contraction, WeightLayout &layout,
     layout.channels = findChannels(contraction);
   };
   bool isDepthwise = contraction.data.dims[layout.channels.back()];
-  // Long rows are summed cheaply, which serves for any number of outliers.
+  // With long rows and many columns, the sums of the data's rows are cheap, and
+  // they correct any number of outliers.
   constexpr int64_t longRow = 16;
   bool hasLongRows = !isDepthwise && reduce.getExtents().back() >= longRow;
   if (!(hasLongRows && contraction.countColumns() >= columnsForDataSums) &&
@@ -253,7 +255,8 @@ static void prepareForWords(Contraction &contraction, WeightLayout &layout,
     update();
 }
 
-/// Gives a further nest to pack, or null.
+/// Packs one contraction. Returns the nest that was split off for the last
+/// columns, which must be packed too, or null.
 static lwk::NestOp pack(Contraction contraction,
                         const CodegenOptions &options) {
   lwk::ReduceOp reduce = contraction.reduce;

@@ -16,8 +16,8 @@ namespace {
 struct SideNest {
   SideNest(lwk::ReduceOp reduce, ArrayRef<unsigned> dims);
 
-  /// Copies the cone, and gives its values. The contraction's other dimensions
-  /// are at `point`, and the copies have `numDims`.
+  /// Copies the ops of `factor` into this nest, at `point`, and returns the
+  /// copies of its values. Their maps have `numDims` dimensions.
   SmallVector<Value> copy(const Factor &factor, unsigned numDims);
 
   LaneBuilder b;

@@ -8,8 +8,8 @@
 namespace lanewise {
 
 /// Computes the values of `factor` in a nest before the contraction, which then
-/// loads them. The buffer has the dimensions of `layout`, and one for the
-/// values before the last of those.
+/// loads them. The buffer has the dimensions of `layout`. One more, second to
+/// last, counts the factor's values.
 void computeAhead(lwk::ReduceOp reduce, const Factor &factor,
                   llvm::ArrayRef<unsigned> layout);
 

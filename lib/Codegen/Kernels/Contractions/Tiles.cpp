@@ -21,8 +21,9 @@ static constexpr Tile tiles[] = {
     {.name = "usdot",  .operands = Bytes, .feature = &Feature::int8Matrix, .depth = 4, .signs = Mixed},
     {.name = "udot",   .operands = Bytes, .feature = &Feature::dotProduct, .depth = 4, .signs = Unsigned},
 
-    // Multiplies bytes and adds pairs. For one row that is as fast as widening
-    // the weights, and the CPUs of one object then share them.
+    // Multiplies bytes and adds pairs. For one row that is as fast as `smlal`.
+    // It packs the weights as `sdot` does, so an object for several CPUs needs
+    // only one copy of them.
     {.name = "smull",  .operands = Bytes, .feature = &Feature::neon, .depth = 4, .mostRows = 1},
     {.name = "smlal",  .operands = Bytes}};
 // clang-format on

@@ -17,15 +17,14 @@ struct Tile {
   }
   bool takesUnsignedData() const { return signs != lwk::ByteSigns::Signed; }
 
-  /// That of its instruction.
+  /// The name of the instruction.
   llvm::StringLiteral name;
   Operands operands;
   /// The feature that has the instruction, or null if every machine does.
   bool CodegenOptions::*feature = nullptr;
   /// The products that a lane sums in one step. Their weights lie together.
   int64_t depth = 1;
-  /// It pays only for a contraction with so many rows, and no more than so
-  /// many.
+  /// The numbers of rows for which it pays.
   double fewestRows = 1, mostRows = std::numeric_limits<double>::infinity();
   lwk::ByteSigns signs = lwk::ByteSigns::Signed;
 };

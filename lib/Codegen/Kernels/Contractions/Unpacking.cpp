@@ -9,7 +9,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// Dequantizing in blocks takes about half as many nests.
+/// The most nests that are followed back. Dequantizing in blocks takes about
+/// half as many.
 static constexpr int maxNests = 12;
 
 /// The store that fills the buffer of `load`, if it and the nests before it
@@ -31,7 +32,7 @@ static lwk::StoreOp findUnpacking(lwk::LoadOp load, int &budget) {
   return uses->stores.front();
 }
 
-/// Returns whether a nest has moved in.
+/// Recomputes one such nest in `reduce`. Returns whether there was one.
 static bool absorbOne(lwk::ReduceOp reduce) {
   for (lwk::LoadOp load : reduce.getOps<lwk::LoadOp>()) {
     int budget = maxNests;
@@ -40,7 +41,8 @@ static bool absorbOne(lwk::ReduceOp reduce) {
         !canRecomputeIn(Access(store).getNest(), Access(load).getNest()))
       continue;
     std::optional<PointMap> point = findProducingPoint(store, load);
-    // Blocks of weights split the depth, which only a sum in order allows.
+    // Weights with a scale for each block need the reduction split, which is
+    // allowed only once its order is fixed.
     if (!point && isOrderSensitive(reduce)) {
       reduce->setAttr(orderedAttrName, UnitAttr::get(reduce.getContext()));
       point = findProducingPoint(store, load);
