@@ -81,7 +81,7 @@ bool Access::gathers() const {
 }
 
 void Access::redirect(Value buffer, AffineMap map) const {
-  op->setOperand(isStore(), buffer);
+  op->setOperand(getBufferPosition(), buffer);
   op->setAttr("map", AffineMapAttr::get(map));
 }
 

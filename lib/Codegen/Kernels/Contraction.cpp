@@ -77,7 +77,8 @@ std::pair<Value, Value> lanewise::matchAddend(Value sum) {
       sum.hasOneUse() ? dyn_cast<arith::AddIOp>(*sum.user_begin()) : nullptr;
   if (!addition)
     return {};
-  return {addition, addition->getOperand(addition.getLhs() == sum)};
+  return {addition,
+          addition.getLhs() == sum ? addition.getRhs() : addition.getLhs()};
 }
 
 bool lanewise::isFusedProduct(Value term, bool halfPrecision) {

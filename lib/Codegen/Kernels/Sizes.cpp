@@ -53,7 +53,8 @@ static int64_t guessDimension(tensor::DimOp dim) {
                      openExtentGuess,
                      std::max<int64_t>(llvm::product_of(shape.drop_front()),
                                        1));
-  return llvm::count(shape.drop_front(hasBatch), ShapedType::kDynamic) > 1
+  return llvm::count(shape.drop_front(hasBatch ? 1 : 0), ShapedType::kDynamic) >
+                 1
              ? imageSide
              : openExtentGuess;
 }

@@ -186,7 +186,8 @@ static FailureOr<Accumulation> matchAccumulation(linalg::LinalgOp op) {
                             "max and min");
     match.combiner = *combiner;
     match.joins.push_back(join);
-    match.terms.push_back(join->getOperand(join->getOperand(0) == accumulator));
+    match.terms.push_back(
+        join->getOperand(join->getOperand(0) == accumulator ? 1 : 0));
   }
   return match;
 }

@@ -183,7 +183,7 @@ static Value selectNarrow(LaneBuilder &b, lwk::NarrowOp op) {
 static bool isExtended(Value value, bool isUnsigned) {
   unsigned half = getLaneWidth(value) / 2;
   if (auto extension = value.getDefiningOp<arith::ExtUIOp>())
-    return getLaneWidth(extension.getIn()) + !isUnsigned <= half;
+    return getLaneWidth(extension.getIn()) + (isUnsigned ? 0 : 1) <= half;
   if (auto extension = value.getDefiningOp<arith::ExtSIOp>())
     return !isUnsigned && getLaneWidth(extension.getIn()) <= half;
   DenseIntElementsAttr constant;

@@ -93,9 +93,10 @@ void PointerCensus::add(Address address) {
       covered.insert(product);
       factor = product.getLhs();
     }
-    counts[block].computed += !matchPattern(sum->offset, m_Constant());
-    counts[block].stepped +=
-        block->getNumArguments() > 0 && factor == block->getArgument(0);
+    if (!matchPattern(sum->offset, m_Constant()))
+      ++counts[block].computed;
+    if (block->getNumArguments() > 0 && factor == block->getArgument(0))
+      ++counts[block].stepped;
     add(sum->base);
   }
 }
@@ -110,14 +111,14 @@ static bool isLoaded(Value vector) {
 /// parity advance evenly. Others need a table.
 static bool isRegular(ArrayRef<int64_t> mask) {
   std::optional<int64_t> step;
-  int64_t exceptions = 0;
   for (size_t i = 2; i < mask.size(); ++i) {
     if (mask[i] < 0 || mask[i - 2] < 0)
       continue;
-    exceptions += step && *step != mask[i] - mask[i - 2];
+    if (step && *step != mask[i] - mask[i - 2])
+      return false;
     step = mask[i] - mask[i - 2];
   }
-  return exceptions == 0 && (!step || std::abs(*step) <= 4);
+  return !step || std::abs(*step) <= 4;
 }
 
 /// Whether the shuffle takes the even or the odd lanes for an instruction that
@@ -238,7 +239,7 @@ CodeEstimate Estimator::estimate(Block &block, int64_t excess,
   // and of the longest that starts at a loop-carried value (0 if none does).
   DenseMap<Value, std::pair<double, double>> chains;
   for (BlockArgument carried :
-       llvm::drop_begin(block.getArguments(), block.getNumArguments() > 0))
+       llvm::drop_begin(block.getArguments(), block.args_empty() ? 0 : 1))
     chains[carried] = {0, 1e-3};
   double longest = 0, longestCarried = 0;
   for (Operation &op : block) {

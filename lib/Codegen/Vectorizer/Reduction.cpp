@@ -356,7 +356,7 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
   };
   SmallVector<Tap> taps;
   for (const Point &point : cursor.enumerate(
-           cursor.origin, ArrayRef(order).drop_back(plan.partials != 0))) {
+           cursor.origin, ArrayRef(order).drop_back(plan.partials ? 1 : 0))) {
     if (!plan.partials) {
       taps.push_back({point});
       continue;

@@ -24,9 +24,10 @@ int64_t lanewise::countRegisters(Value value) {
     return 0;
   if (SplatElementsAttr splat; matchPattern(value, m_Constant(&splat))) {
     // A count of bits to shift by is an immediate.
-    return !llvm::all_of(value.getUsers(),
-                         llvm::IsaPred<arith::ShLIOp, arith::ShRSIOp,
-                                       arith::ShRUIOp, lwk::ShiftRoundOp>);
+    bool isImmediate = llvm::all_of(
+        value.getUsers(), llvm::IsaPred<arith::ShLIOp, arith::ShRSIOp,
+                                        arith::ShRUIOp, lwk::ShiftRoundOp>);
+    return isImmediate ? 0 : 1;
   }
   if (value.getDefiningOp<vector::BroadcastOp>())
     return 1;

@@ -219,7 +219,7 @@ void Router::pack(Pair pair, ArrayRef<Route *> users) {
   size_t steps = 0;
   for (const Parcel &parcel : parcels)
     steps += inOrder && !findHalf(parcel.bytes.getArrayRef()) ? 2 : 1;
-  if (steps >= users.size() + inOrder)
+  if (steps >= users.size() + (inOrder ? 1 : 0))
     return;
   paired.insert_range(Row{pair.first, pair.second});
   for (Parcel &parcel : parcels) {

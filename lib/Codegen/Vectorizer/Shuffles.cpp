@@ -167,7 +167,8 @@ static Value assembleFromVectors(CodeBuilder &code,
 
   auto lanes = int64_t(elements.size());
   Value result = sources.front();
-  for (Value next : sources.getArrayRef().drop_front(sources.size() > 1)) {
+  for (Value next :
+       sources.getArrayRef().drop_front(sources.size() > 1 ? 1 : 0)) {
     SmallVector<int64_t> mask(lanes, anyLane);
     bool moves = false;
     for (auto [i, element] : llvm::enumerate(elements)) {

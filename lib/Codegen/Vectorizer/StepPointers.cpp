@@ -51,7 +51,8 @@ static Value matchStride(scf::ForOp loop, LLVM::GEPOp address,
   if (!product ||
       !llvm::is_contained(product->getOperands(), loop.getInductionVar()))
     return nullptr;
-  Value other = product->getOperand(product.getLhs() == loop.getInductionVar());
+  Value other = product.getLhs() == loop.getInductionVar() ? product.getRhs()
+                                                           : product.getLhs();
   return loop.isDefinedOutsideOfLoop(other) ? other : nullptr;
 }
 

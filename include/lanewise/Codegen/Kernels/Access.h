@@ -42,7 +42,7 @@ public:
   mlir::Operation *getOperation() const { return op; }
   bool isStore() const { return llvm::isa<lwk::StoreOp>(op); }
   lwk::NestOp getNest() const { return op->getParentOfType<lwk::NestOp>(); }
-  mlir::Value getBuffer() const { return op->getOperand(isStore()); }
+  mlir::Value getBuffer() const { return op->getOperand(getBufferPosition()); }
   mlir::Value getRoot() const { return lwk::getRootBuffer(getBuffer()); }
   mlir::MemRefType getType() const {
     return llvm::cast<mlir::MemRefType>(getBuffer().getType());
@@ -56,7 +56,7 @@ public:
   mlir::AffineMap getMap() const;
   /// The values of the map's symbols.
   mlir::OperandRange getIndices() const {
-    return op->getOperands().drop_front(isStore() ? 2 : 1);
+    return op->getOperands().drop_front(getBufferPosition() + 1);
   }
   /// Whether an index differs from point to point.
   bool gathers() const;
@@ -68,6 +68,9 @@ public:
   LinearForm getOffset() const;
 
 private:
+  /// A store's first operand is the value.
+  unsigned getBufferPosition() const { return isStore() ? 1 : 0; }
+
   mlir::Operation *op;
 };
 

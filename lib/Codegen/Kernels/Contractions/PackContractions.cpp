@@ -176,7 +176,8 @@ static lwk::NestOp formPanels(Contraction &contraction, WeightLayout &layout) {
   }
   splitDim(nest, lanes, panelChannels);
   for (unsigned &dim : layout.channels)
-    dim += dim > lanes;
+    if (dim > lanes)
+      ++dim;
   layout.channels.push_back(lanes + 1);
   contraction.update();
   return rest;
