@@ -84,18 +84,20 @@ LogicalResult FunctionFormer::form(tensor::ConcatOp op) {
 // Slices
 //===----------------------------------------------------------------------===//
 
-/// The starts of a slice. Where a start is a formula of the sizes, it becomes a
-/// condition of the model that the slice lies inside its tensor.
-FailureOr<FunctionFormer::Shape>
-FunctionFormer::locate(OffsetSizeAndStrideOpInterface op, Indices part,
-                       Indices whole) {
+/// Resolves a slice of `whole`. Where a start is a formula of the sizes, it
+/// becomes a condition of the model that the slice lies inside its tensor.
+FailureOr<FunctionFormer::Slice>
+FunctionFormer::locate(OffsetSizeAndStrideOpInterface op, Indices whole) {
+  FailureOr<Shape> shape = resolveAll(op, op.getMixedSizes());
+  if (failed(shape))
+    return failure();
   auto strides = getConstantIntValues(op.getMixedStrides());
   if (!strides)
     return op->emitOpError("must have constant strides");
   Shape starts = op.getMixedOffsets();
   SizeValues &sizes = table.getSizes();
   for (auto [start, count, extent, stride] :
-       llvm::zip(starts, part, whole, *strides)) {
+       llvm::zip(starts, *shape, whole, *strides)) {
     std::optional<Size> first = sizes.read(start);
     if (!first) {
       start = table.getScalar(cast<Value>(start));
@@ -121,7 +123,7 @@ FunctionFormer::locate(OffsetSizeAndStrideOpInterface op, Indices part,
           return op->emitOpError("always reaches outside its tensor");
     start = sizes.build(table.getPrologue(), filled.simplify(*first));
   }
-  return starts;
+  return Slice{starts, *shape};
 }
 
 /// A slice of whole rows with a run-time start needs no copy: returns an
@@ -150,22 +152,21 @@ Value FunctionFormer::findWindow(Operation *op, const StoredTensor &source,
 
 LogicalResult FunctionFormer::form(tensor::ExtractSliceOp op) {
   StoredTensor source = table.lookup(op.getSource());
-  FailureOr<Shape> shape = resolveAll(op, op.getMixedSizes());
-  FailureOr<Shape> starts =
-      succeeded(shape) ? locate(op, *shape, source.shape) : FailureOr<Shape>();
-  if (failed(starts))
+  FailureOr<Slice> slice = locate(op, source.shape);
+  if (failed(slice))
     return failure();
+  const auto &[starts, shape] = *slice;
 
-  StoredTensor result{*shape};
+  StoredTensor result{shape};
   if (op.hasUnitStride() && !result.isEmpty())
-    result.buffer = findWindow(op, source, *starts, *shape);
+    result.buffer = findWindow(op, source, starts, shape);
   if (!result.buffer) {
-    result = table.allocate(op, *shape, op.getType().getElementType());
+    result = table.allocate(op, shape, op.getType().getElementType());
     if (!result.isEmpty()) {
-      NestBuilder nest(op, *shape);
+      NestBuilder nest(op, shape);
       SmallVector<Value> symbols;
       AffineMap indices =
-          place(nest.outerLoops, *starts,
+          place(nest.outerLoops, starts,
                 *getConstantIntValues(op.getMixedStrides()), symbols);
       result.store(nest.builder, op.getLoc(),
                    source.load(nest.builder, op.getLoc(), indices, symbols),
@@ -174,7 +175,7 @@ LogicalResult FunctionFormer::form(tensor::ExtractSliceOp op) {
   }
   llvm::SmallBitVector dropped = op.getDroppedDims();
   result.shape.clear();
-  for (auto [dim, size] : llvm::enumerate(*shape))
+  for (auto [dim, size] : llvm::enumerate(shape))
     if (!dropped[dim])
       result.shape.push_back(size);
   table.bind(op, result);
@@ -183,24 +184,23 @@ LogicalResult FunctionFormer::form(tensor::ExtractSliceOp op) {
 
 LogicalResult FunctionFormer::form(tensor::InsertSliceOp op) {
   StoredTensor whole = table.lookup(op.getDest());
-  FailureOr<Shape> shape = resolveAll(op, op.getMixedSizes());
-  FailureOr<Shape> starts =
-      succeeded(shape) ? locate(op, *shape, whole.shape) : FailureOr<Shape>();
-  if (failed(starts))
+  FailureOr<Slice> slice = locate(op, whole.shape);
+  if (failed(slice))
     return failure();
+  const auto &[starts, shape] = *slice;
   StoredTensor part = table.lookup(op.getSource());
   if (!table.getSizes().requireEqual(countElements(part.shape),
-                                     countElements(*shape)))
+                                     countElements(shape)))
     return op.emitOpError("needs two sizes to be equal that always differ");
-  part = table.reshape(part, *shape);
+  part = table.reshape(part, shape);
   if (whole.splat && op.hasUnitStride() &&
-      llvm::all_of(*starts, [&](OpFoldResult start) {
+      llvm::all_of(starts, [&](OpFoldResult start) {
         return table.getSizes().read(start).has_value();
       }))
-    return surround(op, part, *starts, whole.shape, whole.splat);
+    return surround(op, part, starts, whole.shape, whole.splat);
   if (!table.takeOver(op.getDestMutable()))
     whole = duplicate(op, whole);
-  copy(op, part, whole, *starts, *getConstantIntValues(op.getMixedStrides()));
+  copy(op, part, whole, starts, *getConstantIntValues(op.getMixedStrides()));
   table.bind(op, whole);
   return success();
 }

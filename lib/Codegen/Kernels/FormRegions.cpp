@@ -195,6 +195,15 @@ FunctionFormer::start(Operation *loop, MutableArrayRef<OpOperand> inits) {
   return carried;
 }
 
+LogicalResult FunctionFormer::finishLoop(Block &from, Block &to,
+                                         ArrayRef<StoredTensor> buffers) {
+  FailureOr<Operation *> yield = adopt(from, to, buffers);
+  if (failed(yield) || failed(endTurn(*yield, buffers)))
+    return failure();
+  bindResults(from.getParentOp(), buffers, to.getParentOp()->getResults());
+  return success();
+}
+
 LogicalResult FunctionFormer::form(scf::ForOp op) {
   if (!op.getInductionVar().getType().isIndex() || !isOneInteger(op.getStep()))
     return op.emitOpError("must count an index in steps of 1");
@@ -212,12 +221,7 @@ LogicalResult FunctionFormer::form(scf::ForOp op) {
   auto loop = scf::ForOp::create(
       builder, op.getLoc(), (*bounds)[0], end, (*bounds)[2], carried->scalars,
       [](OpBuilder &, Location, Value, ValueRange) {});
-  FailureOr<Operation *> yield =
-      adopt(*op.getBody(), *loop.getBody(), carried->buffers);
-  if (failed(yield) || failed(endTurn(*yield, carried->buffers)))
-    return failure();
-  bindResults(op, carried->buffers, loop.getResults());
-  return success();
+  return finishLoop(*op.getBody(), *loop.getBody(), carried->buffers);
 }
 
 LogicalResult FunctionFormer::form(scf::WhileOp op) {
@@ -240,10 +244,5 @@ LogicalResult FunctionFormer::form(scf::WhileOp op) {
   builder.setInsertionPointToEnd(loop.getBeforeBody());
   scf::ConditionOp::create(builder, op.getLoc(), goesOn->front(),
                            loop.getBeforeArguments());
-  FailureOr<Operation *> yield =
-      adopt(*op.getAfterBody(), *loop.getAfterBody(), carried->buffers);
-  if (failed(yield) || failed(endTurn(*yield, carried->buffers)))
-    return failure();
-  bindResults(op, carried->buffers, loop.getResults());
-  return success();
+  return finishLoop(*op.getAfterBody(), *loop.getAfterBody(), carried->buffers);
 }

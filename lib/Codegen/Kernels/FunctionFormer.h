@@ -47,8 +47,11 @@ private:
   mlir::LogicalResult form(mlir::tensor::ExtractSliceOp op);
   mlir::LogicalResult form(mlir::tensor::InsertSliceOp op);
   mlir::LogicalResult form(mlir::tensor::PadOp op);
-  mlir::FailureOr<Shape> locate(mlir::OffsetSizeAndStrideOpInterface op,
-                                Indices part, Indices whole);
+  struct Slice {
+    Shape starts, shape;
+  };
+  mlir::FailureOr<Slice> locate(mlir::OffsetSizeAndStrideOpInterface op,
+                                Indices whole);
   mlir::Value findWindow(mlir::Operation *op, const StoredTensor &source,
                          Indices starts, Indices shape);
   /// Copies `part` to `starts` in a new buffer that holds `fill` elsewhere.
@@ -87,6 +90,10 @@ private:
                               llvm::ArrayRef<StoredTensor> buffers);
   void bindResults(mlir::Operation *op, llvm::ArrayRef<StoredTensor> buffers,
                    mlir::ValueRange scalars);
+  /// Converts the body `from` of a loop into the body `to` of its replacement,
+  /// and binds the loop's results.
+  mlir::LogicalResult finishLoop(mlir::Block &from, mlir::Block &to,
+                                 llvm::ArrayRef<StoredTensor> buffers);
   /// Copies each tensor to its target, as if all at once.
   mlir::LogicalResult assign(mlir::Operation *op, mlir::ValueRange tensors,
                              llvm::ArrayRef<StoredTensor> targets);
