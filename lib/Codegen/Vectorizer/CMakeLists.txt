@@ -19,6 +19,7 @@ add_lanewise_library(LanewiseVectorizer
   StepPointers.cpp
   Storer.cpp
   Streams.cpp
+  TermCombiner.cpp
   Traffic.cpp
   Turns.cpp
   VectorizeKernels.cpp

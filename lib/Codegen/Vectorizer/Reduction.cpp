@@ -22,6 +22,7 @@
 
 #include "Loops.h"
 #include "RowPairs.h"
+#include "TermCombiner.h"
 #include "lanewise/Codegen/Kernels/Contraction.h"
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Options.h"
@@ -46,7 +47,8 @@ public:
       : code(code), reduce(reduce), plan(plan), owners(owners), terms(terms),
         pairs(std::move(pairs)),
         rank(cast<lwk::NestOp>(reduce->getParentOp()).getRank()),
-        options(CodegenOptions::lookup(reduce)) {}
+        options(CodegenOptions::lookup(reduce)),
+        combiner(code, reduce.getCombiner()) {}
 
   /// Emits the reduction's loops, and returns the accumulators. They begin at
   /// `starts`, where a null stands for the identity.
@@ -59,11 +61,7 @@ private:
   SmallVector<int64_t> getCombiningOrder(const Cursor &cursor,
                                          LinearForm &slide) const;
   Value getIdentity(Type type);
-  Value combine(Value a, Value b);
-  Value combineBeforeUnzip(Value a, Value b);
-  Value addBeforePairing(Value a, Value b);
-  Value combineSharing(ArrayRef<Value> values);
-  Value combineAround(ArrayRef<Value> values, size_t cut);
+  Value combine(Value a, Value b) { return combiner.combine(a, b); }
   Value addNeighbours(Value narrow, Operation *extension);
   Value addWidening(Value accumulator, Value narrow, Operation *extension);
   int64_t getLanes(size_t accumulator) const;
@@ -78,6 +76,7 @@ private:
   std::optional<RowPairs> pairs;
   unsigned rank;
   CodegenOptions options;
+  TermCombiner combiner;
 };
 
 } // namespace
@@ -85,149 +84,6 @@ private:
 Value ReductionEmitter::getIdentity(Type type) {
   return code.constant(
       lwk::getIdentity(reduce.getCombiner(), getElementTypeOrSelf(type)));
-}
-
-/// Matches an unzip, a shuffle that takes every second lane, or an extension of
-/// one.
-static vector::ShuffleOp matchUnzip(Value value) {
-  if (Operation *op = value.getDefiningOp();
-      isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op))
-    value = op->getOperand(0);
-  auto shuffle = value.getDefiningOp<vector::ShuffleOp>();
-  if (!shuffle || getNumLanes(shuffle) != getNumLanes(shuffle.getV1()))
-    return nullptr;
-  ArrayRef<int64_t> mask = shuffle.getMask();
-  return llvm::all_of(llvm::enumerate(mask),
-                      [&](auto lane) {
-                        return lane.value() ==
-                               mask[0] + 2 * int64_t(lane.index());
-                      })
-             ? shuffle
-             : nullptr;
-}
-
-/// Rewrites op(unzip(e0, e1), unzip(o0, o1)) as unzip(op(e0, o0), op(e1, o1)),
-/// where each e and o are the even and odd lanes of the same vectors. Each op
-/// is then one pairwise instruction. Loads with a stride of four or more give
-/// this pattern. Returns null if it does not match.
-Value ReductionEmitter::combineBeforeUnzip(Value a, Value b) {
-  vector::ShuffleOp first = matchUnzip(a), second = matchUnzip(b);
-  if (!first || !second || first.getMask() != second.getMask() ||
-      a.getDefiningOp()->getName() != b.getDefiningOp()->getName() ||
-      first.getType() != second.getType())
-    return nullptr;
-  for (auto [x, y] : llvm::zip(first->getOperands(), second->getOperands())) {
-    vector::ShuffleOp even = matchUnzip(x), odd = matchUnzip(y);
-    if (!even || !odd || even.getResult() != x || odd.getResult() != y ||
-        even == odd || even->getOperands() != odd->getOperands())
-      return nullptr;
-  }
-  auto extend = [&](Value value) {
-    Operation *extension = a.getDefiningOp();
-    if (extension == first)
-      return value;
-    Operation *copy = extension->clone();
-    copy->setOperand(0, value);
-    return code.insert(copy);
-  };
-  SmallVector<Value, 2> halves;
-  for (auto [x, y] : llvm::zip(first->getOperands(), second->getOperands())) {
-    Value even = extend(x);
-    halves.push_back(combine(even, extend(y)));
-  }
-  return code(halves[0], halves[1], first.getMask());
-}
-
-/// Matches even(x, y) + odd(x, y), where x is itself a sum, and returns the two
-/// unzips.
-static std::optional<std::array<vector::ShuffleOp, 2>>
-matchSecondPairing(Value value) {
-  auto sum = value.getDefiningOp<arith::AddIOp>();
-  if (!sum)
-    return std::nullopt;
-  vector::ShuffleOp even = matchUnzip(sum.getLhs()),
-                    odd = matchUnzip(sum.getRhs());
-  if (!even || !odd || even.getResult() != sum.getLhs() ||
-      odd.getResult() != sum.getRhs() ||
-      even->getOperands() != odd->getOperands() ||
-      !even.getV1().getDefiningOp<arith::AddIOp>())
-    return std::nullopt;
-  return std::array{even, odd};
-}
-
-/// Rewrites pairs(x0, y0) + pairs(x1, y1) as pairs(x0 + x1, y0 + y1), where
-/// `pairs` adds neighbouring lanes. The rows of a window then need that step
-/// once, and not once each. Returns null if it does not match.
-Value ReductionEmitter::addBeforePairing(Value a, Value b) {
-  auto first = matchSecondPairing(a), second = matchSecondPairing(b);
-  if (reduce.getCombiner() != lwk::Combiner::Add || !first || !second ||
-      llvm::any_of(llvm::zip(*first, *second), [](auto both) {
-        return std::get<0>(both).getMask() != std::get<1>(both).getMask();
-      }))
-    return nullptr;
-  auto [even, odd] = *first;
-  Value low = combine(even.getV1(), second->front().getV1());
-  Value high = combine(even.getV2(), second->front().getV2());
-  Value evens = code(low, high, even.getMask());
-  return code.make<arith::AddIOp>(evens, code(low, high, odd.getMask()));
-}
-
-Value ReductionEmitter::combine(Value a, Value b) {
-  Type element = getElementTypeOrSelf(a);
-  for (auto [kept, other] : {std::pair(a, b), std::pair(b, a)}) {
-    Attribute value;
-    if (!matchPattern(other, m_Constant(&value)))
-      continue;
-    if (auto splat = dyn_cast<SplatElementsAttr>(value))
-      value = splat.getSplatValue<Attribute>();
-    if (value == lwk::getIdentity(reduce.getCombiner(), element))
-      return kept;
-  }
-  if (Value early = combineBeforeUnzip(a, b))
-    return early;
-  if (Value early = addBeforePairing(a, b))
-    return early;
-  if (a.getType() != b.getType()) {
-    int64_t lanes = getNumLanes(isa<VectorType>(a.getType()) ? a : b);
-    a = code.broadcast(a, lanes);
-    b = code.broadcast(b, lanes);
-  }
-  return code.makeNamed(lwk::getCombiningOpName(reduce.getCombiner(), element),
-                        a, b);
-}
-
-/// Combines `values` as a tree of pairs, so that overlapping windows can share
-/// pairs. If the previous window has already built the first or the second
-/// pair, the pairs line up with that. Otherwise they line up with the end,
-/// which the next window overlaps.
-Value ReductionEmitter::combineSharing(ArrayRef<Value> values) {
-  if (values.size() == 1)
-    return values.front();
-  if (values.size() == 2)
-    return combine(values[0], values[1]);
-  StringRef name = lwk::getCombiningOpName(reduce.getCombiner(),
-                                           getElementTypeOrSelf(values[0]));
-  size_t first = values.size() % 2;
-  if (code.hasNamed(name, values[0], values[1]))
-    first = 0;
-  else if (code.hasNamed(name, values[1], values[2]))
-    first = 1;
-  SmallVector<Value> pairs(values.take_front(first));
-  for (size_t i = first; i < values.size(); i += 2)
-    pairs.push_back(combineSharing(values.drop_front(i).take_front(2)));
-  return combineSharing(pairs);
-}
-
-/// Combines the values before `cut` backwards and the rest forwards, and then
-/// the two results. Sliding windows that cut at the same element share both
-/// chains, so each window costs three steps, whatever its length.
-Value ReductionEmitter::combineAround(ArrayRef<Value> values, size_t cut) {
-  Value before, after;
-  for (Value value : llvm::reverse(values.take_front(cut)))
-    before = before ? combine(before, value) : value;
-  for (Value value : values.drop_front(cut))
-    after = after ? combine(after, value) : value;
-  return before ? combine(before, after) : after;
 }
 
 /// The extension of `term`, if partial sums can take it by adding neighbouring
@@ -435,7 +291,7 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
   // A line is the taps at one position of the outermost dimension in `order`.
   size_t perLine = inSequence ? 0 : taps.size() / cursor.lengths[order.front()];
   auto combineLine = [&](size_t owner, Value term, size_t first) {
-    return combineSharing(
+    return combiner.combineSharing(
         llvm::map_to_vector(llvm::seq(first, first + perLine), [&](size_t tap) {
           return body.emit(term, owner * taps.size() + tap);
         }));
@@ -465,10 +321,10 @@ Carried ReductionEmitter::emitBlock(const Cursor &cursor, Carried values) {
       auto length = int64_t(lines.size());
       int64_t ahead = slide.at(owners[owner].points.front());
       accumulator = combine(
-          accumulator,
-          length >= longWindow && !slide.dims.empty()
-              ? combineAround(lines, llvm::mod(length - 1 - ahead, length))
-              : combineSharing(lines));
+          accumulator, length >= longWindow && !slide.dims.empty()
+                           ? combiner.combineAround(
+                                 lines, llvm::mod(length - 1 - ahead, length))
+                           : combiner.combineSharing(lines));
     }
   }
   return values;
