@@ -11,6 +11,7 @@ add_lanewise_library(LanewiseVectorizer
   NestEmitter.cpp
   Plan.cpp
   PlanKernels.cpp
+  PlanStarts.cpp
   Reduction.cpp
   Registers.cpp
   Routing.cpp
