@@ -185,7 +185,7 @@ static void findLimits(ArrayRef<TensorValue> inputs,
                        ArrayRef<TensorValue> outputs, uint64_t stateBytes,
                        Report &report) {
   const Board &board = *report.core->board;
-  // A slice needs less than its input.
+  // A model that slices its input reads only a part of it.
   Demand whole{std::min(report.total.bytesRead,
                         countBytes(inputs) + stateBytes + report.constantBytes),
                countBytes(outputs)};

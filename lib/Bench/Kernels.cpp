@@ -49,7 +49,8 @@ struct CallSizes {
                                [&](OpFoldResult size) { return get(size); });
   }
 
-  /// The largest number for an open input or output, which states no size.
+  /// The size of `buffer`. For an open input or output, whose size is not known
+  /// here, it is the largest `uint64_t`.
   uint64_t getBytes(Value buffer) {
     buffer = getPassed(buffer);
     auto type = cast<MemRefType>(buffer.getType());
@@ -74,7 +75,8 @@ static uint64_t countPoints(Operation *access, AffineMap map,
   return points;
 }
 
-/// What the accesses of one kind cover, but no buffer more than once.
+/// The bytes that the loads, or the stores, of `nest` touch. Each buffer counts
+/// at most its size.
 template <typename AccessOp>
 static uint64_t countBytes(lwk::NestOp nest, CallSizes &sizes,
                            function_ref<Value(AccessOp)> getValue) {
@@ -108,7 +110,7 @@ static void countMultiplyAdds(lwk::NestOp nest, CallSizes &sizes,
     uint64_t count = isWord ? getByteWidth(weight.getType()) : 1;
     for (uint64_t extent : sizes.getDomain(yield))
       count = llvm::SaturatingMultiply(count, extent);
-    // Two halves cost as much as one float.
+    // Two f16 products cost as much as one of f32.
     (isa<FloatType>(type) ? demand.floatMultiplyAdds
                           : demand.integerMultiplyAdds) +=
         type.isF16() ? count / 2 : count;

@@ -34,10 +34,11 @@ std::string formatBytes(uint64_t bytes) {
 }
 
 std::string KernelReport::listOps() const {
-  // Such as the rows that one strip leaves for the next.
+  // A kernel without a source op is a copy that the compiler added, such as of
+  // the rows that one strip leaves for the next.
   if (sources.empty())
     return "copy";
-  // An op such as a detector's last is dozens of ours.
+  // One source op, such as a detector's post-processing, can be dozens of ours.
   constexpr size_t maxOps = 8;
   return join(map_range(sources,
                         [](const SourceOp &op) {

@@ -27,7 +27,8 @@ static void writeAffineBody(raw_ostream &out, const Framing &framing) {
                  framing.inputWidth, framing.inputHeight);
 }
 
-/// What a fit changes, with the roundings of the graph that `--image` builds.
+/// C statements that adjust `start`, `length`, `before` and `count` for the
+/// fit. They round as the graph that `--image` builds does.
 static StringRef getFitting(const Framing &framing) {
   if (framing.fit == Framing::Fit::Letterbox)
     return R"(    double shown = length * picture[1 - i] / sides[1 - axis];

@@ -17,8 +17,8 @@ namespace lanewise {
 
 class RegisterKinds;
 
-/// A core that issues in order. It is a fair guide for an out-of-order core
-/// too, which has less to reorder then.
+/// A model of a core that issues in order. It also guides the schedule for an
+/// out-of-order core, which then has less to reorder.
 class CorePipeline {
 public:
   /// An instruction's place among those of its cycle, from first to last.

@@ -124,7 +124,7 @@ Value *Chooser::ask(const Probe &probe) {
         builder.CreateTrunc(field, builder.getIntNTy(4)),
         builder.getIntN(4, 0));
   }
-  // Every Mac has the others.
+  // Every Mac has all of the features but FEAT_I8MM.
   if (triple.isMacOSX() && probe.feature != LANEWISE_CPU_I8MM)
     return builder.getTrue();
   Value *answer = builder.CreateAlloca(builder.getInt32Ty()),
@@ -147,7 +147,7 @@ Value *Chooser::isLittleCore() {
                                 0x4100D460, 0x4100D800, 0x4100D8F0,
                                 0x51008010, 0x51008030, 0x51008050};
   constexpr uint32_t makerAndPart = 0xFF00FFF0;
-  // HWCAP_CPUID: Linux answers for the register, which a program may not read.
+  // HWCAP_CPUID says that Linux emulates reading this privileged register.
   constexpr unsigned emulatesRegisters = 11;
   if (triple.isOSDarwin() || triple.isOSWindows())
     return builder.getFalse();

@@ -60,8 +60,8 @@ static void endWithCall(IRBuilder<> &builder, Function &entry,
   builder.CreateRetVoid();
 }
 
-/// What the entry writes overlaps nothing, but for the outputs that may take
-/// the place of an input.
+/// Marks the entry's buffers `noalias`, except for the outputs that may take
+/// the place of an input, and those inputs.
 static void markDistinctBuffers(Function &entry,
                                 const ModelInterface &interface) {
   for (unsigned buffer = 0; buffer < countBuffers(interface); ++buffer)

@@ -66,7 +66,8 @@ void lanewise::reloadInsteadOfRemaking(MachineFunction &function) {
   for (MachineBasicBlock &block : function) {
     for (MachineInstr &constant : block) {
       StringRef name = getOpcodeName(constant);
-      // Zero costs nothing, and what is overwritten needs a register anyway.
+      // Skip zero, which costs nothing to make, constants that are overwritten,
+      // which need a register anyway, and those used in their own block.
       if (!(name.starts_with("MOVIv") || name.starts_with("MVNIv") ||
             (name.starts_with("FMOVv") && name.ends_with("_ns"))) ||
           constant.getOperand(1).getImm() == 0 ||
@@ -77,7 +78,8 @@ void lanewise::reloadInsteadOfRemaking(MachineFunction &function) {
                           (user.getParent() == &block && !user.isCopy());
                  }))
         continue;
-      // The allocator repeats no instruction that writes a machine register.
+      // The allocator does not rematerialize an instruction that writes a
+      // physical register. So pretend that this one writes FPSR.
       constant.addOperand(MachineOperand::CreateReg(
           status, /*isDef=*/true, /*isImp=*/true, /*isKill=*/false,
           /*isDead=*/true));

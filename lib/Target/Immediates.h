@@ -13,12 +13,13 @@ class MachineFunction;
 
 namespace lanewise {
 
-/// `umull` and `umull2` by one constant each get a register of it, the first
-/// half as long. This makes that one the lower half of the other.
+/// LLVM makes one constant twice for `umull` and `umull2`: in half a register,
+/// and in a whole one. This uses the lower half of the second for the first.
 void shareImmediates(llvm::MachineFunction &function);
 
-/// Short of registers, LLVM makes a constant again in each turn of a loop,
-/// which takes a vector pipe. After this, it loads the constant from the stack.
+/// When it is short of registers, LLVM rematerializes a constant in each turn
+/// of a loop, which takes a vector pipe. This makes it spill the constant and
+/// load it from the stack instead.
 void reloadInsteadOfRemaking(llvm::MachineFunction &function);
 
 } // namespace lanewise

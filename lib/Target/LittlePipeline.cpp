@@ -22,7 +22,7 @@ using namespace lanewise;
 
 namespace {
 
-/// What takes only one instruction in a cycle.
+/// Each unit but `Other` takes only one instruction in a cycle.
 enum class Unit : uint8_t {
   Other,
   Load,
@@ -35,10 +35,10 @@ enum class Unit : uint8_t {
 
 struct Timing {
   unsigned latency = 4;
-  /// For how long nothing else can begin a cycle.
+  /// The cycles until the next instruction can lead a cycle.
   unsigned cycles = 1;
   Unit unit = Unit::Other;
-  /// How much sooner the result can be added to by the same unit.
+  /// How many cycles sooner the same unit can use the result as an accumulator.
   unsigned forwarding = 0;
   /// For how long it keeps the divider.
   unsigned division = 0;
@@ -128,7 +128,7 @@ bool LittlePipeline::isWide(const MachineInstr &instruction) const {
   auto operands = filter_to_vector(
       instruction.explicit_operands(),
       [&](const MachineOperand &operand) { return isVector(operand); });
-  // A lane is always named as a part of a whole register.
+  // The operand that gives one lane is always a whole register, so ignore it.
   StringRef name = getOpcodeName(instruction);
   if (name.contains("lane") || name.contains("indexed") ||
       name.starts_with("DUPi") || mnemonic == "UMOV" || mnemonic == "SMOV")

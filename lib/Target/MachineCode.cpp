@@ -19,8 +19,9 @@ using namespace llvm;
 
 namespace {
 
-/// The back end's passes, less those that would undo the vectorizer's choices.
-/// LLVM's own switches for them are global, and so not ours to set.
+/// The back end's passes, without those that would undo the vectorizer's
+/// choices. LLVM's own switches for them are global to the process, so the
+/// passes are dropped as they are added.
 class BackEndPasses : public legacy::PassManager {
 public:
   explicit BackEndPasses(bool aarch64) {
@@ -45,7 +46,8 @@ public:
     }
   }
 
-  /// An LLVM that had renamed a pass would otherwise give slow code in silence.
+  /// Fails if LLVM has renamed one of the passes, which would otherwise give
+  /// slow code without a warning.
   Error checkThatAllWereSeen() const {
     if (awaited.empty())
       return Error::success();
@@ -63,7 +65,8 @@ private:
 
 } // namespace
 
-/// A model of one kernel is then a leaf function, without a frame.
+/// Inlines a function's only kernel, so that a model of one kernel becomes a
+/// leaf function without a frame.
 static void markSoleKernelForInlining(Module &module) {
   for (Function &caller : module) {
     SmallVector<Function *> kernels;

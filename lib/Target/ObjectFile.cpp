@@ -21,7 +21,8 @@ namespace lanewise {
 
 namespace {
 
-/// Hears the frame sizes, which the back end tells only as warnings.
+/// Collects the frame sizes, which the back end reports only as warnings, and
+/// the first error.
 struct BackEndListener : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &info) override {
     if (const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&info)) {
@@ -38,7 +39,8 @@ struct BackEndListener : DiagnosticHandler {
   std::string firstError;
 };
 
-/// LLVM's own stream for this fills a vector, which would have to be copied.
+/// A seekable stream into a string. LLVM's own fills a vector, which would have
+/// to be copied.
 class StringFile : public raw_pwrite_stream {
 public:
   explicit StringFile(std::string &bytes)
@@ -85,7 +87,8 @@ static Expected<ObjectFile> runBackEnd(Module &module, const Target &target,
     if (!function.isDeclaration())
       function.addFnAttr("warn-stack-size", "0");
 
-  // A buffer that grew would hold the weights twice. Spare room is not touched.
+  // Reserve enough at once: growing the buffer would hold the weights twice for
+  // a moment. Pages that stay unused cost nothing.
   std::string bytes;
   bytes.reserve(2 * llvm::sum_of(map_range(module.globals(), [&](auto &global) {
                   return module.getDataLayout()

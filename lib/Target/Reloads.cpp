@@ -96,7 +96,8 @@ bool Reloader::reload(MachineOperand &use, MachineBasicBlock &block,
 }
 
 void Reloader::run(MachineBasicBlock &block) {
-  // These cores have as many pipes for loads as for vector instructions.
+  // These cores have as many pipes for loads as for vector instructions. So
+  // loads are free until they outnumber those instructions.
   int64_t spare = 0;
   for (const MachineInstr &instruction : block) {
     if (instruction.mayLoadOrStore())

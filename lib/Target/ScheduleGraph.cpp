@@ -58,7 +58,7 @@ static bool isConstant(const llvm::Value *object) {
   return global && global->isConstant();
 }
 
-/// Whether nothing is written to one buffer through the other.
+/// Whether a store to one buffer cannot affect the other.
 static bool areApart(const llvm::Value *a, const llvm::Value *b) {
   return a != b && any_of(std::array{a, b}, [](const llvm::Value *buffer) {
            const auto *argument = dyn_cast<Argument>(buffer);
@@ -159,7 +159,9 @@ bool GraphBuilder::conflict(const MachineInstr &a,
   return !instructions.areMemAccessesTriviallyDisjoint(a, b);
 }
 
-/// Loads join where the first of them stands, and stores where the second does.
+/// Joins each two accesses to neighbouring addresses into one node, to become
+/// `ldp` or `stp`. A pair of loads takes the place of the earlier, and a pair
+/// of stores that of the later.
 void GraphBuilder::pairAccesses() {
   constexpr unsigned bytes = 16, maxLoadDistance = 48;
   std::map<std::tuple<bool, unsigned, int64_t>, unsigned> accesses;
@@ -202,8 +204,8 @@ void GraphBuilder::order(const MachineInstr &first, unsigned node,
     graph.nodes[node].after.push_back({from->second, latency});
 }
 
-/// A value that shares its register with the next must be done with by then, or
-/// it needs a copy.
+/// Orders `node` after all users of `overwritten`, whose register it reuses.
+/// Otherwise the old value would need a copy.
 void GraphBuilder::orderAfterUsers(Register overwritten, unsigned node) {
   if (overwritten.isVirtual())
     for (const MachineInstr &user : info.use_nodbg_instructions(overwritten))
@@ -337,6 +339,8 @@ void GraphBuilder::keepStreamsInOrder() {
   }
 }
 
+/// Marks where the upper half of a split load enters a general register, and
+/// where it leaves it. See SplitLoads.h.
 void GraphBuilder::countHalves() {
   for (ScheduleGraph::Node &node : graph.nodes) {
     const MachineInstr &insertion = *node.instructions.front();

@@ -37,13 +37,14 @@ struct ScheduleGraph {
     llvm::SmallVector<Edge> after;
     /// Indices into `values`.
     llvm::SmallVector<unsigned> defines, uses;
-    /// The change in general registers that hold the half of a vector.
+    /// The change in the number of general registers that hold the upper half
+    /// of a split load.
     int halves = 0;
   };
   /// What occupies vector registers. A copy of a value is that value.
   struct Value {
     int registers = 0;
-    /// One more than the nodes that use it, if it outlives the block.
+    /// The nodes that use it, plus one if it outlives the block.
     int users = 0;
   };
 

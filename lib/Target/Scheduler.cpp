@@ -31,8 +31,8 @@ enum class Preference : uint8_t {
   Oldest,
   Loads,
   LongestChain,
-  /// Whatever the waits, as many accesses in a row as the registers allow, and
-  /// then all the work on them: loads run far ahead of their use.
+  /// Ignores waits. Takes as many accesses in a row as the registers allow, and
+  /// then all the work on them, so that loads run far ahead of their use.
   Bursts
 };
 
@@ -60,7 +60,8 @@ private:
   /// The cycles from each node to the end of the block.
   std::vector<unsigned> heights;
   int registersOnEntry;
-  /// The nodes that fill a general register, if those could run out.
+  /// The nodes that fill a general register. None is set unless those registers
+  /// could run out.
   BitVector scalars;
   /// How many nodes wait for each node.
   std::vector<int> followers;
@@ -86,16 +87,16 @@ static constexpr int maxHalves = 3;
 /// From so many loads of single lanes on, their addresses could take all the
 /// general registers.
 static constexpr size_t manyLanes = 16;
-/// A scalar then passes fewer nodes than this, unless few others are alive.
+/// A scalar node may then move ahead of fewer than `scalarWindow` nodes, unless
+/// fewer than `maxEarlyScalars` scalars are live.
 static constexpr size_t scalarWindow = 16;
 static constexpr int maxEarlyScalars = 10;
-/// Split loads make a loop longer, so it must take no more than this share of
-/// the cycles.
+/// Split loads add instructions, so they must cut the cycles to this fraction.
 static constexpr double worthSplitting = 0.97;
 /// With too wide a window, loads from far ahead take the registers that the
 /// next chain of arithmetic needs. The best width depends on the block.
 static constexpr size_t windows[] = {96, 48, 32, 24, 16, 8};
-/// The scalars of a gather make each vector's work about so long.
+/// One more window for gathers: about the nodes that one vector of them takes.
 static constexpr size_t gatherWindow = 64;
 
 BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
@@ -103,8 +104,8 @@ BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
     : graph(graph), pipeline(pipeline), heights(graph.nodes.size()),
       registersOnEntry(graph.registersOnEntry), scalars(graph.nodes.size()),
       followers(graph.nodes.size()) {
-  // In a crowded loop, the allocator spills what only passes through, outside
-  // it.
+  // If a loop is short of registers, the allocator spills the values that it
+  // does not touch, outside the loop. So those do not count.
   constexpr int elbowRoom = 4;
   std::vector<int> users;
   for (const ScheduleGraph::Value &value : graph.values)
@@ -115,7 +116,8 @@ BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
   if (peak + elbowRoom > maxRegisters)
     registersOnEntry -= graph.idleRegisters;
 
-  // Rows of three registers leave gaps that no further row fits.
+  // Lists of three consecutive registers, as for `ld3`, leave gaps between them
+  // that are too small for another list.
   constexpr int lostToGaps = 6;
   if (any_of(graph.values, [](const ScheduleGraph::Value &value) {
         return value.registers == 3;
@@ -221,7 +223,7 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
     waiting.erase(waiting.begin() + std::get<size_t>(best));
     pipeline.issue(node, pipeline.getIssueCycle(node, bestReady));
     inAccesses = isAccess(node);
-    // A copy passes the time of its operand on.
+    // A copy takes no time: its result is ready when its operand is.
     issued[node] = pipeline.getSlot(node) == CorePipeline::Slot::None
                        ? bestReady
                        : pipeline.getCycle();
@@ -236,7 +238,8 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
   return schedule;
 }
 
-/// Tries each preference in each window.
+/// Tries each preference in each window. With `onlyBursts`, it takes `Bursts`
+/// without a search, unless the block gathers.
 static Schedule findBestSchedule(const ScheduleGraph &graph,
                                  CorePipeline &pipeline, bool onlyBursts) {
   BlockScheduler scheduler(graph, pipeline);
@@ -272,8 +275,9 @@ static size_t countGeneralInputs(const MachineBasicBlock &loop,
   return inputs.size();
 }
 
-/// How many loads of a loop can be split and hidden. Each needs three of the
-/// second slots beside the 128-bit instructions, and other work takes some.
+/// How many loads of a loop can be split for free. Each 128-bit instruction
+/// leaves a second slot free in its cycle. Other small instructions take some
+/// of those, and each split load needs three.
 static size_t countHideableLoads(const MachineBasicBlock &block,
                                  const ScheduleGraph &graph,
                                  const CorePipeline &pipeline,

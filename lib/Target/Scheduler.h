@@ -9,8 +9,9 @@ class Pass;
 
 namespace lanewise {
 
-/// On a function: if two of its stores to one buffer meet, they write the same
-/// bytes, so they need no order. The code generator spells it too.
+/// On a function: if two of its stores to one buffer overlap, they write the
+/// same bytes, so they need no order. The code generator, which sets it, has
+/// its own copy of this name.
 inline constexpr char unorderedStoresFunctionAttr[] =
     "lanewise-unordered-stores";
 

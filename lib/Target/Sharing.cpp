@@ -22,7 +22,8 @@ ModelInterface joinInterfaces(StringRef name,
                               ArrayRef<ModelInterface> variants) {
   ModelInterface joined = variants.front();
   joined.name = name;
-  // By what their factors multiply, so the constant comes first.
+  // The constant factor of each term, by the rest of the term. The constant
+  // term sorts first.
   using Terms = std::map<Size, int64_t, Size::Order>;
   Terms largest;
   for (const ModelInterface &variant : variants) {
@@ -45,7 +46,7 @@ ModelInterface joinInterfaces(StringRef name,
 }
 
 uint64_t shareConstants(Module &module) {
-  // LLVM keeps one object for each constant.
+  // LLVM uniques constants, so equal initializers have equal addresses.
   DenseMap<Constant *, GlobalVariable *> kept;
   uint64_t bytes = 0;
   for (GlobalVariable &global : make_early_inc_range(module.globals())) {
@@ -103,8 +104,8 @@ compileApart(const Module &module, ArrayRef<Function *> kernels,
 }
 
 Error shareKernels(Module &module, const Target &target) {
-  // The same IR may still be scheduled otherwise for each core, or use its
-  // extensions.
+  // Equal IR is not enough: each core may schedule it differently, or use its
+  // extensions. So the candidates are compiled, and their bytes compared.
   std::map<stable_hash, SmallVector<Function *>> byHash;
   SmallVector<std::pair<Function *, Function *>> twins;
   SmallVector<Function *> candidates;

@@ -21,7 +21,7 @@ class MachineInstr;
 
 namespace lanewise {
 
-/// Replaces loads of a block, on trial.
+/// Splits loads of a block, in a way that can be undone.
 class SplitLoads {
 public:
   /// Splits up to `limit` loads, spread evenly over the block.

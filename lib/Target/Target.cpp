@@ -190,8 +190,8 @@ Error Target::selectVariants(StringRef cpus, const HostMachine &machine) {
 
 SmallVector<unsigned> Target::rankVariants() const {
   auto order = to_vector(seq<unsigned>(variants.size()));
-  // Code for a little core comes before that for its big twin, which any core
-  // takes.
+  // More features come first. With equal features, code for an in-order core
+  // comes first, since any core would take that for an out-of-order one.
   auto getMerit = [&](unsigned index) {
     return std::pair(popcount(variants[index].requiredFeatures),
                      variants[index].options.inOrder);
@@ -274,7 +274,8 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
   if (module.getPICLevel() == PICLevel::NotPIC)
     module.setPICLevel(PICLevel::BigPIC);
 
-  // One object without these strips the protection from all that it joins.
+  // The linker drops branch protection from a whole program if one of its
+  // objects lacks these flags.
   bool protectBranches = options.neon && triple.isOSBinFormatELF();
   if (protectBranches) {
     module.setModuleFlag(Module::Min, "branch-target-enforcement", 2);
@@ -291,7 +292,7 @@ void Target::configure(Module &module, const TargetMachine &machine) const {
     function.setDSOLocal(true);
     // Debuggers and profilers stop at any instruction.
     function.setUWTableKind(UWTableKind::Async);
-    // A core lends its schedule, but no instruction beyond `features`.
+    // Tune for the core, but use no instruction beyond `features`.
     function.addFnAttr("target-cpu", getPlainCPU());
     function.addFnAttr("tune-cpu", getSchedulingModel(options.cpu));
     function.addFnAttr("target-features", features + tuning);

@@ -23,7 +23,7 @@ struct MemoryLevel {
   unsigned ways = 1;
   /// Otherwise the line that was used least recently goes.
   bool evictsAtRandom = false;
-  /// What a hit here takes longer than one in L1.
+  /// How much longer a hit takes here than in L1.
   double nanoseconds = 0;
   /// Per second. Reads and writes share the bus.
   double readGigabytes = 0, writeGigabytes = 0;

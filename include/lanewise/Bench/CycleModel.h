@@ -56,7 +56,8 @@ public:
   /// `block` must live until the rehearsal or the call has ended.
   void run(const CodeBlock &block);
 
-  /// Each is done by instruction `index` of the block that last began to run.
+  /// An access by instruction `index` of the block that was last passed to
+  /// `run`.
   void load(unsigned index, uint64_t address, uint64_t bytes);
   void store(unsigned index, uint64_t address, uint64_t bytes);
   /// `level` is 0 for L1.

@@ -42,12 +42,13 @@ struct Trace {
   std::deque<std::vector<uint32_t>> code;
 };
 
-/// Cuts `call`, which is one call of a function, after each return into the
-/// function that is so many calls deep. The last part runs to the end.
+/// Cuts `call`, which is one call of a function, after each return to the call
+/// depth `callerDepth`. The last part runs to the end.
 std::vector<Path> splitAtCallees(Path call, int callerDepth = 1);
 
 /// Schedules each path on the board nearest to `core`, a CPU name of LLVM's.
-/// The model itself chooses how much of a long path to sample.
+/// `sampleSize` is ignored: the model chooses how much of a long path to
+/// sample.
 llvm::Expected<std::vector<ModelledCycles>>
 modelCycles(llvm::ArrayRef<Path> paths, llvm::StringRef core,
             uint64_t sampleSize = UINT64_MAX);

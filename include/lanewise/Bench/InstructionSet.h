@@ -17,13 +17,14 @@ struct NamedRegister {
                             count = firstVector + 32;
 
   unsigned number;
-  /// Of `v0.4s`: 16 and 4. Of `v0.s` and `w0`: 4 and 4.
+  /// The sizes of the operand and of its elements: 16 and 4 for `v0.4s`, 4 and
+  /// 4 for `v0.s` and `w0`.
   unsigned bytes, elementBytes;
 
   bool isVector() const { return number >= firstVector; }
 };
 
-/// Those in a piece of assembly, in its order.
+/// The registers that a piece of assembly names, in order.
 llvm::SmallVector<NamedRegister> findRegisters(llvm::StringRef text);
 
 struct Instruction {

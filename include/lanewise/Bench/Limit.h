@@ -7,7 +7,7 @@
 
 namespace lanewise {
 
-/// What no code for a kernel or a model can do without.
+/// The work that any code for a kernel or a model must do.
 struct Demand {
   uint64_t bytesRead = 0, bytesWritten = 0;
   uint64_t floatMultiplyAdds = 0, integerMultiplyAdds = 0;
@@ -19,8 +19,9 @@ struct Limit {
   llvm::StringRef cause;
 };
 
-/// With `crossesBuses`, all that the nearer caches cannot hold must cross each
-/// level's bus. That is false for a kernel that runs in strips.
+/// The fewest cycles in which `board` could meet `demand`. With `crossesBuses`,
+/// whatever the nearer caches cannot hold must cross each level's bus. That is
+/// false for a kernel that runs in strips.
 Limit findLimit(const Board &board, const Demand &demand, bool crossesBuses);
 
 } // namespace lanewise

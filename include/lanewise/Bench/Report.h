@@ -55,13 +55,13 @@ struct Report {
   struct ModelledCore {
     std::string name;
     double gigahertz;
-    /// Its core is only the nearest, unless it has that name.
+    /// The board that was modelled. Its core may only resemble `name`.
     const Board *board;
   };
 
   std::string model, target, cpu;
   bool fast = false;
-  /// Without it, the times were measured over `runs` runs.
+  /// If this is not set, the times were measured over `runs` runs.
   std::optional<ModelledCore> core;
   uint64_t runs = 0;
 
@@ -83,7 +83,8 @@ struct Report {
   /// The figures that every report has. A modelled one has more.
   static constexpr size_t numberColumns = 6;
 
-  /// Of the whole model, which need not store what passes between kernels.
+  /// The limit of the whole model. It leaves out what passes between kernels,
+  /// which need not be stored.
   Limit limit;
 };
 

@@ -37,9 +37,9 @@ llvm::SmallVector<llvm::StringRef> getTargetFeatures(uint32_t extensions);
 /// Lists extensions for people: "FEAT_RDM, FEAT_DotProd".
 std::string describeExtensions(uint32_t extensions);
 
-/// LLVM's tuning for some AArch64 cores, such as oryon-1, turns instructions on
-/// as well. Gives the features, each with its "-", that take from `tuned` the
-/// instructions that `plain` lacks.
+/// LLVM's tuning for some AArch64 cores, such as oryon-1, also enables
+/// instructions. Returns the features, each with its "-", that disable those
+/// which `tuned` has and `plain` lacks.
 llvm::SmallVector<std::string>
 getFeaturesToRemove(const llvm::MCSubtargetInfo &tuned,
                     const llvm::MCSubtargetInfo &plain);

@@ -9,7 +9,8 @@
 
 namespace lanewise {
 
-/// What the header and the descriptor each state.
+/// How a compiled model is called. The header and the descriptor are both
+/// written from this.
 struct ModelInterface {
   /// The C identifier that every exported symbol begins with.
   std::string name;
@@ -49,7 +50,7 @@ struct ModelInterface {
     int64_t offset, bytes;
     std::string pattern;
   };
-  /// They cover all of the state.
+  /// The runs that together cover all of the state.
   std::vector<StateRun> getStateRuns() const;
 };
 

@@ -25,7 +25,7 @@ struct ObjectFile {
   uint64_t constantBytes = 0;
 };
 
-/// What a variant has that those listed before it do not.
+/// The bytes that a variant adds to those listed before it.
 struct VariantSize {
   uint64_t codeBytes = 0, constantBytes = 0;
 };

@@ -63,7 +63,7 @@ struct Signature {
   /// the C interface.
   static mlir::FailureOr<Signature> read(mlir::func::FuncOp function);
 
-  /// The outputs ahead of those that are only counts.
+  /// The number of outputs, without the last ones, which only hold counts.
   size_t countOwnOutputs() const;
 
   std::vector<Port> inputs;

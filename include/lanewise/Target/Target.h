@@ -48,8 +48,8 @@ public:
   llvm::Expected<Target> getVariant(llvm::StringRef cpu) const;
   /// The numbers of the variants, in the order that a CPU should try them.
   llvm::SmallVector<unsigned> rankVariants() const;
-  /// Whether only little cores take this variant, since big ones have a twin of
-  /// it.
+  /// Whether only in-order cores take this variant, since another with the same
+  /// features is for out-of-order cores.
   bool isForLittleCores(unsigned variant) const;
   /// The variant that such a core takes.
   const Target &chooseVariant(uint32_t features, bool isLittle) const;

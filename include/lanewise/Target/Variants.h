@@ -20,8 +20,8 @@ class Target;
 ModelInterface joinInterfaces(llvm::StringRef name,
                               llvm::ArrayRef<ModelInterface> variants);
 
-/// Exports NAME_choose_variant, and gives a function that calls the one of
-/// `entries` that it chooses. Those are in the order of the target's variants.
+/// Exports NAME_choose_variant, and returns a function that calls the chosen
+/// one of `entries`. Those are in the order of the target's variants.
 llvm::Function *createDispatcher(llvm::ArrayRef<llvm::Function *> entries,
                                  const ModelInterface &interface,
                                  const Target &target);

@@ -8,8 +8,8 @@ using namespace llvm;
 
 namespace lanewise {
 
-/// The nanoseconds on a level's bus. At best, the `held` bytes of the nearer
-/// caches are those that are slowest to move.
+/// The least nanoseconds on a level's bus. The nearer caches hold `held` bytes,
+/// and in the best case those are the ones that are slowest to move.
 static double getBusTime(const MemoryLevel &level, const Demand &demand,
                          double held) {
   std::pair<double, double> streams[] = {

@@ -232,7 +232,8 @@ void Memory::train(int64_t address, Stream &own) {
   best->lastUse = ++trainings;
 }
 
-/// Two equal strides confirm a stream, which then gains a step at each step.
+/// Two equal strides confirm a stream. The prefetcher then gets one step
+/// further ahead with each access, up to its limit.
 void Memory::follow(Stream &stream, int64_t address) {
   int64_t delta = address - stream.last;
   if (delta == 0)

@@ -24,7 +24,8 @@ namespace lanewise {
 
 namespace {
 
-/// The pipeline copies each instruction as it takes it, so equal words share.
+/// The instructions for llvm-mca. It copies each as it takes it, so equal words
+/// can share one `mca::Instruction`.
 struct InstructionStream : mca::SourceMgr {
   ArrayRef<UniqueInst> getInstructions() const override { return {}; }
   size_t size() const override { return sequence.size(); }
@@ -79,7 +80,8 @@ static std::string getStandIn(uint32_t word, const Instruction &instruction) {
   // Older cores ignore the hints that newer ones give a meaning.
   if ((word & ~0xFE0) == 0xD503201F)
     return "nop";
-  // LLVM would charge for a callee that it cannot see, but here it can.
+  // llvm-mca charges a call for a callee that it cannot see. Here the callee's
+  // instructions are in the stream, so a plain branch is right.
   if (is_contained({"bl", "blr", "ret", "retaa", "retab"},
                    instruction.mnemonic))
     return "b #0";

@@ -13,14 +13,15 @@ namespace lanewise {
 
 using Window = Sampler::Window;
 
-/// In instructions. A prime keeps out of step with loops.
+/// The instructions in a window. A prime avoids falling in step with a loop.
 static constexpr uint64_t windowLength = 1499;
-/// So many of a window's last instructions also run before it, to fill the
-/// pipeline. Leaving out its first would always leave out the same part of a
-/// long loop.
+/// This many of a window's last instructions also run before it, to fill the
+/// pipeline. Using its first ones for that would always leave the same part of
+/// a long loop untimed.
 static constexpr size_t leadIn = 200;
 static constexpr size_t mostWindows = 1024;
-/// So many are scheduled for a call, and more if it has more kinds of window.
+/// About this many windows are scheduled for a call, and at least one of each
+/// kind.
 static constexpr double samplesPerCall = 40;
 static constexpr size_t mostSamplesPerKind = 12;
 
@@ -87,9 +88,9 @@ Error Sampler::scheduleWhole(Pipeline &pipeline, BlockTallies &tallies) const {
   return tally(whole, pipeline, /*filling=*/0, /*weight=*/1, tallies);
 }
 
-/// A window's kind is the blocks that have a good part of its instructions, or
-/// else the one that has most. A window little longer than its lead-in has
-/// none.
+/// A window's kind is the set of blocks that each have over a sixth of its
+/// instructions, or else the block that has most. A window that is little
+/// longer than its lead-in has no kind.
 static std::vector<uint32_t> getKind(const Window &window) {
   constexpr size_t mostMainBlocks = 6;
   std::map<uint32_t, size_t> sizes;
