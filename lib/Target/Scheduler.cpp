@@ -168,7 +168,11 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
     users.push_back(value.users);
   int alive = registersOnEntry, halves = 0;
   bool inAccesses = true;
-  std::vector<int> followersLeft = followers;
+  // Live scalars are counted only where they could run out.
+  bool countsScalars = loadsManyLanes();
+  std::vector<int> followersLeft;
+  if (countsScalars)
+    followersLeft = followers;
   int scalarsAlive = 0;
   auto countScalarGrowth = [&](unsigned node) {
     int growth = scalars[node] && followers[node] > 0;
@@ -227,9 +231,11 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
     issued[node] = pipeline.getSlot(node) == CorePipeline::Slot::None
                        ? bestReady
                        : pipeline.getCycle();
-    scalarsAlive += countScalarGrowth(node);
-    for (auto [from, latency] : graph.nodes[node].after)
-      --followersLeft[from];
+    if (countsScalars) {
+      scalarsAlive += countScalarGrowth(node);
+      for (auto [from, latency] : graph.nodes[node].after)
+        --followersLeft[from];
+    }
     halves += graph.nodes[node].halves;
     alive += retire(node, users);
     schedule.order.push_back(node);
