@@ -24,11 +24,7 @@ static bool extends(const MachineInstr &whole, const MachineInstr &half) {
 
 void lanewise::shareImmediates(MachineFunction &function) {
   const TargetSubtargetInfo &target = function.getSubtarget();
-  const TargetRegisterInfo &names = *target.getRegisterInfo();
-  unsigned lowerHalf =
-      *find_if(seq(1U, names.getNumSubRegIndices()), [&](unsigned index) {
-        return StringRef(names.getSubRegIndexName(index)) == "dsub";
-      });
+  unsigned lowerHalf = findLowHalfIndex(*target.getRegisterInfo());
   for (MachineBasicBlock &block : function) {
     SmallVector<MachineInstr *> constants;
     for (MachineInstr &instruction : block)

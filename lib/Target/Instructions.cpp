@@ -26,6 +26,13 @@ bool lanewise::isPrefetch(const MachineInstr &instruction) {
   return getOpcodeName(instruction).starts_with("PRF");
 }
 
+unsigned lanewise::findLowHalfIndex(const TargetRegisterInfo &registers) {
+  for (unsigned index : seq(1U, registers.getNumSubRegIndices()))
+    if (StringRef(registers.getSubRegIndexName(index)) == "dsub")
+      return index;
+  reportFatalInternalError("this LLVM has no subregister dsub");
+}
+
 RegisterKinds::RegisterKinds(const MachineFunction &function)
     : info(function.getRegInfo()) {
   // The numbers that Arm's DWARF ABI gives v0 to v31, and every part of them.

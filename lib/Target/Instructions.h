@@ -17,6 +17,7 @@ namespace llvm {
 class MachineFunction;
 class MachineInstr;
 class MachineRegisterInfo;
+class TargetRegisterInfo;
 } // namespace llvm
 
 namespace lanewise {
@@ -28,6 +29,9 @@ llvm::StringRef getOpcodeName(const llvm::MachineInstr &instruction);
 unsigned getAccessBytes(const llvm::MachineInstr &instruction);
 
 bool isPrefetch(const llvm::MachineInstr &instruction);
+
+/// The index of the subregister that is a vector register's lower 8 bytes.
+unsigned findLowHalfIndex(const llvm::TargetRegisterInfo &registers);
 
 /// How a function's virtual registers map to the machine's.
 class RegisterKinds {

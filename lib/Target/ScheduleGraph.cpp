@@ -110,6 +110,9 @@ private:
   int countVectors(Register reg) const {
     return countLiveVectors(reg, info, registers);
   }
+  /// The address of an access, if it is a register plus a constant.
+  std::optional<std::pair<Register, int64_t>>
+  getBaseAndOffset(const MachineInstr &access) const;
   bool conflict(const MachineInstr &a, const MachineInstr &b) const;
   void order(const MachineInstr &first, unsigned node, unsigned latency = 0);
   void orderAfterUsers(Register overwritten, unsigned node);
@@ -144,6 +147,18 @@ GraphBuilder::GraphBuilder(ScheduleGraph &graph, MachineBasicBlock &block,
   }
 }
 
+std::optional<std::pair<Register, int64_t>>
+GraphBuilder::getBaseAndOffset(const MachineInstr &access) const {
+  const MachineOperand *base = nullptr;
+  int64_t offset = 0;
+  bool scalable = false;
+  if (!instructions.getMemOperandWithOffset(access, base, offset, scalable,
+                                            info.getTargetRegisterInfo()) ||
+      !base->isReg())
+    return std::nullopt;
+  return std::pair(base->getReg(), offset);
+}
+
 bool GraphBuilder::conflict(const MachineInstr &a,
                             const MachineInstr &b) const {
   if (!(a.mayStore() || b.mayStore()))
@@ -167,15 +182,12 @@ void GraphBuilder::pairAccesses() {
   std::map<std::tuple<bool, unsigned, int64_t>, unsigned> accesses;
   for (auto [index, node] : enumerate(graph.nodes)) {
     const MachineInstr &access = *node.instructions.front();
-    const MachineOperand *base = nullptr;
-    int64_t offset = 0;
-    bool scalable = false;
-    if (getAccessBytes(access) == bytes &&
-        access.getNumExplicitDefs() == unsigned(access.mayLoad()) &&
-        instructions.getMemOperandWithOffset(access, base, offset, scalable,
-                                             info.getTargetRegisterInfo()) &&
-        base->isReg() && offset % bytes == 0)
-      accesses[{access.mayStore(), base->getReg(), offset}] = index;
+    if (getAccessBytes(access) != bytes ||
+        access.getNumExplicitDefs() != (access.mayLoad() ? 1U : 0U))
+      continue;
+    if (auto address = getBaseAndOffset(access);
+        address && address->second % bytes == 0)
+      accesses[{access.mayStore(), address->first, address->second}] = index;
   }
   for (auto low = accesses.begin(); low != accesses.end(); ++low) {
     auto [stores, base, offset] = low->first;
@@ -325,16 +337,11 @@ void GraphBuilder::keepStreamsInOrder() {
   DenseMap<Register, const MachineInstr *> lastOfBase;
   for (auto [index, node] : enumerate(graph.nodes)) {
     const MachineInstr *load = node.instructions.front();
-    const MachineOperand *base = nullptr;
-    int64_t offset = 0;
-    bool scalable = false;
-    if (!load->mayLoad() ||
-        !instructions.getMemOperandWithOffset(*load, base, offset, scalable,
-                                              info.getTargetRegisterInfo()) ||
-        !base->isReg())
+    auto address = load->mayLoad() ? getBaseAndOffset(*load) : std::nullopt;
+    if (!address)
       continue;
     if (const MachineInstr *last =
-            std::exchange(lastOfBase[base->getReg()], load))
+            std::exchange(lastOfBase[address->first], load))
       order(*last, index);
   }
 }

@@ -35,13 +35,6 @@ static const MCInstrDesc &findInstruction(const TargetInstrInfo &instructions,
   return instructions.get(found->second);
 }
 
-static unsigned findLowHalfIndex(const TargetRegisterInfo &registers) {
-  for (unsigned index : seq(1U, registers.getNumSubRegIndices()))
-    if (StringRef(registers.getSubRegIndexName(index)) == "dsub")
-      return index;
-  reportFatalInternalError("this LLVM has no subregister dsub");
-}
-
 /// Nothing if `load` is no `ldr q`, or the halves are out of an immediate's
 /// reach.
 static std::optional<Halves> findHalves(const MachineInstr &load) {
