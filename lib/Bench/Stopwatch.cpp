@@ -58,7 +58,8 @@ struct Stopwatch::Readings {
     bool goesOn =
         self->runs < fewestRuns ||
         (self->runs < mostRuns && self->last - self->start < timeLimit);
-    self->runs += goesOn;
+    if (goesOn)
+      ++self->runs;
     return goesOn;
   }
 

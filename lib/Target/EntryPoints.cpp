@@ -171,7 +171,7 @@ Function *createCheckedEntry(Function &entry, const ModelInterface &interface) {
   auto passOfTensor = [&](Type *type, size_t port, uint64_t offset) {
     size_t inputs = interface.signature.inputs.size();
     bool isOutput = port >= inputs;
-    pass(type, isOutput,
+    pass(type, isOutput ? 1 : 0,
          (isOutput ? port - inputs : port) * sizeof(lanewise_tensor) + offset);
   };
   auto passOfContext = [&](uint64_t offset) { pass(pointer, 2, offset); };

@@ -81,7 +81,7 @@ unsigned ModelledPipeline::getIssueCycle(unsigned index, unsigned ready) const {
     return cycle;
   bool fits = slots == 0 || (!kind->BeginGroup && slots + kind->NumMicroOps <=
                                                       model.getIssueWidth());
-  unsigned at = std::max(ready, cycle + !fits);
+  unsigned at = std::max(ready, fits ? cycle : cycle + 1);
   for (const MCWriteProcResEntry &use : getResources(kind))
     at = std::max(at, units[use.ProcResourceIdx].front());
   if (!model.getMCSchedModel()->isOutOfOrder() && !kind->RetireOOO &&

@@ -167,7 +167,7 @@ uint64_t measureFunctions(const ObjectFile &object, StringRef prefix) {
   for (auto [symbol, size] : object::computeSymbolSizes(*file))
     if (cantFail(symbol.getType()) == object::SymbolRef::ST_Function &&
         cantFail(symbol.getName())
-            .drop_front(file->isMachO())
+            .drop_front(file->isMachO() ? 1 : 0)
             .starts_with(prefix))
       bytes += size;
   return bytes;

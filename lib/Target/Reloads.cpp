@@ -110,8 +110,8 @@ void Reloader::run(MachineBasicBlock &block) {
   for (MachineInstr &instruction : block)
     for (MachineOperand &use : instruction.all_uses())
       if (spare > 0 && use.isTied() && isWholeVector(use) &&
-          !instruction.mayLoadOrStore())
-        spare -= reload(use, block, instruction);
+          !instruction.mayLoadOrStore() && reload(use, block, instruction))
+        --spare;
 
   // The sums of an inner loop start as copies too.
   for (MachineBasicBlock *next : block.successors())

@@ -129,8 +129,10 @@ BlockScheduler::BlockScheduler(const ScheduleGraph &graph,
     scalars[index] = node.defines.empty() && node.halves <= 0 &&
                      !node.instructions.front()->mayStore();
     const MachineInstr &first = *node.instructions.front();
-    scalarLoads += scalars[index] && getAccessBytes(first);
-    laneLoads += first.mayLoad() && getAccessBytes(first) < 8;
+    if (scalars[index] && getAccessBytes(first) > 0)
+      ++scalarLoads;
+    if (first.mayLoad() && getAccessBytes(first) < 8)
+      ++laneLoads;
   }
   if (scalarLoads <= maxGeneralRegisters &&
       (laneLoads < manyLanes || scalars.count() <= maxGeneralRegisters))
@@ -175,9 +177,10 @@ Schedule BlockScheduler::run(Preference preference, size_t window) const {
     followersLeft = followers;
   int scalarsAlive = 0;
   auto countScalarGrowth = [&](unsigned node) {
-    int growth = scalars[node] && followers[node] > 0;
+    int growth = scalars[node] && followers[node] > 0 ? 1 : 0;
     for (auto [from, latency] : graph.nodes[node].after)
-      growth -= scalars[from] && followersLeft[from] == 1;
+      if (scalars[from] && followersLeft[from] == 1)
+        --growth;
     return growth;
   };
   auto isAccess = [&](unsigned node) {
@@ -342,7 +345,8 @@ bool KernelScheduler::runOnMachineFunction(MachineFunction &function) {
         little ? countHideableLoads(block, graph, *pipeline, registers) : 0);
     if (!split.empty()) {
       ScheduleGraph splitGraph = buildGraph();
-      Schedule other = findBestSchedule(splitGraph, *pipeline, false);
+      Schedule other =
+          findBestSchedule(splitGraph, *pipeline, /*onlyBursts=*/false);
       if (other.cycles > best.cycles * worthSplitting) {
         split.undo();
       } else {

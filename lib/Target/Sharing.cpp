@@ -96,7 +96,7 @@ compileApart(const Module &module, ArrayRef<Function *> kernels,
     if (cantFail(symbol.getType()) != object::SymbolRef::ST_Function)
       continue;
     object::SectionRef section = *cantFail(symbol.getSection());
-    code[cantFail(symbol.getName()).drop_front(file->isMachO())] =
+    code[cantFail(symbol.getName()).drop_front(file->isMachO() ? 1 : 0)] =
         cantFail(section.getContents())
             .substr(cantFail(symbol.getAddress()) - section.getAddress(), size);
   }
