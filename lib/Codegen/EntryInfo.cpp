@@ -31,8 +31,8 @@ Size SizeProduct::getSize() const {
   return size;
 }
 
-/// A number is an integer, a symbol is `[position]`, and the rest `[op, lhs,
-/// rhs]`.
+/// Encodes a number as an integer, a symbol as `[position]`, and anything else
+/// as `[op, lhs, rhs]`.
 static Attribute encode(Builder &builder, const Size &size) {
   return size.fold<Attribute>(
       [&](int64_t number) { return builder.getI64IntegerAttr(number); },

@@ -28,14 +28,14 @@ struct Level {
 };
 
 struct Memory {
-  /// The first level without `kib` is the main memory, and the last.
+  /// The list ends with the main memory, which has no `kib`.
   std::array<Level, 4> levels;
   int64_t misses, window, streams;
   bool longStrides;
 };
 
 struct Core {
-  /// LLVM's names of the cores, or how they begin, between spaces.
+  /// Prefixes of LLVM's names of the cores, separated by spaces.
   StringLiteral names;
   const Issue &issue;
   const Memory &memory;

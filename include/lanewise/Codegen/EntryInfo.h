@@ -22,8 +22,8 @@ struct SizeProduct {
   int64_t factor = 1;
   /// Positions among the entry's trailing arguments.
   llvm::SmallVector<unsigned, 1> sizes;
-  /// A further factor, for what is no such product. Its symbols are positions
-  /// too.
+  /// One more factor, for a size that is not a plain product. Its symbols are
+  /// such positions too.
   Size rest = 1;
 
   static SizeProduct of(const Size &size);
@@ -54,8 +54,8 @@ struct EntryInfo {
   llvm::SmallVector<int64_t> stridedAxes;
   /// For each output, the inputs whose place it may take.
   llvm::SmallVector<llvm::SmallVector<int64_t, 2>> aliases;
-  /// With either, the hooks are a `lanewise_parallel` and a
-  /// `lanewise_profiler`. Otherwise there are none.
+  /// If either is set, the entry takes two hooks: a `lanewise_parallel` and a
+  /// `lanewise_profiler`.
   bool threads = false, profile = false;
 
   /// What the run-time sizes must meet.

@@ -17,8 +17,8 @@ lwk::MachineAttr getMachine(mlir::Operation *op);
 /// `machine`, with the costs of its core where it states none.
 lwk::MachineAttr fillInCosts(lwk::MachineAttr machine);
 
-/// The tables that a loop keeps in registers leave room for its other values.
-/// A larger one is read lane by lane.
+/// The most table bytes that a loop keeps in registers, which leaves room for
+/// its other values. A larger table is read lane by lane.
 inline constexpr int64_t maxResidentTableBytes = 24 * registerBytes;
 
 /// LLVM's name of the core whose pipeline model suits `cpu` best.

@@ -20,8 +20,8 @@ inline constexpr llvm::StringLiteral usualSizeAttrName = "lwk.usual";
 /// Each slot is as large as the largest buffer in it.
 inline constexpr llvm::StringLiteral workspaceSlotAttrName = "lwk.slot";
 
-/// On an argument with open dimensions: for each dimension its extent, or the
-/// complement of the number of the run-time size that it equals.
+/// On an argument with open dimensions: for each dimension its extent, or `~n`
+/// if it equals run-time size number `n`.
 inline constexpr llvm::StringLiteral argumentSizesAttrName = "lwk.sizes";
 
 /// On the last arguments: the tensor is kept between calls, and starts as this.
@@ -30,7 +30,8 @@ inline constexpr llvm::StringLiteral stateAttrName = "lw.state";
 /// On a linalg op or an `lwk.reduce`: a float sum must add in row-major order.
 inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
 
-/// On an `lwk.reduce`: the name of the row of the table of tiles that it uses.
+/// On an `lwk.reduce`: the instruction that sums its products, by its name in
+/// Tiles.cpp.
 inline constexpr llvm::StringLiteral tileAttrName = "lwk.tile";
 
 /// On an argument or a result: how many of its first axes have strides that the
@@ -44,11 +45,13 @@ inline constexpr llvm::StringLiteral mayAliasAttrName = "lwk.may_alias";
 /// reads.
 inline constexpr llvm::StringLiteral inPlaceAttrName = "lwk.in_place";
 
-/// On a kernel: if two of its stores to one buffer meet, they write the same.
+/// On a kernel: if two of its stores to one buffer overlap, they write the same
+/// bytes.
 inline constexpr llvm::StringLiteral unorderedStoresAttrName =
     "lwk.unordered_stores";
 
-/// On a kernel with ranges: the last is fastest in multiples of this length.
+/// On a kernel with ranges: the step of its loop over the last range. A range
+/// whose length is a multiple of this has no remainder.
 inline constexpr llvm::StringLiteral rangeStepAttrName = "lwk.range_step";
 
 /// On an `lwk.window`, and then on the kernel's argument: the bytes that all

@@ -15,7 +15,7 @@ using namespace lanewise;
 
 /// About half of the time on a bus passes while the core computes.
 static constexpr double exposedTransfer = 0.5;
-/// A tile of a reduction uses each register that it loads about so many times.
+/// About how often a tile of a reduction uses each register that it loads.
 static constexpr double usesOfTap = 3;
 
 Work &Work::operator+=(const Work &other) {
@@ -32,7 +32,8 @@ Work Work::operator*(double times) const {
 Work lanewise::countWorkPerRegister(Operation *op) {
   // The registers of a table that one instruction can index.
   constexpr int64_t tableRegisters = 4;
-  // A polynomial or a division, and an op that becomes a short sequence.
+  // The instructions of a polynomial or a division, and of an op that expands
+  // to a short sequence.
   constexpr double functionInstructions = 8, compoundInstructions = 4;
   bool choosesPadding = isa<arith::SelectOp>(op) &&
                         op->getOperand(0).getDefiningOp<lwk::InsideOp>();

@@ -1,4 +1,19 @@
 //===- InsertHooks.cpp - Calls of the parallel-for and the profiler -------===//
+//
+//   %begin, %end = lwk.share %first to %limit by %grain
+//   call @kernel(%x, %begin, %end)
+//
+// becomes
+//
+//   if (parallel && parts > 1)
+//     parallel->parallel_for(kernel_task, {%x, %first, %limit, %grain}, parts)
+//   else
+//     call @kernel(%x, %first, %limit)
+//
+// where `parts` counts the whole grains, and `kernel_task` calls the kernel for
+// a run of them. A profiler, if there is one, is called before and after.
+//
+//===----------------------------------------------------------------------===//
 
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
@@ -44,8 +59,8 @@ private:
   ImplicitLocOpBuilder builder;
   Type pointerType;
   Value parallel, profiler;
-  /// Where a kernel's arguments and then the grain wait for the threads, a word
-  /// for each.
+  /// Stack memory that passes a kernel's arguments and then the grain to its
+  /// task, a word for each.
   Value slots;
   DenseMap<Operation *, LLVM::LLVMFuncOp> tasks;
   DenseMap<StringAttr, LLVM::GlobalOp> texts;
@@ -179,7 +194,7 @@ LLVM::LLVMFuncOp HookInserter::getTask(func::FuncOp kernel, unsigned beginIndex,
                                  arith::MulIOp::create(builder, index, grain));
   };
   operands[beginIndex] = getStart(task.getArgument(1));
-  // The last part also takes what is less than a grain.
+  // The last part also takes the remainder, which is less than a grain.
   Value end = getStart(task.getArgument(2));
   Value rest = arith::SubIOp::create(builder, limit, end);
   operands[endIndex] = arith::SelectOp::create(
@@ -198,8 +213,8 @@ void HookInserter::runInParallel(func::CallOp call, lwk::ShareOp share) {
   };
   unsigned beginIndex = find(share.getBegin()), endIndex = find(share.getEnd());
 
-  // Parts of whole steps put each point through the same code, however the
-  // threads divide them.
+  // Round the grain up to whole steps of the kernel's loop. Each point then
+  // runs through the same code, however the threads divide the range.
   builder.setInsertionPoint(call);
   auto stated = kernel->getAttrOfType<IntegerAttr>(rangeStepAttrName);
   int64_t step = stated ? stated.getInt() : 1;

@@ -1,4 +1,15 @@
 //===- LowerABI.cpp - The entry's C signature, and buffers as pointers ----===//
+//
+//   func @main(%x: tensor<?x8xf32>) -> tensor<?x8xf32>
+//
+// becomes
+//
+//   func @main(%x: ptr, %y: ptr, %workspace: ptr, %size: index)
+//
+// Intermediate buffers become offsets from the workspace, and constants become
+// globals. Kernels take pointers. EntryInfo.h has the whole signature.
+//
+//===----------------------------------------------------------------------===//
 
 #include "CustomCalls.h"
 #include "lanewise/Codegen/EntryInfo.h"
@@ -345,7 +356,7 @@ LogicalResult ABILowering::lowerEntry(func::FuncOp entry) {
   while (addresses.size() < numInputs + numOutputs + (states ? 2 : 1))
     addresses.push_back(block.addArgument(pointerType, entry.getLoc()));
   bindInputs(entry, numInputs, addresses);
-  // The caller has seen to the conditions.
+  // The caller has checked the conditions, so they need no code.
   for (auto assertion :
        llvm::make_early_inc_range(entry.getOps<cf::AssertOp>())) {
     if (failed(sizes.assume(assertion)))

@@ -41,8 +41,7 @@ void lanewise::buildKernelPipeline(OpPassManager &pm) {
   graph.addPass(createRunInStripsPass());
   graph.addPass(createPlanWorkspacePass());
   graph.addPass(createShareKernelsPass());
-  // Outlining comes before the search for plans, so that twins are planned
-  // once.
+  // Outlining comes before planning, so that equal nests are planned once.
   pm.addPass(createOutlineKernelsPass());
   pm.addNestedPass<func::FuncOp>(createPlanKernelsPass());
 }

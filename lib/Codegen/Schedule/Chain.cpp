@@ -13,8 +13,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// The number k such that, along each dimension of `guard`, `offset` moves k
-/// times as fast. It is 0 if there is none.
+/// The factor k for which each nonzero slope of `guard`, times k, is that of
+/// `offset`. It is 0 if there is none.
 static int64_t findProportion(const LinearForm &offset,
                               const LinearForm &guard) {
   int64_t factor = 0;
@@ -28,8 +28,9 @@ static int64_t findProportion(const LinearForm &offset,
   return factor;
 }
 
-/// The offsets of an access with its first `fixed` dimensions at 0. Padding to
-/// the sides is left out, or a window would seem to need a row more.
+/// The offsets that an access touches with its first `fixed` dimensions at 0.
+/// Padding along the other dimensions is left out, or a window would seem to
+/// reach into one more row.
 static Interval findReach(Access access, unsigned fixed) {
   SmallVector<int64_t> domain = lwk::getDomain(access.getOperation());
   std::fill_n(domain.begin(), fixed, 1);
@@ -88,7 +89,8 @@ int64_t Link::getElements() const {
   return cast<MemRefType>(root.getType()).getNumElements();
 }
 
-/// A nest's first dimension is the batch, or has the batch as its outer part.
+/// Chooses the dimension that strips cut. The nest's first dimension must be
+/// the batch, or a multiple of it.
 static std::optional<Stage> makeStage(const NestSweeps &sweeps, int64_t batch) {
   ArrayRef<int64_t> extents = lwk::NestOp(sweeps.nest).getStaticExtents();
   if (extents[0] % batch || (batch > 1 && sweeps.guardsFirstDim))
@@ -99,8 +101,8 @@ static std::optional<Stage> makeStage(const NestSweeps &sweeps, int64_t batch) {
 }
 
 /// Whether each image of the batch has its own equal share of the buffer. Then
-/// no access reaches into a neighbour's share: it has no guard on the batch, so
-/// it would also reach outside the buffer in the first or the last image.
+/// no access reaches into a neighbour's share. One that did would leave the
+/// buffer in the first or the last image, since there is no guard on the batch.
 static bool keepsPartsApart(const Chain &chain, const Link &link) {
   return llvm::all_of(link.sweeps, [&](auto entry) {
     const Stage &stage = chain.stages[entry.first];
@@ -123,7 +125,8 @@ static LogicalResult findLinks(Chain &chain) {
     auto isStore = [](auto entry) { return entry.second->access.isStore(); };
     auto stores = llvm::filter_to_vector(link.sweeps, isStore);
     if (stores.empty()) {
-      // An output may lie on this input, and would overwrite it too soon.
+      // A later stage that works in place could overwrite this input before the
+      // next strip has read it.
       if (root.getDefiningOp<bufferization::ToBufferOp>() &&
           llvm::any_of(
               ArrayRef(chain.stages).drop_front(link.sweeps.front().first + 1),
@@ -195,7 +198,8 @@ static LogicalResult findSteps(Chain &chain) {
   return success(llvm::all_of(chain.stages, std::mem_fn(&Stage::step)));
 }
 
-/// Puts each writer just so far ahead that its readers find all that they need.
+/// Sets each stage's lead: a writer runs just far enough ahead that its readers
+/// find all that they need.
 static void findLeads(Chain &chain) {
   for (size_t index = chain.stages.size(); index-- > 0;) {
     std::optional<int64_t> lead;

@@ -25,7 +25,8 @@ struct Sweep {
   Interval reach;
 };
 
-/// What all chains that hold a nest need to know about it.
+/// The sweeps of one nest. They are computed once for all chains that are
+/// tried.
 struct NestSweeps {
   explicit NestSweeps(lwk::NestOp nest);
 
@@ -50,15 +51,15 @@ struct Stage {
 /// `advance + carry` elements from `advance * s + base`.
 struct Link {
   mlir::Value root;
-  /// Each with the number of its stage, in order.
+  /// The accesses to the buffer, in order, each with the number of its stage.
   llvm::SmallVector<std::pair<unsigned, const Sweep *>, 4> sweeps;
   int64_t base = 0, advance = 0, carry = 0;
   /// Whether nothing outside the chain uses the buffer.
   bool isPrivate = false;
 
   int64_t getElements() const;
-  /// Whether only what a strip touches is stored. Between two strips, the carry
-  /// moves to the front, which must not overlap it.
+  /// Whether the buffer shrinks to what one strip touches. Between two strips
+  /// the carry is copied to the front, so the two places must not overlap.
   bool rolls() const {
     return isPrivate && carry <= advance && advance + carry < getElements();
   }
@@ -73,7 +74,7 @@ struct Chain {
 
   /// Makes every strip twice as long.
   void doubleSteps();
-  /// For each part of the batch.
+  /// The strips in each part of the batch.
   int64_t countStrips() const;
 
   int64_t batch = 1;

@@ -25,7 +25,7 @@ void lanewise::assignSlots(func::FuncOp function,
   }
   llvm::sort(order);
 
-  // For each slot, the last step of each span in it, and the first.
+  // For each slot, its buffers' lifetimes, as a map from last step to first.
   SmallVector<std::map<unsigned, unsigned>> slots;
   for (size_t index : llvm::make_second_range(order)) {
     auto [alloc, span] = buffers[index];

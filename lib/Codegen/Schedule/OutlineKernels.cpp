@@ -46,8 +46,8 @@ static void narrowToPart(ArrayRef<Access> accesses) {
   }
 }
 
-/// Where many nests each touch a piece of one buffer, as in a long stack, the
-/// piece's offset moves into the call, so that their kernels can be twins.
+/// Where many nests each touch a piece of one buffer, as in a long stack, moves
+/// the piece's offset into the call. The nests can then share one kernel.
 static void passPieces(ArrayRef<lwk::NestOp> nests) {
   constexpr size_t manyNests = 16;
   llvm::MapVector<Value, SmallVector<SmallVector<Access, 1>, 0>> pieces;

@@ -1,4 +1,17 @@
 //===- PlanWorkspace.cpp - Placing intermediate buffers -------------------===//
+//
+// Gives each intermediate buffer an offset in the workspace. Buffers that are
+// never alive at the same time may overlap.
+//
+//   %a = memref.alloc() : memref<64xf32>     // alive in steps 0 and 1
+//   %b = memref.alloc() : memref<64xf32>     // in steps 1 and 2
+//   %c = memref.alloc() : memref<64xf32>     // in steps 2 and 3
+//
+// Here %a and %c get `lwk.offset = 0`, and %b gets 256. Before that, a nest's
+// result takes over an input that dies there, if each point reads only the
+// position that it writes. OpenSlots.cpp places the buffers of open size.
+//
+//===----------------------------------------------------------------------===//
 
 #include "OpenSlots.h"
 #include "lanewise/Codegen/Kernels/Dependence.h"
@@ -28,8 +41,8 @@ struct Tenant {
   unsigned first = 0, last = 0;
   /// Breaks ties, so that the plan is the same on every run.
   size_t number = 0;
-  /// Its rank among the allocations. Asking the block would be slow, since each
-  /// move makes that number all its ops again.
+  /// Its position among the allocations. `isBeforeInBlock` would be slow, since
+  /// it numbers the whole block again after each move.
   size_t position = number;
   size_t stores = 0;
   /// Whether only nests touch it, by its own indices.
@@ -152,8 +165,9 @@ static int64_t placeInOrder(MutableArrayRef<Tenant> tenants, size_t numSteps) {
   return total;
 }
 
-/// Gives tenants other turns at random, and keeps each order that is no worse,
-/// until `tenants` need no more than `goal` bytes instead of `total`.
+/// Swaps tenants in the order of placing at random, and keeps each order that
+/// is no worse. Stops once they need at most `goal` bytes. They now need
+/// `total`.
 static void reorderAtRandom(SmallVector<Tenant> &tenants, size_t numSteps,
                             int64_t total, int64_t goal) {
   constexpr size_t maxAttempts = 2000, maxWork = 1 << 20;
@@ -173,8 +187,8 @@ static void reorderAtRandom(SmallVector<Tenant> &tenants, size_t numSteps,
   }
 }
 
-/// Starts with the largest tenants, and then gives whichever one ends highest
-/// an earlier turn, until nothing is wasted or the attempts are used up.
+/// Places the largest tenants first. Then it moves the one that ends highest to
+/// the front and tries again, until nothing is wasted or the attempts run out.
 static void place(SmallVector<Tenant> &tenants, size_t numSteps) {
   constexpr int attempts = 24;
   std::vector<int64_t> load(numSteps + 1);

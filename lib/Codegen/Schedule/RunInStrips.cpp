@@ -31,7 +31,8 @@ struct NestCost {
   struct Buffer {
     Value root;
     double bytes = 0;
-    /// Whether every strip touches all of it, as with weights.
+    /// For strips along dimension 0 and along 1: whether every strip touches
+    /// all of the buffer, as with weights.
     bool isStationary[2] = {true, true};
     bool isWritten = false;
   };
@@ -42,7 +43,7 @@ struct NestCost {
 
 struct Choice {
   Chain chain;
-  /// Cycles, against running the nests whole.
+  /// The cycles saved, compared with running the nests whole.
   double gain = 0;
   double workingSet = 0;
 };
@@ -67,20 +68,23 @@ private:
 
 } // namespace
 
-/// What a byte of workspace is worth once the caches cannot hold it: the system
-/// takes about 1,000 cycles to hand a page of 4,096 over.
+/// The price of a byte of workspace that the caches cannot hold. The system
+/// takes about 1,000 cycles to map a page of 4,096.
 static constexpr double workspaceCyclesPerByte = 0.25;
 /// Shorter strips need less workspace, so they may be slower by this share.
 static constexpr double thrift = 0.02;
-/// Strips that fit no cache grow only until the carry is this small a part.
+/// Strips that fit no cache stop growing once they advance by this many times
+/// the carry.
 static constexpr int64_t stepsPerCarry = 4;
-/// A strip that fits no cache may be so many times the smallest that gains.
+/// A strip that fits no cache may touch at most this many times the bytes of
+/// the smallest strip that gains.
 static constexpr double maxWaste = 8;
 /// Windows that overlap by so many rows share what they have combined.
 static constexpr int64_t longOverlap = 4;
 /// How many threads the caller is taken to have.
 static constexpr double usualThreads = 4;
-/// The search takes time as the nests times the square of a chain's length.
+/// The search's time grows with the number of nests times the square of the
+/// longest chain.
 static constexpr double maxStages = 32, maxSearchWork = 1 << 18;
 
 ChainChooser::ChainChooser(ArrayRef<lwk::NestOp> run, const CostModel &model,
@@ -245,7 +249,8 @@ std::optional<Choice> ChainChooser::chooseStrips(size_t first,
     }
   }
 
-  // Strips that fit no cache, such as whole images, must at least be lean.
+  // Drop strips that fit no cache, such as whole images, if much smaller ones
+  // gain too.
   double least = std::numeric_limits<double>::infinity();
   for (const Choice &choice : choices)
     if (choice.gain > 0)
@@ -276,7 +281,8 @@ void ChainChooser::chooseAndBuild() {
   size_t count = sweeps.size();
   auto longest = size_t(
       std::clamp(std::sqrt(maxSearchWork / double(count)), 4.0, maxStages));
-  // For the first so many nests: the most to gain, and the last chain of that.
+  // For each prefix of the nests: the largest gain, and the chain that ends the
+  // prefix, if one does.
   SmallVector<double> gains(count + 1);
   SmallVector<std::optional<Choice>, 0> lastChains(count + 1);
   for (size_t end = 1; end <= count; ++end) {

@@ -21,8 +21,9 @@ using namespace lanewise;
 /// A dimension this long can be dealt out evenly enough.
 static constexpr int64_t ampleExtent = 8;
 
-/// The outermost of the best, so that each thread has a run of memory. An open
-/// batch may well be 1, and the last dimension is for the lanes.
+/// The dimension that threads divide. Prefers the outermost long one, which
+/// gives each thread a run of memory. An open one comes second, since a batch
+/// may well be 1. The last is left for the lanes if possible.
 static unsigned chooseDim(ArrayRef<int64_t> extents) {
   for (auto [dim, extent] : llvm::enumerate(extents.drop_back()))
     if (extent >= ampleExtent)
@@ -37,7 +38,8 @@ static void share(lwk::NestOp nest, const CostModel &model) {
   if (std::optional<uint64_t> dim = nest.getSequentialDim())
     choices[*dim] = 1;
   unsigned dim = chooseDim(choices);
-  // Points, rather than work, are multiplied up, so that nothing overflows.
+  // The points that make a task worth a thread. Counting in points, not cycles,
+  // avoids overflow.
   auto taskPoints = int64_t(
       std::ceil(CostModel::taskCycles * countPoints(nest.getStaticExtents()) /
                 model.estimateNest(nest)));
@@ -66,7 +68,7 @@ static void share(lwk::NestOp nest, const CostModel &model) {
           loc, number(builder.getIndexAttr(taskPoints - 1)), slice),
       number(builder.getIndexAttr(1)));
   auto own = lwk::ShareOp::create(builder, loc, first, limit, grain);
-  // The plan should suit one thread, which has all of the range, and several.
+  // The plan should suit both one thread and several, so assume half the range.
   int64_t usual =
       ShapedType::isDynamic(extents[dim]) ? openExtentGuess : extents[dim];
   nest.setRangeOf(dim, own.getBegin(), own.getEnd(),

@@ -136,7 +136,8 @@ void StripLoopBuilder::carryForward(const Link &link, Value storage) {
 }
 
 void StripLoopBuilder::build(int64_t workingSet) {
-  // Nothing outlives a strip in the other buffers, so they can share a place.
+  // A buffer with a carry is allocated outside the loop. The others go inside,
+  // where they can share workspace with each other.
   llvm::MapVector<const Link *, Value> carrying;
   for (const Link &link : chain.links)
     if (link.rolls() && link.carry > 0)

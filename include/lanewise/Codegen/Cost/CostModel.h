@@ -24,7 +24,7 @@ struct Work {
 /// widest value.
 Work countWorkPerRegister(mlir::Operation *op);
 
-/// An open extent counts as a guess.
+/// The product of `extents`, with `openExtentGuess` for each open one.
 double countPoints(llvm::ArrayRef<int64_t> extents);
 
 /// Turns instructions and bytes into cycles, for the machine that an op is
@@ -48,8 +48,8 @@ public:
   double getCallCycles() const;
   /// The share of uses at `distance` that do not find their data in `cache`.
   static double getMissShare(lwk::LevelAttr cache, double distance);
-  /// What moving `bytes` to or from their level adds to a kernel that also
-  /// computes.
+  /// The cycles that reading or writing `bytes` adds to a kernel, beyond what
+  /// its computing hides. `distance` says which level has them.
   double getReadCycles(double bytes, double distance) const;
   double getWriteCycles(double bytes, double distance) const;
   /// Storing `bytes` and loading them again, with the instructions.

@@ -28,7 +28,7 @@ mlir::Value getRootBuffer(mlir::Value buffer);
 /// Unlike the root, it is found through parts and windows too.
 mlir::Value getStorage(mlir::Value buffer);
 
-/// False if `buffer` may be one of several, as after a select or in a loop.
+/// False if `buffer` is chosen at run time, as by a select or a loop.
 bool hasOnePlace(mlir::Value buffer);
 
 /// The value that a reduction starts from.

@@ -17,7 +17,8 @@ using Shuffler = llvm::function_ref<mlir::Value(mlir::Value, mlir::Value,
 mlir::Value sliceLanes(Shuffler shuffle, mlir::Value vector, int64_t first,
                        int64_t count);
 
-/// The vectors have one type. Poison fills their number up to a power of two.
+/// Joins vectors of one type. Their number is padded to a power of two with
+/// poison.
 mlir::Value concatenate(Shuffler shuffle, llvm::ArrayRef<mlir::Value> vectors);
 
 } // namespace lanewise

@@ -18,8 +18,8 @@
 
 namespace lanewise::lwk {
 
-/// The code generator plans with a table by position if it has at most so many
-/// entries. More would make the time to compile grow with the tensor.
+/// The most entries of a position table (see PositionTable.h). More would make
+/// the time to compile grow with the tensor.
 inline constexpr int64_t maxTabledPositions = 1 << 13;
 
 } // namespace lanewise::lwk
