@@ -6,12 +6,12 @@ using namespace mlir;
 using namespace lanewise;
 using Kind = RowForm::Kind;
 
-/// From this reuse on, looking up the constants for a broadcast operand's value
-/// costs less than they save.
+/// A broadcast operand that is used for this many times more points than the
+/// other is worth looking up constants for.
 static constexpr int64_t reuseForTables = 16;
 
-/// The extension of `x` in `cone`, less its zero point if that is taken from
-/// it.
+/// The extension of `x` in `cone`, with its zero point subtracted if the cone
+/// does that.
 static Value findCentred(const Cone &cone, Value x) {
   Value centred;
   for (Operation *op : cone.getOps()) {
@@ -30,7 +30,7 @@ static Value findCentred(const Cone &cone, Value x) {
   return centred;
 }
 
-/// That zero point.
+/// The zero point that `cone` subtracts from `x`, or 0.
 static int64_t findPivot(const Cone &cone, Value x) {
   Value centred = findCentred(cone, x);
   Operation *op = centred ? centred.getDefiningOp() : nullptr;
@@ -49,8 +49,8 @@ static std::vector<Column> enumerateInputs(size_t inputs, size_t channels) {
   return {repeat(bytes, 1, 256), repeat(bytes, 256, 1)};
 }
 
-/// Only a quantized result may be a step off: not a plain integer, nor a truth
-/// value that was computed from quantized ones.
+/// By how many steps a result may be off. Under `--numerics fast` a quantized
+/// result may be off by one. A plain integer or a truth value must be exact.
 static int64_t getTolerance(const Body &body, const Cone &cone,
                             const Column &results) {
   auto [low, high] = std::ranges::minmax(results);
@@ -59,7 +59,7 @@ static int64_t getTolerance(const Body &body, const Cone &cone,
                       llvm::IsaPred<lwk::RescaleOp, lwk::RoundOp>);
 }
 
-/// Whether the op that makes a byte shows that it is to be read this way.
+/// Whether `op`, which makes a byte, shows that the byte has this signedness.
 static bool isReadAs(Operation *op, bool isUnsigned, Ranges &ranges) {
   if (auto narrow = dyn_cast<lwk::NarrowOp>(op))
     return narrow.getIsUnsigned() == isUnsigned;
@@ -94,8 +94,9 @@ bool Attempt::run() {
             (tryPair(/*maxTerms=*/4) ||
              tryPair(/*maxTerms=*/2, /*leeway=*/0x1p-14) ||
              tryPair(/*maxTerms=*/3, /*leeway=*/0x1p-18) || tryQuotient()));
-  // An in-order core issues a table's fewer instructions sooner. The others
-  // split a look-up into a step for about every 20 entries.
+  // A table takes the fewest instructions, which suits an in-order core. Others
+  // split a look-up into a step for about every 20 entries, so segments can
+  // beat a long table.
   if (!body.options.neon || body.options.inOrder)
     return tryTable(128) || tryTable(256);
   return tryTable(64) || trySegments(/*excessBits=*/1) || tryTable(128) ||
@@ -103,7 +104,8 @@ bool Attempt::run() {
 }
 
 Value Attempt::correct(Value candidate, const Column &results) {
-  // One register's worth of misses, in slots by the low bits of either byte.
+  // The misses go into a hash table of one register, keyed by the low bits of x
+  // or of y.
   constexpr int64_t slots = 16;
   for (size_t hashed : {0, 1}) {
     Column xs(slots), ys(slots), errors(slots);
@@ -143,8 +145,8 @@ bool Attempt::prove(Value candidate, StringRef name, bool mayCorrect) {
     clamped = b.min(clamped, function.greatest, isUnsigned);
   if (clamped != candidate)
     results = evaluate(clamped, inputs, columns, cone.getChannels());
-  // The function only guesses whether it is unsigned. With a wrong guess, 127
-  // and -128 would pass for one step apart.
+  // `function` only guesses whether the result is unsigned. With a wrong guess,
+  // 127 and -128 would pass for one step apart.
   auto isRight = [&] {
     return agree(results, expected, function.tolerance, 8, isUnsigned) &&
            (isReadAs(root, isUnsigned, body.ranges) ||
@@ -274,8 +276,8 @@ bool Attempt::tryPair(unsigned maxTerms, double leeway) {
                /*mayCorrect=*/leeway > 0);
 }
 
-/// A truth value that changes once as one byte grows compares that byte with a
-/// function of the other.
+/// If the result is a truth value that changes once as one byte grows, compares
+/// that byte with a threshold that the other byte looks up.
 bool Attempt::tryThreshold() {
   if (function.least != 0 || function.greatest != 1)
     return false;
@@ -317,8 +319,8 @@ bool Attempt::tryQuotient() {
   Value x = findCentred(cone, inputs[0]), y = findCentred(cone, inputs[1]);
   if (!x || !y)
     return false;
-  // A quotient jumps from end to end, so the function's guess at whether it is
-  // unsigned does not hold.
+  // A quotient jumps between its extremes, which misleads the guess at whether
+  // it is unsigned. So try both.
   for (auto [top, bottom, isUnsigned] :
        {std::tuple(x, y, false), {y, x, false}, {x, y, true}, {y, x, true}}) {
     Column results = expected;

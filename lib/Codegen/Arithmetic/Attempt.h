@@ -9,7 +9,9 @@
 
 namespace lanewise {
 
-/// The search for one root and one set of inputs.
+/// Tries to replace `root`, a byte that is a function of one or two bytes, by a
+/// cheaper formula. The formulas are tried from the cheapest on, and one is
+/// taken only if it is right on every input.
 class Attempt {
 public:
   /// `inputs` are x, and then y if there is one.
@@ -17,7 +19,8 @@ public:
           llvm::ArrayRef<mlir::Value> inputs);
   bool run();
 
-  /// A function of one byte in the new formula, which is worth a search too.
+  /// If the new formula holds a function of one byte that is worth a search of
+  /// its own, its op. Otherwise null.
   mlir::Operation *getRest() const { return rest; }
 
 private:
@@ -40,8 +43,8 @@ private:
                  function.xIsUnsigned);
   }
 
-  /// `candidate`, which gives `results`, with the few pairs mended on which it
-  /// misses. Null if they are too many.
+  /// Adds a table that corrects `candidate` on the few pairs of inputs where
+  /// its `results` are wrong. Null if there are too many.
   Value correct(Value candidate, const Column &results);
   /// Clamps `candidate`, and takes it if it is right on every input.
   bool prove(Value candidate, llvm::StringRef name, bool mayCorrect = false);

@@ -16,8 +16,8 @@ namespace lanewise {
 
 /// What the bodies of one function may still spend on searching.
 struct SearchBudget {
-  /// Failed searches for one formula in two bytes that spans several ops. A
-  /// long chain of ops would have a dozen of them for each.
+  /// How many more searches may fail for a formula in two bytes that spans
+  /// several ops. Without a limit, each op of a long chain would try a dozen.
   int64_t longPairFailures = 256;
   /// What was found for each function of an f16, by its results.
   std::map<Column, std::optional<CubicPieces>> cubics;
@@ -28,8 +28,8 @@ public:
   Body(lwk::NestOp nest, const CodegenOptions &options, SearchBudget &budget)
       : options(options), budget(budget), nest(nest) {}
 
-  /// Calls `visit` on the ops that are there now and still live by their turn.
-  /// The bodies of contractions are left out: they are packed as they are.
+  /// Calls `visit` on each op of the body, but not on those that it adds or
+  /// erases on the way. Contractions are left to `lw-pack-contractions`.
   void forEach(llvm::function_ref<void(mlir::Operation *)> visit,
                bool backward = false);
   template <typename Op>
@@ -60,7 +60,8 @@ private:
   llvm::SetVector<llvm::StringRef> choices;
 };
 
-/// At how many of the points where `user` runs `value` is sure to be the same.
+/// The number of points of `user` that are sure to share one value of `value`.
+/// It is 1 if the value varies along every dimension.
 int64_t getReuse(mlir::Value value, mlir::Operation *user);
 
 // The rewrites, in the order in which they run.
@@ -82,7 +83,7 @@ void rewriteAverages(Body &body);
 void rewriteProducts(Body &body);
 /// Splits rescales into the instructions that their ranges and uses need.
 void splitRescales(Body &body);
-/// Computes now what depends only on constants for each channel.
+/// Folds what depends only on per-channel constants into new constants.
 void foldChannelConstants(Body &body);
 /// Computes and sums in the narrowest type that holds the values.
 void narrowIntegers(Body &body);

@@ -1,11 +1,25 @@
 //===- ByteFunctions.cpp - Finds the functions of one or two bytes --------===//
+//
+// A byte that depends on only one or two bytes has at most 65,536 cases. So a
+// cheaper formula for it can be searched, and proven by trying them all.
+//
+//   %y = narrow(rescale(ext(%x) - 3, multiplier, exponent) + 5)
+//
+// may become, in 16 bits:
+//
+//   %y = narrow((ext(%x) * factor + offset) >> shift)
+//
+// This file finds such functions. Attempt.cpp tries the formulas.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Attempt.h"
 
 using namespace mlir;
 using namespace lanewise;
 
-/// Below this reuse, a constant byte is an operand like any other.
+/// A constant byte counts as a channel's constant only if this many points
+/// share it. Otherwise it is an input like any other.
 static constexpr int64_t reuseForChannels = 4;
 static constexpr size_t maxChannels = 2048, maxCuts = 16;
 
@@ -44,7 +58,8 @@ static SmallVector<SmallVector<Value, 2>> findCuts(Operation *root) {
   for (size_t step = 0; step < maxCuts; ++step) {
     if (bytes.size() == 1 || bytes.size() == 2)
       cuts.emplace_back(bytes.getArrayRef());
-    // The latest goes first, so that paths from one byte meet again.
+    // Step back through the latest op first, so that paths from one byte meet
+    // again.
     Operation *latest = nullptr;
     for (Value byte : bytes) {
       Operation *op = byte.getDefiningOp();

@@ -308,7 +308,8 @@ std::optional<Cone> Cone::of(Value root, ArrayRef<Value> inputs) {
          {},
          static_cast<int64_t>(cone.inputCount++)});
   }
-  // Truncating an extension folds to its source, which is the input's low bits.
+  // Building a candidate can fold a truncation of an input into what that input
+  // extends. So such sources must be known too: they are its low bits.
   for (auto [number, input] : llvm::enumerate(inputs))
     for (Operation *op = input.getDefiningOp();
          isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op);

@@ -16,8 +16,8 @@ Column toColumn(mlir::DenseElementsAttr values);
 mlir::DenseElementsAttr toAttribute(const Column &values, mlir::Type element,
                                     llvm::ArrayRef<int64_t> shape = {});
 
-/// The points of the few dimensions along which constants vary. Without such
-/// dimensions, there is one channel.
+/// The dimensions along which the constants of a body vary. Each point of them
+/// is a channel. Without such dimensions, there is one channel.
 class Channels {
 public:
   /// The channels of `load`, if it reads known data and they are not too many.
@@ -64,8 +64,8 @@ private:
   llvm::DenseMap<mlir::Value, unsigned> positions;
 };
 
-/// The results of the cone from `inputs` to `root`. There are none if folding
-/// has made `root` depend on something else.
+/// The results of the cone from `inputs` to `root`. Empty if `root` depends on
+/// something else, as it can after folding.
 Column evaluate(mlir::Value root, llvm::ArrayRef<mlir::Value> inputs,
                 const std::vector<Column> &columns,
                 const Channels &channels = {});

@@ -6,12 +6,12 @@
 
 using namespace lanewise;
 
-/// One `tbl` on two registers finds a byte of so many pieces.
+/// One `tbl` on two registers can look up a byte for this many pieces.
 static constexpr int maxPieces = 32;
 static constexpr int terms = 4;
 using Cubic = std::array<double, terms>;
 
-/// The place of the nearest f16 among all of them, counted from zero.
+/// The position of the nearest f16 in the ordered list of all, with 0 at zero.
 static int getRank(double x) {
   int magnitude = toHalf(std::abs(x));
   return x < 0 ? -magnitude : magnitude;
@@ -25,7 +25,7 @@ static double getResult(const Column &results, double x) {
   return fromHalf(results[uint16_t(toHalf(x))]);
 }
 
-/// The cubic with the least squares of its errors, counted in steps of f16.
+/// Fits a cubic by least squares, with errors counted in steps of f16.
 static Cubic approximate(const Column &results, double middle, double width) {
   constexpr int points = 64;
   std::array<std::array<double, terms + 1>, terms> rows{};
@@ -51,7 +51,8 @@ static Cubic approximate(const Column &results, double middle, double width) {
 }
 
 namespace {
-/// An input, from the middle of its piece, and the bits of its result.
+/// An input as its offset from the middle of its piece, the bits of its result,
+/// and by how many steps those may be missed.
 struct Sample {
   double offset;
   int result, slack;

@@ -65,7 +65,7 @@ static Value expandHalfToFloat(LaneBuilder &b, arith::ExtFOp op) {
   Value half = b.resize(b.bits(op.getIn()), 32);
   Value unsignedHalf = b.bitAnd(half, 0x7fff);
   Value normal = b.add(b.shl(unsignedHalf, 13), rebias);
-  // One half has the spacing of the subnormals.
+  // The f32 values from 0.5 up are spaced as the subnormals of f16 are.
   Value subnormal = b.bits(
       b.sub(b.bitcast(b.bitOr(unsignedHalf, 0x3f000000), b.getF32Type()), 0.5));
   Value finite = b.select(b.less(unsignedHalf, 0x400), subnormal, normal);
@@ -99,7 +99,7 @@ static Value expandRoundEven(LaneBuilder &b, math::RoundEvenOp op) {
   Value x = op.getOperand();
   if (isHalf(x.getType()))
     return {};
-  // From here on, all floats are whole.
+  // Floats of at least this magnitude are whole numbers.
   double whole = getLaneWidth(x) == 32 ? 0x1p23 : 0x1p52;
   Value size = magnitude(b, x);
   Value rounded = withSignOf(b, b.sub(b.add(size, whole), whole), x);

@@ -58,8 +58,9 @@ static std::optional<Quantization> matchQuantization(lwk::RoundOp op,
                       scales};
 }
 
-/// Both the quotient and `candidate` are odd and never fall. They round alike
-/// everywhere if they do on a run of floats around each step that matters.
+/// Whether `candidate` rounds as the division does, for all floats. Both are
+/// odd and monotone. So it is enough to compare them on a few floats around
+/// each step of the result, up to where the tail saturates.
 static bool roundsAlike(Quantization &quantization, Value candidate) {
   Interval distinct = quantization.tail.getDistinctSources();
   int64_t steps = std::max(-distinct.low, distinct.high),
@@ -117,8 +118,8 @@ static void rewriteQuantization(Body &body, lwk::RoundOp op) {
   // Other hosts may have no fused multiply-add.
   if (!body.options.neon)
     return;
-  // Both terms are positive, which keeps the sum monotone and infinity a
-  // number.
+  // Split the reciprocal into two positive terms. The sum is then monotone, and
+  // an infinite x does not give NaN.
   auto leading = [](double scale) {
     float nearest = 1 / scale;
     return nearest * scale < 1 ? nearest : std::nextafter(nearest, 0.0F);

@@ -53,12 +53,13 @@ static bool hasManyPoints(Operation *op) {
          llvm::product_of(domain) >= minPoints;
 }
 
-/// Of a positive `x` if the function is odd.
+/// Evaluates the pieces at `x`, which must be positive if the function is odd.
 static Value buildCubics(LaneBuilder &b, Value x, const CubicPieces &pieces) {
   if (!pieces.isOdd)
     x = b.binary<arith::MaximumFOp>(x, pieces.low);
   x = b.binary<arith::MinimumFOp>(x, pieces.high);
-  // This sum is rounded to whole pieces, and counts them in its low bits.
+  // Adding `rounder` rounds x to the middle of its piece, and leaves the
+  // piece's number in the low bits.
   double rounder = (1024 - pieces.first) * pieces.width;
   Value rounded = b.add(x, rounder);
   Value offset = b.sub(x, b.sub(rounded, rounder));

@@ -6,7 +6,7 @@
 
 using namespace lanewise;
 
-/// A steeper line has no byte between its limits.
+/// A steeper line would cross all values of a byte in one step.
 static constexpr double steepest = 256;
 /// Far below the finest slope, and far above the error of a double.
 static constexpr double slack = 0x1p-32;
@@ -78,8 +78,8 @@ static void cut(SlopeRegion &region, double x, double y, double limit) {
   region.corners = std::move(kept);
 }
 
-/// Cuts off one corner after another with the pair of points that it fits
-/// worst, until every corner fits.
+/// Starts from a large square. While no offset fits the slopes at some corner,
+/// cuts that corner off by the two points that conflict most.
 SlopeRegion LinearBounds::findSlopes() const {
   SlopeRegion region{{{-steepest, -steepest},
                       {steepest, -steepest},

@@ -10,7 +10,8 @@
 
 namespace lanewise {
 
-/// What a widening multiply can take a byte by, counting its subtracting form.
+/// The factors that a widening multiply of bytes can have. An unsigned one can
+/// be negative, by the instruction that subtracts.
 inline Interval getFactorRange(bool isUnsigned) {
   return isUnsigned ? Interval{-UINT8_MAX, UINT8_MAX} : int8Range;
 }
@@ -35,7 +36,7 @@ public:
   /// With `leeway`, the plane may pass so far beyond each bound.
   explicit LinearBounds(double leeway = 0) : leeway(leeway) {}
 
-  /// The points of one `y` come together, in the order of `x`.
+  /// Points must be added one `y` after the other, each in the order of `x`.
   void add(int64_t x, int64_t y, std::optional<int64_t> lower,
            std::optional<int64_t> upper);
 

@@ -33,7 +33,8 @@ matchShiftedLeft(Value value, Ranges &ranges) {
   return std::pair(op->getOperand(0), count);
 }
 
-/// `lwk.shift_round`, or less if the bits that it would drop are zero.
+/// `x` shifted right by `count`, if x is a left shift by at least as much, so
+/// that nothing is rounded. Otherwise null.
 static Value simplifyShiftRound(LaneBuilder &b, Value x, int64_t count,
                                 Ranges &ranges) {
   auto shifted = matchShiftedLeft(x, ranges);
@@ -167,7 +168,8 @@ static OperandRange getData(Operation *op) {
   return op->getOperands().drop_front(isa<arith::SelectOp>(op));
 }
 
-/// Whether the low `width` bits of `value` are at hand without truncating.
+/// Whether `value` is a constant, or an extension from at most `width` bits.
+/// Its low `width` bits then need no truncation.
 static bool isAtHand(Value value, unsigned width) {
   Operation *op = value.getDefiningOp();
   return matchInteger(value) ||
@@ -217,8 +219,7 @@ static Value narrowOp(LaneBuilder &b, Operation *op, Ranges &ranges) {
   return {};
 }
 
-/// Whether `value` can be computed in `width` bits by a user that keeps no
-/// more.
+/// Whether `value` can be computed in `width` bits, if only those are used.
 static bool canWrapAt(Value value, unsigned width, Ranges &ranges) {
   Operation *op = value.getDefiningOp();
   bool shiftsWithin =

@@ -9,7 +9,7 @@ using namespace lanewise;
 static constexpr unsigned highBits = 15;
 /// How many slopes are tried along one axis, and how many offsets.
 static constexpr size_t maxSlopes = 16, maxOffsets = 1 << 15;
-/// How many candidates of one family are held against the bounds.
+/// How many candidates of one family are tested.
 static constexpr unsigned maxCandidates = 2000;
 
 namespace {
@@ -20,7 +20,8 @@ public:
 
   /// The slopes in `count` digits of a byte each.
   std::optional<PairForm> findDigits(unsigned count, unsigned shift) const;
-  /// A term that is scaled, and one that is not, with at most `maxFactors`.
+  /// A form of two terms, the first of them scaled by `mul_high`. At most
+  /// `maxFactors` of the second term's factors are not zero.
   std::optional<PairForm> findScaled(unsigned shift, unsigned maxFactors) const;
 
 private:
@@ -128,8 +129,8 @@ std::optional<PairForm> PairSearch::fitScaled(PairTerm inner, int64_t scale,
   return std::nullopt;
 }
 
-/// The two factors of x leave few scales that hit its slope. Each of those is
-/// tried with every inner factor of y.
+/// For given inner and outer factors of x, few scales give its slope. Each of
+/// those is tried with every inner factor of y.
 std::optional<PairForm> PairSearch::findScaled(unsigned shift,
                                                unsigned maxFactors) const {
   constexpr int64_t one = 1 << highBits;
@@ -173,7 +174,7 @@ std::optional<PairForm> lanewise::findPairForm(const ByteFunction &function,
     unsigned terms;
     std::optional<unsigned> outerFactors;
   };
-  // By their instructions for 16 results: 8, 12, 14, 14, 16, 22 and 28.
+  // Cheapest first: 16 results take 8, 12, 14, 14, 16, 22 and 28 instructions.
   static constexpr Family families[] = {{1},    {2, 0}, {2}, {2, 1},
                                         {2, 2}, {3},    {4}};
   for (Family family : families)

@@ -6,7 +6,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// From this reuse on, preparing the broadcast factor costs less than it saves.
+/// Preparing the broadcast factor pays if it is used for this many times more
+/// points than the other.
 static constexpr int64_t minReuse = 4;
 /// The factor times the multiplier is found with this many bits of fraction,
 /// and kept with those that a 16-bit `mul_high` takes.
@@ -28,7 +29,7 @@ static Value buildWithSlope(LaneBuilder &b, lwk::RescaleOp op, Value x,
   Value fraction = b.resize(b.sub(slope, b.shl(whole, keptBits + halved)), 16);
 
   x = b.resize(x, 16);
-  // Ties round away from zero, so a negative product is a little less.
+  // Ties round away from zero, so a negative product has 1 subtracted below.
   Value sign = factors.low >= 0
                    ? x
                    : b.bitXor(b.resize(factor, 16),

@@ -11,7 +11,8 @@
 using namespace lanewise;
 using namespace lanewise::lwk::scalar;
 
-/// So many inputs are taken at a time that all values stay in the cache.
+/// Inputs are evaluated in batches of this size, so that all values stay in the
+/// cache.
 static constexpr size_t batchSize = 256;
 using Batch = std::array<int64_t, batchSize>;
 
@@ -54,7 +55,8 @@ struct Step {
   unsigned from;
   Batch &result;
 
-  /// `compute` takes as many operands as it likes. Its result wraps.
+  /// `compute` gets three operands, and ignores those that the op lacks. Its
+  /// result wraps.
   template <typename Compute>
   void onIntegers(Compute compute) const {
     for (size_t i = 0; i < batchSize; ++i)

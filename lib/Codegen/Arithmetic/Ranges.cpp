@@ -105,7 +105,7 @@ ConstantIntRanges Ranges::infer(Value value) {
       SmallVector<OpFoldResult> folded;
       if (failed(op->fold(operands, folded)) || folded.empty())
         return range;
-      // A folder that gives an operand gives the first.
+      // If one of these ops folds to an operand, it is the first.
       Attribute result =
           isa<Value>(folded[0]) ? operands[0] : cast<Attribute>(folded[0]);
       corners.push_back(cast<IntegerAttr>(result).getValue());

@@ -7,7 +7,7 @@
 
 using namespace lanewise;
 
-/// More would not be corrected.
+/// `Attempt::correct` cannot mend more misses than this.
 static constexpr int64_t maxMisses = 16;
 
 std::optional<RatioForm> lanewise::findRatioForm(const Column &tops,

@@ -129,7 +129,8 @@ static std::optional<Interval> getTermsIfCounted(lwk::DivRoundOp op,
   return ranges.get(term);
 }
 
-/// The fewest taps inside that `count` may have summed, or 0 if unknown.
+/// The least value of `count`, a sum of the taps outside the padding, or 0 if
+/// that is unknown.
 static int64_t getLeastCount(Value count) {
   Operation *inside =
       getTerm(count).getDefiningOp()->getOperand(0).getDefiningOp();
@@ -236,8 +237,8 @@ static void rewriteAverage(Body &body, lwk::DivRoundOp op) {
         return accept(candidate, "16-bit average");
   }
 
-  // The factor is too large by at most one unit, which moves the quotient by
-  // less than its distance from any tie that it is not on.
+  // The factor is too large by at most one unit. If `error` is small enough,
+  // that cannot move a quotient across a tie.
   int64_t error = std::max(-sums.low, sums.high) * divisors.high;
   for (unsigned bits : {0U, extraBits})
     if (error >> bits < 1 << 30)

@@ -14,7 +14,8 @@ using Kind = RowForm::Kind;
 
 ByteFunction::ByteFunction(Column results, int64_t tolerance)
     : tolerance(tolerance), values(std::move(results)) {
-  // A byte read the wrong way jumps where it crosses the seam of that reading.
+  // Guess the signedness of each byte. Read the wrong way, a smooth function
+  // seems to jump where the byte wraps around.
   int64_t signedSteps = 0, unsignedSteps = 0;
   auto addStep = [&](int64_t from, int64_t to) {
     signedSteps += std::abs(to - from);
@@ -188,7 +189,7 @@ static bool searchSlopes(const ByteFunction &function, const RowForm &form,
   return false;
 }
 
-/// Gives `blank` a line for each row.
+/// Completes `blank`, a form without constants, with a line for each row.
 static std::optional<RowForm> fitRows(const ByteFunction &function,
                                       const RowForm &blank,
                                       const std::vector<Row> &rows,

@@ -16,7 +16,7 @@ namespace lanewise {
 using namespace mlir;
 using namespace lanewise;
 
-/// The packer chooses the arithmetic of these.
+/// `lw-pack-contractions` chooses the arithmetic of contractions.
 static bool isContraction(Operation *op) {
   auto reduce = dyn_cast<lwk::ReduceOp>(op);
   return reduce && sumsProducts(reduce);
@@ -91,7 +91,7 @@ int64_t lanewise::getReuse(Value value, Operation *user) {
       }
     });
   }
-  // An open extent is taken to be large. No choice tells larger counts apart.
+  // An open extent is taken to be large. No caller needs counts above this.
   constexpr int64_t many = 1 << 16;
   int64_t reuse = 1;
   for (auto [dim, extent] : llvm::enumerate(domain))

@@ -82,8 +82,8 @@ BitField::BitField(Value index) : source(index), count(getLaneWidth(index)) {
   count = std::min(count, getLaneWidth(source) - first);
 }
 
-/// Cuts the lanes apart in general registers, where the shift and the mask
-/// come free.
+/// Extracts the lanes in general registers, where the extraction absorbs a
+/// shift and a mask of the index.
 static SmallVector<Value> takeIndices(LaneBuilder &b, Value vector) {
   unsigned width = getLaneWidth(vector);
   if (getNumLanes(vector) * width % 64)
@@ -134,8 +134,8 @@ Value lanewise::lookUpInMemory(LaneBuilder &b, lwk::LookupOp op,
   Value index = op.getIndex();
   if (BitField field(index);
       llvm::maxUIntN(field.count) >= uint64_t(table.size())) {
-    // All indices past the end meet one more entry, a zero. The limit comes
-    // before a shift, which then stays free.
+    // Clamp the index to one more entry, a zero. Clamping before a shift leaves
+    // the shift for `takeIndices` to absorb.
     bool isShift = field.first + field.count == getLaneWidth(index);
     unsigned shift = isShift ? field.first : 0;
     index = b.shr(b.min(isShift ? field.source : index, table.size() << shift,

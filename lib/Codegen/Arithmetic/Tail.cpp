@@ -199,8 +199,9 @@ void lanewise::rewriteTails(Body &body) {
 // Rescales
 //===----------------------------------------------------------------------===//
 
-/// With one rounding, the product may be floored, as long as one more bit is
-/// shifted out. The input is shifted left where that takes it.
+/// A `single` rescale without its final rounding shift, or null. The product
+/// may be floored if that shift drops at least one more bit. Where the exponent
+/// is too large for that, the input is shifted left first.
 static Value buildSingleProduct(LaneBuilder &b, lwk::RescaleOp op,
                                 Ranges &ranges) {
   Interval exponents = ranges.get(op.getExponent());
@@ -220,7 +221,8 @@ static void splitRescale(Body &body, lwk::RescaleOp op) {
   LaneBuilder b(op);
   std::optional<Tail> tail = Tail::follow(op, ranges);
   bool isDouble = op.getRounding() == lwk::RescaleRounding::Double;
-  // A negative tie becomes zero or less either way, which a clamp may swallow.
+  // A negative tie rounds to zero or less either way. That makes no difference
+  // if the tail clamps all such values to one result.
   bool tiesMatter =
       tail ? tail->getDistinctSources().low < 0 && !body.options.fast
            : ranges.get(op).low < 0;
@@ -232,7 +234,8 @@ static void splitRescale(Body &body, lwk::RescaleOp op) {
 
   Value count = b.neg(b.min(op.getExponent(), isDouble ? 0 : -1));
   Interval counts = ranges.get(count);
-  // One count of up to 16 is part of the narrowing instruction.
+  // The narrowing instruction absorbs a constant shift of up to 16 bits. Other
+  // shifts go through a fixed-point form.
   if (tail && tail->endsInByte() &&
       (counts.low != counts.high || counts.low >= Tail::minFractionBits)) {
     int64_t bits = std::clamp<int64_t>(counts.low, Tail::minFractionBits,

@@ -7,8 +7,8 @@
 
 namespace lanewise {
 
-/// A chain of ops, however it is spelled, that makes `result` the low bits of
-/// `clamp(source + offset, limits)`. Nothing else uses the source or a link.
+/// A chain of ops that makes `result` the low bits of `clamp(source + offset,
+/// limits)`. The source and each value in between have only one use.
 struct Tail {
   /// The longest such chain from `source`, if one ends in a narrower type.
   static std::optional<Tail> follow(mlir::Value source, Ranges &ranges);

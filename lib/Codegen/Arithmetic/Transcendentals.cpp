@@ -86,7 +86,7 @@ static Value expandExpM1(LaneBuilder &b, math::ExpM1Op op) {
 
 /// exp(x) for x <= 0, where nothing overflows: 2^n + 2^n r q(r).
 static Value buildDecay(LaneBuilder &b, Value x) {
-  // There n is -127, and its power of two comes out as zero.
+  // At -88, n is -127, whose power of two comes out as zero.
   x = b.binary<arith::MaximumFOp>(x, -88);
   auto [scale, r] = reduceExponent(b, x, x, /*halved=*/false);
   // The least relative error on [-ln 2 / 2, ln 2 / 2], 9.3e-08.

@@ -34,8 +34,7 @@ public:
   std::optional<int64_t> getLowerBound(int64_t result) const;
   std::optional<int64_t> getUpperBound(int64_t result) const;
 
-  /// The least and the greatest x that matter: beyond them, the first row keeps
-  /// the result that it has there.
+  /// The range of x outside of which the first row's result no longer changes.
   std::pair<int64_t, int64_t> getWindow() const;
 
   bool xIsUnsigned, yIsUnsigned = false, resultIsUnsigned;
@@ -48,7 +47,7 @@ private:
 /// How a 16-bit sum becomes the result: shifted right, narrowed and clamped.
 struct Narrowing {
   unsigned shift;
-  /// Otherwise the sum's upper byte is taken as it is.
+  /// Whether the shifted sum saturates to a byte. If not, it is truncated.
   bool saturates;
 };
 
@@ -97,8 +96,8 @@ struct PairForm {
   Narrowing narrowing;
 };
 /// The cheapest form with at most `maxTerms` terms. `function` has 256 rows.
-/// The plane may pass `leeway` steps beyond where a result needs it, and so
-/// miss some near ties.
+/// The plane may miss each bound by `leeway` steps. A few results near a tie
+/// can then be wrong, and the caller must correct them.
 std::optional<PairForm> findPairForm(const ByteFunction &function,
                                      unsigned maxTerms, double leeway = 0);
 
@@ -121,7 +120,7 @@ struct SegmentForm {
   std::vector<Table> excess;
   Table base, slope, start;
 };
-/// It is exact, whatever the tolerance. `function` has one row.
+/// The form is exact, whatever the tolerance. `function` must have one row.
 std::optional<SegmentForm> findSegmentForm(const ByteFunction &function,
                                            unsigned excessBits);
 

@@ -16,8 +16,8 @@ void populateWholeOpExpansions(mlir::RewritePatternSet &patterns);
 /// Every elementwise op of `lwk` but the look-up, in upstream's dialects.
 void populateScalarExpansions(mlir::RewritePatternSet &patterns);
 
-/// A `double` rescale but for its last step, `lwk.shift_round` by the negative
-/// part of the exponent.
+/// A `double` rescale without its last step, which is `lwk.shift_round` by the
+/// negative part of the exponent.
 mlir::Value buildRescaleProduct(LaneBuilder &b, lwk::RescaleOp op,
                                 bool negativeTiesMatter);
 
@@ -42,7 +42,8 @@ private:
   llvm::DenseMap<mlir::Attribute, mlir::StringAttr> names;
 };
 
-/// `load` reads the table at a scalar index that lies inside it.
+/// Expands a look-up lane by lane. `load` reads the table at a scalar index
+/// that lies inside it.
 mlir::Value expandLookup(LaneBuilder &b, lwk::LookupOp op,
                          llvm::function_ref<mlir::Value(mlir::Value)> load);
 mlir::Value lookUpInMemory(LaneBuilder &b, lwk::LookupOp op, TablePool &pool);

@@ -8,8 +8,9 @@
 
 namespace lanewise {
 
-/// On a rounding `lwk.mul_high`: its factors are never both the least number.
-/// Only then is it one instruction with a saturating sum.
+/// On a rounding `lwk.mul_high`: it never saturates, since its factors are
+/// never both the minimum. Only then can it merge with a saturating addition
+/// into `sqrdmlah`.
 inline constexpr llvm::StringLiteral neverSaturatesAttrName = "never_saturates";
 
 /// The string on a nest that says what `lw-select-arithmetic` chose.

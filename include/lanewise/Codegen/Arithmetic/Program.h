@@ -50,7 +50,7 @@ struct Program {
   Column run(const std::vector<Column> &inputs, std::size_t size) const;
 };
 
-/// `values`, with each `each` times in a row, and the whole `times` times.
+/// Repeats each value `each` times, and then the whole list `times` times.
 Column repeat(const Column &values, std::size_t each, std::size_t times);
 
 /// Whether no value of `a` is more than `tolerance` from that of `b`, as
