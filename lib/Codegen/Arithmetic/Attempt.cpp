@@ -54,9 +54,10 @@ static std::vector<Column> enumerateInputs(size_t inputs, size_t channels) {
 static int64_t getTolerance(const Body &body, const Cone &cone,
                             const Column &results) {
   auto [low, high] = std::ranges::minmax(results);
-  return body.options.fast && high - low > 1 &&
-         llvm::any_of(cone.getOps(),
-                      llvm::IsaPred<lwk::RescaleOp, lwk::RoundOp>);
+  bool mayBeOff =
+      body.options.fast && high - low > 1 &&
+      llvm::any_of(cone.getOps(), llvm::IsaPred<lwk::RescaleOp, lwk::RoundOp>);
+  return mayBeOff ? 1 : 0;
 }
 
 /// Whether `op`, which makes a byte, shows that the byte has this signedness.
@@ -84,12 +85,13 @@ bool Attempt::run() {
   if (isPair ? tryThreshold() || tryPair(/*maxTerms=*/1) : tryOffset())
     return true;
   bool hasRows = !isPair || yIsBroadcast;
-  if (hasRows &&
-      (tryRows(Kind::Product, false) || tryRows(Kind::Slope, false) ||
-       tryRows(Kind::FineSlope, false) || tryRows(Kind::Slope, true)))
+  if (hasRows && (tryRows(Kind::Product, /*twoSided=*/false) ||
+                  tryRows(Kind::Slope, /*twoSided=*/false) ||
+                  tryRows(Kind::FineSlope, /*twoSided=*/false) ||
+                  tryRows(Kind::Slope, /*twoSided=*/true)))
     return true;
   if (function.getRowCount() > 1)
-    return (hasRows && tryRows(Kind::FineSlope, true)) ||
+    return (hasRows && tryRows(Kind::FineSlope, /*twoSided=*/true)) ||
            (isPair &&
             (tryPair(/*maxTerms=*/4) ||
              tryPair(/*maxTerms=*/2, /*leeway=*/0x1p-14) ||
@@ -235,7 +237,7 @@ bool Attempt::tryRows(Kind kind, bool twoSided) {
       {"16-bit slope", "two-sided 16-bit slope"},
       {"23-bit slope", "two-sided 23-bit slope"}};
   return prove(buildNarrowing(sum, form->narrowing),
-               names[static_cast<int>(kind)][twoSided]);
+               names[static_cast<int>(kind)][twoSided ? 1 : 0]);
 }
 
 Value Attempt::addProduct(Value sum, Value byte, bool isUnsigned,

@@ -105,7 +105,8 @@ static void search(Body &body, Operation *root) {
       continue;
     if (Attempt attempt(body, root, *cone, inputs); attempt.run())
       return search(body, attempt.getRest());
-    body.budget.longPairFailures -= isLongPair;
+    if (isLongPair)
+      --body.budget.longPairFailures;
   }
 }
 

@@ -156,8 +156,10 @@ static void contract(Body &body, Operation *op) {
       continue;
     LaneBuilder b(op);
     Value factor = product.getRhs(), addend = op->getOperand(1 - side);
-    if (isa<arith::SubFOp>(op))
-      side == 0 ? addend = b.neg(addend) : factor = b.neg(factor);
+    if (isa<arith::SubFOp>(op)) {
+      Value &subtracted = side == 0 ? addend : factor;
+      subtracted = b.neg(subtracted);
+    }
     body.note("fused multiply-add");
     return body.replace(
         op->getResult(0),

@@ -142,7 +142,7 @@ static void rewriteHalfFunction(Body &body, arith::TruncFOp op) {
   auto isNear = [&](int64_t want, int64_t got) {
     return std::isnan(fromHalf(want))
                ? std::isnan(fromHalf(got))
-               : std::abs(want - got) <= int(body.options.fast);
+               : std::abs(want - got) <= (body.options.fast ? 1 : 0);
   };
   if (!std::ranges::equal(wanted, evaluate(candidate, x, inputs), isNear))
     return;

@@ -10,6 +10,9 @@
 
 namespace lanewise {
 
+/// A 16-bit `mul_high` drops this many bits.
+inline constexpr unsigned highBits = 15;
+
 /// The factors that a widening multiply of bytes can have. An unsigned one can
 /// be negative, by the instruction that subtracts.
 inline Interval getFactorRange(bool isUnsigned) {

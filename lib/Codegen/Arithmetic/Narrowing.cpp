@@ -51,7 +51,9 @@ static Value multiplyFractions(LaneBuilder &b, lwk::RescaleOp op,
   unsigned width = getLaneWidth(op.getType()) / 2;
   auto saturates = [&](Operation *user) {
     if (auto narrow = dyn_cast<lwk::NarrowOp>(user))
-      return getLaneWidth(narrow.getType()) + narrow.getIsUnsigned() <= width;
+      return getLaneWidth(narrow.getType()) +
+                 (narrow.getIsUnsigned() ? 1 : 0) <=
+             width;
     return isa<arith::MinSIOp>(user) && ranges.fits(user->getResult(0), width);
   };
   if (!product || op.getRounding() != lwk::RescaleRounding::Single ||
@@ -165,7 +167,7 @@ static bool isModular(Operation *op) {
 
 /// The operands that have the width that `op` computes in.
 static OperandRange getData(Operation *op) {
-  return op->getOperands().drop_front(isa<arith::SelectOp>(op));
+  return op->getOperands().drop_front(isa<arith::SelectOp>(op) ? 1 : 0);
 }
 
 /// Whether `value` is a constant, or an extension from at most `width` bits.

@@ -5,8 +5,6 @@
 
 using namespace lanewise;
 
-/// `mul_high` drops this many bits.
-static constexpr unsigned highBits = 15;
 /// How many slopes are tried along one axis, and how many offsets.
 static constexpr size_t maxSlopes = 16, maxOffsets = 1 << 15;
 /// How many candidates of one family are tested.
@@ -146,7 +144,7 @@ std::optional<PairForm> PairSearch::findScaled(unsigned shift,
       for (int64_t scale : scales.fromMiddle(maxSlopes)) {
         Interval bs = slopes.getSecondSlopes(outerX * one + p * scale, bits);
         Interval qs = yFactors & Interval{p - 256, 256 - p};
-        if (maxFactors == (outerX != 0))
+        if (maxFactors == (outerX != 0 ? 1U : 0U))
           qs = qs & bs / scale;
         for (int64_t q = qs.low; q <= qs.high && !bs.empty(); ++q) {
           Interval outerYs = yFactors & (bs + -q * scale) / one;

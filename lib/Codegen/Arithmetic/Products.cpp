@@ -19,14 +19,16 @@ static constexpr int64_t foundBits = 22, keptBits = 15;
 static Value buildWithSlope(LaneBuilder &b, lwk::RescaleOp op, Value x,
                             Value factor, Interval xs, Interval factors,
                             int64_t threshold, bool halved) {
+  int lostBits = halved ? 1 : 0;
   Value found = b.mulHigh(b.shl(factor, foundBits), op.getMultiplier(),
                           /*rounding=*/false);
   Value slope = b.shr(b.add(found, (1 << (foundBits - keptBits)) - threshold),
                       foundBits - keptBits);
   Value whole =
-      b.shr(b.add(slope, 1 << (keptBits - 1 + halved)), keptBits + halved);
+      b.shr(b.add(slope, 1 << (keptBits - 1 + lostBits)), keptBits + lostBits);
   // That leaves a fraction in [-1, 1), which is the low bits read as signed.
-  Value fraction = b.resize(b.sub(slope, b.shl(whole, keptBits + halved)), 16);
+  Value fraction =
+      b.resize(b.sub(slope, b.shl(whole, keptBits + lostBits)), 16);
 
   x = b.resize(x, 16);
   // Ties round away from zero, so a negative product has 1 subtracted below.
@@ -38,8 +40,8 @@ static Value buildWithSlope(LaneBuilder &b, lwk::RescaleOp op, Value x,
   Value high = b.mul(x, b.resize(whole, 16));
   Value sum = xs.high < 0 && !halved
                   ? b.add(b.add(low, high), b.signMask(sign))
-                  : b.add(b.shr(b.add(low, b.signMask(sign)), halved), high);
-  return b.shiftRound(sum, -*matchInteger(op.getExponent()) - halved);
+                  : b.add(b.shr(b.add(low, b.signMask(sign)), lostBits), high);
+  return b.shiftRound(sum, -*matchInteger(op.getExponent()) - lostBits);
 }
 
 /// The values of `x` for which `result` is used, where a comparison of `x`

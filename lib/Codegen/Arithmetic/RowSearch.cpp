@@ -86,8 +86,6 @@ lanewise::findOffsetForm(const ByteFunction &function) {
 // Lines
 //===----------------------------------------------------------------------===//
 
-/// `mul_high` drops this many bits.
-static constexpr unsigned highBits = 15;
 static constexpr size_t maxSlopes = 16, maxOffsets = 512;
 
 namespace {
@@ -116,7 +114,7 @@ static std::vector<Row> describeRows(const ByteFunction &function, Kind kind,
     for (int64_t x = xs.low; x <= xs.high; ++x) {
       auto lower = function.getLowerBound(function.at(number, x));
       auto upper = function.getUpperBound(function.at(number, x));
-      row.sides[pivot && x < *pivot].add(
+      row.sides[pivot && x < *pivot ? 1 : 0].add(
           x - origin, 0, saturates ? lower : lower.value_or(results.low),
           saturates ? upper : upper.value_or(results.high));
     }
@@ -227,12 +225,16 @@ std::optional<RowForm> lanewise::findRowForm(const ByteFunction &function,
     std::vector<Row> rows = describeRows(function, kind, pivot, saturates);
     // A saturated sum must still reach the greatest result.
     unsigned shift = saturates && function.resultIsUnsigned ? 7 : 8;
-    for (; !rows.empty() && shift >= (saturates ? 1 : 8); --shift)
-      for (int rounding = 0; rounding <= (kind != Kind::Product); ++rounding)
-        if (auto form =
-                fitRows(function, {kind, {shift, saturates}, rounding != 0},
-                        rows, sharesSlope))
+    for (; !rows.empty() && shift >= (saturates ? 1 : 8); --shift) {
+      for (bool rounding : {false, true}) {
+        // A `Product` has no `mul_high` that could round.
+        if (rounding && kind == Kind::Product)
+          continue;
+        if (auto form = fitRows(function, {kind, {shift, saturates}, rounding},
+                                rows, sharesSlope))
           return form;
+      }
+    }
   }
   return std::nullopt;
 }
