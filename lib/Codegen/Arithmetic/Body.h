@@ -60,6 +60,11 @@ private:
   llvm::SetVector<llvm::StringRef> choices;
 };
 
+inline bool hasIntegerResult(mlir::Operation *op) {
+  return op->getNumResults() == 1 &&
+         op->getResult(0).getType().isSignlessInteger();
+}
+
 /// The number of points of `user` that are sure to share one value of `value`.
 /// It is 1 if the value varies along every dimension.
 int64_t getReuse(mlir::Value value, mlir::Operation *user);

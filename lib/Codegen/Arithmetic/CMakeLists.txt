@@ -19,6 +19,7 @@ add_lanewise_library(LanewiseArithmetic
   ExpandToUpstream.cpp
   FloatEmulation.cpp
   Floats.cpp
+  Folding.cpp
   HalfFunctions.cpp
   LLVMWorkarounds.cpp
   Narrowing.cpp
