@@ -29,7 +29,7 @@ struct CycleModel::State {
     /// For each instruction, if every load hits. Unknown if no sample held it.
     std::optional<double> cycles;
     /// Each instruction's stride detector.
-    std::vector<Stream> streams;
+    std::vector<PrefetchStream> streams;
   };
   /// Accesses of one kind that follow each other in a line count as one.
   struct Access {

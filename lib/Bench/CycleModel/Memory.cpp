@@ -120,7 +120,7 @@ void Memory::execute(uint64_t number) {
   waitUntil(ready);
 }
 
-void Memory::load(uint64_t address, Stream &own) {
+void Memory::load(uint64_t address, PrefetchStream &own) {
   uint64_t number = address / lineBytes;
   Cache::Line *line = levels.front().find(number);
   bool trains = !line || line->prefetched;
@@ -204,7 +204,7 @@ void Memory::writeBack(size_t level, uint64_t number) {
 
 /// Gives the address to the instruction's own detector if the stride is long,
 /// and otherwise to the stream that it continues best, or to a new one.
-void Memory::train(int64_t address, Stream &own) {
+void Memory::train(int64_t address, PrefetchStream &own) {
   constexpr int64_t reach = streamReach * lineBytes;
   if (board.prefetcher.followsInstructions &&
       std::abs(address - own.last) > reach) {
@@ -215,18 +215,18 @@ void Memory::train(int64_t address, Stream &own) {
   own.last = address;
   address -= address % lineBytes;
 
-  auto getSurprise = [&](const Stream &stream) {
+  auto getSurprise = [&](const PrefetchStream &stream) {
     return std::abs(address - stream.last - stream.stride);
   };
-  Stream *best = nullptr;
-  for (Stream &stream : streams)
+  PrefetchStream *best = nullptr;
+  for (PrefetchStream &stream : streams)
     if (std::abs(address - stream.last) <= reach &&
         (!best || getSurprise(stream) < getSurprise(*best)))
       best = &stream;
   if (best) {
     follow(*best, address);
   } else {
-    best = &*std::ranges::min_element(streams, {}, &Stream::lastUse);
+    best = &*std::ranges::min_element(streams, {}, &PrefetchStream::lastUse);
     *best = {address};
   }
   best->lastUse = ++trainings;
@@ -234,7 +234,7 @@ void Memory::train(int64_t address, Stream &own) {
 
 /// Two equal strides confirm a stream. The prefetcher then gets one step
 /// further ahead with each access, up to its limit.
-void Memory::follow(Stream &stream, int64_t address) {
+void Memory::follow(PrefetchStream &stream, int64_t address) {
   int64_t delta = address - stream.last;
   if (delta == 0)
     return;

@@ -61,7 +61,7 @@ private:
 };
 
 /// Addresses at a constant stride, which the prefetcher follows.
-struct Stream {
+struct PrefetchStream {
   int64_t last = 0, stride = 0;
   /// How many steps have been fetched ahead into L1, and into the next level.
   int64_t nearSteps = 0, farSteps = 0;
@@ -78,7 +78,7 @@ public:
 
   void execute(uint64_t line);
   /// `own` is the state of the instruction's own stride detector.
-  void load(uint64_t address, Stream &own);
+  void load(uint64_t address, PrefetchStream &own);
   void store(uint64_t line, int64_t bytes);
   void prefetch(uint64_t line, size_t level);
 
@@ -113,8 +113,8 @@ private:
   Cache::Line &install(size_t level, uint64_t number, double ready);
   void writeBack(size_t level, uint64_t number);
 
-  void train(int64_t address, Stream &own);
-  void follow(Stream &stream, int64_t address);
+  void train(int64_t address, PrefetchStream &own);
+  void follow(PrefetchStream &stream, int64_t address);
 
   const Board &board;
   Cache code;
@@ -126,7 +126,7 @@ private:
   /// When each of the slots for L1 misses is free. They are used in turn.
   std::vector<double> missSlots;
   size_t nextMissSlot = 0;
-  std::vector<Stream> streams;
+  std::vector<PrefetchStream> streams;
   uint64_t trainings = 0;
 };
 

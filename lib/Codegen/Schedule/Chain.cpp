@@ -91,13 +91,14 @@ int64_t Link::getElements() const {
 
 /// Chooses the dimension that strips cut. The nest's first dimension must be
 /// the batch, or a multiple of it.
-static std::optional<Stage> makeStage(const NestSweeps &sweeps, int64_t batch) {
+static std::optional<ChainStage> makeStage(const NestSweeps &sweeps,
+                                           int64_t batch) {
   ArrayRef<int64_t> extents = lwk::NestOp(sweeps.nest).getStaticExtents();
   if (extents[0] % batch || (batch > 1 && sweeps.guardsFirstDim))
     return std::nullopt;
   if (batch > 1 && extents[0] == batch && extents.size() > 1)
-    return Stage{&sweeps, 1, extents[1]};
-  return Stage{&sweeps, 0, extents[0] / batch};
+    return ChainStage{&sweeps, 1, extents[1]};
+  return ChainStage{&sweeps, 0, extents[0] / batch};
 }
 
 /// Whether each image of the batch has its own equal share of the buffer. Then
@@ -105,7 +106,7 @@ static std::optional<Stage> makeStage(const NestSweeps &sweeps, int64_t batch) {
 /// buffer in the first or the last image, since there is no guard on the batch.
 static bool keepsPartsApart(const Chain &chain, const Link &link) {
   return llvm::all_of(link.sweeps, [&](auto entry) {
-    const Stage &stage = chain.stages[entry.first];
+    const ChainStage &stage = chain.stages[entry.first];
     int64_t stride =
         stage.sweeps->along[0][entry.second - stage.getSweeps().data()].stride;
     return stride * stage.getNest().getStaticExtents()[0] == link.getElements();
@@ -130,7 +131,7 @@ static LogicalResult findLinks(Chain &chain) {
       if (root.getDefiningOp<bufferization::ToBufferOp>() &&
           llvm::any_of(
               ArrayRef(chain.stages).drop_front(link.sweeps.front().first + 1),
-              [](const Stage &later) {
+              [](const ChainStage &later) {
                 return later.getNest()->hasAttr(inPlaceAttrName);
               }))
         return failure();
@@ -195,7 +196,7 @@ static LogicalResult findSteps(Chain &chain) {
       }
     }
   }
-  return success(llvm::all_of(chain.stages, std::mem_fn(&Stage::step)));
+  return success(llvm::all_of(chain.stages, std::mem_fn(&ChainStage::step)));
 }
 
 /// Sets each stage's lead: a writer runs just far enough ahead that its readers
@@ -223,9 +224,9 @@ static void findLeads(Chain &chain) {
 
   // The first strip must not begin after any stage's first position.
   int64_t shift = std::numeric_limits<int64_t>::min();
-  for (const Stage &stage : chain.stages)
+  for (const ChainStage &stage : chain.stages)
     shift = std::max(shift, llvm::divideCeilSigned(stage.lead, stage.step));
-  for (Stage &stage : chain.stages)
+  for (ChainStage &stage : chain.stages)
     stage.lead -= shift * stage.step;
 }
 
@@ -234,7 +235,7 @@ static void measureLinks(Chain &chain) {
     int64_t end = std::numeric_limits<int64_t>::min();
     link.base = std::numeric_limits<int64_t>::max();
     for (auto [index, sweep] : link.sweeps) {
-      const Stage &stage = chain.stages[index];
+      const ChainStage &stage = chain.stages[index];
       int64_t first = sweep->stride * stage.lead;
       link.advance = sweep->stride * stage.step;
       link.base = std::min(link.base, first + sweep->reach.low);
@@ -248,7 +249,7 @@ static void measureLinks(Chain &chain) {
 std::optional<Chain> Chain::form(ArrayRef<NestSweeps> nests, int64_t batch) {
   Chain chain{batch};
   for (const NestSweeps &sweeps : nests) {
-    std::optional<Stage> stage = makeStage(sweeps, batch);
+    std::optional<ChainStage> stage = makeStage(sweeps, batch);
     if (!stage)
       return std::nullopt;
     chain.stages.push_back(*stage);
@@ -261,7 +262,7 @@ std::optional<Chain> Chain::form(ArrayRef<NestSweeps> nests, int64_t batch) {
 }
 
 void Chain::doubleSteps() {
-  for (Stage &stage : stages)
+  for (ChainStage &stage : stages)
     stage.step *= 2;
   for (Link &link : links)
     link.advance *= 2;
@@ -269,7 +270,7 @@ void Chain::doubleSteps() {
 
 int64_t Chain::countStrips() const {
   int64_t strips = 0;
-  for (const Stage &stage : stages)
+  for (const ChainStage &stage : stages)
     strips = std::max(
         strips, llvm::divideCeilSigned(stage.extent - stage.lead, stage.step));
   return strips;

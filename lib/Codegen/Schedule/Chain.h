@@ -38,7 +38,7 @@ struct NestSweeps {
 
 /// A nest in a chain. Strip `s` runs its positions from `step * s + lead` up to
 /// `step * (s + 1) + lead`, as far as they lie within `extent`.
-struct Stage {
+struct ChainStage {
   const NestSweeps *sweeps;
   unsigned dim = 0;
   int64_t extent = 0, step = 0, lead = 0;
@@ -78,7 +78,7 @@ struct Chain {
   int64_t countStrips() const;
 
   int64_t batch = 1;
-  llvm::SmallVector<Stage> stages;
+  llvm::SmallVector<ChainStage> stages;
   llvm::SmallVector<Link, 0> links;
 };
 

@@ -176,7 +176,7 @@ Choice ChainChooser::appraise(const Chain &chain,
   }
 
   // Windows share partial results within a strip, and start afresh in the next.
-  for (const Stage &stage : chain.stages) {
+  for (const ChainStage &stage : chain.stages) {
     for (const Sweep &sweep : stage.getSweeps()) {
       double shared =
           double(countSharedElements(sweep) * sweep.access.getElementBytes()) /
@@ -213,7 +213,7 @@ Choice ChainChooser::appraise(const Chain &chain,
 
 /// Whether a strip uses only a part of each cache line of some buffer, as a
 /// short one of a transpose does.
-static bool splitsLines(const Stage &stage) {
+static bool splitsLines(const ChainStage &stage) {
   return llvm::any_of(stage.getSweeps(), [&](const Sweep &sweep) {
     int64_t stride = std::abs(sweep.stride);
     return stride > 0 && sweep.reach.high - sweep.reach.low > stride &&

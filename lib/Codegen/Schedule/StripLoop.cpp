@@ -53,7 +53,7 @@ private:
   Value enterLoop(int64_t trips);
   Value allocate(const Link &link);
   void openWindow(const Link &link, Value storage, int64_t workingSet);
-  void moveIn(const Stage &stage);
+  void moveIn(const ChainStage &stage);
   void carryForward(const Link &link, Value storage);
 
   const Chain &chain;
@@ -102,7 +102,7 @@ void StripLoopBuilder::openWindow(const Link &link, Value storage,
   }
 }
 
-void StripLoopBuilder::moveIn(const Stage &stage) {
+void StripLoopBuilder::moveIn(const ChainStage &stage) {
   auto getPosition = [&](int64_t lead) {
     Value position = scale(strip, stage.step, number(lead));
     if (lead < 0)
