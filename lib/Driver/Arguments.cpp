@@ -189,13 +189,14 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   }
 
   FailureOr<Model> model = failure();
-  // Pinning one input would pin the sizes that it shares with an open one.
+  // If `--shape` leaves a size open, first try without the files' shapes. They
+  // would also fix that size wherever another input shares it.
   if (llvm::any_of(llvm::make_second_range(options.shapes),
                    ShapedType::isDynamicShape))
     model = tryLoading(first, context);
   options.shapes.merge(found);
-  // Branches and loops are left to run time, unless they need their numbers
-  // now.
+  // Prefer to leave branches and loops to run time. If that fails, make
+  // constants of the small inputs that reach them.
   if (failed(model) && !steering.empty() &&
       failed(model = tryLoading(first, context))) {
     options.constants.merge(steering);

@@ -56,8 +56,8 @@ FailureOr<ModelChain> ModelChain::open(const ModelArguments &arguments,
   return chain;
 }
 
-/// A flag that names an input goes to the first model that has one of that
-/// name.
+/// Gives each model its share of the flags. A flag that names an input goes to
+/// the first model that has an input of that name.
 LogicalResult ModelChain::dealOutFlags(const ModelArguments &arguments,
                                        const ImportOptions &options) {
   for (Link &link : links)
@@ -136,7 +136,8 @@ LogicalResult ModelChain::addImage(StringRef argument) {
     shape.front() = 1;
     getFirst().options.shapes.try_emplace(input.name, shape);
   }
-  // Plain integers are levels, whatever the metadata says.
+  // An input of plain integers takes the levels 0 to 255 as they are, whatever
+  // normalization the metadata asks for.
   if (!lw::isPlainInteger(input.type.getElementType())) {
     auto &[means, deviations] = image->normalization;
     if (means.empty())
@@ -194,7 +195,8 @@ static FailureOr<Model> loadAfter(ArrayRef<Port> given, StringRef giver,
   for (auto [output, input] : llvm::zip(given, *taken))
     if (!input.type.hasStaticShape())
       options.shapes.try_emplace(input.name, output.type.getShape());
-  // An importer may learn a scale or a size only from the ops that read it.
+  // Check the seam again, since an importer may learn an input's scale or size
+  // only from the ops that read it.
   FailureOr<Model> model = link.file.load(options);
   if (failed(model) || failed(checkSeam(given, giver, model->signature.inputs,
                                         link.path, location)))
@@ -214,7 +216,10 @@ FailureOr<Model> ModelChain::complete(Model first) const {
         failed(joinModels(std::move(frame), first, index)))
       return failure();
   }
-  // Once a count has crossed a seam, these are the outputs at its bound.
+  // An output whose length depends on the data reaches the next model as an
+  // open size, so the later outputs have no bound. Find one by also loading
+  // each later model at the largest shapes. `bounds` holds the outputs of that
+  // load.
   std::vector<Port> bounds;
   MLIRContext &context = *location.getContext();
   for (auto [before, link] : llvm::zip(links, llvm::drop_begin(links))) {

@@ -18,20 +18,23 @@ public:
     ImportOptions options;
   };
 
-  /// `options` hold the flags, all but `--constant` and `--image`.
+  /// `options` hold all flags but `--constant` and `--image`, which are read
+  /// from `arguments`.
   static mlir::FailureOr<ModelChain> open(const ModelArguments &arguments,
                                           const ImportOptions &options,
                                           mlir::MLIRContext &context);
 
   Link &getFirst() { return links.front(); }
-  /// What the caller gives: the first model's inputs, but for its constants and
-  /// its state, and with frames in the place of pictures.
+  /// The inputs that the caller feeds: those of the first model, without its
+  /// constants and state. An input that `--image` names is replaced by the
+  /// planes of its frame.
   mlir::FailureOr<DeclaredInputs> listInputs() const;
   bool isFrame(llvm::StringRef input) const;
   /// The format of the frame that this input is made from, or else "".
   llvm::StringRef getFrameFormat(llvm::StringRef input) const;
 
-  /// Puts the frames before the first model, and the other models after it.
+  /// Joins the whole chain into one model: the conversion of each frame, then
+  /// `first`, which was loaded from `getFirst()`, and then the later models.
   mlir::FailureOr<Model> complete(Model first) const;
 
 private:

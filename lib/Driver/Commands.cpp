@@ -119,7 +119,7 @@ FailureOr<std::vector<TensorValue>> Runnable::run(ArrayRef<TensorValue> inputs,
       variant.empty() ? target : diagnose(target.getVariant(variant), file);
   if (failed(chosen))
     return failure();
-  // A variant is a model of its own in the same object.
+  // Each variant has entry points of its own in the object, under another name.
   std::string &name = compiled.interface.name;
   llvm::SaveAndRestore renamed(name,
                                variant.empty() || target.getVariants().empty()
@@ -165,7 +165,8 @@ LogicalResult Command::run(ArrayRef<std::string> inputFiles,
   if (failed(outputs))
     return failure();
   std::vector<OutputFile> files;
-  // The calls' counts differ, so their entries keep the bound.
+  // With `--calls`, each call has its own counts, so the stacked outputs are
+  // not cut.
   for (auto [index, path] : llvm::enumerate(*paths))
     if (!path.empty())
       files.push_back({path, formatNpy(code.calls ? (*outputs)[index]

@@ -94,8 +94,9 @@ static void nameEvents(const SourceIndex &index, ModuleOp kernels) {
   });
 }
 
-/// Attributes of a model's module, entry and ports would be obeyed further on:
-/// `llvm` ones add symbols and code, and `lwk` ones pass for proven facts.
+/// Drops all but `lw` attributes from the module, the entry and its ports.
+/// Later stages would act on the others: `llvm` attributes add symbols and
+/// code, and `lwk` attributes are trusted as proven facts.
 static void keepOnlyGraphAttributes(ModuleOp module, func::FuncOp entry) {
   auto filter = [](ArrayRef<NamedAttribute> attributes) {
     return llvm::filter_to_vector(attributes, [](NamedAttribute attribute) {
@@ -105,7 +106,8 @@ static void keepOnlyGraphAttributes(ModuleOp module, func::FuncOp entry) {
   for (Operation *op : {module.getOperation(), entry.getOperation()})
     op->setDiscardableAttrs(
         filter(op->getDiscardableAttrDictionary().getValue()));
-  // Setting one port's attributes copies those of all.
+  // Replace the attributes of all ports at once. Setting them one by one would
+  // copy the whole list each time.
   auto filterPorts = [&](ArrayAttr ports) {
     return ArrayAttr::get(
         module.getContext(),

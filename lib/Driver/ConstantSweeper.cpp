@@ -17,7 +17,7 @@ static DialectResourceBlobManager &getBlobs(MLIRContext &context) {
       .getBlobManager();
 }
 
-/// The bytes of each constant that has any.
+/// The size in bytes of each resource that is not empty, by name.
 static llvm::StringMap<size_t> listBlobs(MLIRContext &context) {
   llvm::StringMap<size_t> sizes;
   getBlobs(context).getBlobMap([&](const auto &entries) {
@@ -33,7 +33,7 @@ ConstantSweeper::ConstantSweeper(MLIRContext &context) : context(context) {
 }
 
 void ConstantSweeper::sweep(ArrayRef<ModuleOp> inUse) {
-  // Less is not worth a walk over the IR.
+  // Below this total, freeing is not worth a walk over the IR.
   constexpr size_t leastBytes = 8 << 20;
   llvm::StringMap<size_t> unused = listBlobs(context);
   if (llvm::sum_of(llvm::map_range(
@@ -50,14 +50,14 @@ void ConstantSweeper::sweep(ArrayRef<ModuleOp> inUse) {
     if (!older.contains(name))
       getBlobs(context).update(name, AsmResourceBlob());
 #ifdef __GLIBC__
-  // The heap would keep the holes, where the larger blocks that follow do not
-  // fit.
+  // Return the freed pages to the system. glibc would keep them, although the
+  // larger blocks that follow do not fit into the holes.
   malloc_trim(0);
 #endif
 }
 
 void ConstantSweeper::consume(const Model &model, CompileOptions &options) {
-  // Each variant starts from the model.
+  // Each variant is compiled from the model, so its constants must then stay.
   ModuleOp kept =
       options.target.getVariants().empty() ? nullptr : *model.module;
   options.onChange = [this, kept](ModuleOp lowered) { sweep({kept, lowered}); };

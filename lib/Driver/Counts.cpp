@@ -21,7 +21,7 @@ assignOutputFiles(ArrayRef<std::string> files, const Signature &signature,
   return assignFiles(files, names, "-o", /*requireAll=*/false, model);
 }
 
-/// Cuts each axis short, or fills it up with real zeros.
+/// Cuts or pads each axis to `shape`. The padding is the zero point.
 static TensorValue resize(const TensorValue &value, ArrayRef<int64_t> shape) {
   ArrayRef<int64_t> old = value.type.getShape();
   if (old == shape)

@@ -23,7 +23,7 @@ func::FuncOp Model::getEntry() const {
   return module.get().lookupSymbol<func::FuncOp>("main");
 }
 
-/// A mark in the contents counts for more than the file's name.
+/// Goes by the file's magic number if it has one, and otherwise by its name.
 static std::optional<ModelFile::Format>
 detectFormat(llvm::MemoryBufferRef file) {
   using Format = ModelFile::Format;
@@ -74,8 +74,8 @@ ModelFile::listInputs(const ImportOptions &options) const {
   return DeclaredInputs{std::move(*inputs)};
 }
 
-/// Holds every dialect's tensors to the limit of `lw`, which keeps later
-/// products of extents and sums of sizes from overflowing.
+/// Applies `lw`'s limit on elements to the tensors of every dialect, so that
+/// later products of extents and sums of sizes cannot overflow.
 static LogicalResult checkSizes(func::FuncOp entry) {
   auto isTooLarge = [](Value value) {
     auto type = dyn_cast<RankedTensorType>(value.getType());

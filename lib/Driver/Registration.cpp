@@ -49,7 +49,8 @@ void lanewise::registerDialects(DialectRegistry &registry) {
 }
 
 void lanewise::registerPasses() {
-  // A pipeline may be registered only once, and a plugin has two ways in.
+  // A pipeline may be registered only once, but the plugin has two entry points
+  // that call this.
   static bool isRegistered = false;
   if (std::exchange(isRegistered, true))
     return;

@@ -25,7 +25,8 @@ std::vector<Port> getGivenPorts(const Signature &signature) {
   return ports;
 }
 
-/// A plain integer tensor stands for stored values, as it does in a file.
+/// Whether output `given` can feed input `taken`. A plain integer tensor fits a
+/// quantized one of the same storage type, as a `.npy` file does.
 static bool fits(const Port &given, const Port &taken) {
   Type from = given.type.getElementType(), to = taken.type.getElementType();
   return &given.getStorage() == &taken.getStorage() &&
@@ -72,7 +73,7 @@ FailureOr<Model> buildCounter(const Model &model, ArrayRef<Port> bounds) {
       Size length = x.extent(int64_t(axis));
       Sizes pads(2 * port.type.getRank(), 0);
       pads[port.type.getRank() + axis] = bound - length;
-      // A new symbol can meet any bound.
+      // This cannot fail: the length is a new symbol with no other conditions.
       (void)builder.requireNonNegative(bound - length);
       x = x.padBy(pads).crop(
           int64_t(axis),
@@ -88,7 +89,8 @@ FailureOr<Model> buildCounter(const Model &model, ArrayRef<Port> bounds) {
   return counter;
 }
 
-/// Output `index` of a model as an input of `type`, cut to its counts.
+/// Converts output `index` of a model to an input of `type`. Axes that have
+/// counts are cut to their real lengths.
 static Value adapt(ImplicitLocOpBuilder &builder, ValueRange outputs,
                    size_t index, const Port &port, RankedTensorType type) {
   Value tensor = outputs[index];

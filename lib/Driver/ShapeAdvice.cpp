@@ -23,7 +23,7 @@ static constexpr int64_t usualSizes[] = {
 /// Each trial reads the file again, so a large one gets fewer.
 static constexpr size_t maxBytesRead = size_t(1) << 28, fewestTrials = 2;
 
-/// Whether the errors list an op that is refused at any size.
+/// Whether the errors list an op that is unsupported whatever the shapes are.
 static bool hasUnsupportedOp(MutableArrayRef<Diagnostic> errors) {
   return llvm::any_of(errors, [](Diagnostic &error) {
     return UnsupportedOps::getFirstUnfit(error) == StringRef();
@@ -144,8 +144,8 @@ static void blameShapes(Diagnostic &first, ArrayRef<ModelInput> inputs,
       << formatFlags(inputs, found);
 }
 
-/// Tells what the inputs' shapes have to do with `errors`, and removes those
-/// that this explains.
+/// Replaces the errors that are due to the inputs' shapes by one that says
+/// which `--shape` flags would work.
 static void advise(const ModelReader &reader, const ImportOptions &options,
                    std::vector<Diagnostic> &errors) {
   FailureOr<DeclaredInputs> declared;
@@ -192,7 +192,7 @@ OwningOpRef<ModuleOp> importWithShapeAdvice(const ModelReader &reader,
   OwningOpRef<ModuleOp> module;
   std::vector<Diagnostic> diagnostics =
       holdBack(context, [&] { module = reader.import(options); });
-  // Whoever writes a `?` has chosen no size that could be wrong.
+  // Give no advice if `--shape` has a `?`: the user wants that size open.
   if (!module && !diagnostics.empty() &&
       llvm::none_of(llvm::make_second_range(options.shapes),
                     ShapedType::isDynamicShape))

@@ -13,10 +13,11 @@ using namespace mlir;
 
 namespace lanewise {
 
-/// Widths and numbers of channels.
+/// Pairs of an image's width and its number of channels.
 using ImageLines = std::set<std::pair<int64_t, int64_t>>;
 
-/// The last two extents of the tensors that windows slide over, channels last.
+/// The width and channels of each channels-last tensor that a pool or a
+/// convolution reads or writes.
 static ImageLines findImageLines(func::FuncOp graph) {
   ImageLines lines;
   auto add = [&](auto op) {
@@ -33,8 +34,9 @@ static ImageLines findImageLines(func::FuncOp graph) {
   return lines;
 }
 
-/// A row is the last axis. In an image it is the last two: the width and the
-/// channels. docs/c-interface.md says what counts as an image.
+/// How many leading axes get a stride from the caller: all those before a row.
+/// A row is the last axis, or in an image the last two (width and channels).
+/// docs/c-interface.md says what counts as an image.
 static int64_t countAxesBeforeRow(const Port &port, const ImageLines &lines) {
   constexpr int64_t maxColours = 4, maxPixelBytes = 64;
   ArrayRef<int64_t> shape = port.type.getShape();

@@ -7,8 +7,8 @@
 
 namespace lanewise {
 
-/// Gives `lwk.strided` to the arguments and results of `entry`, a form of
-/// `model`, that `options` ask it for. Fails with an error.
+/// Sets `lwk.strided` on the arguments and results of `entry` as `options` ask.
+/// `entry` is a lowered copy of `model`. A failure comes with an error.
 mlir::LogicalResult markStridedPorts(mlir::func::FuncOp entry,
                                      const Model &model,
                                      const CallOptions &options);

@@ -1,6 +1,7 @@
 //===- TensorArguments.h - Flags that give tensors values -------*- C++ -*-===//
 //
-// Arguments.h declares the public two, `assignFiles` and `readTensor`.
+// TensorArguments.cpp also defines `assignFiles` and `readTensor`, which are
+// public and declared in Arguments.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,7 +16,7 @@ namespace lanewise {
 mlir::FailureOr<std::vector<Port>> getPorts(llvm::ArrayRef<ModelInput> inputs,
                                             mlir::Location model);
 
-/// With the storage type as its element type.
+/// A dense attribute whose element type is `value`'s storage type.
 mlir::DenseElementsAttr toConstant(const TensorValue &value);
 
 /// Adds each `--constant` of `arguments` to `options`.

@@ -116,7 +116,8 @@ static std::optional<std::string> findDifference(const TensorValue &got,
                        show(got), show(want));
 }
 
-/// Leaves out the elements that are not expected to be finite.
+/// Describes the largest and the root-mean-square error of an f16 result.
+/// Elements whose expected value is not finite are left out.
 static std::string describeError(const TensorValue &got,
                                  const TensorValue &want) {
   double largest = 0, squares = 0, expectedSquares = 0;
@@ -138,7 +139,8 @@ static std::string describeError(const TensorValue &got,
   return text;
 }
 
-/// Only compiled lw ops on floats take notice of `--precision`.
+/// Whether `--precision f16` has any effect. It changes only compiled lw ops on
+/// floats.
 static bool computesInHalf(const Model &model, const CodeArguments &code) {
   return code.halfPrecision && code.target != CodeArguments::reference &&
          llvm::any_of(model.getEntry().getOps<lw::GraphOp>(),
@@ -147,8 +149,9 @@ static bool computesInHalf(const Model &model, const CodeArguments &code) {
                       });
 }
 
-/// The first op that the reference interpreter has no meaning for, if any. A
-/// blank tensor is only the beginning of the op to name.
+/// An op that the reference interpreter cannot run, if there is one. An op with
+/// a region is preferred: naming a `linalg.generic` says more than naming the
+/// `tensor.empty` before it.
 static Operation *findForeignOp(const Model &model) {
   auto foreign = llvm::make_filter_range(
       model.getEntry().front().without_terminator(), [](Operation &op) {
@@ -196,7 +199,7 @@ private:
   const VerifyArguments &arguments;
   const Model &model;
   ArrayRef<TensorValue> inputs;
-  /// This names the variant that is being compared.
+  /// A copy, since `run` sets `variant` to each CPU in turn.
   CodeArguments code;
   bool isHalf;
   Tolerance tolerance;
@@ -230,7 +233,8 @@ FailureOr<std::vector<TensorValue>> Verifier::getExpected() {
   if (ports.size() == model.signature.outputs.size())
     return expected;
 
-  // An open bound follows from the inputs.
+  // Pad the saved outputs to their bounds. A bound that is open depends on the
+  // inputs, so run the model to learn it.
   ports = model.signature.outputs;
   if (llvm::any_of(ports, [](const Port &port) {
         return !port.type.hasStaticShape();
@@ -311,7 +315,8 @@ void Verifier::blameSavedOutput(InFlightDiagnostic &error,
          "LiteRT 2 add --match litert-2";
 }
 
-/// Compiles a copy of the model that returns every tensor.
+/// Adds a note that names the first tensor to differ from the interpreter's. To
+/// find it, this compiles a copy of the model that returns every tensor.
 void Verifier::blameFirstTensor(InFlightDiagnostic &error) {
   Model exposed = {model.module.get().clone(), model.signature, model.file};
   func::FuncOp entry = exposed.getEntry();

@@ -87,7 +87,7 @@ private:
 
 } // namespace
 
-/// Takes all up to the data from the front of `bytes`.
+/// Parses the header, and advances `bytes` to the data.
 static Expected<NpyHeader> takeHeader(StringRef &bytes) {
   if (bytes.empty())
     return createStringError("the file is empty");

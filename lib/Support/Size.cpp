@@ -163,7 +163,8 @@ std::optional<Size> Size::divideExactly(const Size &divisor) const {
 }
 
 Size Size::divideByNumber(int64_t divisor) const {
-  // Whole multiples leave the quotient, and common factors cancel.
+  // Move whole multiples of the divisor out of the quotient, and cancel common
+  // factors: (4x + 2y + 5) / 4 is x + 1 + y / 2.
   Size whole, rest;
   int64_t remainder = 0, common = divisor;
   for (const Term &term : terms) {
@@ -184,7 +185,8 @@ Size Size::divideByNumber(int64_t divisor) const {
   rest = rest + remainder / common;
   divisor /= common;
 
-  // A quotient of a quotient is one quotient, as in a chain of strided layers.
+  // Merge nested quotients, as a chain of strided layers makes them: (a / b +
+  // c) / d is (a + c * b) / (b * d).
   for (const Term &term : rest.terms)
     if (term.factor == 1 && term.atoms.size() == 1)
       if (const Atom &inner = *term.atoms.front();

@@ -129,7 +129,8 @@ std::optional<Interval> SizeFacts::bound(const Size &size) const {
       });
 }
 
-/// Counted from its least value, a symbol can only add to a positive term.
+/// Writes each symbol as its least value plus a number that is not negative. If
+/// all factors are then positive, the polynomial is never negative.
 bool SizeFacts::provePolynomial(const Size &size) const {
   for (const Size::Term &term : size.getTerms())
     if (any_of(term.atoms, [](const auto &atom) { return atom->op; }))
@@ -142,11 +143,12 @@ bool SizeFacts::provePolynomial(const Size &size) const {
                 [](const Size::Term &term) { return term.factor > 0; });
 }
 
-/// Writes `size` as `weight * atom + rest`, and replaces the atom by its
-/// bounds.
+/// Picks a quotient, minimum or maximum, writes `size` as `weight * atom +
+/// rest`, and tries the proof with bounds of the atom in its place.
 bool SizeFacts::proveByCases(const Size &size, int &budget) const {
   std::shared_ptr<const Size::Atom> atom;
-  // Outer atoms go first, so that what they hold can cancel.
+  // Take the longest atom. It is an outer one, so the atoms inside it may
+  // cancel against `rest` afterwards.
   for (const Size::Term &term : size.getTerms())
     for (const auto &other : term.atoms)
       if (other->op && (!atom || Size::Order()(toSize(atom), toSize(other))))
@@ -168,8 +170,9 @@ bool SizeFacts::proveByCases(const Size &size, int &budget) const {
     return atom->op != Op::Divide && holdsWith(atom->lhs) &&
            holdsWith(atom->rhs);
   if (atom->op == Op::Divide) {
-    // The atom times its divisor is within `rhs - 1` below `lhs`. A whole
-    // number above -1 is not negative.
+    // Multiply through by `rhs`: `atom * rhs` lies between `lhs - slack` and
+    // `lhs`. Adding `slack` once more is sound, since an integer above -1 is
+    // not negative.
     Size slack = atom->rhs - 1;
     return prove(weight * (rises ? atom->lhs - slack : atom->lhs) +
                      rest * atom->rhs + slack,
@@ -200,7 +203,8 @@ bool SizeFacts::prove(const Size &size, int &budget) const {
     return false;
   if (prove(boundOver(size, *count).first, budget))
     return true;
-  // Much depends only on whether anything was found.
+  // Many sizes depend only on whether the count is zero. So prove the count's
+  // least value apart from all larger ones.
   return all_of(
       ArrayRef<Size>{symbols[*count].range.low, Size::symbol(*count) + 1},
       [&](const Size &value) {
@@ -252,11 +256,12 @@ bool SizeFacts::requireNonNegative(const Size &given) {
     return true;
   if (!size.isValid() || provesNonNegative(size * -1 - 1))
     return false;
-  // It must hold whatever is found.
+  // A condition on a count must hold for all of its values.
   if (std::optional<unsigned> count = findLastCount(size))
     return requireNonNegative(boundOver(size, *count).first);
 
-  // With a single atom, the condition is one on that atom's operands.
+  // `factor * atom + offset >= 0` bounds the atom. Turn that into a symbol's
+  // range, or into conditions on the atom's operands.
   ArrayRef<Size::Term> terms = size.getTerms();
   int64_t offset = terms.back().atoms.empty() ? terms.back().factor : 0;
   if (terms.size() == (offset ? 2 : 1) && terms.front().atoms.size() == 1 &&
@@ -293,7 +298,8 @@ bool SizeFacts::supposeNonNegative(const Size &given) {
   std::optional<unsigned> count = findLastCount(size);
   if (!count)
     return requireNonNegative(size);
-  // A bisection drops the count's first values, at which the size is negative.
+  // Bisect for the count's first values at which the size is negative, and drop
+  // them from its range.
   Interval range = symbols[*count].range;
   int64_t least = range.low;
   for (int64_t end = range.high + 1; least < end;) {
@@ -326,7 +332,8 @@ bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {
       return narrow(*first, symbols[*second].range);
     }
   }
-  // Two bounds on one atom say more than an equation that holds it.
+  // State an equation in a single atom as two inequalities, which
+  // `requireNonNegative` can turn into ranges of symbols.
   if (terms.front().atoms.size() == 1 &&
       (terms.size() == 1 || terms[1].atoms.empty()))
     return requireNonNegative(difference) &&

@@ -46,7 +46,8 @@ static Size isNonNegative(const Size &size) {
   return minimum(maximum(size + 1, 0), 1);
 }
 
-/// Takes an unsigned predicate for the signed one.
+/// 1 if the predicate holds, and otherwise 0. Unsigned predicates are read as
+/// signed ones, so neither operand may be negative.
 static Size compare(arith::CmpIPredicate predicate, const Size &lhs,
                     const Size &rhs) {
   using enum arith::CmpIPredicate;
@@ -76,7 +77,8 @@ static bool isDivision(Operation *op) {
              arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op);
 }
 
-/// Whether `op` gives a size, or a boolean as 0 or 1, if its operands are such.
+/// Whether `op` gives a size, or a boolean as 0 or 1, when its operands are
+/// sizes or booleans.
 static bool computesSize(Operation *op) {
   auto isWide = [](Type type) {
     return type.isIndex() || type.isInteger(32) || type.isInteger(64);
@@ -94,7 +96,8 @@ static bool computesSize(Operation *op) {
          isWide(op->getOperands().back().getType());
 }
 
-/// A choice between the two sizes that are compared is an extremum.
+/// Reads `select(a < b, a, b)` and its variants as a minimum or a maximum, and
+/// any other select as `second + condition * (first - second)`.
 static Size readSelect(arith::SelectOp select, ArrayRef<Size> operands) {
   using enum arith::CmpIPredicate;
   const Size &first = operands[1], &second = operands[2];
@@ -112,7 +115,7 @@ static Size readSelect(arith::SelectOp select, ArrayRef<Size> operands) {
   return second + operands[0] * (first - second);
 }
 
-/// The operands have been read.
+/// The operands must already be in `sizes`.
 std::optional<Size> SizeValues::readOp(Operation *op) {
   Sizes operands;
   for (Value operand : op->getOperands())
@@ -162,7 +165,7 @@ std::optional<Size> SizeValues::readOp(Operation *op) {
 std::optional<Size> SizeValues::read(OpFoldResult size) {
   if (std::optional<int64_t> number = getConstantIntValue(size))
     return *number;
-  // A chain of ops may be longer than the stack is deep.
+  // Use a worklist, since a long chain of ops would overflow the stack.
   SmallVector<Value> pending{cast<Value>(size)};
   while (!pending.empty()) {
     Value value = pending.back();

@@ -39,10 +39,11 @@ struct ModelArguments {
   };
   /// The rest of a chain: each model takes the outputs of the one before.
   std::vector<Later> laterModels;
-  /// As in `ImportOptions`.
+  /// The MLIR models that are the bodies of declared functions, by name. See
+  /// `ImportOptions::functions`.
   std::map<std::string, std::string> functions;
 
-  /// Of all the models.
+  /// The paths of all the models of the chain.
   std::vector<std::string> getPaths() const;
 };
 
@@ -70,7 +71,7 @@ struct CodeArguments {
 mlir::FailureOr<Model> loadModel(const ModelArguments &arguments,
                                  mlir::MLIRContext &context);
 
-/// Says which nodes of one TFLite or ONNX model are supported.
+/// Reports which nodes of one TFLite or ONNX model are supported.
 mlir::FailureOr<Survey> surveyModel(const ModelArguments &arguments,
                                     mlir::MLIRContext &context);
 
@@ -80,22 +81,24 @@ struct ModelWithInputs {
   std::vector<TensorValue> inputs;
 };
 
-/// `inputFiles` are as in `assignFiles`. They pin what the model leaves open,
-/// where its format needs that. `calls` is as in `CodeArguments`.
+/// Reads the input tensors, and loads the model for them: their shapes fix the
+/// model's open dimensions where its format needs that. `inputFiles` are as in
+/// `assignFiles`, and `calls` is as in `CodeArguments`.
 mlir::FailureOr<ModelWithInputs>
 loadModelWithInputs(const ModelArguments &arguments,
                     llvm::ArrayRef<std::string> inputFiles,
                     mlir::MLIRContext &context, bool calls = false);
 
-/// Gives each of `names` its path. Each of `files`, which came with `flag`, is
-/// "NAME=PATH", or the path for the first name that has none. Unless
-/// `requireAll`, names may get an empty path when all files are named.
+/// Returns a path for each of `names`. Each of `files` is "NAME=PATH", or a
+/// plain path, which goes to the first name that has none. Unless `requireAll`,
+/// names may get an empty path when all files are named. `flag` is for errors.
 mlir::FailureOr<std::vector<std::string>>
 assignFiles(llvm::ArrayRef<std::string> files,
             llvm::ArrayRef<std::string> names, llvm::StringRef flag,
             bool requireAll, mlir::Location model);
 
-/// Reads a `.npy` file that must fit `port`, the model's `role`.
+/// Reads a `.npy`, PNG or JPEG file that must fit `port`. `role` is "input" or
+/// "output", for errors.
 mlir::FailureOr<TensorValue> readTensor(llvm::StringRef path, const Port &port,
                                         llvm::StringRef role);
 

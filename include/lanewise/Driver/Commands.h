@@ -31,7 +31,8 @@ struct Runnable {
   static mlir::FailureOr<Runnable> compile(const Model &model,
                                            const CodeArguments &code);
 
-  /// Without a `variant`, the object chooses among its own.
+  /// Runs the code for the CPU `variant`. If that is empty, the object's own
+  /// dispatcher chooses.
   mlir::FailureOr<std::vector<TensorValue>>
   run(llvm::ArrayRef<TensorValue> inputs, llvm::StringRef variant,
       GuardSide guard);

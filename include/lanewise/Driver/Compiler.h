@@ -13,15 +13,16 @@
 
 namespace lanewise {
 
-/// What the checked call can do beyond running on dense tensors that lie apart.
+/// What the generated call supports, beyond running on dense tensors that do
+/// not overlap.
 struct CallOptions {
   bool threads = false;
   bool profile = false;
   bool inPlace = false;
   /// Whether the caller chooses the strides between each tensor's rows.
   bool strided = false;
-  /// Each is "NAME=COUNT": the caller chooses the strides of so many of that
-  /// tensor's first axes, whatever `strided` says.
+  /// Each is "NAME=COUNT": the caller chooses the strides of that tensor's
+  /// first COUNT axes, whatever `strided` says.
   std::vector<std::string> stridedAxes;
 };
 
@@ -39,21 +40,22 @@ struct CompileOptions {
   lwk::MachineAttr machine;
   /// `--precision f16`.
   bool halfPrecision = false;
-  /// If set, is shown the module after each pass over the whole graph, and null
-  /// once it has become LLVM IR. Constants that this module does not use may be
-  /// freed then, so no pass may keep a clone while it runs other passes.
+  /// If set, is called with the module after each pass over the whole graph,
+  /// and with null once the module has become LLVM IR. The callback may free
+  /// constants that the module no longer uses, so no pass may keep a clone of
+  /// it while it runs other passes.
   std::function<void(mlir::ModuleOp)> onChange;
 };
 
-/// A copy of a model on its way down. All failures come with an error. If the
-/// target has variants, each `emit` starts from the model again for each of
-/// them.
+/// Lowers a copy of a model, stage by stage. All failures come with an error.
+/// If the target has variants, each `emit` lowers a new copy for each variant.
 class Compilation {
 public:
   /// Both must outlive the compilation.
   Compilation(const Model &model, const CompileOptions &options);
 
-  /// Runs the passes up to `stage`, which must not have been passed.
+  /// Runs the passes up to `stage`, which must not be an earlier stage than the
+  /// module has reached.
   mlir::LogicalResult lowerTo(Stage stage);
   mlir::ModuleOp getModule() const { return *module; }
 

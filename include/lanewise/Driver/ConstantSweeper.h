@@ -9,16 +9,16 @@
 
 namespace lanewise {
 
-/// A context keeps every constant for as long as it lives, and weights are
-/// copied when they are folded, packed and translated. This frees the copies
-/// that were made after its own construction. Nothing but one model and its
-/// compilation may use those.
+/// Lowers peak memory. An MLIR context keeps every constant for as long as it
+/// lives, and weights are copied when they are folded, packed and translated.
+/// The sweeper frees the unused constants that were made after its own
+/// construction, so only one model and its compilation may use those.
 class ConstantSweeper {
 public:
   explicit ConstantSweeper(mlir::MLIRContext &context);
 
-  /// Has a compilation with `options` sweep as it goes. `model` cannot be
-  /// compiled or interpreted again afterwards.
+  /// Sets `options.onChange`, so that a compilation frees constants as it goes.
+  /// `model` cannot be compiled or interpreted again afterwards.
   void consume(const Model &model, CompileOptions &options);
 
 private:

@@ -1,7 +1,9 @@
 //===- Counts.h - Files of outputs that have counts -------------*- C++ -*-===//
 //
-// Compiled code gives an output whose length depends on the data at its bound,
-// with a count. In a file it has its own length, as other runtimes give it.
+// Some outputs have a length that depends on the data. Compiled code pads such
+// an output to its largest length, the bound, and gives the real length in a
+// further output, the count. In a file the tensor has its real length, as other
+// runtimes give it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,17 +14,17 @@
 
 namespace lanewise {
 
-/// `assignFiles` for `-o`, where the counts need no files.
+/// `assignFiles` for `-o`. The outputs that are counts need no files.
 mlir::FailureOr<std::vector<std::string>>
 assignOutputFiles(llvm::ArrayRef<std::string> files, const Signature &signature,
                   mlir::Location model);
 
-/// The part of output `index` that is used.
+/// Output `index`, cut to the lengths that its counts give.
 TensorValue cutToCounts(llvm::ArrayRef<TensorValue> outputs, size_t index,
                         const Signature &signature);
 
-/// Makes outputs that another runtime gave like ours: fills each up to its
-/// bounds, and appends the counts. `ours` give the bounds.
+/// Converts another runtime's outputs to our form: pads each to the shape of
+/// its port in `ours`, and appends the counts.
 mlir::LogicalResult padToBounds(std::vector<TensorValue> &theirs,
                                 llvm::ArrayRef<Port> ours,
                                 mlir::Location model);

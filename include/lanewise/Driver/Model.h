@@ -21,7 +21,7 @@ struct Model {
   mlir::Location file;
 
   mlir::func::FuncOp getEntry() const;
-  /// Holds the module to the limits, and reads `signature` from it.
+  /// Checks the module against the limits, and reads `signature` from it.
   mlir::LogicalResult check();
 };
 
@@ -41,7 +41,8 @@ public:
 
   mlir::FailureOr<Model> load(const ImportOptions &options) const;
 
-  /// For TFLite and ONNX.
+  /// Reports which nodes are supported. Fails unless the file is TFLite or
+  /// ONNX.
   mlir::FailureOr<Survey> survey(const ImportOptions &options) const;
 
 private:

@@ -14,7 +14,8 @@ struct OffloadOptions;
 /// The forms that a model goes through, in order.
 enum class Stage { LW, Linalg, Kernels, Vector, LLVM, Assembly };
 
-/// Turns TOSA into `lw`, and leaves all else alone.
+/// Turns TOSA, and the layers that it recognizes in linalg, into `lw`. Leaves
+/// all else alone.
 void buildInputPipeline(mlir::OpPassManager &pm);
 
 /// Adds the passes that take a module from one stage to a later one. They end

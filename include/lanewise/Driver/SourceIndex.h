@@ -12,9 +12,10 @@ namespace lanewise {
 
 /// An op of the model's file.
 struct SourceOp {
-  /// Any bytes, straight from that file; or else the op's line.
+  /// The op's name in that file, which may hold any bytes. An op without a name
+  /// is called by its line.
   std::string name;
-  /// What it was read as, such as "conv" and "clamp".
+  /// The ops that it was imported as, such as "conv" and "clamp".
   std::vector<std::string> ops;
 };
 
@@ -23,7 +24,7 @@ class SourceIndex {
 public:
   explicit SourceIndex(mlir::func::FuncOp source);
 
-  /// In the model's order.
+  /// The source ops that `location` is made of, in the model's order.
   std::vector<SourceOp> lookup(mlir::Location location) const;
 
 private:

@@ -8,16 +8,16 @@
 namespace lanewise {
 
 struct Tolerance {
-  /// A float may be off by this times one more than its magnitude.
+  /// A float may be off by `relative * (1 + |expected|)`.
   double relative = 1e-4;
   /// An integer may be off by this much.
   uint64_t steps = 0;
 };
 
 struct VerifyArguments {
-  /// None means seeded random inputs.
+  /// If empty, seeded random inputs are used.
   std::vector<std::string> inputFiles;
-  /// None means the reference interpreter's outputs.
+  /// If empty, the reference interpreter gives the expected outputs.
   std::vector<std::string> expectedFiles;
   Tolerance tolerance;
   /// If not empty, nothing is run, and a C program is written here instead.
@@ -26,11 +26,11 @@ struct VerifyArguments {
   Tolerance halfTolerance = {};
 };
 
-/// The same on every call, for ports of static shape. Integers cover their
-/// whole range, and floats [-1, 1).
+/// Random tensors for ports of static shape, with a fixed seed. Integers cover
+/// their whole range, and floats [-1, 1).
 std::vector<TensorValue> makeRandomInputs(llvm::ArrayRef<Port> ports);
 
-/// The stored value, exactly: the result's mantissa has at least 64 bits.
+/// A stored element, without rounding: `long double` holds any 64-bit integer.
 long double getElement(const TensorValue &value, size_t index);
 
 /// Compares the compiled model's outputs with the expected ones. A difference

@@ -14,7 +14,7 @@ namespace lanewise {
 /// long as it lives.
 class DiagnosticPrinter : mlir::ScopedDiagnosticHandler {
 public:
-  /// Grouped prints the first few errors of each cause, and counts the rest.
+  /// `Grouped` prints the first few errors of each cause, and counts the rest.
   enum class Errors { First, All, Grouped };
 
   /// `defaultFile` is blamed where a location names none.
@@ -35,10 +35,10 @@ private:
   std::map<std::string, size_t> causes;
 };
 
-/// Runs `work`, and gives its diagnostics instead of showing them.
+/// Runs `work`, and returns its diagnostics instead of showing them.
 std::vector<mlir::Diagnostic> holdBack(mlir::MLIRContext *context,
                                        llvm::function_ref<void()> work);
-/// Shows what `holdBack` gave.
+/// Emits the diagnostics that `holdBack` returned.
 void release(mlir::MLIRContext *context, std::vector<mlir::Diagnostic> held);
 
 /// Escapes the control characters, with which a model could command a terminal.

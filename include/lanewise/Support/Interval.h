@@ -43,7 +43,8 @@ struct Interval {
 inline constexpr Interval int8Range{INT8_MIN, INT8_MAX};
 inline constexpr Interval uint8Range{0, UINT8_MAX};
 inline constexpr Interval int16Range{INT16_MIN, INT16_MAX};
-/// Stands for all integers, and leaves room to compute with.
+/// Stands for all integers, but is small enough that sums and small multiples
+/// of its ends do not overflow.
 inline constexpr Interval unbounded{-(int64_t(1) << 44), int64_t(1) << 44};
 
 /// The values of an integer type. An unsigned one is narrower than 64 bits.

@@ -8,16 +8,18 @@
 
 namespace lanewise {
 
-/// Groups the nodes that are `taken` into parts, in the order that they run. No
-/// path leaves a part and comes back to it. `readers` holds, for each node, the
-/// later nodes that wait for it.
+/// Groups the nodes that Lanewise has `taken` into parts, in the order that
+/// they run. No path leaves a part and comes back to it. `readers` holds, for
+/// each node, the later nodes that wait for it.
 ///
-/// A node runs as late as it can. So what dequantizes weights or reads a shape
-/// stays with the node that needs the result as a constant.
+/// A node goes into the latest part that it can. So a node that dequantizes
+/// weights or reads a shape stays with the one that needs its result as a
+/// constant.
 inline std::vector<std::vector<unsigned>>
 groupIntoParts(const std::vector<std::vector<unsigned>> &readers,
                const std::vector<bool> &taken) {
-  // The most nodes of the other runtime on any path from a node.
+  // For each node, the largest number of nodes that are not taken on any path
+  // that starts there. Nodes of equal depth form a part.
   std::vector<unsigned> depths(readers.size());
   for (size_t node = readers.size(); node-- > 0;)
     for (unsigned reader : readers[node])

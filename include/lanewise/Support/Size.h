@@ -29,7 +29,7 @@ public:
 
   Size(int64_t number = 0);
   explicit Size(Term term);
-  /// Stands for a number that the caller gives, which is never negative.
+  /// Stands for a size that is known only at run time, and is never negative.
   static Size symbol(unsigned number);
   /// `Divide` rounds down, and its divisor must be positive.
   static Size apply(Op op, const Size &lhs, const Size &rhs);
@@ -42,10 +42,11 @@ public:
   /// From the highest degree down. None has the factor 0.
   llvm::ArrayRef<Term> getTerms() const { return terms; }
 
-  /// The quotient, if it is a polynomial.
+  /// The quotient, if the division of the polynomials leaves no remainder.
   std::optional<Size> divideExactly(const Size &divisor) const;
 
-  /// Computes the formula in another kind of number.
+  /// Evaluates the formula bottom-up with values of type `T`, such as intervals
+  /// or MLIR values.
   template <typename T>
   T fold(llvm::function_ref<T(int64_t)> constant,
          llvm::function_ref<T(unsigned)> symbol,
@@ -80,8 +81,9 @@ private:
   static Size makeAtom(Op op, const Size &lhs, const Size &rhs);
   Size divideByNumber(int64_t divisor) const;
 
-  /// Unlike `std::vector`, this survives the move onto itself that inserting an
-  /// empty range into `Sizes` makes.
+  /// Not a `std::vector`, which may be emptied when it is moved onto itself.
+  /// `SmallVector` makes such moves when an empty range is inserted into
+  /// `Sizes`.
   llvm::SmallVector<Term, 0> terms;
   /// How many numbers and symbols the formula has when written out.
   size_t length = 0;
@@ -114,7 +116,8 @@ Size multiplyAll(llvm::ArrayRef<Size> sizes);
 std::optional<llvm::SmallVector<int64_t>>
 getConstants(llvm::ArrayRef<Size> sizes);
 
-/// What the open sizes must meet: `size` is 0, or else not negative.
+/// A condition on the open sizes: `size == 0` if `isEquality`, and otherwise
+/// `size >= 0`.
 struct SizeCondition {
   Size size;
   bool isEquality = false;

@@ -9,16 +9,17 @@
 namespace lanewise {
 
 /// The conditions that a model puts on its open sizes, and what follows from
-/// them. Every answer holds for all sizes that meet the conditions. A question
-/// that is too hard is answered with "not proven".
+/// them. Every answer holds for all sizes that meet the conditions. The proofs
+/// are incomplete: false from a `proves...` method means only "not proven".
 class SizeFacts {
 public:
   /// No tensor has a longer axis.
   static constexpr int64_t largest = int64_t{1} << 40;
 
   Size addSymbol();
-  /// A symbol that depends on the data, from 0 to `limit`. No caller can vouch
-  /// for it, so a condition must hold for all of its values.
+  /// Adds a count: a symbol from 0 to `limit` whose value depends on the data,
+  /// such as the number of boxes that a detector finds. The caller cannot check
+  /// a condition on it before the call, so one must hold for all of its values.
   Size addCount(const Size &limit);
   bool dependsOnData(const Size &size) const {
     return findLastCount(size).has_value();
@@ -27,8 +28,8 @@ public:
   Size getMost(Size size) const;
   unsigned countSymbols() const { return symbols.size(); }
 
-  /// Replaces the symbols that equal a number or an earlier symbol, and each
-  /// minimum or maximum whose winner is known.
+  /// Replaces each symbol that is known to equal a number or an earlier symbol,
+  /// and each minimum or maximum of which it is known which operand it takes.
   Size simplify(const Size &size) const;
   bool provesNonNegative(const Size &size) const;
   bool provesEqual(const Size &lhs, const Size &rhs) const;
@@ -37,15 +38,18 @@ public:
   Interval getRange(unsigned symbol) const { return symbols[symbol].range; }
 
   /// Each adds a condition, unless it follows from the others. They return
-  /// false if it can never hold.
+  /// false if the condition is found to be impossible, if a size is invalid, or
+  /// if some value of a count may break it. True does not prove that it can be
+  /// met.
   [[nodiscard]] bool requireNonNegative(const Size &size);
   [[nodiscard]] bool requireEqual(const Size &lhs, const Size &rhs);
 
-  /// A divisor is required to be positive before any condition divides by it.
+  /// The conditions so far. The one that makes a divisor positive comes before
+  /// any that divides by it, so they can be tested in order.
   std::vector<SizeCondition> listConditions() const;
 
-  /// The same as `requireNonNegative`, but for a copy that reasons about one
-  /// case. So it may single out some values of a count.
+  /// Like `requireNonNegative`, but for a copy of the facts that reasons about
+  /// one case. It may therefore raise the least value of a count.
   bool supposeNonNegative(const Size &size);
 
 protected:
@@ -53,10 +57,11 @@ protected:
 
 private:
   struct Symbol {
-    /// Itself, an earlier symbol or a number.
+    /// What the symbol is known to equal: itself, an earlier symbol or a
+    /// number.
     Size value;
     Interval range{0, largest};
-    /// Set for a count.
+    /// The upper bound of a count. Other symbols have none.
     std::optional<Size> limit;
   };
 
@@ -70,7 +75,7 @@ private:
   bool narrow(unsigned symbol, Interval range);
 
   std::vector<Symbol> symbols;
-  /// Those that are neither a symbol's range nor its value.
+  /// The conditions that a symbol's `range` or `value` cannot express.
   std::vector<SizeCondition> relations;
 };
 

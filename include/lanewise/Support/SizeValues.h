@@ -12,8 +12,11 @@
 
 namespace lanewise {
 
-/// A size that depends on the data: `value`, held between 0 and the size
-/// `bound`. It is an `arith.minsi` with this attribute, of an `arith.maxsi`.
+/// Marks a count, which is a size that depends on the data. `createCount`
+/// clamps `value` between 0 and the size `bound`:
+///
+///   %raised = arith.maxsi %value, %c0
+///   %count = arith.minsi %raised, %bound {lw.count}
 inline constexpr llvm::StringLiteral countAttrName = "lw.count";
 mlir::Value createCount(mlir::OpBuilder &builder, mlir::Location loc,
                         mlir::Value value, mlir::Value bound);
@@ -23,17 +26,18 @@ mlir::Value createCount(mlir::OpBuilder &builder, mlir::Location loc,
 class SizeValues : public SizeFacts {
 public:
   SizeValues() = default;
-  /// Starts from what is known about symbols that are yet to be bound.
+  /// Starts from known facts. Their symbols get values through `bindSymbol`.
   explicit SizeValues(const SizeFacts &facts) : SizeFacts(facts) {}
 
-  /// Says that `value` holds the next symbol, and returns that.
+  /// Records that `value` holds the next symbol, and returns that symbol.
   Size bindSymbol(mlir::Value value);
 
-  /// Nothing unless `size` is computed from symbols, counts and constants
-  /// alone.
+  /// The formula for `size`. Returns nothing unless it is computed from
+  /// symbols, counts and constants alone.
   std::optional<Size> read(mlir::OpFoldResult size);
-  /// Equal sizes get one value, so `builder` must insert ahead of all users.
-  /// What depends on a count is placed just after that instead.
+  /// Emits the ops that compute `size`. Equal sizes share one value, so
+  /// `builder` must insert ahead of all users. Ops that depend on a count are
+  /// placed just after that count instead.
   mlir::OpFoldResult build(mlir::OpBuilder &builder, const Size &size);
   mlir::Value buildValue(mlir::OpBuilder &builder, const Size &size);
 
@@ -51,7 +55,8 @@ private:
   llvm::SmallVector<mlir::Value> symbolValues;
   llvm::DenseMap<mlir::Value, std::optional<Size>> sizes;
   std::map<Size, mlir::Value, Size::Order> values;
-  /// For each count, the last of the ops that follow it to compute sizes.
+  /// For each count, the last op built so far that depends on it. The next such
+  /// op is inserted after this one.
   llvm::DenseMap<unsigned, mlir::Value> lastOfCount;
 };
 
