@@ -21,8 +21,9 @@ static void insertAll(BitVector &set, ArrayRef<unsigned> tensors) {
     set.set(tensor);
 }
 
-/// The tensors that depend on an input, or on state: a refused node that reads
-/// nothing. All others are weights, even if only a refused node can make them.
+/// The tensors that depend on an input or on state. A refused node without
+/// inputs is taken to read state. All other tensors are weights, even those
+/// that only a refused node can make.
 static BitVector findVariables(const SourceGraph &graph, const GraphCut &cut,
                                const BitVector &refused) {
   BitVector variables(graph.tensorNames.size());
@@ -57,8 +58,8 @@ static bool multipliesByWeights(StringRef type) {
       words, [&](StringRef word) { return type.contains_insensitive(word); });
 }
 
-/// The work of a branch or a loop, whose body the importers do not read: that
-/// of a small network.
+/// A guess at the work of a branch or a loop, whose body `SourceGraph` does not
+/// describe: that of a small network.
 static constexpr double subgraphWork = 1e6;
 
 static bool holdsSubgraph(StringRef type) {
@@ -68,8 +69,9 @@ static bool holdsSubgraph(StringRef type) {
   return llvm::is_contained(types, type);
 }
 
-/// Each weight is used once for all the channels of a result's position. Every
-/// format has the channels on the weights' first or last axis.
+/// Estimates the products of a layer: each weight is used once for each
+/// position of the result. Every format has the output channels on the weights'
+/// first or last axis.
 static double countProducts(ArrayRef<int64_t> weights,
                             ArrayRef<int64_t> result) {
   int64_t channels =
@@ -80,8 +82,9 @@ static double countProducts(ArrayRef<int64_t> weights,
          std::max(1.0, countElements(result) / countElements(channels));
 }
 
-/// By node: the elements that it makes, and the products that it sums. A result
-/// of unknown shape is taken to be like its node's first variable operand.
+/// The work of each node: the elements that it makes plus the products that it
+/// sums. A result of unknown shape is assumed to have the shape of the node's
+/// first variable operand.
 static std::vector<double> estimateWork(const SourceGraph &graph,
                                         const GraphCut &cut,
                                         const BitVector &variables,
@@ -122,7 +125,7 @@ static std::vector<double> estimateWork(const SourceGraph &graph,
 namespace {
 /// A part of a graph without refused nodes. It has no nodes if it is of no use.
 struct Part {
-  /// Where it lies, seen from the refused nodes.
+  /// "before" or "after" the refused nodes, for the message.
   StringRef side;
   /// The values of `--inputs` and `--outputs`.
   llvm::SetVector<unsigned> inputs, outputs;

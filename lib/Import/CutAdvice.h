@@ -9,8 +9,9 @@
 
 namespace lanewise {
 
-/// A sentence with the flags that leave the `refused` nodes out. It is empty
-/// unless those keep at least half of the work, and make no weight an input.
+/// A sentence that suggests the flags which leave the `refused` nodes out. It
+/// is empty unless that cut keeps at least half of the work, and turns no
+/// weight into an input.
 std::string adviseCut(const SourceGraph &graph, const GraphCut &cut,
                       const llvm::BitVector &refused, ShapeLookup getShape);
 

@@ -22,7 +22,7 @@ static std::optional<unsigned> findTensor(const SourceGraph &graph,
   return std::nullopt;
 }
 
-/// Splits lists at their commas, but for the commas within a tensor's name.
+/// Splits lists at their commas, except for the commas within a tensor's name.
 static SmallVector<std::string> splitNames(const SourceGraph &graph,
                                            ArrayRef<std::string> lists) {
   SmallVector<std::string> names;

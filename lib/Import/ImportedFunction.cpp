@@ -153,7 +153,7 @@ void eraseUnusedOps(Block &block) {
   }
 }
 
-/// The first of `count` ports that has the name.
+/// The index of the port `name` among the first `count`.
 static FailureOr<unsigned> findPort(ArrayAttr ports, unsigned count,
                                     StringRef name, StringRef role,
                                     Location file) {
@@ -165,7 +165,7 @@ static FailureOr<unsigned> findPort(ArrayAttr ports, unsigned count,
                          << quoteName(name) << " that is not state already";
 }
 
-/// The results after `erased` have moved up.
+/// Updates the results' `lw.counts` after result `erased` has been removed.
 static void renumberCounts(func::FuncOp entry, int64_t erased) {
   for (unsigned result : llvm::seq(entry.getNumResults())) {
     auto old = entry.getResultAttrOfType<DenseI64ArrayAttr>(result,

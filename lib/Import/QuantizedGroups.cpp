@@ -1,8 +1,19 @@
 //===- QuantizedGroups.cpp - Keeps QDQ groups in integers -----------------===//
 //
-// A group means dequantize, a float op, quantize. Elementwise groups stay so,
-// and fuse into one kernel later. The rewrites here change no value, except
-// that contractions accumulate in integers, as QLinearConv does.
+// A group is a dequantize, a float op and a quantize, as ONNX's QDQ models have
+// them:
+//
+//   %r = lw.conv (lw.dequantize %x), (lw.dequantize %w)
+//   %y = lw.quantize %r
+//
+// becomes
+//
+//   %y = lw.conv %x, %w
+//
+// Ops that only move or pick values are moved ahead of the dequantize.
+// Elementwise groups stay as they are, and fuse into one kernel later. The
+// rewrites change no value, except that contractions accumulate in integers, as
+// QLinearConv does.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,7 +41,8 @@ Value getStored(Value value) {
              : nullptr;
 }
 
-/// The same, if one scale serves all and quantizing gives each value back.
+/// Like `getStored`, if there is one scale and quantizing again would give each
+/// stored value back.
 Value getRecoverable(Value value) {
   Value stored = getStored(value);
   if (!stored || lw::getQuantizedAxis(stored.getType()) ||
@@ -99,7 +111,9 @@ std::optional<unsigned> followAxis(Operation *op, unsigned axis) {
   return std::nullopt;
 }
 
-/// Reshapes and slices take no scales for each channel, so those move apart.
+/// Moves a reshape or a slice ahead of a dequantize with a scale for each
+/// channel. The op runs on the plain integers, and a bitcast puts the scales
+/// back on the axis where the channels end up.
 Tensor moveChannels(lw::GraphBuilder &builder, Operation *op) {
   Value stored =
       op->getNumOperands() == 1 ? getStored(op->getOperand(0)) : nullptr;
@@ -145,7 +159,8 @@ struct Contraction {
 
   /// The value of one step of the accumulator, for each scale of the weights.
   SmallVector<float> getSteps() const;
-  /// The stored bias, if it counts in steps of the accumulator.
+  /// The stored bias, if its scale is that of the accumulator, and otherwise
+  /// null.
   Value getIntegerBias() const;
   /// `storedBias` may be null.
   Tensor rebuild(lw::GraphBuilder &builder, Type result,
@@ -222,7 +237,8 @@ Tensor Contraction::rebuild(lw::GraphBuilder &builder, Type result,
   return rebuilt;
 }
 
-/// For a contraction whose result is not quantized at once.
+/// For a contraction whose result stays a float: sums in integers, and then
+/// scales the sums.
 Tensor accumulateInIntegers(lw::GraphBuilder &builder, Operation *op) {
   std::optional<Contraction> contraction = Contraction::match(op);
   if (!contraction || lw::getStorageBits(contraction->input.getType()) > 8)
@@ -265,7 +281,8 @@ Tensor quantizeInIntegers(lw::GraphBuilder &builder, Value value, Type type) {
   return contraction->rebuild(builder, type, contraction->getIntegerBias());
 }
 
-/// Quantizing keeps order, so a clamp may follow it, with quantized bounds.
+/// Moves a clamp behind the quantize. That is exact with quantized bounds,
+/// since quantizing is monotonic.
 Tensor clampStored(Tensor stored, lw::ClampOp clamp) {
   Type type = stored.element();
   // `lw.clamp` rounds ties away, so it is given bounds that are whole steps.

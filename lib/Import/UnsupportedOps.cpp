@@ -28,7 +28,8 @@ static void eraseAll(std::string &text, StringRef part) {
     text.erase(at, part.size());
 }
 
-/// What is left of a reason without the node's own tensors and scales.
+/// A reason without the names of the node's tensors and without scales, so that
+/// nodes which fail alike are listed together.
 static std::string getCause(const SourceGraph &graph,
                             const SourceGraph::Node &node, std::string reason) {
   for (unsigned tensor :

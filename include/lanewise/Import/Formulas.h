@@ -20,15 +20,15 @@ inline Tensor exceeds(Tensor x, double bound) {
   return x.compare(Predicate::Gt, x.scalar(bound));
 }
 
-/// -1, 1, or else `x` itself.
+/// -1 or 1. Zeros and NaN are returned as they are.
 Tensor sign(Tensor x);
-/// Of floats: `magnitude`, which is not negative, negated where `x` is
-/// negative.
+/// `magnitude`, negated where `x` is negative. Both hold floats, and
+/// `magnitude` is not negative.
 Tensor withSignOf(Tensor magnitude, Tensor x);
 /// The remainder that has the divisor's sign.
 Tensor floorModulo(Tensor x, Tensor y);
 
-/// These are for `f32`. The first two keep the digits of a small `x`.
+/// These are for `f32`. The first two stay accurate for a small `x`.
 Tensor logOfOnePlus(Tensor x);
 Tensor expMinusOne(Tensor x);
 Tensor logSoftmax(Tensor x, int64_t axis);
@@ -39,9 +39,9 @@ Tensor arcTangent(Tensor y, Tensor x);
 // Indexing
 //===----------------------------------------------------------------------===//
 
-/// Each element combined with all before it along `axis`, or with `isReversed`
-/// after it. With `isExclusive` the element itself is left out. `identity`
-/// starts the run.
+/// A running total: combines each element with all before it along `axis`, or
+/// with all after it if `isReversed`. `isExclusive` leaves the element itself
+/// out. The total starts as `identity`.
 Tensor cumulate(Tensor x, int64_t axis, Combine combine, double identity,
                 bool isExclusive, bool isReversed);
 
@@ -50,47 +50,48 @@ Tensor cumulate(Tensor x, int64_t axis, Combine combine, double identity,
 /// clamped.
 Tensor scatterRows(Tensor data, Tensor rows, Tensor updates,
                    Combine combine = nullptr);
-/// The same, where the last axis of `indices` holds indices into `data`'s first
-/// axes. `known` are all of them, if they are constants.
+/// Like `scatterRows`, where the last axis of `indices` holds coordinates along
+/// `data`'s first axes. `known` has the indices' values if they are constants.
 Tensor scatter(Tensor data, Tensor indices, Tensor updates, Combine combine,
                const std::optional<Shape> &known);
 /// Counts a negative index from the end, and clamps the rest, as `lw.gather`
 /// does.
 Tensor resolveIndices(Tensor indices, const Size &size);
 
-/// For each index, the element in its place but along `axis`, where the index
-/// counts.
+/// Gathers one element for each index. The index is its coordinate along
+/// `axis`, and the index's own position gives the other coordinates.
 Tensor pickElements(Tensor x, int64_t axis, Tensor indices);
-/// Along `time`, reverses as many elements as `lengths` says for each index of
-/// `batch`.
+/// For each index `i` of axis `batch`, reverses the first `lengths[i]` elements
+/// along axis `time`.
 Tensor reversePrefixes(Tensor x, int64_t batch, int64_t time, Tensor lengths);
 
-/// Whether each index equals its position along a new `axis` of `depth`.
+/// A one-hot mask: whether each index equals its position along a new `axis` of
+/// size `depth`.
 Tensor markIndices(Tensor indices, const Size &depth, int64_t axis);
 
-/// Along `axis`, the elements at `cells`, which are whole `f32` numbers,
-/// clamped.
+/// Gathers along `axis` at `cells`, which are whole numbers in `f32`. They are
+/// clamped to the axis.
 Tensor pickCells(Tensor x, int64_t axis, Tensor cells);
-/// The same between cells, by linear interpolation. The result is `f32`.
+/// Like `pickCells`, but interpolates linearly at fractional `positions`. The
+/// result is `f32`.
 Tensor blendCells(Tensor x, int64_t axis, Tensor positions);
 
 //===----------------------------------------------------------------------===//
 // Selection
 //===----------------------------------------------------------------------===//
 
-/// The `i32` places, in row-major order, of the elements that are not zero. The
+/// The row-major positions, as `i32`, of the elements that are not zero. The
 /// list's length depends on the data.
 Tensor findTrue(Tensor mask);
 /// The same as `i64` coordinates, stacked along `axis`, which is 0 or 1.
 Tensor findTrueCoordinates(Tensor mask, int64_t axis);
 
-/// Along the last axis, the `i32` index of the first of the largest `keys` that
-/// are `alive`. With none alive it is 0.
+/// Along the last axis, the `i32` index of the largest of the `keys` for which
+/// `alive` is true. The first wins a tie. If none is alive, the index is 0.
 Tensor findBest(Tensor keys, Tensor alive);
 
 /// Along `axis`, the `i32` indices of the `count` largest elements, or the
-/// smallest, in order. Of equal ones the first comes first. NaN counts as
-/// infinity.
+/// smallest, in order. Equal elements keep their order. NaN counts as infinity.
 Tensor findTop(Tensor x, int64_t axis, const Size &count,
                bool isLargest = true);
 
@@ -101,8 +102,8 @@ Tensor getRealValues(Tensor x);
 
 /// Non-maximum suppression of one class.
 struct Suppression {
-  /// Two opposite corners of each box: along one axis, along the other, and the
-  /// same again.
+  /// Two opposite corners of each box: both coordinates of the first, and then
+  /// both of the second.
   using Corners = std::array<Tensor, 4>;
   using Decoder = llvm::function_ref<Corners(Tensor indices)>;
   struct Kept {
@@ -112,13 +113,14 @@ struct Suppression {
     Tensor count;
   };
 
-  /// `scores` is a list, and may be quantized. `decode` sees only the indices
-  /// of the boxes that pass the threshold.
+  /// `scores` is a list, and may be quantized. `decode` gives the corners of
+  /// the boxes at some indices. It is asked only for those that pass the
+  /// threshold.
   Kept apply(Tensor scores, Decoder decode) const;
   /// The same for the boxes that `mask` marks, ranked by plain `keys`.
   Kept applyAmong(Tensor mask, Tensor keys, Decoder decode) const;
 
-  /// At least 1.
+  /// The most boxes to keep, which is at least 1.
   Size limit;
   /// Each is an `f32` of rank 0. Without a `scoreThreshold`, all scores but NaN
   /// pass.
@@ -135,27 +137,27 @@ Suppression::Corners pickCorners(Tensor boxes, Tensor indices);
 // Windows
 //===----------------------------------------------------------------------===//
 
-/// What lies around an image, for an op that slides a window over it.
+/// What an op that slides a window takes the padding to hold: zeros, the lowest
+/// value as in a max pool, or cells that an average does not count.
 enum class Border : uint8_t { Zeros, Lowest, Ignored };
 
-/// The pads before and after `axis` that give it `ceil(size / stride)` windows.
-/// An odd cell goes to the far end if `isUpper`. Pads that depend on an open
-/// size are applied to `x` instead, which cannot be done for an `Ignored`
-/// border.
+/// "SAME" padding: the pads before and after `axis` that give it `ceil(size /
+/// stride)` windows. An odd cell goes to the far end if `isUpper`. Pads that
+/// depend on an open size are applied to `x` instead, and zeros are returned.
+/// With an `Ignored` border that is impossible, and the builder fails.
 std::pair<int64_t, int64_t> padToSame(Tensor &x, int64_t axis, int64_t span,
                                       int64_t stride, bool isUpper,
                                       Border border);
 
-/// A tap of an interpolation: the cell so far from the element's own, and its
-/// weight.
+/// One term of an interpolation: the offset of an input cell, and its weight.
 struct Tap {
   int64_t offset;
   double weight;
 };
 
-/// Makes `phases.size()` elements of each along `axis`, from their taps. Cells
-/// beyond the ends are clamped. With more than one tap to a phase, the result
-/// is `f32`.
+/// Enlarges `axis` by the factor `phases.size()`. Element `i * factor + p` is
+/// the sum of the taps `phases[p]` around input cell `i`. Cells beyond the ends
+/// are clamped. If a phase has more than one tap, the result is `f32`.
 Tensor enlargeByPhases(Tensor x, int64_t axis,
                        llvm::ArrayRef<llvm::SmallVector<Tap>> phases);
 

@@ -23,7 +23,8 @@ using Tensors = llvm::SmallVector<Tensor, 3>;
 /// Whether no size is negative, and no product of sizes is beyond the limits.
 bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
 
-/// A loop that changes shapes is written out turn by turn, up to so many.
+/// The most turns that are unrolled of a loop that cannot become an `lw.loop`,
+/// such as one that changes shapes.
 constexpr int64_t kMaxUnrolledTurns = 1024;
 
 /// Evenly spaced indices along an axis.
@@ -32,7 +33,8 @@ struct Run {
   int64_t stride = 1;
 };
 
-/// A value under construction. A null one answers queries as an `f32` scalar.
+/// A value with its builder, so that formulas can use operators and methods. A
+/// null tensor, as after a failure, answers queries as an `f32` scalar would.
 class Tensor {
 public:
   Tensor() = default;
@@ -50,8 +52,8 @@ public:
   Size extent(int64_t axis) const;
   Size count() const { return multiplyAll(sizes()); }
 
-  /// The same three as numbers. With `GraphSizes`, each fails the builder if
-  /// the answer is open.
+  /// `sizes`, `extent` and `count` as plain numbers. With `GraphSizes`, each
+  /// fails the builder if the answer is open.
   Shape shape() const;
   int64_t dim(int64_t axis) const;
   int64_t size() const;
@@ -91,13 +93,14 @@ public:
                    llvm::ArrayRef<int64_t> strides = {}) const;
   Tensor tile(llvm::ArrayRef<int64_t> repeats) const;
 
-  /// These take sizes that may be open, and make it a condition that they fit.
+  /// These take sizes that may be open. Whatever they need of those sizes
+  /// becomes a condition of the model.
   Tensor reshapeTo(llvm::ArrayRef<Size> to) const;
   Tensor broadcastTo(llvm::ArrayRef<Size> to) const;
   Tensor tileBy(llvm::ArrayRef<Size> repeats) const;
   Tensor crop(llvm::ArrayRef<Run> runs) const;
   Tensor crop(int64_t axis, const Run &run) const;
-  /// Each start is an `index`, which moves as in `lw.dynamic_slice`.
+  /// Each start is an `index`, and is clamped as in `lw.dynamic_slice`.
   Tensor cropAt(mlir::ValueRange starts, llvm::ArrayRef<Size> part) const;
   /// `amounts` and a null `fill` are as in `lw.pad`.
   Tensor padBy(llvm::ArrayRef<Size> amounts, PadMode mode = PadMode::Constant,
@@ -106,13 +109,15 @@ public:
   Tensor addAxis(int64_t axis) const;
   Tensor dropAxis(int64_t axis) const { return dropAxes(axis); }
   Tensor dropAxes(llvm::ArrayRef<int64_t> axes) const;
-  /// Makes it a condition that no open axis is among them.
+  /// The axes of size 1. For each open axis, it becomes a condition of the
+  /// model that its size is at least 2, or else that it is 1.
   Shape findUnitAxes() const;
-  /// Parts of these sizes along `axis`. Nothing if they never make up the axis.
+  /// Splits `axis` into parts of these sizes. Returns nothing if they cannot be
+  /// made to add up to the axis.
   std::optional<Tensors> split(int64_t axis, llvm::ArrayRef<Size> parts) const;
 
-  /// These take an `index`, which may depend on the data. `at` drops the axis,
-  /// and `update` takes a `part` without it.
+  /// Read or replace one position along `axis`. The `index` may depend on the
+  /// data. The result of `at`, and the `part` of `update`, lack that axis.
   Tensor at(int64_t axis, mlir::Value index) const;
   Tensor update(int64_t axis, mlir::Value index, Tensor part) const;
   /// The `index` that a tensor of one integer holds.
@@ -143,7 +148,8 @@ inline Tensor operator/(Tensor x, double y) { return x / x.scalar(y); }
 
 class GraphBuilder : public mlir::OpBuilder {
 public:
-  /// Without `sizes`, a `?` is just a number that stands for itself.
+  /// Without `sizes`, no formulas are kept: a `?` is treated as the number
+  /// `ShapedType::kDynamic`.
   GraphBuilder(const mlir::OpBuilder &position, mlir::Location loc,
                GraphSizes *sizes = nullptr)
       : OpBuilder(position), loc(loc), sizes(sizes) {}
@@ -156,8 +162,8 @@ public:
   /// Reports an error, unless there has been one.
   Tensor fail(const llvm::Twine &message);
 
-  /// Whether `build` succeeds. If not, its failure is neither reported nor
-  /// kept.
+  /// Runs `build`, and returns whether it succeeded. A failure is not reported,
+  /// and the builder can be used again. The ops that were built stay.
   bool attempt(llvm::function_ref<void()> build);
 
   /// `type` is the result's type, or its element type if the op infers a shape.
@@ -176,15 +182,16 @@ public:
   Size simplify(const Size &size) const;
   bool provesNonNegative(const Size &size) const;
   bool provesEqual(const Size &lhs, const Size &rhs) const;
-  /// Each adds a condition on the open sizes, and is false if it can never
-  /// hold.
+  /// Each adds a condition on the open sizes, and returns false if it cannot be
+  /// added. See `SizeFacts::requireNonNegative`.
   bool requireNonNegative(const Size &size);
   bool requireEqual(const Size &lhs, const Size &rhs);
-  /// Likewise, that the divisor is positive and leaves no remainder.
+  /// The quotient. Adds the conditions that the divisor is positive and leaves
+  /// no remainder, and returns nothing if they cannot be added.
   std::optional<Size> divideEvenly(const Size &size, const Size &divisor);
   std::string format(const Size &size) const;
   std::string format(llvm::ArrayRef<Size> shape) const;
-  /// Fails if `size` is open, and then gives 1.
+  /// `size` as a number. If it is open, fails the builder and returns 1.
   int64_t getFixed(const Size &size);
 
   /// The indices of Python's `begin:end:step` on an axis of `size`. A backward
@@ -193,15 +200,15 @@ public:
               const std::optional<Size> &end, int64_t step,
               bool keepsFirst = false) const;
 
-  /// A size that depends on the data: the one integer of `count`, held between
-  /// 0 and `limit`. Needs `GraphSizes`.
+  /// Makes a size that depends on the data: the one integer in `count`, clamped
+  /// between 0 and `limit`. Needs `GraphSizes`.
   Size takeCount(Tensor count, const Size &limit);
   GraphSizes *getGraphSizes() const { return sizes; }
 
   /// An `index` with that value.
   mlir::Value index(const Size &size);
-  /// A tensor of `i32` or `i64` that holds `values`, or for no `isList` the
-  /// one.
+  /// A list of `i32` or `i64` that holds `values`. Without `isList`, a tensor
+  /// of rank 0 that holds the only value.
   Tensor fromSizes(mlir::Type element, llvm::ArrayRef<Size> values,
                    bool isList = true);
   /// The `i64` of rank 0 that holds an `index`.
@@ -210,20 +217,21 @@ public:
   Tensor iota(mlir::Type element, const Size &count);
   Tensor concatenate(llvm::ArrayRef<Tensor> parts, int64_t axis);
 
-  /// Builds one or both of the graphs, which must give tensors of equal types
-  /// and sizes.
+  /// Builds an `lw.if` from `build(true)` and `build(false)`, which must give
+  /// tensors of equal types and sizes. If the condition is known, only that
+  /// branch is built, with no `lw.if` around it.
   Tensors branch(Tensor condition, llvm::function_ref<Tensors(bool)> build);
 
-  /// `body` takes the turn's `index` and what is carried. It gives what is
-  /// carried on, and after that any tensors to be stacked along a new first
-  /// axis. With `isConditional`, the first carried tensor says whether to go
-  /// on.
+  /// The body of `repeat`, which builds an `lw.loop`. It takes the turn's
+  /// `index` and the carried tensors. It returns their next values, and then
+  /// any tensors to be stacked along a new first axis. With `isConditional`,
+  /// the first carried tensor says whether to go on.
   using LoopBody =
       llvm::function_ref<Tensors(mlir::Value turn, Tensors carried)>;
   Tensors repeat(const std::variant<Size, mlir::Value> &count, Tensors inits,
                  LoopBody body, bool isConditional = false);
 
-  /// The results of a C function. Nothing after a failure.
+  /// Calls a C function through `lw.call`. Returns nothing after a failure.
   Tensors call(llvm::StringRef function, llvm::ArrayRef<Tensor> inputs,
                mlir::TypeRange results, llvm::StringRef options);
 
@@ -239,12 +247,13 @@ public:
   Tensor numbers(llvm::ArrayRef<int64_t> shape, mlir::Type element,
                  llvm::ArrayRef<double> values);
 
-  /// An op's optional list, which is null if every entry is the `usual` one.
+  /// An optional list attribute, or null if every entry is the default `usual`.
   mlir::DenseI64ArrayAttr getUnlessAll(llvm::ArrayRef<int64_t> entries,
                                        int64_t usual);
 
 protected:
-  /// Sees the result of each valid op, and gives what stands for it.
+  /// Is called with the result of each valid op. A subclass may return a
+  /// replacement, such as a folded constant.
   virtual mlir::Value finishOp(mlir::Value result) { return result; }
 
   /// Fails without a message.
@@ -270,29 +279,31 @@ Tensor Tensor::apply(Args &&...arguments) const {
   return builder->make<Op>(element(), value, std::forward<Args>(arguments)...);
 }
 
-/// The type whose stored values are `storage`'s. With several scales it is
-/// quantized along `axis`. `verifyTensorType` has yet to see it.
+/// The quantized type that is stored as `storage`. With several scales it is
+/// quantized along `axis`. The type is not checked; `verifyTensorType` does
+/// that.
 mlir::Type getQuantizedType(mlir::Type storage, llvm::ArrayRef<float> scales,
                             llvm::ArrayRef<int64_t> zeroPoints,
                             int64_t axis = 0);
 
-/// A type's scales are positive. This gives a negative one's magnitude, and for
-/// 0 a scale so small that every product with it is requantized to real zero.
+/// A positive replacement for `scale`, since a type takes no other. A negative
+/// scale gives its magnitude. Zero gives a scale so small that every product
+/// with it is requantized to real zero.
 float getStandInScale(float scale);
 
-/// Gives `count` integers of `bits` bits a byte each. In `packed`, the first of
-/// each byte lies in its low bits.
+/// Unpacks `count` integers of `bits` bits into one byte each. In `packed`, the
+/// first integer of each byte lies in its low bits.
 std::vector<char> unpackIntegers(llvm::StringRef packed, int64_t count,
                                  unsigned bits, bool isSigned);
 
-/// `(x - zeroPoints) * scales` in `f32`, where each of those serves `blockSize`
-/// indices along `axis`. `zeroPoints` may be null. `scales` must have `x`'s
-/// shape, but for the count of blocks along `axis`.
+/// `(x - zeroPoints) * scales` in `f32`, with one scale and zero point for each
+/// block of `blockSize` indices along `axis`. `zeroPoints` may be null.
+/// `scales` must have `x`'s shape, with the number of blocks along `axis`.
 Tensor dequantizeBlocks(Tensor x, Tensor scales, Tensor zeroPoints,
                         int64_t axis, int64_t blockSize);
 
-/// The plain integer type of a quantized type's stored values, `ui8` included.
-/// Other types are their own.
+/// The plain integer type, such as `i8` or `ui8`, of a quantized type's stored
+/// values. Any other type is returned as it is.
 mlir::Type getPlainType(mlir::Type element);
 
 } // namespace lanewise::lw

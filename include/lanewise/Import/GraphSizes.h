@@ -10,10 +10,11 @@ namespace lanewise::lw {
 
 /// An element of a small tensor that a model computes from shapes.
 struct SymbolicNumber {
-  /// A boolean is 0 or 1. Only a float has another denominator than 1.
+  /// A boolean is 0 or 1. Only a float has a denominator other than 1.
   Size numerator;
   int64_t denominator = 1;
-  /// The float arithmetic so far was exact if none of these is beyond 2^24.
+  /// The numerators of the float steps that led here. The formula matches the
+  /// `f32` arithmetic only if none of them is beyond 2^24.
   Sizes intermediates = {};
 };
 
@@ -21,18 +22,19 @@ struct SymbolicNumber {
 /// tensors that follow from shapes alone.
 class GraphSizes {
 public:
-  /// Such a tensor has at most so many elements.
+  /// The elements of larger tensors are not tracked.
   static constexpr int64_t maxElements = 64;
 
   explicit GraphSizes(mlir::Block &entry) : entry(entry) {}
 
-  /// Gives each `?` of an argument a symbol. `bounds` go by axis.
+  /// Gives each `?` of an argument a symbol. `bounds` has their ranges, by
+  /// axis.
   void addInput(mlir::Value argument, llvm::StringRef name,
                 const std::map<unsigned, Interval> &bounds);
-  /// A size that the `index` gives at run time, held between 0 and `limit`.
+  /// A size that depends on the data: `index`, clamped between 0 and `limit`.
   Size addCount(mlir::OpBuilder &builder, mlir::Value index, const Size &limit);
-  /// Set by whoever finds which elements of a mask are true, so that tensors
-  /// which one mask picks from have equal sizes.
+  /// Caches the result of `findTrue` for a mask. Tensors that are filtered by
+  /// the same mask then share one count, and so have provably equal sizes.
   mlir::Value &getTrueIndices(mlir::Value mask, mlir::Block *block) {
     return trueIndices[{mask, block}];
   }
@@ -41,14 +43,17 @@ public:
   std::string format(const Size &size) const { return size.format(names); }
 
   Sizes getSizes(mlir::Value tensor) const;
-  /// For a tensor that no `GraphOp` defines.
+  /// Records the sizes of a tensor that `learn` does not see, such as a block
+  /// argument or a loop's result.
   void setSizes(mlir::Value tensor, Sizes sizes) {
     shapes[tensor] = std::move(sizes);
   }
-  /// Nothing unless they are integers that follow from shapes and constants.
+  /// The formulas of a tensor's elements. Returns nothing unless they are
+  /// integers that follow from shapes and constants.
   std::optional<Sizes> getElements(mlir::Value tensor) const;
 
-  /// Whether it is no constant, but follows from shapes and constants.
+  /// Whether the tensor is computed from open sizes, and its elements have
+  /// formulas.
   bool followsFromShapes(mlir::Value tensor) const {
     return numbers.contains(tensor);
   }
@@ -56,12 +61,13 @@ public:
   /// An `index` that every op of the graph can use.
   mlir::Value build(const Size &size);
 
-  /// Ahead of verifying `op`: makes it a condition that its operands' sizes
-  /// agree, and gives them types that say so.
+  /// Call before verifying `op`. Adds the conditions that its operands' sizes
+  /// agree, and makes static each `?` of theirs that has thereby become a
+  /// number.
   mlir::LogicalResult reconcile(mlir::Operation *op);
-  /// After verifying it: learns what follows for its result. Gives the result,
-  /// or a stand-in with more of it in its type or its value. Null after an
-  /// error.
+  /// Call after verifying the op. Records the formulas of its result's sizes or
+  /// elements. Returns the result, or a replacement with a more static type, or
+  /// a constant. Returns null after an error.
   mlir::Value learn(mlir::OpBuilder &builder, mlir::Value result);
 
   /// Asserts all conditions, at the front of the graph.
@@ -78,11 +84,13 @@ private:
   std::optional<Numbers> inferNumbers(mlir::Operation *op);
 
   mlir::Block &entry;
-  /// The first op of the graph that computes no size.
+  /// A placeholder op near the start of the graph. The ops that compute sizes
+  /// are inserted before it, and `finish` erases it.
   mlir::Operation *prologueEnd = nullptr;
   SizeValues facts;
   llvm::SmallVector<std::string> names;
-  /// Only for the tensors that have a `?`, and those that are no constants.
+  /// `shapes` covers the tensors that have a `?`, and `numbers` those for which
+  /// `followsFromShapes` holds.
   llvm::DenseMap<mlir::Value, Sizes> shapes;
   llvm::DenseMap<mlir::Value, Numbers> numbers;
   llvm::DenseMap<std::pair<mlir::Value, mlir::Block *>, mlir::Value>

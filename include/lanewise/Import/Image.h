@@ -10,18 +10,20 @@ namespace lanewise {
 
 /// How the bytes of a frame are laid out.
 struct PixelFormat {
-  /// An array of rows. Each cell of a row serves a block of pixels.
+  /// An array of rows of cells. Each cell holds the data of a square block of
+  /// pixels.
   struct Plane {
     llvm::StringRef suffix;
     int64_t cellBytes = 1;
-    /// A block's side.
+    /// The side of a block, in pixels.
     int64_t block = 1;
   };
-  /// Y, U or V; or else R, G or B. One byte of each `step` in a plane's rows.
+  /// Where Y, U or V lies, or else R, G or B: at `offset`, and then every
+  /// `step` bytes, in each row of a plane.
   struct Component {
     unsigned plane = 0;
     int64_t offset = 0, step = 1;
-    /// So many neighbouring pixels share it.
+    /// How many neighbouring pixels of a row share one value.
     int64_t columns = 1;
   };
 
@@ -50,9 +52,11 @@ struct ImageOptions {
 
   /// The name of the model's input.
   std::string input;
-  /// The sides of the input are yet to be filled in.
+  /// Its `inputWidth` and `inputHeight` are not set; `buildImageModel` takes
+  /// those from the model.
   lw::Framing framing;
-  /// In pixels. A side is open unless its range has one number.
+  /// The frame's sides, in pixels. A side is open unless its range has one
+  /// number.
   Interval width{1, lw::Framing::maxSide}, height = width;
   /// The bytes from row to row of the first plane, or 0 for dense rows.
   int64_t stride = 0;
@@ -64,8 +68,8 @@ struct ImageOptions {
   Normalization normalization;
 };
 
-/// A model from `options.listInputs()` to one output of type `input`. Null,
-/// after an error, if that type is no picture's.
+/// Builds a model from `options.listInputs()` to one output of type `input`.
+/// Returns null, after an error, if that type cannot hold a picture.
 mlir::OwningOpRef<mlir::ModuleOp> buildImageModel(const ImageOptions &options,
                                                   mlir::RankedTensorType input,
                                                   mlir::Location model);

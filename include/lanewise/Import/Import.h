@@ -21,7 +21,8 @@
 
 namespace lanewise {
 
-/// Whose arithmetic the few TFLite ops get that changed between releases.
+/// The runtime whose arithmetic to match, for the few TFLite ops that changed
+/// between releases.
 enum class MatchedRuntime { TFLite219, LiteRT2 };
 
 struct ImportOptions {
@@ -47,13 +48,14 @@ struct ImportOptions {
   std::vector<std::pair<std::string, std::string>> states;
   /// `--custom-op`: the C function of each kind of custom op.
   std::map<std::string, std::string> customOps;
-  /// For MLIR: by name, the models in MLIR that are the bodies of functions
-  /// that the file only declares.
+  /// For MLIR: the bodies of functions that the file only declares, by name.
+  /// Each is a model in MLIR.
   std::map<std::string, std::string> functions;
 };
 
-/// A model gets `(level - mean) / deviation` of each level from 0 to 255. Each
-/// list has one number, or one for each channel. An empty one changes nothing.
+/// A pixel's level, from 0 to 255, reaches the model as `(level - mean) /
+/// deviation`. Each list has one number, or one for each channel. An empty list
+/// changes nothing.
 struct Normalization {
   llvm::SmallVector<double, 3> means, deviations;
 };

@@ -11,8 +11,8 @@
 
 namespace lanewise {
 
-/// A module's `@main`. Its type is set once, at the end: MLIR would keep a copy
-/// for each port that is added.
+/// The `@main` of a module under construction. Its type is set once, at the
+/// end, since the context would keep every intermediate function type.
 class ImportedFunction {
 public:
   /// Leaves `builder` at the end of the function's body.
@@ -27,19 +27,20 @@ public:
   /// Without `initial`, a constant, it starts as real zero.
   mlir::BlockArgument addState(mlir::RankedTensorType type, mlir::Location loc,
                                mlir::Value initial = nullptr);
-  /// What the call leaves in a state. A state that is given none is a constant.
+  /// Sets the value that a call leaves in `state`. A state that never gets one
+  /// becomes a constant.
   void setNextState(mlir::BlockArgument state, mlir::Value next);
 
   void addOutput(llvm::StringRef name, mlir::Value value);
 
-  /// Returns the outputs, erases what they do not need, and gives the module
-  /// away. Null after an error.
+  /// Adds the `func.return`, erases the ops that it does not need, and hands
+  /// over the module. Returns null after an error.
   mlir::OwningOpRef<mlir::ModuleOp> finish();
 
 private:
   mlir::DictionaryAttr getNameAttr(llvm::StringRef name);
-  /// Fills each output whose length depends on the data up to its bound, and
-  /// makes an output of the length.
+  /// Pads each output whose length depends on the data to its largest length,
+  /// and adds an output that holds the real length.
   mlir::LogicalResult addCounts();
 
   mlir::OwningOpRef<mlir::ModuleOp> module;

@@ -13,11 +13,13 @@
 
 namespace lanewise {
 
-/// A model's later stages have many ops for each of its own.
+/// Whether to apply the limit on ops. IR of a later stage has many ops for each
+/// of the model's, and so may pass it.
 enum class OpLimit { Enforced, Ignored };
 
-/// What the parser may be given of `file`: bytecode as it is, and text without
-/// its byte-order mark, if it is neither nested too deeply nor far too long.
+/// Returns the part of `file` to give to the parser. Bytecode is returned as it
+/// is. Text loses its byte-order mark, and is refused if it is nested too
+/// deeply or has too many ops.
 mlir::FailureOr<llvm::MemoryBufferRef>
 screenMLIR(llvm::MemoryBufferRef file, mlir::MLIRContext &context, OpLimit ops);
 
@@ -25,8 +27,8 @@ screenMLIR(llvm::MemoryBufferRef file, mlir::MLIRContext &context, OpLimit ops);
 /// not be valid.
 mlir::LogicalResult checkNesting(mlir::ModuleOp module);
 
-/// Checks the count of ops that `function` has once its calls are inlined,
-/// which must be possible.
+/// Checks how many ops `function` would have with its calls inlined. Also fails
+/// if a callee is recursive or has no body.
 mlir::LogicalResult checkOpCount(mlir::Operation *function);
 
 } // namespace lanewise

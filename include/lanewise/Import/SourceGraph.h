@@ -23,10 +23,10 @@ struct SourceGraph {
     llvm::SmallVector<unsigned> shapeInputs;
     /// The outputs depend on the inputs' shapes alone.
     bool readsOnlyShapes = false;
-    /// No cut leaves such a node out.
+    /// The node assigns to a variable, so every cut keeps it.
     bool changesState = false;
-    /// A branch or a loop. What it needs of its inputs shows only when it is
-    /// imported.
+    /// A branch or a loop. Whether it needs its inputs as constants shows only
+    /// when it is imported.
     bool isControlFlow = false;
   };
 
@@ -81,7 +81,8 @@ std::string formatFlagShape(llvm::ArrayRef<int64_t> shape);
 std::string formatShapeFlag(llvm::StringRef name,
                             llvm::ArrayRef<int64_t> shape);
 
-/// Is in each error that asks for `--shape`.
+/// Every error that asks for `--shape` contains this text, by which the driver
+/// recognizes it.
 inline constexpr llvm::StringLiteral kHasOpenDimensions = "has open dimensions";
 
 /// Gives a tensor's shape, as far as an importer knows it.
@@ -93,7 +94,7 @@ class UnsupportedOps {
 public:
   /// `reason` completes "OP is not supported: "; it may be empty.
   void add(unsigned node, const llvm::Twine &reason = "");
-  /// For an op that is supported, but not as it stands: its operands' shapes
+  /// Adds an op that is supported, but not with these operands. Their shapes
   /// may be to blame.
   void addUnfit(unsigned node, const llvm::Twine &reason);
   bool empty() const { return reasons.empty(); }
@@ -103,8 +104,9 @@ public:
   void report(const SourceGraph &graph, const GraphCut &cut,
               mlir::Location file, ShapeLookup getShape = nullptr) const;
 
-  /// If `error` is from `report`: the first op with its reason where all were
-  /// unfit, and otherwise an empty text.
+  /// Returns nothing unless `error` is from `report`. If all its ops came from
+  /// `addUnfit`, returns the first with its reason, and otherwise an empty
+  /// text.
   static std::optional<llvm::StringRef> getFirstUnfit(mlir::Diagnostic &error);
 
 private:
@@ -138,7 +140,8 @@ mlir::LogicalResult checkFileCount(size_t count, int64_t limit,
 inline constexpr llvm::StringLiteral kTooManyConstants =
     "the model's constants would be far larger than its file";
 
-/// Ends an error in a branch or a loop that depends on an input.
+/// The advice that ends an error in a branch or a loop that depends on an
+/// input.
 inline constexpr llvm::StringLiteral kPinControlInput =
     "; if an input picks the branch or counts the turns, --constant can pin it";
 

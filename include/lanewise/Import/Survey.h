@@ -17,8 +17,9 @@ struct Refusal {
 /// The reason for refusing an op that no importer's table has.
 inline constexpr llvm::StringLiteral kUnknownOp = "Lanewise has no such op";
 
-/// What came of importing each node. A result of a refused node stands in with
-/// the type that the file declares, so the nodes after it are tried too.
+/// What came of importing each node. The results of a refused node are replaced
+/// by stand-ins of the types that the file declares, so that the nodes after it
+/// are tried too.
 struct Survey {
   SourceGraph graph;
   /// The nodes that the outputs need, in order.
@@ -35,8 +36,9 @@ mlir::FailureOr<Survey> surveyONNX(llvm::MemoryBufferRef file,
                                    mlir::MLIRContext &context,
                                    const ImportOptions &options);
 
-/// Imports just the nodes of `part`, whose tensors need no names of their own.
-/// Gives null after an error, or after adding to `refusals`.
+/// Imports just the nodes of `part`, which selects tensors by number, so their
+/// names need not be unique. Returns null after an error, or after adding to
+/// `refusals`.
 mlir::OwningOpRef<mlir::ModuleOp>
 importTFLitePart(llvm::MemoryBufferRef file, mlir::MLIRContext &context,
                  const ImportOptions &options, const GraphCut &part,

@@ -34,7 +34,7 @@ static Complex tabulateRoots(GraphBuilder &builder, int64_t rows,
       int64_t step = row * column % period;
       double angle = (isInverse ? 2 : -2) * std::numbers::pi * double(step) /
                      double(period);
-      // At a quarter turn, each is exactly 0 or ±1.
+      // Make the values at quarter turns exactly 0 or ±1.
       auto snap = [&](double value) {
         return 4 * step % period ? value : std::round(value);
       };
@@ -55,7 +55,7 @@ static Complex multiply(Complex x, Complex roots, Combine times) {
           product.imaginary + times(x.imaginary, roots.real)};
 }
 
-/// Of each row of a matrix.
+/// Transforms each row of a matrix.
 static Complex transformRows(Complex x, int64_t count, bool isInverse) {
   GraphBuilder &builder = x.real.getBuilder();
   Size rows = x.real.extent(0);
@@ -70,8 +70,8 @@ static Complex transformRows(Complex x, int64_t count, bool isInverse) {
         [](Tensor a, Tensor b) { return a.apply<MatMulOp>(b, Value()); });
 
   int64_t inner = length / outer, bins = llvm::divideCeilSigned(count, outer);
-  // Each of these turns the second-last axis into the last, which is
-  // transformed next.
+  // Views each row as a `before` by `last` matrix and transposes it, so that
+  // the axis to transform next comes last.
   auto turn = [&](int64_t before, int64_t last, const Sizes &to) {
     return [=](Tensor t) {
       return t.reshapeTo({rows, before, last})

@@ -48,7 +48,8 @@ Tensor expMinusOne(Tensor x) {
 
 Tensor logSoftmax(Tensor x, int64_t axis) {
   Tensor shifted = x - x.reduce(ReduceKind::Max, axis);
-  // The maximum's term is 1, and would swallow small ones in a single sum.
+  // Sum the maximum's term, which is 1, apart: small terms would be rounded
+  // away against it.
   Tensor zero = x.scalar(0), isMax = shifted.compare(Predicate::Eq, zero);
   Tensor ties = isMax.cast(x.element()).reduce(ReduceKind::Sum, axis) - 1;
   Tensor lesser =

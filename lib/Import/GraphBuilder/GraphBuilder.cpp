@@ -25,7 +25,7 @@ Type getQuantizedType(Type storage, ArrayRef<float> scales,
   MLIRContext *context = storage.getContext();
   unsigned flags = isUnsigned(storage) ? 0 : quant::QuantizationFlags::Signed;
   Type expressed = Float32Type::get(context);
-  // Only the dialect's own checks may reject a scale, and they say why.
+  // Build the type unchecked. `verifyTensorType` reports a bad scale later.
   if (scales.size() == 1)
     return quant::UniformQuantizedType::get(
         flags, getStorageType(storage), expressed, scales[0], zeroPoints[0],

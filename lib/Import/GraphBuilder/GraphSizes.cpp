@@ -42,7 +42,7 @@ void GraphSizes::addInput(Value argument, StringRef name,
     sizes.push_back(facts.bindSymbol(
         tensor::DimOp::create(prologue, argument.getLoc(), argument, axis)));
     names.push_back((name + ".shape[" + Twine(axis) + "]").str());
-    // A new symbol can meet any range.
+    // This cannot fail: the symbol is new, and has no other conditions.
     if (auto range = bounds.find(axis); range != bounds.end())
       (void)(facts.requireNonNegative(sizes.back() - range->second.low) &&
              facts.requireNonNegative(range->second.high - sizes.back()));
@@ -115,8 +115,8 @@ struct Agreement {
 };
 } // namespace
 
-/// `sizes` are those of the op's tensors. The verifier finds what is wrong with
-/// ranks.
+/// The pairs of sizes that `op` needs to be equal. `sizes` are those of its
+/// tensor operands. Wrong ranks are left for the verifier to report.
 static SmallVector<Agreement, 0> listAgreements(Operation *op,
                                                 ArrayRef<Sizes> sizes) {
   SmallVector<Agreement, 0> all;
@@ -189,14 +189,16 @@ LogicalResult GraphSizes::reconcile(Operation *op) {
              << " to be equal, which "
              << (facts.dependsOnData(first - second) ? "depends on the data"
                                                      : "they never are");
-    // The facts cannot put a number in the place of every formula.
+    // `simplify` replaces only symbols by numbers. Do the same here for a whole
+    // formula that must equal a number.
     for (Sizes &own : sizes)
       if (first.getConstant())
         llvm::replace(own, second, first);
       else if (second.getConstant())
         llvm::replace(own, first, second);
   }
-  // These state their result's type, which was chosen for the operand's.
+  // These ops are given their result type, which was chosen to fit the
+  // operand's type, so that must not change.
   if (isa<BroadcastOp, ReshapeOp, ResizeOp, SliceOp>(op))
     return success();
   OpBuilder builder(op);
@@ -212,8 +214,7 @@ LogicalResult GraphSizes::reconcile(Operation *op) {
 // Results
 //===----------------------------------------------------------------------===//
 
-/// Sizes of which the result's `?` axes have those in the same places. Empty if
-/// a condition can never hold.
+/// The sizes of `op`'s result. Returns none if a window can never fit its axis.
 Sizes GraphSizes::inferSizes(Operation *op) {
   ArrayRef<int64_t> shape = getShape(op->getResult(0));
   Sizes sizes = llvm::to_vector_of<Size, 4>(shape);
@@ -327,7 +328,8 @@ Sizes GraphSizes::inferSizes(Operation *op) {
             getSizes(op.getRhs()).end()[op.getTransposeRhs() ? -2 : -1];
       })
       .Default([&](Operation *) {
-        // The first operand has the last word.
+        // Go backward, so that the first operand's formula wins where several
+        // operands have one.
         for (Value operand : llvm::reverse(op->getOperands().take_front(
                  op->hasTrait<Pointwise>() ? op->getNumOperands() : 1)))
           alignOpenAxes(operand, 0);

@@ -57,7 +57,8 @@ Tensor scatterRows(Tensor data, Tensor rows, Tensor updates, Combine combine) {
   return builder.hasFailed() ? Tensor(builder, nullptr) : results[0];
 }
 
-/// The extents of the box that `tuples` list in row-major order, if they do.
+/// If `tuples` list every index of a box in row-major order, returns the box's
+/// extents. Each tuple has `width` entries.
 static std::optional<Shape> findBox(ArrayRef<int64_t> tuples, size_t width) {
   ArrayRef<int64_t> first = tuples.take_front(width),
                     last = tuples.take_back(width);
@@ -76,7 +77,8 @@ static std::optional<Shape> findBox(ArrayRef<int64_t> tuples, size_t width) {
   return box;
 }
 
-/// Exporters write an assignment to a slice so. Null if the indices are no box.
+/// Exporters write an assignment to a slice as a scatter with constant indices.
+/// Turns that into one update, or returns null if the indices form no box.
 static Tensor assignBox(Tensor data, Shape tuples, size_t width, Tensor updates,
                         Combine combine) {
   GraphBuilder &builder = data.getBuilder();

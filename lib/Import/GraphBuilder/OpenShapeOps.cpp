@@ -106,7 +106,8 @@ Size GraphBuilder::takeCount(Tensor count, const Size &limit) {
   if (std::optional<Sizes> known = scalar.getElements();
       known && getConstants(*known))
     return minimum(maximum(known->front(), 0), limit);
-  // Not folded: a count stays one even where a formula gives its value.
+  // Create the op directly. `toIndex` would return the formula of a value that
+  // follows from shapes, and the result must be a count even then.
   return sizes->addCount(
       *this, IndexOp::create(*this, loc, getIndexType(), scalar), limit);
 }
@@ -233,7 +234,8 @@ Shape Tensor::findUnitAxes() const {
   for (auto [axis, size] : llvm::enumerate(sizes())) {
     if (builder->requireNonNegative(size - 2) || builder->provesEqual(size, 0))
       continue;
-    // No condition can settle a count, so the result would have no one rank.
+    // An axis whose size is a count can be required neither to be 1 nor to be
+    // longer. The result's rank would then depend on the data.
     if (!builder->requireEqual(size, 1))
       builder->fail(
           "whether axis " + Twine(axis) +
@@ -349,7 +351,8 @@ Tensor Tensor::crop(int64_t axis, const Run &run) const {
   auto runs = llvm::map_to_vector<0>(
       sizes(), [](const Size &size) { return Run{0, size}; });
   runs[axis] = run;
-  // What does not fit would move, which no format asks for.
+  // `lw.dynamic_slice` would shift a run that does not fit, which no format
+  // asks for. So require that it fits.
   Size last = run.start + (run.count - 1) * run.stride;
   if (builder->getOpenSizes() && builder->provesNonNegative(run.count - 1))
     for (const Size &index : {run.start, last})
@@ -425,7 +428,8 @@ Value Tensor::toIndex() const {
 // Padding
 //===----------------------------------------------------------------------===//
 
-/// Joins copies of the axis's ends to it, which must be long enough for them.
+/// Pads `axis` by concatenating copies of its ends. Except in edge mode, the
+/// axis must be long enough for them.
 static Tensor padWithParts(Tensor x, int64_t axis, const Size &before,
                            const Size &after, PadMode mode) {
   GraphBuilder &builder = x.getBuilder();

@@ -14,6 +14,7 @@ static Sizes withFirst(const Size &first, Sizes rest) {
 }
 
 /// Gives `tensor` the type of `like`, or fails if their sizes may differ.
+/// `what` names the two in the error.
 static Tensor conform(Tensor tensor, Tensor like, StringRef what) {
   GraphBuilder &builder = tensor.getBuilder();
   if (builder.hasFailed())
@@ -38,7 +39,7 @@ static Tensor conform(Tensor tensor, Tensor like, StringRef what) {
                                             tensor, open)};
 }
 
-/// Gives each of `values` the sizes of its like.
+/// Records that each of `values` has the sizes of the matching one of `likes`.
 static Tensors adoptSizes(GraphBuilder &builder, ValueRange values,
                           ArrayRef<Tensor> likes) {
   Tensors tensors;
@@ -54,8 +55,8 @@ static SmallVector<Value> getValues(ArrayRef<Tensor> tensors) {
   return llvm::to_vector_of<Value>(tensors);
 }
 
-/// Keeps a region alive until the graph is given up: the failed builder's users
-/// may still refer to what is in it.
+/// Parks a region in a dummy op after a failure. It cannot be freed yet, since
+/// the importer may still hold values that it defines.
 static void discard(GraphBuilder &builder, Region &region) {
   OperationState state(builder.getLoc(), IfOp::getOperationName());
   state.addRegion()->takeBody(region);
@@ -145,7 +146,7 @@ Tensors GraphBuilder::repeat(const std::variant<Size, Value> &count,
     inits.push_back(
         zero.broadcastTo(withFirst(maximum(*turns, 0), results[i].sizes())));
     setInsertionPointToEnd(&block);
-    // A loop without turns leaves its empty stack alone.
+    // With no turns the stack is empty, and has no row to update.
     if (!failed)
       results[i] = inits[i].extent(0) == 0
                        ? carry(inits[i])

@@ -8,15 +8,15 @@ using namespace mlir;
 
 namespace lanewise::lw {
 
-/// Indices have 32 bits, and a search steps beyond the end.
+/// Indices are `i32`, and `bisect` probes up to twice as far as the length.
 static constexpr int64_t maxLength = 1 << 30;
 
 static Tensor toWord(GraphBuilder &builder, const Size &size) {
   return builder.fromSizes(builder.getI32Type(), size, /*isList=*/false);
 }
 
-/// Cuts the last axis into runs of `length`, of which there is at least one.
-/// What fills the last is zero.
+/// Splits the last axis into at least one run of `length`, and pads the last
+/// run with zeros.
 static Tensor cutIntoRuns(Tensor x, int64_t length) {
   Sizes sizes = x.sizes(), pads(2 * sizes.size(), 0);
   Size runs = maximum(ceilDivide(sizes.back(), length), 1);
@@ -30,8 +30,9 @@ static Tensor cutIntoRuns(Tensor x, int64_t length) {
 // The true elements
 //===----------------------------------------------------------------------===//
 
-/// The running sums of a list of `i8`, as `i32`, with copies of the total after
-/// them. Within a run, they are a product with a triangle of ones.
+/// The running sums of a list of `i8`, as `i32`. Padding at the end repeats the
+/// total. Within each run, the sums are a product with a triangular matrix of
+/// ones, which needs no loop.
 static Tensor sumUp(Tensor bytes) {
   constexpr int64_t run = 32;
   GraphBuilder &builder = bytes.getBuilder();
@@ -46,7 +47,7 @@ static Tensor sumUp(Tensor bytes) {
   return sums.reshapeTo(sums.count());
 }
 
-/// For each of `ranks`, how many of the rising `totals` do not exceed it.
+/// For each of `ranks`, how many of the sorted `totals` are at most that rank.
 static Tensor bisect(Tensor totals, Tensor ranks) {
   GraphBuilder &builder = totals.getBuilder();
   int64_t turns = llvm::Log2_64_Ceil(builder.getGraphSizes()
@@ -67,7 +68,8 @@ static Tensor bisect(Tensor totals, Tensor ranks) {
   return builder.hasFailed() ? Tensor(builder, nullptr) : found[0];
 }
 
-/// Eight places for each byte: those of its set bits, and then zeros.
+/// A table with eight entries for each value of a byte: the positions of its
+/// set bits, and then zeros.
 static Tensor listSetBits(GraphBuilder &builder) {
   Shape places;
   for (int64_t byte : llvm::seq(256)) {
@@ -79,8 +81,10 @@ static Tensor listSetBits(GraphBuilder &builder) {
   return builder.integers(std::ssize(places), builder.getI8Type(), places);
 }
 
-/// Each place of the result is searched for among running counts. So the work
-/// for the elements that are false is a few vector instructions.
+/// Packs the mask into bytes of eight flags, and takes the running sums of
+/// their counts. Result `i` is found by a binary search of those sums for its
+/// byte, and a table lookup within that byte. So a false element costs only a
+/// share of a few vector instructions.
 Tensor findTrue(Tensor mask) {
   GraphBuilder &builder = mask.getBuilder();
   if (builder.hasFailed())
@@ -141,7 +145,7 @@ static Tensor findFirstLargest(Tensor x) {
   return builder.make<ArgReduceOp>(builder.getI32Type(), Extremum::Max, x, -1);
 }
 
-/// For each row of `x`, the entry at its index.
+/// For each row of `x`, the entry at that row's index.
 static Tensor pickInRows(Tensor x, Tensor indices) {
   return x.apply<GatherOp>(indices, indices.rank(),
                            /*batch_dims=*/indices.rank());
@@ -154,12 +158,14 @@ Tensor findBest(Tensor keys, Tensor alive) {
           ? keys.scalar(-HUGE_VAL)
           : builder.integers({}, keys.element(), getStorageMin(keys.element()));
   Tensor best = findFirstLargest(alive.select(keys, lowest));
-  // A dead key wins only if all the living are the lowest too.
+  // A key that is not alive can win only if all that are alive equal `lowest`.
+  // The first of those is then the answer.
   return pickInRows(alive, best)
       .select(best, findFirstLargest(alive.cast(builder.getI8Type())));
 }
 
-/// Plain values without NaN, the larger of which comes first.
+/// Sort keys for `x`: plain values without NaN, of which the largest belongs
+/// first.
 static Tensor toKeys(Tensor x, bool isLargest) {
   if (isFloat(x.element())) {
     x = x.isNaN().select(x.scalar(HUGE_VAL), x);
@@ -169,9 +175,9 @@ static Tensor toKeys(Tensor x, bool isLargest) {
   return isLargest ? x : x.apply<NotOp>();
 }
 
-/// A tournament: each row is cut into groups, and each group keeps its best
-/// element that is left. A turn takes the best of those, and looks through just
-/// that group again.
+/// The indices of each row's `count` largest keys, by a tournament. Each row is
+/// cut into groups, and the best remaining element of each group is kept. A
+/// turn takes the best of those, and then searches only that group again.
 static Tensor rankRows(Tensor keys, const Size &count) {
   constexpr int64_t leastGroup = 64;
   GraphBuilder &builder = keys.getBuilder();
@@ -186,7 +192,8 @@ static Tensor rankRows(Tensor keys, const Size &count) {
   Tensor numbers = builder.iota(word, groups.extent(1)),
          offsets = builder.iota(word, size);
 
-  // Each of these has the keys, indices and presence of groups' winners.
+  // Gives each group's winner as three tensors: its key, its index, and whether
+  // the group had any element left.
   auto play = [&](Tensor members, Tensor first, Tensor alive) {
     Tensor best = findBest(members, alive);
     return Tensors{pickInRows(members, best), first + best,

@@ -27,16 +27,18 @@ using MaybeNumber = std::optional<Number>;
 /// An f32 holds all integers up to this.
 constexpr int64_t kLargestExactFloat = int64_t{1} << 24;
 
-/// Narrower integers would wrap, and narrower floats round, at usual sizes.
+/// Whether elements of `type` are tracked. Narrower integers would wrap, and
+/// narrower floats round, at usual sizes.
 static bool isFollowed(Type type) {
   type = getElementTypeOrSelf(type);
   return type.isF32() || type.isSignlessInteger(1) ||
          type.isSignlessInteger(32) || type.isSignlessInteger(64);
 }
 
-/// Nothing unless `value` is a short binary fraction.
+/// `value` as a fraction with a power of two below. Returns nothing unless it
+/// is a whole number up to 2^24, or has a small numerator.
 static MaybeNumber toFraction(double value) {
-  // Its product with any usual size is still exact.
+  // With so small a numerator, the product with a usual size is exact in `f32`.
   constexpr int64_t largestNumerator = 1 << 10;
   for (int64_t denominator = 1; denominator <= kLargestExactFloat;
        denominator *= 2)
@@ -102,7 +104,7 @@ static Size compare(Predicate predicate, const Size &excess) {
   llvm_unreachable("unknown predicate");
 }
 
-/// `a` and `b` have one denominator.
+/// `a` and `b` are numerators over the same denominator.
 static std::optional<Size> combineNumerators(Operation *op, const Size &a,
                                              const Size &b) {
   bool isLogic = isBool(op->getResult(0).getType());
@@ -140,7 +142,8 @@ static MaybeNumber computeBinary(Operation *op, const Number &a,
       return std::nullopt;
     return Number{a.numerator * b.denominator, a.denominator * *divisor};
   }
-  // Other runtimes fail if a size that divides is 0.
+  // Other runtimes fail on a division by a size of 0, so it may be required to
+  // be positive.
   if (!facts.provesNonNegative(b.numerator) ||
       !facts.requireNonNegative(b.numerator - 1))
     return std::nullopt;
@@ -186,8 +189,9 @@ static MaybeNumber computeUnary(Operation *op, const Number &x) {
 
 static MaybeNumber compute(Operation *op, ArrayRef<Number> operands,
                            SizeFacts &facts) {
-  // Another quotient was rounded. That cannot carry it past a whole number, so
-  // it may still be rounded to one.
+  // A denominator that is no power of two means that `f32` rounded the
+  // quotient. The error cannot carry it past a whole number, so it may still be
+  // rounded to one, but no other op can use it.
   if (!isa<FloorOp, CeilOp, CastOp>(op) &&
       llvm::any_of(operands, [](const Number &operand) {
         return !std::has_single_bit(uint64_t(operand.denominator));
@@ -215,7 +219,8 @@ static MaybeNumber compute(Operation *op, ArrayRef<Number> operands,
     result->intermediates.push_back(result->numerator);
     return result;
   }
-  // From here on the number may decide a shape.
+  // The result is an integer, and may decide a shape. So require that the float
+  // steps before it were exact.
   for (const Size &size : std::exchange(result->intermediates, {}))
     if (!facts.requireNonNegative(kLargestExactFloat - size) ||
         !facts.requireNonNegative(kLargestExactFloat + size))
@@ -227,8 +232,8 @@ static MaybeNumber compute(Operation *op, ArrayRef<Number> operands,
 // Tensors
 //===----------------------------------------------------------------------===//
 
-/// Where an op that moves data takes the element at `index` from: an operand,
-/// and an index that broadcasts to it.
+/// For an op that only moves data, the source of the result's element at
+/// `index`: the operand's number, and an index that broadcasts to it.
 static std::optional<std::pair<unsigned, Shape>> trace(Operation *op,
                                                        Shape index) {
   using Origin = std::optional<std::pair<unsigned, Shape>>;

@@ -32,7 +32,8 @@ Suppression::Corners pickCorners(Tensor boxes, Tensor indices) {
           given[0].apply<MaxOp>(given[2]), given[1].apply<MaxOp>(given[3])};
 }
 
-/// Compares stored values, if the threshold is known.
+/// Which scores pass the threshold. Quantized scores are compared as stored
+/// integers if the threshold is a constant.
 static Tensor findPassing(Tensor scores, Predicate passes, Tensor threshold) {
   Type type = scores.element();
   if (!threshold)
@@ -78,7 +79,8 @@ Suppression::Kept Suppression::applyAmong(Tensor mask, Tensor allKeys,
   GraphBuilder &builder = mask.getBuilder();
   Type word = builder.getI32Type();
   Tensor zero = builder.integers({}, word, 0), passed = findTrue(mask);
-  // The loop's ops need an element, so without a candidate there is a dead one.
+  // The ops in the loop need at least one element. If no box passes, add a
+  // dummy that is not alive.
   Size count = passed.count();
   Tensor candidates = passed.padBy({0, maximum(count, 1) - count});
   Tensor numbers = builder.iota(word, candidates.count());
@@ -111,8 +113,10 @@ Suppression::Kept Suppression::applyAmong(Tensor mask, Tensor allKeys,
 }
 
 /// Many detectors have a threshold that every box passes. But the best boxes
-/// alone usually fill the limit, and then the others change nothing. So those
-/// are tried first: all that reach the least of some groups' best scores.
+/// alone usually fill the limit, and then the others change nothing. So first
+/// try only the boxes that reach a bar: the scores are dealt into groups, and
+/// the bar is the lowest of the groups' maxima. If too few of those are kept, a
+/// second turn tries all boxes.
 Suppression::Kept Suppression::apply(Tensor scores, Decoder decode) const {
   constexpr int64_t groupsPerKept = 4, leastGroupSize = 16;
   GraphBuilder &builder = scores.getBuilder();

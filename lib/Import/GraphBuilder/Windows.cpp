@@ -30,7 +30,8 @@ std::pair<int64_t, int64_t> padToSame(Tensor &x, int64_t axis, int64_t span,
   Size front = getFront(total);
   if (total.getConstant())
     return {builder.getFixed(front), builder.getFixed(total - front)};
-  // Cells at the far end that no window reaches do no harm.
+  // If the front pad is the same at every size, use the largest end pad. Cells
+  // that no window reaches do no harm.
   if (Size least = getFront(span - stride); least == getFront(span - 1))
     return {builder.getFixed(least), builder.getFixed(span - 1 - least)};
   if (border == Border::Ignored)

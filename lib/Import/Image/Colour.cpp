@@ -9,11 +9,11 @@ using namespace mlir;
 namespace lanewise::image {
 
 static constexpr double maxLevel = 255, neutral = 128;
-/// With so many units to a level, the difference of two values still fits 16
-/// bits.
+/// The most units for one level. With more, the difference of two values would
+/// not fit 16 bits.
 static constexpr double maxUnits = 128;
 
-/// The least and the greatest sum of such multiples of bytes.
+/// The range of the sum of `factors[i] * byte[i]`.
 static Interval getSumRange(ArrayRef<int64_t> factors) {
   Interval range;
   for (int64_t factor : factors)
@@ -26,8 +26,9 @@ static bool fitsHalfWord(Interval range) {
          Interval{INT16_MIN, INT16_MAX}.contains(range);
 }
 
-/// Takes the unit at which the other factors are nearest to whole numbers, of
-/// those at which the first is one. For YUV, every grey is then exact.
+/// Chooses the units for one level. It tries each choice that makes the first
+/// factor a whole number, and takes the one at which the others are nearest to
+/// whole numbers. For YUV the first is the luma's, so every grey is exact.
 Channel::Channel(ArrayRef<double> weights, double offset) {
   double first = *llvm::find_if(weights, [](double w) { return w != 0; });
   double leastError = HUGE_VAL;
@@ -115,7 +116,7 @@ Tensor multiplyByFraction(Tensor x, Tensor fraction) {
 }
 
 namespace {
-/// Stored values as a function of levels.
+/// The linear function from a level to the stored value of the model's input.
 struct Line {
   Line(double mean, double deviation, Type element) {
     bool isQuantized = lw::isQuantized(element);
@@ -141,7 +142,8 @@ double measureRange(double mean, double deviation, Type element) {
          (line.slope * maxLevel);
 }
 
-/// The bits of fraction with which 16 bits hold `line` to a tenth of a level.
+/// How many fraction bits let 16-bit fixed point compute `line` to a tenth of a
+/// level. Returns nothing if no number does.
 static std::optional<int> findFractionBits(const Line &line, int64_t span) {
   constexpr double leastUnits = 16;
   for (int bits = 8; bits >= 1; --bits) {

@@ -11,17 +11,18 @@ namespace lanewise::image {
 using lw::Tensor;
 using lw::Tensors;
 
-/// A channel of the model's input, as a sum of multiples of a pixel's bytes in
-/// 16 bits. Each channel has a unit of its own, in which the multiples are
-/// nearly whole numbers. So no product is shifted or rounded.
+/// A channel of the model's input, computed in 16 bits as a sum of whole
+/// multiples of a pixel's bytes. A level is a step on the scale from 0 to 255.
+/// Each channel counts in its own fraction of a level, its unit, chosen so that
+/// the exact multiples are nearly whole. So no product is shifted or rounded.
 class Channel {
 public:
   /// In the model's order. `count` is 3, or 1 for grey.
   static llvm::SmallVector<Channel, 3> list(const ImageOptions &options,
                                             int64_t count);
 
-  /// From a tensor of bytes for each component, `i16` values from `black` to
-  /// `black + span`.
+  /// Takes a tensor of bytes for each component. Gives `i16` values that run
+  /// from `black` at level 0 to `black + span` at level 255.
   Tensor convert(llvm::ArrayRef<Tensor> components) const;
 
   int64_t black = 0, span = 0;

@@ -41,7 +41,8 @@ protected:
 
 private:
   void addInputs();
-  /// A tensor for each channel, from the pixels at these indices.
+  /// A tensor for each channel, from the frame's pixels at these rows and
+  /// columns.
   Tensors read(Tensor rows, Tensor columns);
   Tensors averageAreas(const Sampling &sampling);
 
@@ -49,7 +50,7 @@ private:
   const ImageOptions &options;
   const PixelFormat &format;
   ConstantBudget budget{lw::kMaxExpandedElements};
-  /// Each as rows of bytes.
+  /// Each plane of the frame, as a matrix of bytes.
   Tensors planes;
   Tensor region;
   Size height, width;
@@ -112,8 +113,8 @@ Tensors ImageBuilder::read(Tensor rows, Tensor columns) {
   });
 }
 
-/// The taps' weighted sum, for each channel. Where the frame is flat, all
-/// differences are 0, and nothing is rounded.
+/// The taps' weighted sum, for each channel. It is computed as the first tap
+/// plus weighted differences from it, so an area of one colour stays exact.
 static Tensors blend(ArrayRef<Tap> taps, int64_t axis,
                      function_ref<Tensors(Tensor pixels)> read) {
   Tensors first = read(taps.front().pixels), sums = first;
@@ -126,7 +127,8 @@ static Tensors blend(ArrayRef<Tap> taps, int64_t axis,
   return sums;
 }
 
-/// Every pixel counts, so whole rows are summed first, which gathers nothing.
+/// The area filter reads every pixel. So it first sums whole rows, which needs
+/// no gather along a row, and then blends the columns of those sums.
 Tensors ImageBuilder::averageAreas(const Sampling &sampling) {
   ArrayRef<Tap> columnTaps = sampling[1].taps;
   Size first = 0, end = width;
@@ -250,7 +252,8 @@ OwningOpRef<ModuleOp> lanewise::buildImageModel(const ImageOptions &given,
   Tensor picture = builder.build(channels, element);
   if (builder.hasFailed())
     return nullptr;
-  // A convolution would transpose the channels back, and the two cancel.
+  // If a convolution follows, `lw-channels-last` adds the opposite transpose,
+  // and the two cancel.
   if (isChannelsFirst)
     picture = picture.moveAxis(3, 1);
   function.addOutput(options.input, picture.reshape(input.getShape()));

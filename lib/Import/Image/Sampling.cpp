@@ -17,10 +17,10 @@ namespace lanewise::image {
 using lw::Framing;
 using lw::Predicate;
 
-/// A weight of one.
+/// The weight 1, with 15 fraction bits.
 static constexpr double whole = 1 << 15;
-/// A box is placed to so small a part of a pixel, and is cut off so many pixels
-/// from the frame's corner.
+/// A box's edges are rounded to 1 / `boxUnits` of a pixel, and are clamped to
+/// `farthest` pixels from the frame's corner.
 static constexpr double boxUnits = 1 << 12, farthest = 1 << 20;
 /// More taps would round the weights too coarsely.
 static constexpr int64_t maxShrinking = 64;
@@ -29,12 +29,13 @@ namespace {
 /// One axis of the frame, and the axis of the input that it becomes. The
 /// tensors are `i64` scalars.
 struct Axis {
-  /// The part of the frame that is shown, in `units` to a pixel.
+  /// The part of the frame that is shown. A pixel is `units` long.
   Tensor start, length;
   double units = 1;
   /// The first and the last pixel that may be read.
   Tensor first, last;
-  /// The input's positions, and those that show the part.
+  /// The input has `total` positions. Of those, `count` show the part, after
+  /// `before` positions of a letterbox's bar.
   int64_t total = 0;
   Tensor before, count;
   bool flips = false;
@@ -50,8 +51,8 @@ static Tensor limit(Tensor x, Tensor low, Tensor high) {
   return x.apply<lw::MinOp>(high).apply<lw::MaxOp>(low);
 }
 
-/// Gives `axis` the proportion to `other` that the frame has, by showing fewer
-/// positions.
+/// Letterboxing: keeps the frame's aspect ratio by using fewer of the input's
+/// positions along `axis`.
 static void addBars(Axis &axis, const Axis &other) {
   Tensor total = axis.count;
   axis.count = limit(divideRounding(axis.length * double(other.total),
@@ -60,7 +61,7 @@ static void addBars(Axis &axis, const Axis &other) {
   axis.before = halve(total - axis.count);
 }
 
-/// The same by showing less of the frame.
+/// Cropping: keeps the aspect ratio by showing less of the frame along `axis`.
 static void cropCentre(Axis &axis, const Axis &other) {
   Tensor kept =
       limit(divideRounding(other.length * double(axis.total), other.count),
@@ -79,15 +80,16 @@ static Tensor toPixels(Tensor pixels, const Axis &axis) {
       .cast(pixels.getBuilder().getI32Type());
 }
 
-/// `positions` count pixels' centres, in 2^15 parts of a pixel.
+/// The two taps of a bilinear filter. `positions` have 15 fraction bits, and
+/// are whole at the pixels' centres.
 static SmallVector<Tap, 2> findNeighbours(Tensor positions, const Axis &axis) {
   Tensor below = positions.apply<lw::ShiftRightOp>(positions.scalar(15));
   return {{toPixels(below, axis), {}},
           {toPixels(below + 1, axis), toWeights(positions - below * whole)}};
 }
 
-/// Step `i` covers `length` from `i * length`, in units of which a pixel has
-/// `count`.
+/// The taps of the area filter. With a pixel `axis.count` long, position `i` of
+/// `steps` covers the range from `i * axis.length` to `(i + 1) * axis.length`.
 static SmallVector<Tap, 2> findCovered(Tensor steps, const Axis &axis,
                                        int64_t taps) {
   Tensor begin = steps * axis.length, first = divide(begin, axis.count);
@@ -167,7 +169,7 @@ static Tensor toFixedPoint(Tensor pixels, double units) {
       .cast(pixels.getBuilder().getI64Type(), lw::Rounding::TiesToEven);
 }
 
-/// `row` is that of the matrix which gives this axis of the frame.
+/// `row` is the row of the affine matrix that gives this axis of the frame.
 static AxisSampling sampleAffinely(const Axis &axis, Tensor row,
                                    const Framing &framing) {
   lw::GraphBuilder &builder = row.getBuilder();
@@ -178,7 +180,8 @@ static AxisSampling sampleAffinely(const Axis &axis, Tensor row,
       count(framing.inputWidth) * row.slice(0, 0, 1) +
       (count(framing.inputHeight) * row.slice(0, 1, 1) + row.slice(0, 2, 1))
           .addAxis(1);
-  // Every pixel has its own, so this keeps to 32 bits.
+  // Each pixel of the input has its own position, so compute in 32 bits, which
+  // is cheaper than 64.
   Type word = builder.getI32Type();
   Axis narrow{.first = axis.first.cast(word), .last = axis.last.cast(word)};
   return {findNeighbours((positions.clamp(-1, Framing::maxSide) * whole)

@@ -7,11 +7,13 @@
 
 namespace lanewise::image {
 
-/// One of the frame's rows or columns, for each position of the input.
+/// One term of a filter. For each position of the input, it has a row or column
+/// of the frame, and a weight.
 struct Tap {
   /// `i32` indices inside the frame.
   Tensor pixels;
-  /// An `i16` fraction of 2^15. The first tap has none, and takes what is left.
+  /// `i16` fractions of 2^15. Null for the first tap, whose weight is 1 less
+  /// the others'.
   Tensor weights;
 };
 
@@ -22,9 +24,9 @@ struct AxisSampling {
   Tensor isInside;
 };
 
-/// The frame's rows, and then its columns. Each tensor is a list, which runs
-/// along the input's columns if the framing transposes. With an affine region,
-/// each has the input's rows and columns.
+/// The sampling of the frame's rows, and then of its columns. Each tensor is a
+/// list along one axis of the input; the axes are swapped if the framing
+/// transposes. With an affine region, each is a matrix of the input's size.
 using Sampling = std::array<AxisSampling, 2>;
 
 /// `region` is null if the frame has none.

@@ -25,8 +25,8 @@ static LogicalResult refuseOpCount(Location place) {
 // Text
 //===----------------------------------------------------------------------===//
 
-/// Takes a string, a comment, a name, a number, or an operator from
-/// `text`.
+/// Takes a string, a comment, a name, a number or an operator from `text`. This
+/// only needs to find brackets and operators outside strings and comments.
 static StringRef takeToken(StringRef &text) {
   auto endOfName = [&](StringRef marks) {
     return text.find_if_not(
@@ -73,7 +73,8 @@ private:
   SmallVector<Bracket> open;
   int64_t depth = 0;
 
-  /// An alias is as deep as what it stands for, which is printed recursively.
+  /// The depth of what each alias stands for. The parser does not recurse into
+  /// an alias, but the printer does.
   llvm::StringMap<int64_t> aliasDepths;
   StringRef alias;
   int64_t aliasDepth = 0;
