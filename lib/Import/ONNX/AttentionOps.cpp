@@ -71,13 +71,15 @@ Tensor getBias(NodeBuilder &n, Tensor scores) {
   return allowed ? allowed.select(bias ? bias : zero, masked) : bias;
 }
 
-/// Gives the result, and leaves the scores as the one later output.
+/// Returns the result, and stores the scores as the only entry of
+/// `laterOutputs`.
 Tensor attend(NodeBuilder &n, Tensor queries, Tensor keys, Tensor values) {
   std::optional<Size> group = n.divideEvenly(queries.extent(1), keys.extent(1));
   if (!group)
     return n.fail(
         "Attention needs a whole number of query heads for each head of keys");
-  // The queries that share a head of keys are rows of one product.
+  // Query heads that share a head of keys become rows of one product, so the
+  // keys need not be repeated.
   auto multiply = [&](Tensor x, Tensor shared, bool isTransposed) {
     Tensor product = x.reshapeTo({x.extent(0), keys.extent(1),
                                   *group * x.extent(2), x.extent(3)})

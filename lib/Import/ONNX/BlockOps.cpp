@@ -9,7 +9,8 @@ using namespace mlir;
 namespace lanewise::onnx {
 namespace {
 
-/// Unpacks a constant of bytes into `rows`, each of which begins with a byte.
+/// Unpacks a constant of bytes into shape `[rows..., length]`. Each packed row
+/// starts at a byte boundary.
 Tensor unpackRows(NodeBuilder &n, Tensor packed, Shape rows, int64_t length,
                   int64_t bits) {
   std::optional<lw::ConstantBytes> constant =
@@ -68,7 +69,7 @@ Tensor matMulNBits(NodeBuilder &n) {
   shape.back() = columns;
   if (x.rank() == 1)
     x = x.reshape({1, depth});
-  // Zeros meet what fills the last block up.
+  // The weights' last block may be padded. Pad the data with zeros to match.
   Shape pads(2 * x.rank());
   if ((pads.back() = blocks * blockSize - depth))
     x = x.apply<lw::PadOp>(Value(), pads);

@@ -39,7 +39,8 @@ Size countFixedRange(NodeBuilder &n) {
     return n.getInt(name);
   };
   long double start = get("start"), limit = get("limit"), delta = get("delta");
-  // Runtimes count in f64, which only the largest integers do not fit.
+  // Runtimes count in f64. Integers are counted in `long double`, since the
+  // largest do not fit an f64.
   long double steps = lw::isFloat(type)
                           ? (double(limit) - double(start)) / double(delta)
                           : (limit - start) / delta;

@@ -12,8 +12,8 @@ namespace {
 struct Operands {
   Tensor input, weights, bias;
   Type result;
-  /// If set, the result holds bare sums. They are yet to be multiplied by this,
-  /// which has one element or one for each channel, and rounded.
+  /// If set, the op gives unscaled sums. `finish` multiplies them by `ratio`,
+  /// which has one element or one for each channel, and rounds them.
   Tensor ratio = {}, zeroPoint = {};
 
   /// The node's output, from the op's result with its channels along `axis`.
@@ -54,7 +54,8 @@ Operands readQLinear(NodeBuilder &n) {
   Operands operands{x.bitcast(getType(x.element(), 1, -1)),
                     w.bitcast(getType(w.element(), 4, getAxis(w))), n.input(8),
                     getType(n.input(7).element(), 6, -1)};
-  // The types have only the scales' magnitudes.
+  // A quantized type holds only a scale's magnitude. If one is negative, take
+  // plain sums and scale them afterwards.
   if (!n.hasFailed() && llvm::any_of(ArrayRef<size_t>{1, 4, 6}, [&](size_t i) {
         return *llvm::min_element(*n.input(i).getFloats()) < 0;
       })) {
@@ -69,7 +70,8 @@ Operands readQLinear(NodeBuilder &n) {
   return operands;
 }
 
-/// `x - zeroPoint`: in the type if one can say it, else in wider integers.
+/// `x - zeroPoint`. The zero point goes into a quantized type if it can, and is
+/// otherwise subtracted in 16 bits.
 Tensor center(NodeBuilder &n, Tensor x, Tensor zeroPoint, int64_t axis,
               bool isWeights) {
   if (lw::getStorageBits(x.element()) != 8)
@@ -156,7 +158,8 @@ Tensor convTranspose(NodeBuilder &n) {
     Size size = operands.input.extent(int64_t(axis) + 2);
     Size full = (size - 1) * stride + window.getSpan(axis) + extra[axis];
     if (!asked.empty() || mode.starts_with("SAME")) {
-      // Cells that are asked for beyond the full result come at its end.
+      // If the requested shape is larger than the full result, the extra cells
+      // go at its end.
       int64_t excess =
           n.getFixed(full - (asked.empty() ? size * stride : asked[axis]));
       window.setPadding(axis, std::max<int64_t>(excess, 0),

@@ -28,7 +28,8 @@ Tensor branch(NodeBuilder &n) {
 // Loop
 //===----------------------------------------------------------------------===//
 
-/// `carried` begins with whether to go on, as a scalar. So do the results.
+/// Builds the body once. The first of `carried`, and of the results, is the
+/// scalar that says whether to go on.
 Tensors buildTurn(NodeBuilder &n, Tensor turn, Tensors carried) {
   size_t count = carried.size();
   carried.front() = carried.front().reshapeTo(n.input(1).sizes());
@@ -94,7 +95,8 @@ Tensor loop(NodeBuilder &n) {
   for (Tensor init :
        ArrayRef(n.inputs).drop_front(std::min<size_t>(n.inputs.size(), 2)))
     inits.push_back(init ? init : n.fail("Loop lacks a tensor to carry"));
-  // The third try is for its message.
+  // Try a loop, and then unrolling. If both fail, build the loop again to
+  // report its error.
   if (!n.attempt([&] { results = buildLoop(n, inits); }) &&
       !n.attempt([&] { results = unrollLoop(n, inits); }))
     results = buildLoop(n, inits);

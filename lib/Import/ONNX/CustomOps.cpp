@@ -19,7 +19,7 @@ std::optional<StringRef> findCustomFunction(const Node &node,
   return std::nullopt;
 }
 
-/// A JSON object.
+/// The node's attributes as a JSON object.
 static std::string formatAttributes(const Node &node, NodeBuilder &n) {
   auto toText = [](const std::string &text) {
     return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);

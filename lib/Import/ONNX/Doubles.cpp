@@ -12,8 +12,8 @@ namespace lanewise::onnx {
 
 using Function = double (*)(double, double);
 
-/// A function of one operand ignores the second. Null if the op is not
-/// followed.
+/// The op as a function of doubles, or null if it is not one that is evaluated
+/// here. A function of one operand ignores the second.
 static Function findFunction(StringRef type) {
   return llvm::StringSwitch<Function>(type)
       .Cases(
@@ -112,7 +112,7 @@ void Doubles::follow(const Node &node, NodeBuilder &n, Tensor &result) {
       addConstant(node.outputs.front(), *exact);
     return;
   }
-  // Formulas of open sizes are exact.
+  // A result that has a formula of open sizes is exact, and so is allowed.
   if (isCast && lw::isPlainInteger(result.element()) && !result.getElements())
     n.refuse("it cuts a double to an integer, but doubles are computed as f32");
 }

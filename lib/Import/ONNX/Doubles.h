@@ -9,16 +9,18 @@
 
 namespace lanewise::onnx {
 
-/// Exporters leave float64 in models of `f32`. Such tensors are computed in
-/// `f32`. But a last digit can change the integer that a number is cut to. So
-/// small constants are also followed with all their digits.
+/// Tracks the tensors that the file has as float64, which exporters often leave
+/// in models of `f32`. They are computed in `f32`. But a rounding error can
+/// change the integer that a number is truncated to, so small constants are
+/// also evaluated as doubles.
 class Doubles {
 public:
   bool contains(llvm::StringRef name) const { return tensors.contains(name); }
   void addConstant(llvm::StringRef name, llvm::ArrayRef<double> values);
 
-  /// Notes which outputs of a node that has been built are doubles. May put an
-  /// exact constant in the place of `result`, the first, or refuse the node.
+  /// Records which outputs of a node that has been built are doubles. May
+  /// replace `result`, the first output, by an exact constant, or refuse the
+  /// node.
   void follow(const Node &node, NodeBuilder &n, Tensor &result);
 
 private:

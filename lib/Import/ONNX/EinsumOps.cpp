@@ -10,8 +10,8 @@ using namespace mlir;
 namespace lanewise::onnx {
 namespace {
 
-/// A tensor, with a label for each axis. Those of an ellipsis are below all
-/// letters.
+/// A tensor, with a label for each axis. The axes of an ellipsis get the labels
+/// 1, 2 and so on, which are no letters.
 struct Term {
   int64_t find(char label) const { return int64_t(labels.find(label)); }
   bool has(char label) const { return StringRef(labels).contains(label); }
@@ -42,7 +42,8 @@ std::optional<std::string> expandEllipsis(StringRef text, int64_t count) {
   return labels + after.str();
 }
 
-/// Leaves one axis of each label, and sums over those that are not `needed`.
+/// Takes the diagonal of axes that have the same label, and sums over the
+/// labels that are not `needed`.
 Term shrink(NodeBuilder &n, Term term, StringRef needed) {
   for (size_t axis = 0; axis < term.labels.size() && !n.hasFailed();) {
     char label = term.labels[axis];

@@ -57,7 +57,7 @@ Tensor mod(NodeBuilder &n) {
 Tensor pow(NodeBuilder &n) {
   Tensor base = n.input(0), exponent = n.input(1);
   Type type = base.element();
-  // Exporters write a normalization's squares so.
+  // Exporters write the squares of a normalization as Pow(x, 2).
   if (exponent.rank() <= base.rank() && exponent.count() == 1 &&
       (exponent.getFloats() == SmallVector<float>{2} ||
        exponent.getIntegers() == Shape{2}))
@@ -69,7 +69,8 @@ Tensor pow(NodeBuilder &n) {
   Tensor power = base.cast(common).apply<lw::PowOp>(exponent.cast(common));
   if (!anyFloat || lw::isFloat(type))
     return power.cast(type);
-  // Truncation would turn a power that is a hair short into the integer below.
+  // For a whole exponent, compute in integers: a float power that is slightly
+  // too small would be truncated to the integer below.
   Tensor whole = exponent.cast(n.getI64Type());
   Tensor exact = base.cast(n.getI64Type()).apply<lw::PowOp>(whole).cast(type);
   return whole.cast(exponent.element())
@@ -131,8 +132,8 @@ Tensor castLike(NodeBuilder &n) {
 
 Tensor relu(NodeBuilder &n) { return n.input(0).clamp(0, std::nullopt); }
 
-/// The value of a constant of one element, if a double holds it and it is no
-/// NaN.
+/// The value of a constant of one element, if a double holds it exactly and it
+/// is not NaN.
 std::optional<double> getBound(Tensor bound) {
   if (bound.count() != 1)
     return std::nullopt;

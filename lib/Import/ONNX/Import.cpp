@@ -211,7 +211,8 @@ LogicalResult Importer::tieNamedSizes(const std::string &input,
            getSizeNames(input), nodes.sizes.getSizes(nodes.values[input]))) {
     if (name.empty())
       continue;
-    // Files misuse names, so a size that the user has pinned binds no other.
+    // Files misuse names. So equal names tie only open sizes together, and a
+    // size that is fixed constrains no other.
     Size &first = nodes.namedSizes.try_emplace(name, size).first->second;
     if (first.getConstant())
       first = size;
@@ -272,7 +273,8 @@ std::optional<Shape> Importer::findShape(const std::string &name,
   return found == model.declarations.end() ? std::nullopt : found->second.shape;
 }
 
-/// After an error, nodes are only looked up, to list the unsupported ones.
+/// Imports the cut's nodes. After an error, the remaining ones are only looked
+/// up, to list those that are unsupported.
 LogicalResult Importer::importNodes(NodeImporter &nodes, bool isValid) {
   UnsupportedOps unsupported;
   for (unsigned index : cut.nodes) {
@@ -342,7 +344,8 @@ OwningOpRef<ModuleOp> Importer::import() {
 // The survey
 //===----------------------------------------------------------------------===//
 
-/// Null unless the file declares a type that an input could have.
+/// The type of a stand-in for `tensor`. Null unless the file declares one that
+/// an input could have.
 RankedTensorType Importer::findStandInType(unsigned tensor) const {
   if (graph.untyped.contains(tensor))
     return nullptr;
@@ -382,7 +385,8 @@ std::optional<Refusal> Importer::tryNode(unsigned index, NodeImporter &nodes) {
 FailureOr<Survey> Importer::survey() {
   if (failed(selectCut()))
     return failure();
-  // The nodes that need constants are refused, and not the inputs.
+  // Accept inputs that decide shapes. The nodes that need them as constants are
+  // then refused instead.
   cut.shapeInputs.clear();
   ImportedFunction function(builder, file);
   NodeImporter nodes(model, options, function, file);

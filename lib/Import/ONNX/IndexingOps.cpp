@@ -24,7 +24,8 @@ Tensor gather(NodeBuilder &n) {
                       " is outside an axis of size " + n.format(size));
   if (!known || indices.rank() != 0 || n.hasFailed())
     return x.apply<lw::GatherOp>(indices, axis);
-  // Exporters write `x[:, 0]` so, and a slice moves no data.
+  // Exporters write `x[:, 0]` as a gather. A slice does the same and moves no
+  // data.
   return x.crop(axis, {known->front() + (known->front() < 0 ? size : 0), 1})
       .dropAxis(axis);
 }

@@ -63,7 +63,7 @@ struct Node {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes attributes;
-  /// The tensors around the node that its graphs read.
+  /// The tensors of the enclosing graphs that the node's own graphs read.
   std::vector<std::string> captures = {};
 };
 
@@ -73,7 +73,7 @@ struct Graph {
   /// Leaves out those that have an initializer.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  /// The tensors of the graphs around it that it reads.
+  /// The tensors of the enclosing graphs that this one reads.
   std::vector<std::string> captures;
 };
 
@@ -85,7 +85,7 @@ struct Declaration {
   int64_t elementType = 0;
   /// Open dimensions are `ShapedType::kDynamic`.
   std::optional<llvm::SmallVector<int64_t>> shape;
-  /// For each dimension. Open ones of one name are equal. Empty if it has none.
+  /// A name for each dimension, or "". Open dimensions of one name are equal.
   std::vector<std::string> sizeNames = {};
 };
 
@@ -96,12 +96,12 @@ struct Model : Graph {
   std::string path;
   /// In the file, and in those of its external data.
   int64_t storedBytes = 0;
-  /// Own the stored tensors.
+  /// The protobuf messages that own the stored tensors.
   std::vector<std::shared_ptr<const void>> messages;
 };
 
-/// Puts a graph's nodes in order, and finds its captures. Only a graph inside a
-/// node may have any; it also loses the nodes that its outputs do not need.
+/// Sorts a graph's nodes so that each comes after those that it reads. For a
+/// graph inside a node, also finds its captures and drops the unused nodes.
 mlir::LogicalResult sortNodes(Graph &graph, const Model &model,
                               mlir::Location location);
 
@@ -109,15 +109,15 @@ mlir::FailureOr<Model> readModel(llvm::MemoryBufferRef file,
                                  mlir::Location location);
 
 /// Makes a constant of a tensor, from the model's own file or one beside it.
-/// Its element type is one that `lw` has, or `double`, which is rounded to
-/// `f32`, or an integer of 2 or 4 bits, which gets a byte. `unrounded` is given
-/// the doubles.
+/// Doubles are rounded to `f32`, and `unrounded` receives their exact values.
+/// Integers of 2 or 4 bits get a byte each. Any other element type must be one
+/// that `lw` has.
 llvm::Expected<lw::Tensor>
 readTensor(StoredTensor tensor, llvm::StringRef modelPath,
            lw::GraphBuilder &builder,
            llvm::SmallVector<double> *unrounded = nullptr);
 
-/// As it is in the file, which may be anything.
+/// The shape as the file has it. It is not checked.
 llvm::SmallVector<int64_t> getStoredShape(StoredTensor tensor);
 
 /// The size of the files that hold a model's external data.

@@ -20,8 +20,8 @@ Tensor NodeBuilder::refuse(const Twine &reason) {
   return abandon();
 }
 
-/// Counts and conditions are folded at once, since a converter may decide by
-/// them.
+/// Folds ops on single elements at once, since a converter may need the value
+/// of a count or a condition that it has just built.
 Value NodeBuilder::finishOp(Value result) {
   auto isTiny = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);

@@ -21,8 +21,8 @@ public:
       : model(model), sizes(sizes) {}
   virtual ~Surroundings() = default;
 
-  /// Builds a graph of `n`'s node where `n` stands. Gives nothing after a
-  /// failure.
+  /// Builds one of the graphs of `n`'s node at `n`'s insertion point. Returns
+  /// nothing after a failure.
   virtual Tensors importGraph(const Graph &graph,
                               llvm::ArrayRef<Tensor> arguments,
                               NodeBuilder &n) = 0;
@@ -32,7 +32,8 @@ public:
 };
 
 /// A sequence is a list of tensors that exists only while the model is
-/// imported. The value that stands for it answers none of a `Tensor`'s queries.
+/// imported. Its value is a placeholder of `NoneType`, so do not call
+/// `Tensor`'s queries on it.
 Tensor makeSequence(lw::GraphBuilder &builder, llvm::ArrayRef<Tensor> elements);
 bool isSequence(mlir::Value value);
 
@@ -89,16 +90,16 @@ public:
               bool mayBePacked = false,
               llvm::SmallVector<double> *unrounded = nullptr);
 
-  /// The elements of integers that follow from constants, even if they were not
-  /// folded.
+  /// The elements of an integer tensor that follows from constants, even if it
+  /// was not folded.
   std::optional<Shape> evaluateIntegers(Tensor x);
 
   /// Builds the graph that an attribute holds. Gives nothing after a failure.
   Tensors importGraph(llvm::StringRef name, llvm::ArrayRef<Tensor> arguments);
-  /// Builds another op of the table on `operands`, with this node's attributes.
+  /// Builds the ONNX op `type` on `operands`, with this node's attributes.
   Tensor convertAs(llvm::StringRef type, llvm::ArrayRef<Tensor> operands);
 
-  /// Keeps all results but the first as the later outputs, and gives that.
+  /// Returns the first result, and stores the others in `laterOutputs`.
   Tensor giveAll(llvm::ArrayRef<Tensor> results);
   /// Fails for an error that has been reported.
   using GraphBuilder::abandon;

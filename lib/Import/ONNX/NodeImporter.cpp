@@ -78,7 +78,8 @@ Tensor NodeImporter::getTensor(const std::string &name, NodeBuilder &n,
                                bool mayBePacked) {
   if (name.empty() || values.contains(name))
     return {n, values.lookup(name)};
-  // Outside all branches and loops, where each later reader can use it.
+  // Create an initializer outside all branches and loops, so that every later
+  // reader can use it.
   OpBuilder::InsertionGuard guard(n);
   n.setInsertionPointToEnd(&entry);
   Bookmark start(entry);
@@ -89,7 +90,8 @@ Tensor NodeImporter::getTensor(const std::string &name, NodeBuilder &n,
   payForConstants(start, tables, n);
   if (stored.holdsDoubles())
     doubles.addConstant(name, unrounded);
-  // Other readers must not be given wider integers than the file's.
+  // Do not cache unpacked integers: a reader that does not take 2 or 4 bits
+  // would mistake them for bytes.
   if (constant && !stored.getPackedBits())
     values[name] = constant;
   return constant;
@@ -141,7 +143,7 @@ void NodeImporter::buildNode(const Node &node, const Operator &row,
            .drop_front(std::min(results.size(), node.outputs.size())))
     if (usedTensors.contains(name))
       n.refuse("it has no output " + quoteName(name));
-  // The nodes of its graphs have done this for themselves.
+  // The nodes inside a branch or a loop have been charged and folded already.
   if (!hasGraphs(node)) {
     payForConstants(start, tables, n);
     if (!n.hasFailed())
@@ -211,7 +213,8 @@ Tensors NodeImporter::importGraph(const Graph &graph,
 }
 
 Value NodeImporter::getOutput(const std::string &name) {
-  // It may be an initializer, which is read as by a node of no parts.
+  // The output may be an initializer. Reading one needs a builder, so make one
+  // for an empty node.
   Node node;
   NodeBuilder n(OpBuilder::atBlockEnd(&entry), locate(name), node, kCustomRow,
                 *this);

@@ -19,8 +19,8 @@ public:
   NodeImporter(const Model &model, const ImportOptions &options,
                ImportedFunction &function, mlir::Location file);
 
-  /// With neither set, the node was built, or was left out since it lacks an
-  /// input.
+  /// If neither field is set, the node was built, or was skipped because one of
+  /// its inputs could not be imported.
   struct Outcome {
     /// Completes "OP is not supported: ", and may be empty.
     std::optional<std::string> refusal;
@@ -39,9 +39,10 @@ public:
 
   mlir::Location locate(llvm::StringRef name) const;
 
-  /// Lacks the tensors that depend on something that could not be imported.
+  /// The imported tensors, by name. Those that depend on a failed node are
+  /// absent.
   llvm::StringMap<mlir::Value> values;
-  /// Those that something reads.
+  /// The tensors that a node or an output reads.
   llvm::StringSet<> usedTensors;
   /// What the inputs' named dimensions stand for.
   llvm::StringMap<Size> namedSizes;
@@ -55,10 +56,12 @@ private:
   const ImportOptions &options;
   mlir::Block &entry;
   mlir::Location file;
-  /// For the constants that must be made, and for those that may be.
+  /// `tables` limits the constants that a converter cannot do without, and
+  /// `folding` those that come of folding, which is optional.
   ConstantBudget tables, folding;
   Doubles doubles;
-  /// A graph may be built more than once.
+  /// Counts the nodes built for inner graphs. An unrolled loop builds its body
+  /// many times, so the file's count of nodes does not bound this.
   int64_t builtInnerNodes = 0;
 };
 

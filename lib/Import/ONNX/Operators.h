@@ -32,12 +32,14 @@ struct Operator {
   Converter convert;
   /// The `TypeFamily` bits of the first input.
   unsigned types;
-  /// Their names, in order. A name may end in `!` if the value must follow from
-  /// constants and shapes, then in `?` if it is optional and `*` if it repeats.
-  /// With `^` it may be a constant of 2- or 4-bit integers, which get a byte
-  /// each. With `@` it may be a sequence.
+  /// The inputs' names, in order. A name may end in these marks:
+  ///   !  the value must follow from constants and shapes
+  ///   ?  the input is optional
+  ///   *  the input repeats
+  ///   ^  it may be a constant of 2- or 4-bit integers, which get a byte each
+  ///   @  it may be a sequence
   llvm::StringRef inputs;
-  /// The names of those that are understood. `mode=a|b` also limits the values.
+  /// The attributes that are understood. `mode=a|b` also limits the values.
   llvm::StringRef attributes;
   /// For the manual.
   llvm::StringRef notes;
@@ -70,7 +72,7 @@ llvm::ArrayRef<Operator> getWarpOperators();
 /// The newest row of an op that the table has.
 const Operator &getOperator(llvm::StringRef name);
 
-/// The row for a node, or why there is none that fits it, which may be empty.
+/// The row for a node, or else the reason why none fits, which may be empty.
 std::variant<const Operator *, std::string> findOperator(const Node &node);
 
 } // namespace lanewise::onnx

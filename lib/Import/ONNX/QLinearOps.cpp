@@ -12,7 +12,7 @@ using namespace mlir;
 namespace lanewise::onnx {
 namespace {
 
-/// The real values of input `first`, which its scale and zero point follow.
+/// Dequantizes input `first`. The next two inputs are its scale and zero point.
 Tensor dequantize(NodeBuilder &n, size_t first, int64_t axis = -1) {
   Tensor x = n.input(first);
   return n.make<lw::DequantizeOp>(
@@ -21,8 +21,8 @@ Tensor dequantize(NodeBuilder &n, size_t first, int64_t axis = -1) {
                                   n.input(first + 2), axis)));
 }
 
-/// Quantizes by input `scale` and the zero point after it. Without that, to
-/// `storage`.
+/// Quantizes `x` with input `scale` and the zero point after it. The result has
+/// the zero point's type, or `storage` if there is none.
 Tensor quantize(NodeBuilder &n, Tensor x, size_t scale, Type storage) {
   if (Tensor zeroPoint = n.input(scale + 1))
     storage = zeroPoint.element();
@@ -33,7 +33,8 @@ Tensor quantize(NodeBuilder &n, Tensor x, size_t scale, Type storage) {
       .bitcast(storage);
 }
 
-/// The float op of the node's name, on `count` quantized inputs.
+/// Dequantizes `count` inputs, applies the op that the node is named after (Add
+/// for QLinearAdd), and quantizes the result.
 template <size_t count>
 Tensor applyToReals(NodeBuilder &n) {
   Tensors reals;

@@ -70,8 +70,8 @@ public:
       n.fail("needs one scale, or one for each index of axis " + Twine(axis));
   }
 
-  /// Blocks, values that are not constants, and scales that are not positive
-  /// and finite take part in the arithmetic as tensors instead.
+  /// Whether a quantized type can hold these parameters. It cannot hold blocks,
+  /// values that are not constants, or scales that are not positive and finite.
   bool fitInType() const {
     std::optional<SmallVector<float>> scales = scale.getFloats();
     return blockSize == 0 && scales && !scales->empty() &&
@@ -82,8 +82,9 @@ public:
     return readQuantizedType(n, storage, scale, zeroPoint, axis);
   }
 
-  /// The first input, with its zero point wherever the scale is 0. Any scale
-  /// then does there, so a layer with dead channels can stay in integers.
+  /// Replaces each scale of 0 by 1, and returns the first input with its zero
+  /// point in those channels. The real values stay 0, and the scales now fit a
+  /// type, so the layer can stay in integers.
   Tensor clearDeadChannels() {
     Tensor x = n.input(0);
     if (blockSize != 0 || (zeroPoint && zeroPoint.element() != x.element()) ||

@@ -16,17 +16,20 @@ namespace pb = ::onnx;
 
 namespace {
 
-/// Fields that are younger than Debian's classes, which keep them as bytes.
+/// Fields that Debian's ONNX classes predate. Protobuf keeps them as unknown
+/// fields.
 constexpr int kNodeOverloadField = 8;
 constexpr int kFunctionDefaultsField = 11;
 constexpr int kFunctionOverloadField = 13;
 
-/// Each call copies a function's body, and lengthens the names in it.
+/// A limit on inlining: each call copies a function's body, and lengthens the
+/// names in it.
 constexpr size_t kMaxInlinedBytes = size_t{1} << 28;
 
 std::vector<std::string> getNewerField(const google::protobuf::Message &message,
                                        int number) {
-  // Newer classes know the field, and so must give it back as bytes first.
+  // If the classes do know the field, serialize the message and parse it again
+  // as unknown fields.
   google::protobuf::UnknownFieldSet all;
   const google::protobuf::UnknownFieldSet &fields =
       message.GetDescriptor()->FindFieldByNumber(number) &&
@@ -154,15 +157,16 @@ struct Scope {
   int64_t depth = 0;
   /// Makes the names of the function's own tensors and nodes unique.
   std::string prefix;
-  /// The caller's names for the function's inputs, or new names for an inner
-  /// graph's tensors.
+  /// Renamed tensors: the caller's names for a function's inputs, or new names
+  /// for an inner graph's tensors.
   std::map<std::string, std::string> operands;
   Attributes attributes;
-  /// Where an inner graph's node stands.
+  /// For an inner graph, the scope of the node that holds it.
   const Scope *outer = nullptr;
 };
 
-/// A tensor is not copied, so it takes none.
+/// About how many bytes a copy of an attribute takes. A tensor is shared, and
+/// counts as 0.
 size_t measure(const AttributeValue &value) {
   return std::visit(
       [](const auto &held) -> size_t {
@@ -337,7 +341,8 @@ LogicalResult ModelReader::readNodes(const Body &body, const Scope &scope,
       node.inputs.push_back(scope.rename(input));
     for (const std::string &output : source.output())
       node.outputs.push_back(scope.rename(output));
-    // How many outputs a Split has decides the size of each, named or not.
+    // Drop unnamed outputs at the end. A Split keeps them, since their number
+    // decides the size of each part.
     while (node.type != "Split" && !node.outputs.empty() &&
            node.outputs.back().empty())
       node.outputs.pop_back();
@@ -390,7 +395,8 @@ LogicalResult ModelReader::inlineCall(const Node &call,
   if (failed(readNodes(body, scope, graph)))
     return failure();
 
-  // A function may return one of its inputs, or one tensor twice.
+  // Connect the outputs through Identity nodes, since a function may return one
+  // of its inputs, or one tensor twice.
   for (auto [inner, outer] : llvm::zip(body.output(), call.outputs))
     if (!outer.empty())
       graph.nodes.push_back(
@@ -398,7 +404,8 @@ LogicalResult ModelReader::inlineCall(const Node &call,
   return success();
 }
 
-/// As initializers, doubles are read with all their digits.
+/// Turns Constant nodes of doubles into initializers, whose exact values are
+/// kept.
 void ModelReader::storeDoubleConstants(Graph &graph) {
   llvm::erase_if(graph.nodes, [&](const Node &node) {
     auto value = node.attributes.find("value");
@@ -446,8 +453,8 @@ FailureOr<Model> lanewise::onnx::readModel(llvm::MemoryBufferRef file,
     return emitError(location) << "an ONNX file holds at most 2 GiB; save the "
                                   "weights as external data";
   auto proto = std::make_shared<pb::ModelProto>();
-  // A file that is cut between two fields parses, but the operator sets come
-  // after the graph.
+  // A file that is truncated between two fields still parses. The operator sets
+  // come after the graph, so their absence reveals that.
   if (!proto->ParseFromArray(file.getBufferStart(),
                              int(file.getBufferSize())) ||
       !proto->has_graph() || proto->opset_import().empty())

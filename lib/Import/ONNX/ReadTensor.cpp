@@ -139,7 +139,8 @@ int64_t lanewise::onnx::measureExternalData(const Model &model) {
   std::set<llvm::sys::fs::UniqueID> seen;
   int64_t bytes = 0;
   for (StringRef location : locations) {
-    // What is wrong with a file is said if a tensor of it is read.
+    // Ignore a bad file here. Its error is reported if a tensor is read from
+    // it.
     auto file = llvm::expectedToOptional(resolveInside(model.path, location));
     llvm::sys::fs::file_status status;
     if (file && !llvm::sys::fs::status(*file, status) &&

@@ -102,9 +102,9 @@ struct Layer {
   Tensor weights, inputBias, stateBias;
 };
 
-// A cell gives the bias that may be added to the inputs' products. Its `step`
-// takes one step's share of those, and the states, of which the first is the
-// output.
+// Each kind of cell has a `bias`, which is added to the inputs' products before
+// the loop. Its `step` takes one time step of those products and the states,
+// and returns the next states. The first state is the output.
 
 struct PlainCell {
   static constexpr int64_t gates = 1, states = 1;

@@ -117,9 +117,9 @@ Tensor lpPool(NodeBuilder &n) {
   return lpNorm(n, [&](Tensor x) { return pool(n, lw::PoolKind::Sum, x); });
 }
 
-/// The cells of each window along one axis. One in the padding is replaced by
-/// the nearest of its window in the input, which leaves the first maximum
-/// first.
+/// The input indices of each window's cells along one axis. A cell in the
+/// padding is replaced by the nearest one of its window inside the input, which
+/// does not change which maximum comes first.
 Tensor listWindowCells(NodeBuilder &n, lw::WindowAxis axis, int64_t count) {
   if (count > lw::kMaxExpandedElements / axis.size)
     return n.refuse("its windows are too many for output 'Indices'");
@@ -141,8 +141,8 @@ Tensor findMaxima(NodeBuilder &n, Tensor pooled) {
   Tensor x = n.input(0);
   int64_t spatialRank = x.rank() - 2, taps = 1;
   Size planes = x.extent(0) * x.extent(1);
-  // Both have an axis for the windows along each spatial axis, then one for
-  // the cells along each.
+  // The flat index of each cell of each window, in either storage order. The
+  // shape is `[windows..., cells...]`, with one of each for each spatial axis.
   Tensor rowMajor = n.integers({}, n.getI64Type(), 0), columnMajor = rowMajor;
   int64_t planeSize = 1;
   for (lw::WindowAxis axis :

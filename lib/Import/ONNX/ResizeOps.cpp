@@ -10,7 +10,8 @@ namespace {
 /// How one axis is resized.
 struct ResizedAxis {
   int64_t axis, from, to;
-  /// Before rounding, `to` is `from * scale`. Without it, that is exact.
+  /// If set, `to` is `from * scale`, rounded. Otherwise the scale is exactly
+  /// `to / from`.
   std::optional<float> scale;
   /// The region of interest, from 0 to 1.
   double start = 0, end = 1;
@@ -49,7 +50,7 @@ double locate(StringRef mode, const ResizedAxis &axis, double index) {
                        : (axis.start + axis.end) * last / 2;
   if (mode == "pytorch_half_pixel" && axis.to == 1)
     return 0;
-  // Measured from the centres, which thus meet exactly.
+  // Measure from the centres of both axes, so that those coincide exactly.
   if (mode == "half_pixel_symmetric")
     return last / 2 + axis.unscale(index - double(axis.to - 1) / 2);
   return axis.unscale(index + 0.5) - 0.5;
@@ -257,8 +258,8 @@ Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
                                                               positions);
 }
 
-/// What `quotient`, which is `dividend / divisor` in `f32`, lacks. Halves of
-/// 12 bits multiply without rounding.
+/// The rounding error of `quotient`, which is `dividend / divisor` in `f32`.
+/// Each factor is split into halves of 12 bits, whose products are exact.
 Tensor getDivisionError(Tensor dividend, Tensor divisor, Tensor quotient) {
   auto split = [](Tensor x) {
     Tensor spread = x * 4097, high = spread - (spread - x);
@@ -303,7 +304,7 @@ Tensor resizeOpenAxis(NodeBuilder &n, Tensor x, const OpenAxis &axis) {
       axis.to.divideExactly(axis.from).value_or(0).getConstant();
   if (factor == 1 && mode != "tf_half_pixel_for_nn")
     return x;
-  // Enlarging by a whole factor does the same at each cell.
+  // With a whole factor, the same taps repeat at every input cell.
   if (factor >= 1 && factor <= maxPhases && mode != "align_corners" &&
       !n.getInt("exclude_outside", 0)) {
     SmallVector<SmallVector<lw::Tap>> phases;
@@ -410,7 +411,7 @@ SmallVector<ResizedAxis> getResizedAxes(NodeBuilder &n, bool crops,
                                            "stretch") == "stretch";
     if (Size from = x.extent(axis);
         !from.getConstant() || (!sizes.empty() && !sizes[i].getConstant())) {
-      // Exporters leave the batch as it is.
+      // Exporters list an open batch axis too, with a scale of 1.
       bool isKept =
           sizes.empty() && scales[i] == 1 &&
           (!crops || (region[i] == 0 && region[i + axes.size()] == 1));
@@ -453,8 +454,10 @@ Tensor resize(NodeBuilder &n) {
       n.getString("coordinate_transformation_mode", "") == "tf_crop_and_resize";
   SmallVector<OpenAxis, 0> open;
   SmallVector<ResizedAxis> axes = getResizedAxes(n, crops, open);
-  // Inner axes cost more to gather, so they go while the tensor is smallest.
-  // Bytes that are rounded after each axis keep to ONNX Runtime's order.
+  // Inner axes cost more to gather, so resize them while the tensor is
+  // smallest: shrink from the outside in, and then enlarge from the inside out.
+  // Bytes that are rounded after each axis keep ONNX Runtime's order, inside
+  // out.
   auto getTurn = [&](const ResizedAxis &axis) {
     return axis.to < axis.from && !roundsEachAxis(n)
                ? axis.axis

@@ -42,7 +42,7 @@ lw::Suppression::Corners pickCentred(Tensor boxes, Tensor indices) {
           get(1) + get(3) / 2};
 }
 
-/// One turn for each class of each image, which appends to a list.
+/// Loops over each class of each image, and appends the kept boxes to one list.
 Tensor suppress(NodeBuilder &n) {
   Tensor boxes = getQuantizedSource(n.input(0)),
          scores = getQuantizedSource(n.input(1));
@@ -60,7 +60,8 @@ Tensor suppress(NodeBuilder &n) {
   if (most <= 0 || lists == 0 || count == 0)
     return n.integers({0, 3}, wide, {});
   Size found = lists * minimum(count, most);
-  // A box that fails every threshold stands in where there may be none.
+  // If the number of boxes may be 0, add one whose score, NaN, passes no
+  // threshold.
   if (Size missing = n.simplify(maximum(count, 1) - count); missing != 0) {
     scores = getRealValues(scores);
     scores = scores.padBy({0, 0, 0, 0, 0, missing}, lw::PadMode::Constant,

@@ -19,7 +19,8 @@ Tensor reshape(NodeBuilder &n) {
       continue;
     if (size == 0)
       size = x.extent(n.resolveAxis(int64_t(axis), x.rank()));
-    // At run time, 0 would stand for another size.
+    // An open size of 0 would mean "copy the input's size", so require it to be
+    // positive.
     else if (!size.getConstant() && !n.requireNonNegative(size - 1))
       return n.fail("Reshape's size " + n.format(size) + " is never positive");
   }
@@ -125,7 +126,8 @@ Tensor concat(NodeBuilder &n) {
                               llvm::to_vector_of<Value>(n.inputs), axis);
 }
 
-/// Which of the two sizes is 1, if any, shows only at run time.
+/// Expands an axis for which it is known only at run time whether its size or
+/// the `asked` one is 1.
 Tensor expandOpenAxis(NodeBuilder &n, Tensor x, int64_t axis,
                       const Size &asked) {
   Size own = x.extent(axis);
@@ -135,7 +137,8 @@ Tensor expandOpenAxis(NodeBuilder &n, Tensor x, int64_t axis,
     return n.fail("Expand's input and 'shape' do not broadcast");
   if (own.getConstant())
     return x;
-  // A gather clamps its indices.
+  // A gather clamps its indices, so it repeats an axis of size 1, and copies
+  // any other.
   return x.apply<lw::GatherOp>(
       n.iota(n.getI32Type(), asked.getConstant() ? asked : maximum(own, asked)),
       axis);
@@ -160,8 +163,8 @@ Tensor expand(NodeBuilder &n) {
 
 Tensor tile(NodeBuilder &n) { return n.input(0).tileBy(n.getSizes("repeats")); }
 
-/// ONNX lets a crop pass the input's far end and take from the padding there,
-/// where `lw.pad` crops only the input.
+/// ONNX lets a negative pad crop past the input's far end, into the padding
+/// there. `lw.pad` crops only the input, so take the excess off the other pad.
 void cropOnlyInput(const Size &size, Size &begin, Size &end) {
   for (auto [crop, other] : {std::tie(begin, end), std::tie(end, begin)}) {
     std::optional<int64_t> excess = (crop + size).getConstant(),

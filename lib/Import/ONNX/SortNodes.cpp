@@ -15,7 +15,8 @@ static auto getReads(const Node &node) {
   return llvm::concat<const std::string>(node.inputs, node.captures);
 }
 
-/// Leaves what the outputs need, and lists what that reads from outside.
+/// Drops the nodes that the outputs do not need, and lists the tensors that the
+/// rest read from outside the graph.
 static void pruneInnerGraph(Graph &graph, const Model &model) {
   llvm::StringMap<const Node *> writers;
   for (const Node &node : graph.nodes)

@@ -19,7 +19,8 @@ Tensor getOtherLeg(Tensor x) {
   return ((x.scalar(1) - x) * (x + 1)).apply<lw::SqrtOp>();
 }
 
-/// `e^|x| / 2`, which is finite wherever that is.
+/// `e^|x| / 2`. It is computed from its square root, so that it does not
+/// overflow where only `e^|x|` would.
 Tensor getHalfExponential(Tensor x) {
   Tensor root = (abs(x) * 0.5).apply<lw::ExpOp>();
   return root * 0.5 * root;

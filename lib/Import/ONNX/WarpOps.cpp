@@ -11,7 +11,7 @@ namespace {
 struct Cell {
   /// Whole `f32` numbers inside the axis, or NaN.
   Tensor index;
-  /// Each may be null, for 1 and for true.
+  /// A null `weight` means 1, and a null `isInside` means true.
   Tensor weight, isInside;
 };
 
@@ -75,7 +75,8 @@ SmallVector<Cell> findGridCells(NodeBuilder &n, Tensor places, Tensor size) {
 }
 
 Tensor gridSample(NodeBuilder &n) {
-  // With so many channels, each cell is a run of whole vectors.
+  // From this many channels on, gather with the channels last, so that each
+  // cell is loaded as whole vectors.
   constexpr int64_t manyChannels = 8;
   Tensor x = n.input(0), grid = n.input(1).cast(n.getF32Type());
   int64_t rank = x.rank(), axes = rank - 2;
@@ -171,7 +172,7 @@ public:
                  .alongAxis(axis, 2);
   }
 
-  /// The two cells around that sample of each bin.
+  /// For each bin, the two cells on either side of its sample number `sample`.
   std::array<Cell, 2> findCells(Tensor sample) const {
     Tensor places = starts + (sample.cast(bin.element()) + 0.5) * bin / samples;
     Tensor isInside =
@@ -235,7 +236,7 @@ Tensor roiAlign(NodeBuilder &n) {
                   Twine(maxSide) + ", and the sides at least 1");
   Tensor cells = x.moveAxis(1, 3).reshapeTo(
       {x.extent(0), x.extent(2) * x.extent(3), x.extent(1)});
-  // A loop that stacks needs a turn.
+  // A loop that stacks its results needs at least one turn.
   Size turns = maximum(count, 1);
   regions = regions.padBy({0, 0, turns - count, 0});
   images = images.padBy({0, turns - count});

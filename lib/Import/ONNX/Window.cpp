@@ -36,8 +36,8 @@ Window Window::read(NodeBuilder &n, ArrayRef<int64_t> sizes) {
     n.fail("'kernel_shape' is not the shape of the weights");
   if (n.getString("auto_pad", "NOTSET") != "NOTSET" &&
       n.getUnlessAll(window.pads, 0)) {
-    // ONNX forbids this. ONNX Runtime lets `auto_pad` win in a pool, which has
-    // no weights, and refuses the rest.
+    // ONNX forbids having both. ONNX Runtime lets `auto_pad` win in a pool, and
+    // refuses a convolution. Only a convolution has a second input.
     if (n.input(1))
       n.fail("has both 'auto_pad' and 'pads'");
     llvm::fill(window.pads, 0);

@@ -58,7 +58,8 @@ static Tensor convertRange(Node &n) {
       isHuge(limit))
     return n.fail(llvm::formatv("it cannot count from {0} to {1} by {2}",
                                 n.format(start), n.format(limit), step));
-  // Before the work is done, since a refused op does not end the import.
+  // Charge the budget before making the constant. The import goes on after a
+  // refused op, so many such ops could otherwise each do the work.
   if (!n.tables.spend(count.getConstant().value_or(0)))
     return n.fail(kTooManyConstants);
   Type wide = n.getI64Type();

@@ -52,7 +52,8 @@ static Tensors buildLoop(Node &n) {
   const ModelFile *subgraph = n.model.getSubgraph(body, n);
   if (!subgraph || subgraph->graph.outputs.size() != n.inputs.size())
     return {n.fail("its body must give as many tensors as it takes")};
-  // What the body only hands on stays outside, so weights remain constants.
+  // Carry only the tensors that the body changes, so that weights which it
+  // passes through remain constants.
   SmallVector<size_t> changing;
   for (auto [index, input, output] :
        llvm::zip(llvm::seq(n.inputs.size()), subgraph->graph.inputs,
@@ -101,7 +102,8 @@ static Tensors convertWhile(Node &n) {
     return results;
   if (n.attempt([&] { results = unrollLoop(n); }))
     return results;
-  // A third try gives the message, unless the others have changed variables.
+  // Build the loop again to report its error, unless the attempts above have
+  // already assigned to variables.
   if (n.model.assignments != before)
     return {n.fail("it changes state, but its number of turns is not known at "
                    "compile time")};

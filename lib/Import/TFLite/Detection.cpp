@@ -20,7 +20,7 @@ public:
   Tensors build();
 
 private:
-  /// What is found, with one entry for each place of the outputs.
+  /// The detections, with one entry for each slot of the outputs.
   struct Detections {
     Tensor anchors, classes, scores, isUsed, count;
   };
@@ -86,7 +86,8 @@ Tensor Detector::markUsed(Tensor count, int64_t places) const {
   return n.iota(count.element(), places).compare(lw::Predicate::Lt, count);
 }
 
-/// Each anchor competes with its best score, and then lists its best classes.
+/// Suppresses all classes at once, by each anchor's best score. Each anchor
+/// that is kept then lists its best classes.
 Detector::Detections Detector::suppressTogether() const {
   auto [kept, count] =
       suppress(scores.reduce(lw::ReduceKind::Max, 1).dropAxis(1), most);

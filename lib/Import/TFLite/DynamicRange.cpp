@@ -8,7 +8,7 @@ namespace lanewise::tflite {
 
 namespace {
 struct Quantized {
-  /// Less the zero point.
+  /// The quantized values, with the zero point already subtracted.
   Tensor values;
   Tensor scales;
 };

@@ -12,10 +12,10 @@ struct DynamicRange {
   /// The data's axes from this one on share a scale.
   int64_t firstSharedAxis;
   bool hasZeroPoint;
-  /// Whether the sums are multiplied by one scale after the other, and not by
-  /// their product.
+  /// Whether the sums are multiplied by the two scales in turn, and not by
+  /// their product. The two round differently.
   bool scalesTwice = false;
-  /// By default, those of the node's input 1.
+  /// If null, the scales of the node's input 1 are used.
   Tensor weightScales = {};
 };
 

@@ -30,7 +30,8 @@ template <typename Op>
 static Tensor convertAdditive(Node &n) {
   const auto &options = n.getOptions<schema::AddOptions>();
   Tensor x = n.inputs[0], y = n.inputs[1];
-  // The option is on by default, but only in a table that is there.
+  // The option defaults to true, but counts as false if the op has no options
+  // table at all.
   bool powerOfTwo = n.hasOptions() && options.power_of_two_scales() &&
                     hasPowerOfTwoScale(x.element()) &&
                     hasPowerOfTwoScale(y.element()) &&

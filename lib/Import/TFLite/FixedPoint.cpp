@@ -42,7 +42,7 @@ Tensor multiplyWide(Tensor x, Tensor y) {
                                  lw::Overflow::Wrap);
 }
 
-/// H.
+/// H: the high half of twice the product, rounded.
 static Tensor multiplyHigh(Tensor x, Tensor y) {
   return x.getBuilder().make<lw::RescaleOp>(
       x.element(), multiplyWide(x, y), ArrayRef<int32_t>{1},
@@ -121,7 +121,8 @@ Tensor computeLogistic(Tensor x, int integerBits) {
 }
 
 Tensor computeTanh(Tensor x, int integerBits) {
-  // One more integer bit doubles the number.
+  // tanh needs the exponential of 2x. Reading `x` with one more integer bit
+  // doubles it.
   Tensor upper = shiftLeftSaturating(
       invertHalfSum(computeExponential(negateMagnitude(x), integerBits + 1)) -
           (1 << 13),
@@ -181,7 +182,7 @@ Tensor computeLogSoftmax(Tensor x) {
   for (int32_t exponential : fixed::tabulateSoftmaxExponential(scale, 1))
     exponentials.push_back(fixed::shiftRightRounding(exponential, 12));
   llvm::append_range(differences, fixed::tabulateSoftmaxDifference(scale, 1));
-  // What is further below the maximum gives the lowest result.
+  // Distances beyond the table's end give the lowest result.
   differences.resize(256, INT32_MIN);
 
   Tensor stored = x.bitcast(storage);

@@ -29,8 +29,8 @@ Tensor multiplyWide(Tensor x, Tensor y);
 Tensor computeLogistic(Tensor x, int integerBits);
 Tensor computeTanh(Tensor x, int integerBits);
 
-/// Of 8-bit values, along the last axis, in steps of 1/16 below the largest
-/// stored value.
+/// The log softmax of 8-bit values along the last axis. The result has scale
+/// 1/16, and its zero point is the largest stored value.
 Tensor computeLogSoftmax(Tensor x);
 
 } // namespace lanewise::tflite

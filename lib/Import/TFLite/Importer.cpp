@@ -92,7 +92,8 @@ LogicalResult Importer::addInput(unsigned tensor) {
     return failure();
 
   if (!isConstant) {
-    // A port must not state a scale that the file does not.
+    // A scale that is not positive has a stand-in in the type. Give the port a
+    // plain type, so that the header does not state the stand-in.
     Type element = type->getElementType(), port = element;
     if (llvm::any_of(file.getScales(tensor), [](float s) { return s <= 0; }))
       port = lw::getPlainType(element);
@@ -186,7 +187,7 @@ FailureOr<Survey> Importer::survey() {
     ScopedDiagnosticHandler quiet(fileLoc.getContext(), [](Diagnostic &) {});
     return succeeded(file.getDeclaredType(tensor, fileLoc));
   };
-  // The readers of an input of another type are refused for it.
+  // Skip an input of an unsupported type. The nodes that read it are refused.
   for (unsigned tensor : cut.inputs)
     if (hasType(tensor) && failed(addInput(tensor)))
       return failure();

@@ -10,7 +10,7 @@ using namespace mlir;
 
 namespace lanewise::tflite::lstm {
 
-/// A gate's sum has this many, and 12 fraction bits.
+/// A gate's sum has 3 integer bits and 12 fraction bits.
 constexpr int kGateIntegerBits = 3;
 constexpr float kGateScale = 0x1p-12F;
 
@@ -80,8 +80,8 @@ Tensor weighIntegers(const Layer &layer, Tensor x) {
   return weigh(layer, x, DataWeights, n.concatenate(biases, 0), n.getI16Type());
 }
 
-/// `bound` is a real number, and clips nothing unless it is at least a step of
-/// `scale`.
+/// Clamps `x` to ±`bound`, which is a real number. A bound below one step of
+/// `scale` means no clipping.
 static Tensor clip(Tensor x, float bound, float scale) {
   double steps = std::trunc(
       std::min<double>(bound / scale, double(lw::getStorageMax(x.element()))));
@@ -135,8 +135,8 @@ Tensors stepInIntegers(const Layer &layer, Tensor weighed, Tensor output,
   cell = clip(
       add(multiply(kept, cell, 15), multiply(admitted, fresh, 30 + exponent)),
       layer.cellClip, lw::getScale(cellType));
-  // LiteRT gives the zero point of what it projects the other sign. Converters
-  // make it 0.
+  // With a projection, LiteRT negates the hidden tensor's zero point.
+  // Converters make it 0 in any case.
   int64_t zeroPoint =
       lw::getZeroPoint(hiddenType) * (n.inputs[Projection] ? -1 : 1);
   float scale = lw::getScale(hiddenType);

@@ -7,9 +7,8 @@
 
 namespace lanewise::tflite::lstm {
 
-/// Where the op's inputs stand. Each of the first of a group is followed by
-/// those of the other gates, in the order below. There is no peephole into
-/// `Cell`.
+/// The indices of the op's inputs. A group such as `DataWeights` has an input
+/// for each `Gate`, in order, except that `Cell` has no peephole.
 enum Input : uint8_t {
   Data = 0,
   DataWeights = 1,
@@ -29,9 +28,10 @@ constexpr Gate Admit = 0, Forget = 1, Cell = 2, Output = 3;
 /// An LSTM whose inputs have been checked. Its gates lie side by side along the
 /// last axis.
 struct Layer {
-  /// Without weights of its own, the first gate admits what the second forgets.
+  /// Whether the `Admit` gate has no weights, and is 1 less the `Forget` gate.
   bool isCoupled() const { return !n.inputs[DataWeights]; }
-  /// The inputs of a group that are there.
+  /// The indices of a group's inputs, without `Admit`'s if the gates are
+  /// coupled.
   llvm::SmallVector<unsigned> listInputs(Input group) const {
     return llvm::to_vector(llvm::seq<unsigned>(group + isCoupled(), group + 4));
   }
@@ -51,8 +51,8 @@ struct Layer {
 
 /// What the data adds to the gates, for all steps at once.
 Tensor weighIntegers(const Layer &layer, Tensor x);
-/// From one step's share of that, and the output and cell states, their next
-/// values.
+/// One time step. Takes that step's part of `weighIntegers`, and returns the
+/// next output and cell states.
 Tensors stepInIntegers(const Layer &layer, Tensor weighed, Tensor output,
                        Tensor cell);
 

@@ -181,8 +181,8 @@ static Tensor convertTransposedConv(Node &n) {
     if (n.hasFailed() || !reach.isValid() ||
         reach.getConstant() > lw::kMaxElements)
       return n.fail("its result is too large");
-    // It begins as the convolution that it undoes, and ends where it is told
-    // to.
+    // The front pad is that of the convolution which this one reverses. The end
+    // pad is whatever gives the requested size.
     if (window.padding == schema::Padding::SAME)
       pads[axis] =
           std::max<int64_t>(n.getFixed((ceilDivide(to, stride) - 1) * stride +

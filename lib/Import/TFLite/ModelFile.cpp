@@ -100,8 +100,8 @@ LogicalResult ModelFile::readSubgraph(int64_t index,
                  failed(readNames(signature, loc)) || failed(readNodes(loc)));
 }
 
-/// The elements of the lists and names that are read. Any number of tables may
-/// point to one list, so the file's size does not bound them.
+/// The total length of the lists and names that the importer reads. Any number
+/// of tables may point to one list, so the file's size does not bound it.
 static uint64_t countListed(const schema::Model &model,
                             const schema::Subgraph &subgraph,
                             const schema::Signature *signature) {
@@ -216,7 +216,8 @@ LogicalResult ModelFile::readNames(const schema::Signature *signature,
     if (!seen.insert(tensor).second)
       return emitDamaged(loc) << "tensor " << tensor << " is an input twice";
     graph.aliases.emplace(graph.tensorNames[tensor], tensor);
-    // Options tell inputs apart by name, which the format does not promise.
+    // Flags select inputs by name, but the format allows duplicates. Make them
+    // unique.
     std::string name = takeName(ofInputs, tensor);
     while (!taken.insert(name).second)
       name += "_" + std::to_string(tensor);
@@ -340,7 +341,8 @@ LogicalResult ModelFile::checkOptionsAreKnown(unsigned node,
   const auto *table = static_cast<const flatbuffers::Table *>(op.options());
   if (!table || op.options_type() == schema::Options::NONE)
     return success();
-  // The file's verification passed over the kinds that the schema lacks.
+  // Verifying the file skipped the kinds of options that our schema lacks, so
+  // verify this table now.
   flatbuffers::Verifier verifier = makeVerifier(bytes);
   if (!table->VerifyTableStart(verifier))
     return emitError(loc, "its options are damaged");

@@ -44,7 +44,7 @@ public:
 
   /// Tensors and nodes have the file's numbers.
   SourceGraph graph;
-  /// Of `graph.outputs`, which may hold one tensor under two names.
+  /// The names of `graph.outputs`. One tensor may be an output under two names.
   std::vector<std::string> outputNames;
 
   int64_t getSize() const { return std::ssize(bytes); }
@@ -63,15 +63,15 @@ public:
   schema::ElementType getStoredType(unsigned tensor) const {
     return getTensor(tensor).type();
   }
-  /// As the file has them. In a type, one that is not positive becomes its
-  /// `lw::getStandInScale`.
+  /// The scales as the file has them. In a type, one that is not positive is
+  /// replaced by its `lw::getStandInScale`.
   llvm::SmallVector<float> getScales(unsigned tensor) const;
   mlir::FailureOr<mlir::Type> getElementType(unsigned tensor,
                                              mlir::Location loc) const;
   /// With the shape that the file stores, which has no open dimension.
   mlir::FailureOr<mlir::RankedTensorType> getType(unsigned tensor,
                                                   mlir::Location loc) const;
-  /// As it is in the file, which may be anything.
+  /// The shape as the file has it. It is not checked.
   llvm::SmallVector<int64_t> getStoredShape(unsigned tensor) const {
     return toIntegers(getTensor(tensor).shape());
   }
@@ -90,8 +90,8 @@ public:
                                                 mlir::OpBuilder &builder,
                                                 ConstantBudget &budget,
                                                 mlir::Location loc) const;
-  /// What the metadata says of an input. Metadata that is damaged says nothing,
-  /// as LiteRT runs such a file.
+  /// The normalization that the metadata gives an input. Damaged metadata is
+  /// ignored, since LiteRT runs such a file.
   Normalization getNormalization(unsigned tensor) const;
   /// Whether the node is a layer with float data and quantized weights.
   bool isDynamicRange(unsigned node) const;

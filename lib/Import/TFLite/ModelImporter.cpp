@@ -35,8 +35,8 @@ const ModelFile *ModelImporter::getSubgraph(int64_t index, Node &n) {
 
 Tensors ModelImporter::callSubgraph(int64_t index, ArrayRef<Tensor> arguments,
                                     Node &n) {
-  // Converters give an op about three tensors. Deeper calls would overflow the
-  // stack.
+  // A converted model has about three tensors for each op, which makes four
+  // parts. Calls deeper than `maxDepth` could overflow the stack.
   constexpr int64_t maxParts = 4 * lw::kMaxOps, maxDepth = 32;
   const ModelFile *subgraph = getSubgraph(index, n);
   if (!subgraph)

@@ -9,8 +9,9 @@
 
 namespace lanewise::tflite {
 
-/// A resource variable's handle exists only while the model is imported. The
-/// value that stands for it answers none of a `Tensor`'s queries.
+/// A resource variable's handle exists only while the model is imported. Its
+/// value is a placeholder of `NoneType`, so do not call `Tensor`'s queries on
+/// it.
 Tensor makeHandle(Node &n, llvm::StringRef name);
 bool isHandle(mlir::Value value);
 
@@ -21,7 +22,8 @@ public:
 
   /// Null after an error.
   const ModelFile *getSubgraph(int64_t index, Node &n);
-  /// Builds a subgraph where `n` stands. Gives nothing after a failure.
+  /// Builds a subgraph at `n`'s insertion point. Returns nothing after a
+  /// failure.
   Tensors callSubgraph(int64_t index, llvm::ArrayRef<Tensor> arguments,
                        Node &n);
   /// Runs a subgraph whose assignments give variables their first values.
@@ -29,20 +31,21 @@ public:
 
   Tensor readVariable(Tensor handle, Node &n);
   void assignVariable(Tensor handle, Tensor value, Node &n);
-  /// Fails unless `n` runs exactly once in each call, as a change of state
-  /// must.
+  /// Fails if `n` is inside a branch or a loop, where state cannot be changed.
+  /// Also increments `assignments`.
   bool requireStraightLine(Node &n);
 
   const ImportOptions &options;
   mlir::Location fileLoc;
   ImportedFunction function;
-  /// For the constants that must be made, and for those that may be.
+  /// `tables` limits the constants that a rule cannot do without, and `folding`
+  /// those that come of folding, which is optional.
   ConstantBudget tables, folding;
   /// By subgraph and tensor: the constants, and the states of the variable
   /// tensors.
   llvm::DenseMap<std::pair<const ModelFile *, unsigned>, mlir::Value> constants,
       variableTensors;
-  /// By state, what the call has put there so far.
+  /// The value most recently assigned to each state.
   llvm::DenseMap<mlir::Value, mlir::Value> latestValues;
   /// Counts the changes of state.
   int64_t assignments = 0;
@@ -50,7 +53,8 @@ public:
 private:
   struct Variable {
     mlir::Value first, latest;
-    /// Only for one that a call reads before it assigns to it.
+    /// Set only if a call reads the variable before it assigns to it. Otherwise
+    /// nothing needs to be kept between calls.
     mlir::BlockArgument state;
   };
   Variable *findVariable(Tensor handle, Node &n);
@@ -59,7 +63,8 @@ private:
   llvm::StringMap<Variable> variables;
   bool isInitializing = false;
   int64_t depth = 0;
-  /// The ops and tensors of subgraphs, which may be built more than once.
+  /// Counts the ops and tensors built for subgraphs, each time that one is
+  /// built.
   int64_t builtParts = 0;
 };
 

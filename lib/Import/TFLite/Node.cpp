@@ -34,7 +34,8 @@ Value Node::finishOp(Value result) {
       importOptions.match == MatchedRuntime::LiteRT2 &&
       lw::isQuantized(result.getType()))
     op->setAttr(lw::f64RatioAttrName, getUnitAttr());
-  // Quantizing at run time turns a last bit into a whole step.
+  // A later op quantizes its data at run time, where a difference in the last
+  // bit can become a whole step. So add in LiteRT's order.
   if (precedesQuantizing && isa<lw::ConvOp, lw::MatMulOp>(op) &&
       lw::isFloat(result.getType()) &&
       lw::ConstantBytes::get(op->getOperand(1)))

@@ -31,8 +31,8 @@ public:
     mlir::Location loc;
   };
 
-  /// `optionsTable` is of the rule's kind, or null. Only a rule that
-  /// `hasEffects` may meet a node without outputs.
+  /// `optionsTable` is of the rule's kind, or null. `outputs` may be empty only
+  /// if the rule `hasEffects`.
   Node(const mlir::OpBuilder &position, mlir::Location loc,
        ModelImporter &model, const ModelFile &file, unsigned number,
        llvm::ArrayRef<Output> outputs, const void *optionsTable);
@@ -54,7 +54,7 @@ public:
 
   /// The elements of an input whose role is `Shape`.
   Shape getIntegers(unsigned input);
-  /// The same, which must be `count`.
+  /// The same, but fails unless there are `count` of them.
   Shape getIntegers(unsigned input, size_t count);
   /// The same two, where the integers may depend on open sizes.
   Sizes getSizes(unsigned input) const;
@@ -73,8 +73,8 @@ public:
   Tensor makeResult(Args &&...arguments) {
     return make<Op>(resultElement(), std::forward<Args>(arguments)...);
   }
-  /// Every output, from a `part` that is called with each one's index and gives
-  /// its stored values.
+  /// Builds all outputs. `part` takes an output's index, and returns its stored
+  /// values.
   llvm::SmallVector<Tensor>
   makeOutputs(llvm::function_ref<Tensor(int64_t)> part);
   /// Reads stored integers with another scale and zero point, or with none.
@@ -91,7 +91,7 @@ public:
   const ModelFile &file;
   unsigned number;
   const ImportOptions &importOptions;
-  /// For the constants that must be made.
+  /// Limits the constants that a rule makes.
   ConstantBudget &tables;
   /// Null for an optional input that is left out. A rule puts the next value of
   /// a `State` in its place.
@@ -101,7 +101,7 @@ public:
   /// Whether the op has float data and quantized weights. Weights in blocks are
   /// given to it as floats.
   bool isDynamicRange = false;
-  /// Whether such an op comes later.
+  /// Whether a dynamic-range op comes later in the subgraph.
   bool precedesQuantizing = false;
   /// For each input, the scales that the file gives it.
   llvm::SmallVector<llvm::SmallVector<float, 1>> fileScales;

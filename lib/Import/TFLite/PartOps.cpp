@@ -87,7 +87,7 @@ static Tensor convertSlice(Node &n) {
                     "pinned to one with --constant");
     if (size == -1)
       size = whole - start;
-    // The op's verifier judges numbers.
+    // If all three are numbers, the verifier of `lw.slice` checks them.
     if (!getConstants({size, start, whole}) &&
         (!n.requireNonNegative(start) ||
          !n.requireNonNegative(whole - start - size)))

@@ -13,7 +13,8 @@ static Tensor activate(Node &n, Tensor x, schema::Activation activation) {
                                                 : n.activate(x, activation);
 }
 
-/// Floats times the transposed weights in `inputs`, side by side, plus `bias`.
+/// The float `x` times the transposed weights of each of `inputs`, plus `bias`.
+/// The products lie side by side along the last axis.
 static Tensor weigh(Node &n, Tensor x, ArrayRef<unsigned> inputs, Tensor bias,
                     bool hasZeroPoint) {
   Tensors weights, scales;
@@ -54,8 +55,9 @@ static Tensor getSteps(Node &n, bool isSequence, bool isTimeMajor) {
   return !isSequence ? x.addAxis(0) : isTimeMajor ? x : x.transpose({1, 0, 2});
 }
 
-/// Runs `step` on each share of `weighed`, from the states in inputs `states`,
-/// whose first is the output. Gives those outputs in the first input's layout.
+/// Loops over the time steps of `weighed`. `states` has the input index and the
+/// width of each state, and the first state is the output. Returns the outputs
+/// of all steps, laid out like the op's first input.
 static Tensor recur(Node &n, Tensor weighed,
                     ArrayRef<std::pair<unsigned, int64_t>> states,
                     bool isTimeMajor,

@@ -37,7 +37,7 @@ static Tensor convertReshape(Node &n) {
     for (const Size &size : shape)
       if (size.getConstant().value_or(1) > 0)
         divisor = divisor * size;
-    // If nothing fits, the reshape says so.
+    // If no size fits, any will do: the reshape reports the error.
     *open = n.divideEvenly(count, divisor).value_or(1);
   }
   return giveShape(n, shape);
@@ -130,7 +130,8 @@ static Tensor resizeOpenAxis(Node &n, Tensor x, int64_t axis, const Size &to,
   if (!n.requireNonNegative(from - 1))
     return n.fail("its input is empty");
   double offset = isHalfPixel ? 0.5 : 0;
-  // With other factors, rounding would decide between cells.
+  // With other factors, rounding errors would decide which cell is picked, so
+  // the taps would not repeat exactly.
   if (int64_t factor =
           to.divideExactly(from).value_or(0).getConstant().value_or(0);
       llvm::is_contained({1, 2, 4, 8}, factor) && !alignsCorners) {
@@ -192,7 +193,8 @@ static Tensor convertResize(Node &n) {
 // Blocks
 //===----------------------------------------------------------------------===//
 
-/// Splits axes, reorders them, and merges neighbours, so many at a time.
+/// Reshapes to `split`, transposes by `order`, and then merges neighbouring
+/// axes in groups of the sizes `merged`.
 static Tensor rearrange(Tensor x, ArrayRef<Size> split, ArrayRef<int64_t> order,
                         ArrayRef<unsigned> merged) {
   x = x.reshapeTo(split).transpose(order);
@@ -206,7 +208,7 @@ static Tensor rearrange(Tensor x, ArrayRef<Size> split, ArrayRef<int64_t> order,
   return x.reshapeTo(shape);
 }
 
-/// If there is a remainder, the reshape that follows says so.
+/// If there is a remainder, the reshape that follows reports the error.
 static Size divide(Node &n, const Size &size, const Size &block) {
   return n.divideEvenly(size, block).value_or(1);
 }

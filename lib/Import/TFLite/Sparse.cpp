@@ -20,8 +20,9 @@ static Integers readList(schema::IndexList kind, const void *list) {
   return {};
 }
 
-/// From the dense positions of the entries above `level`, those of its own. It
-/// has up to `size` under each, which lie `stride` apart.
+/// Expands one level of the sparse tree. `above` has the dense positions of the
+/// previous level's entries. Each has up to `size` children, `stride` apart,
+/// whose positions are returned. Returns nothing if the level is invalid.
 static std::optional<Integers> descend(const schema::Level &level,
                                        ArrayRef<int64_t> above, int64_t size,
                                        int64_t stride) {

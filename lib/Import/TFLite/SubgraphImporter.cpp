@@ -45,7 +45,8 @@ FailureOr<Value> SubgraphImporter::getValue(unsigned tensor) {
   }
   if (Value known = model.constants.lookup({&file, tensor}))
     return known;
-  // Outside all branches and loops, where each later reader can use it.
+  // Create a constant outside all branches and loops, so that every later
+  // reader can use it.
   auto outside = OpBuilder::atBlockEnd(&model.function.getBody());
   FailureOr<Value> constant =
       file.createConstant(tensor, outside, model.tables, loc);
@@ -88,7 +89,8 @@ FailureOr<Value> SubgraphImporter::getOutput(unsigned tensor) {
 // Nodes
 //===----------------------------------------------------------------------===//
 
-/// Whether the op moves its first input's elements, and so can move each part.
+/// Whether the op only moves its first input's elements. It can then be applied
+/// to the real and the imaginary part separately.
 static bool movesComplex(const Rule &rule) {
   using enum schema::Opcode;
   return llvm::is_contained(
@@ -238,7 +240,7 @@ LogicalResult SubgraphImporter::addNode(unsigned index, const Rule &rule) {
              << " have elements of type COMPLEX64";
     if (n.imaginary)
       imaginaryParts[tensor] = n.imaginary;
-    // A cut may have made it an input.
+    // If a cut has made this tensor an input, keep the input.
     if (!values[tensor])
       values[tensor] = result;
   }

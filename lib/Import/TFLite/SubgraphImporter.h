@@ -14,8 +14,8 @@ public:
       : values(file.graph.tensorNames.size()), model(model), file(file),
         graph(file.graph), builder(position) {}
 
-  /// Builds the nodes. `refuse` is told of each that fails, and whether its op
-  /// has a rule. It says whether to go on.
+  /// Builds the nodes. `refuse` is called for each that fails, with whether its
+  /// op has a rule, and returns whether to go on.
   void addNodes(llvm::ArrayRef<unsigned> nodes,
                 llvm::function_ref<bool(unsigned node, llvm::StringRef reason,
                                         bool isKnown)>

@@ -13,7 +13,7 @@ using namespace mlir;
 
 namespace lanewise::tflite {
 
-/// A tensor type of a shape from a file, which may be anything.
+/// The tensor type for a shape from the file, or an error if it is invalid.
 static FailureOr<RankedTensorType>
 getCheckedType(ArrayRef<int64_t> shape, Type elementType,
                function_ref<InFlightDiagnostic()> emitError) {
@@ -192,7 +192,8 @@ FailureOr<Value> ModelFile::createConstant(unsigned tensor, OpBuilder &builder,
     return emitTensorError(tensor, loc)
            << "it needs " << size << " bytes, but the file holds "
            << data.size();
-  // Any number of tensors may share a buffer.
+  // Charge the budget, since any number of tensors may share one buffer, and
+  // each gets a copy.
   if (!budget.spend(type->getNumElements()))
     return emitTensorError(tensor, loc) << kTooManyConstants;
   if (bits)
