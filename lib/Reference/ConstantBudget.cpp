@@ -13,16 +13,19 @@ namespace lanewise {
 
 /// Weights are often folded several times: dequantized, scaled, transposed.
 constexpr int64_t kElementsPerStored = 16;
-/// Reading an element takes no memory, and little time.
+/// Reading an element takes no memory and little time, so this many reads cost
+/// as much as one element made.
 constexpr double kReadsPerElement = 16;
-/// Shape arithmetic must be folded whatever came before it.
+/// An op this cheap is folded even if the budget is spent, since shape
+/// arithmetic must be.
 constexpr double kFreeCost = 64;
 
 static double countElements(Value value) {
   return double(cast<ShapedType>(value.getType()).getNumElements());
 }
 
-/// Those that windows and products make over again, for each result.
+/// How many elements a pool or a contraction reads for each element of its
+/// result.
 static double countRepeatedReads(Operation *op) {
   return llvm::TypeSwitch<Operation *, double>(op)
       .Case([](lw::PoolOp pool) {
@@ -50,7 +53,8 @@ static double estimateCost(Operation *op) {
   return results + reads / kReadsPerElement;
 }
 
-/// Such a result would count as stored in the next budget, and grow again.
+/// Whether the result is huge and larger than every operand. It would count as
+/// stored in the next pass's budget, and so could grow again.
 static bool growsTooLarge(Operation *op) {
   double results = countElements(op->getResult(0));
   return results > lw::kMaxExpandedElements &&

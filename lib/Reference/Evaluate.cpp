@@ -47,7 +47,8 @@ Tensor makeTensor(RankedTensorType type, ArrayRef<char> bytes) {
 // Open dimensions
 //===----------------------------------------------------------------------===//
 
-/// Aligns the operands' last axes with the result's. A `?` never broadcasts.
+/// The result's shape for an op whose `?` axes are those of its operands,
+/// aligned at the last axis. A `?` never broadcasts.
 static FailureOr<Index> alignShapes(Operation *op, Operands operands) {
   Index shape(getTensorType(op->getResult(0)).getShape());
   for (auto [value, operand] : llvm::zip(op->getOperands(), operands)) {

@@ -10,9 +10,11 @@
 
 namespace lanewise::reference {
 
-/// Those of pointwise ops are already broadcast to the result's shape.
+/// An op's operands. Those of a pointwise op are already broadcast to the
+/// result's shape.
 using Operands = llvm::ArrayRef<const Tensor *>;
-/// They have their types and shapes, and are not all empty.
+/// An op's results, already allocated with their types and shapes. At least one
+/// is not empty.
 using Results = llvm::MutableArrayRef<Tensor>;
 
 Tensor makeTensor(mlir::RankedTensorType type, llvm::ArrayRef<char> bytes);
@@ -21,7 +23,8 @@ Tensor makeTensor(mlir::RankedTensorType type, llvm::ArrayRef<char> bytes);
 mlir::FailureOr<std::vector<Tensor>>
 evaluateOp(mlir::Operation *op, llvm::SmallVector<const Tensor *> operands);
 
-/// Checks the constraints that depend on the sizes, which make `shape`.
+/// Checks the constraints of a `Sized` op that depend on run-time sizes.
+/// `shape` is its result's.
 mlir::LogicalResult checkSizedOp(mlir::Operation *op, Operands operands,
                                  const Index &shape);
 

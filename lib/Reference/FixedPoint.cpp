@@ -37,7 +37,7 @@ int64_t roundingShift(int64_t value, int count) {
 Multiplier Multiplier::of(double ratio) {
   if (std::isnan(ratio))
     return {0, 0};
-  // Any larger ratio saturates every result but zero, too.
+  // Clamping changes no result: a larger ratio also saturates all but zero.
   ratio = std::clamp<double>(ratio, -INT32_MAX, INT32_MAX);
   int exponent = 0;
   int64_t mantissa = std::llround(std::frexp(ratio, &exponent) * 0x1p31);
@@ -183,7 +183,8 @@ void InterpolatedFunction::fit(llvm::function_ref<Real(Real)> sample,
   for (int i = 0; i < 512; ++i) {
     Real start = first + Real(i) * step;
     Real knot = std::round(sample(start));
-    // The knot takes half of the error in the middle of its piece.
+    // Move the knot by half of the error at the middle of its piece, which
+    // spreads that error.
     Real next = sample(first + Real(i + 1) * step);
     Real error =
         std::round((next + knot) / 2) - std::round(sample(start + step / 2));

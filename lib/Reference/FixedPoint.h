@@ -17,9 +17,9 @@ namespace lanewise::reference {
 
 /// Clamps to the range of a signed integer of `bits` bits.
 int64_t saturate(int64_t value, unsigned bits);
-/// H.
+/// H: the high half of twice the product, with ties up.
 int64_t highProduct(int64_t a, int64_t b);
-/// H₁₆.
+/// H₁₆: the same for 16 bits.
 int64_t highProduct16(int64_t a, int64_t b);
 /// R: divides by 2^`count`, with ties away from zero.
 int64_t roundingShift(int64_t value, int count);
@@ -31,19 +31,19 @@ struct Multiplier {
   int64_t mantissa;
   int exponent;
 
-  /// QM.
+  /// QM: the nearest multiplier to `ratio`.
   static Multiplier of(double ratio);
-  /// m₁₆.
+  /// m₁₆: the mantissa rounded to 15 fraction bits.
   int64_t shortMantissa() const;
-  /// S.
+  /// S: multiplies a 32-bit value, rounding twice as LiteRT does.
   int64_t operator()(int64_t value) const;
-  /// S₆₄.
+  /// S₆₄: multiplies a 48-bit value by the short mantissa, rounding once.
   int64_t applyWide(int64_t value) const;
 };
 
 /// RECIP: 1/(2·`half`) for ½ <= `half` < 1, both with 31 fraction bits.
 int64_t reciprocalOfDouble(int64_t half);
-/// RSQRT.
+/// RSQRT: one over the square root, as a multiplier.
 Multiplier inverseSquareRoot(int64_t value);
 /// EXP: from 26 fraction bits to 31, for `value` <= 0.
 int64_t exponentialOfNegative(int64_t value);

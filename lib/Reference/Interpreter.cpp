@@ -74,8 +74,8 @@ static FailureOr<Tensors> evaluateSizeOp(Operation *op, Operands operands) {
 namespace {
 class Interpreter {
 public:
-  /// Gives what the block's terminator takes. `observer` sees only the block's
-  /// own ops.
+  /// Returns the operands of the block's terminator. `observer` sees only the
+  /// block's own ops, not nested ones.
   FailureOr<Tensors> run(Block &block, Tensors arguments,
                          ResultObserver observer = nullptr);
 

@@ -66,7 +66,7 @@ static int64_t largestStored(const Tensor &x, Cells cells) {
 namespace {
 struct Window {
   SmallVector<int64_t> cells;
-  /// Of the cells inside the input or its padding.
+  /// How many of the window's cells lie inside the input or its padding.
   int64_t paddedCount = 1;
 };
 } // namespace

@@ -93,8 +93,8 @@ private:
   int64_t count;
 };
 
-/// The integer that `value` holds, held within a range wider than any stored
-/// integer's. NaN gives 0.
+/// Converts a whole number. Larger magnitudes are clamped to 2^65, which is
+/// beyond any stored integer. NaN gives 0.
 Exact toInteger(double value);
 
 } // namespace lanewise::reference

@@ -16,7 +16,8 @@ struct Multiplier {
   int32_t mantissa = 0;
   int32_t exponent = 0;
 
-  /// QM. A ratio stops at 2^31 - 1, which already saturates every product.
+  /// QM: the nearest multiplier to `ratio`. The ratio is clamped to 2^31 - 1,
+  /// which already saturates every product.
   static Multiplier get(double ratio);
 
   /// The multiplier that turns a sum of `count` terms into their scaled mean.

@@ -20,7 +20,7 @@ struct Quantization {
   int32_t zeroPoint;
   int32_t lowest, highest;
 
-  /// The stored value that is `steps`, rounded, from zero. NaN is 0 steps.
+  /// Rounds `steps`, adds the zero point and saturates. NaN counts as 0 steps.
   int32_t store(float steps) const;
 };
 
@@ -48,7 +48,8 @@ Table tabulateHardSwish(Quantization input, Quantization output);
 /// 65536 / (1 + exp(-i / 24)) for i below 256, as LiteRT has it.
 Table getLogisticTable();
 
-/// Takes an i16 to a position in `getLogisticTable`.
+/// A multiplier and a right shift that turn an i16 into a position in
+/// `getLogisticTable`.
 struct LogisticScaling {
   int32_t multiplier, shift;
 };

@@ -7,8 +7,9 @@
 
 namespace lanewise {
 
-/// A few ops can describe constants of any size, each twice the last. This
-/// keeps the elements that the compiler makes in proportion to those stored.
+/// Limits the constants that the compiler creates, in proportion to those that
+/// the file stores. Without it, a few ops that each double a constant could
+/// exhaust the memory.
 class ConstantBudget {
 public:
   explicit ConstantBudget(int64_t storedElements);
@@ -16,8 +17,9 @@ public:
   /// Takes `elements` from the budget, if it has so many.
   bool spend(int64_t elements);
 
-  /// `foldWithInterpreter`, unless that would cost more than is left, or widen
-  /// quantized weights. The op then stays, and runs with the model.
+  /// Calls `foldWithInterpreter`, unless that would cost more than is left or
+  /// would widen quantized weights. In those cases the op stays, and runs with
+  /// the model.
   mlir::Value fold(mlir::OpBuilder &builder, mlir::Value value);
 
 private:

@@ -35,13 +35,13 @@ interpretCall(mlir::func::FuncOp function, llvm::ArrayRef<TensorValue> inputs,
               std::vector<TensorValue> &state,
               ResultObserver observer = nullptr);
 
-/// The value of a tensor that a few ops compute from constants, even if folding
-/// has left them alone because they make much data.
+/// Evaluates a tensor that a few ops compute from constants, even if those ops
+/// were not folded because their results are large.
 std::optional<TensorValue> evaluateConstant(mlir::Value value);
 
 /// Replaces the op that defines `value` by an `lw.constant`, if it has one
-/// result, its operands are constants, and it does not make much more data of
-/// them. Returns the constant, or else `value`.
+/// result, its operands are constants, and the result is small or no larger
+/// than they are together. Returns the constant, or else `value`.
 mlir::Value foldWithInterpreter(mlir::OpBuilder &builder, mlir::Value value);
 
 } // namespace lanewise

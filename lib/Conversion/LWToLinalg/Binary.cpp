@@ -39,7 +39,7 @@ struct CommonScale {
         .value;
   }
 
-  /// Before the shift.
+  /// The common scale, before the operands are shifted left.
   double scale;
   /// Bounds the sum and the difference.
   int64_t magnitude;
@@ -127,7 +127,8 @@ static Scalar multiplyIntegers(const Types &types, Overflow overflow, Scalar x,
   if (exactBits <= bits)
     return saturate(x * y, types.result);
 
-  // Up to 2^64, a product that overflows changes its sign.
+  // Detect overflow without a wider integer. A product from 2^63 to 2^64 wraps
+  // to the wrong sign, and an estimate in f64 finds the larger ones.
   Type f64 = x.getBuilder().getF64Type();
   Scalar wrapped = x * y, estimate = x.toFloat(f64);
   estimate = estimate * y.toFloat(f64);
@@ -137,7 +138,8 @@ static Scalar multiplyIntegers(const Types &types, Overflow overflow, Scalar x,
   return saturate(select(overflows, end, wrapped), types.result);
 }
 
-/// S of the product of two centered values, which saturates in 32 bits.
+/// Rescales the product of two centered values. The product saturates to 32
+/// bits first.
 static Steps rescaleProduct(Scalar x, Scalar y, int64_t magnitude,
                             double ratio) {
   Scalar product = x;
@@ -204,7 +206,8 @@ static Scalar lowerPRelu(PReluOp op, Scalar x, Scalar y) {
       rescale(x, getMagnitude(types.lhs),
               Multiplier::get(f64Ratio ? double{from} / to : from / to));
   Steps negative = multiplyQuantized(types, x, center(y, types.rhs), f64Ratio);
-  // As bytes, each side is a function that has a short formula.
+  // For bytes, narrow each side before the select. Each is then a whole
+  // fixed-point op, which can be replaced by a cheaper sequence.
   if (getStorageBits(types.result) == 8) {
     Scalar below = store(negative, types.result);
     return select(less(x, 0), below, store(positive, types.result));
@@ -224,9 +227,10 @@ static Scalar divideSafely(Scalar x, Scalar y, bool inUnsigned) {
   if (x.getBits() == 64 || matchPattern(divisor, m_Constant()))
     return inUnsigned ? x.emit<arith::DivUIOp>(dividend, divisor)
                       : x.emit<arith::DivSIOp>(dividend, divisor);
-  // Vector units divide only floats, and `lw-select-neon` would help AArch64
-  // alone. A float with more bits than the integers never rounds their quotient
-  // up to a whole number.
+  // Divide in floats, since vector units have no integer division. This is done
+  // here and not in `lw-select-neon`, so that every target gains. A float with
+  // more bits than the integers never rounds their quotient up to a whole
+  // number.
   Builder &builder = x.getBuilder();
   Type type = x.getBits() == 32 ? builder.getF64Type() : builder.getF32Type();
   Scalar real = x.toFloat(type, inUnsigned);
@@ -239,7 +243,8 @@ static Scalar divideIntegers(Scalar x, Scalar y, bool inUnsigned, bool floor) {
   Scalar byZero = equal(y, 0);
   if (inUnsigned)
     return select(byZero, 0, divideSafely(x, select(byZero, 1, y), true));
-  // Dividing by 0 or -1 is multiplying by it.
+  // Division by 0 is defined to give 0. So for 0 and -1, where `arith` may
+  // trap, the quotient is the product.
   Scalar special = byZero | equal(y, -1);
   Scalar divisor = select(special, 1, y);
   Scalar quotient = divideSafely(x, divisor, false);
@@ -284,15 +289,16 @@ static Scalar lowerDiv(DivOp op, Scalar x, Scalar y) {
 static Scalar lowerFloorDiv(FloorDivOp op, Scalar x, Scalar y) {
   if (!x.isFloat())
     return divideIntegers(x, y, isUnsigned(op.getType()), /*floor=*/true);
-  // In their own type, a quotient just below a whole number would reach it.
+  // Divide in f64. In the operands' type, a quotient just below a whole number
+  // could round up to it.
   Type f64 = x.getBuilder().getF64Type();
   Scalar dividend = x.toF32().toFloat(f64);
   Scalar quotient = dividend / y.toF32().toFloat(f64);
   return quotient.apply<math::FloorOp>().toF32().toFloat(x.getType());
 }
 
-/// Each round takes a multiple of `y * 2^shift` off. Such a multiple has at
-/// most 24 + 29 bits, so in f64 every step is exact.
+/// Long division: each round subtracts a multiple of `y * 2^shift`. Such a
+/// multiple has at most 24 + 29 bits, so in f64 every step is exact.
 static Scalar lowerRem(RemOp, Scalar x, Scalar y) {
   constexpr int bitsPerRound = 28;
   constexpr double rounder = 0x1.8p52;
@@ -414,7 +420,8 @@ static Scalar lowerBitwise(OpType op, Scalar x, Scalar y) {
   return storeBool(x.emit<BitwiseOp>(x.getValue(), loadBool(y).getValue()));
 }
 
-/// Shifts by an unsigned count of any size, where `arith` gives poison.
+/// Shifts by an unsigned count of any size. `arith`'s shifts give poison from
+/// the width on.
 template <typename ShiftOp>
 static Scalar shift(Scalar x, Scalar count) {
   Scalar limited = minimum(count, x.getBits() - 1, /*isUnsigned=*/true);

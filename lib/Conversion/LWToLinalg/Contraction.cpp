@@ -36,7 +36,8 @@ private:
   Scalar addBias(Scalar sum, Scalar addend) const;
   double getRatio(int64_t channel) const;
   bool scalesToHalfWords() const;
-  /// Makes `epilogue` read what `scale` takes, and gives the top exponent.
+  /// Adds the per-channel parameters of `scale` to the inputs of `epilogue`,
+  /// and returns their largest exponent.
   int readScaling(Generic &epilogue, AffineExpr channel);
   Steps scale(Scalar sum, Point parameters, unsigned first, int maxExponent);
 
@@ -56,7 +57,8 @@ private:
   Type input, weights, result;
   Value bias;
   Scaling scaling;
-  /// 1 if they are open, since they are then all alike.
+  /// The number of output channels. An open number counts as 1, since all
+  /// channels then have the same parameters.
   int64_t channels;
   /// Known only for a quantized result.
   SumBounds bounds;
@@ -87,8 +89,8 @@ unsigned Contraction::getAccumulatorBits() const {
 }
 
 Value Contraction::sumFloats(Generic &products) const {
-  // Without instructions for it, f16 is slower and serves only to give the same
-  // bits.
+  // On a core without f16 arithmetic, summing in f16 is slower, and serves only
+  // to give the same bits as other cores. So `fast` sums in f32 there.
   CodegenOptions options = CodegenOptions::lookup(op);
   bool staysNarrow =
       options.halfPrecision && (options.halfFloat || !options.fast);
@@ -134,9 +136,9 @@ Scalar Contraction::addBias(Scalar sum, Scalar addend) const {
   if (scaling != Scaling::Float32 || sum.getBits() == 64 ||
       bounds.withBias <= INT32_MAX)
     return sum + addend.toInteger(sum.getBits());
-  // Quantizers give a nearly dead channel a bias at the end of its range. The
-  // products still fit in 32 bits. An f64 holds their sum with it exactly, and
-  // unlike an i64 has a vector instruction that rounds it to f32.
+  // Quantizers give a nearly dead channel a bias at the end of its range, so
+  // adding it may overflow 32 bits. An f64 holds the sum exactly and, unlike an
+  // i64, has a vector instruction that rounds it to f32.
   Type f64 = builder->getF64Type();
   sum = sum.toFloat(f64);
   return sum + addend.toFloat(f64);
@@ -188,7 +190,8 @@ Steps Contraction::scale(Scalar sum, Point parameters, unsigned first,
     return rescale(sum, -int64_t{INT32_MIN}, factor, exponent, maxExponent);
   if (constexpr int64_t limit = (int64_t{1} << 47) - 1; bounds.withBias > limit)
     sum = clamp(sum, ~limit, limit);
-  // A ratio of 2^14 or more leaves no bit to shift out.
+  // With a ratio of 2^14 or more, the right shift below would be less than 1.
+  // Shift the sum left by the excess first.
   if (maxExponent > 14) {
     Scalar excess = maximum(exponent - 14, 0);
     sum = clamp(sum, INT32_MIN >> 2, INT32_MAX >> 2) << excess.toInteger(64);
@@ -198,7 +201,8 @@ Steps Contraction::scale(Scalar sum, Point parameters, unsigned first,
           /*large=*/true};
 }
 
-/// Whether the sums times their ratios are floats that round to 16 bits.
+/// Whether every scaled sum, with its zero point, fits 16 bits, as
+/// `storeThroughHalfWord` needs.
 bool Contraction::scalesToHalfWords() const {
   return scaling == Scaling::Float32 && getStorageBits(result) == 8 &&
          llvm::all_of(llvm::seq(channels), [&](int64_t channel) {
@@ -209,7 +213,8 @@ bool Contraction::scalesToHalfWords() const {
 
 /// Floats from 2^23 on are whole numbers. So adding 1.5 * 2^23 rounds with ties
 /// to even, and leaves the integer in the low bits. That is faster than a
-/// conversion and a saturating narrowing. An even offset changes no tie.
+/// conversion and a saturating narrowing. The even part of the zero point is
+/// added at the same time, since it changes no tie.
 static Scalar storeThroughHalfWord(Scalar steps, Type type) {
   int64_t zeroPoint = getZeroPoint(type), odd = zeroPoint & 1;
   Scalar whole = steps + (0x1.8p23 + double(zeroPoint - odd));
@@ -278,7 +283,7 @@ struct Walk {
   int64_t firstWeight = 0, weightStep = 1;
   /// Only a transposed convolution has phases, as an axis after the positions.
   std::optional<int64_t> phases;
-  /// The positions, if those are `?`.
+  /// The number of positions as an `index`, if `positions` is `?`.
   Value openPositions;
 };
 } // namespace
@@ -360,9 +365,10 @@ static Value lowerConv(Builder &builder, ConvOp op, ValueRange operands) {
   return getShape(sums) == shape ? sums : reshape(builder, sums, shape, open);
 }
 
-/// Before its pads crop it, index `p * stride + r` of a transposed convolution
-/// takes only the weights whose offset is `r` modulo the stride. This gives the
-/// phases `r` in order, in runs that one loop nest can compute.
+/// Index `p * stride + r` of a transposed convolution's uncropped result uses
+/// only the weights whose offset is `r` modulo the stride. So each phase `r` is
+/// an ordinary convolution. Returns the phases in order, grouped into runs that
+/// one loop nest can compute.
 static SmallVector<Walk> splitIntoPhases(const WindowAxis &window,
                                          int64_t positions) {
   int64_t common = std::gcd(window.stride, window.dilation);
@@ -399,7 +405,8 @@ static SmallVector<Walk> splitIntoPhases(const WindowAxis &window,
   return walks;
 }
 
-/// Computes each combination of the remaining axes' runs, and joins them.
+/// Computes one convolution for each combination of runs, one from each axis,
+/// and concatenates them. `chosen` has the runs of the axes decided so far.
 static Value convolvePhases(Builder &builder, ConvTransposeOp op,
                             ValueRange operands, Value paddedInput,
                             ArrayRef<SmallVector<Walk>> runs,
@@ -427,10 +434,12 @@ static Value lowerConvTranspose(Builder &builder, ConvTransposeOp op,
   requireCells(builder, operands[0], op.getWindowAxes());
   SmallVector<OpFoldResult> sizes = getMixedSizes(builder, operands[0]);
   for (const WindowAxis &window : op.getWindowAxes()) {
-    // An open length adds as many positions as it has, and so counts as 0 here.
+    // For an open axis, compute with length 0, and add the real length to the
+    // positions below.
     auto open = dyn_cast<Value>(sizes[window.axis]);
     int64_t length = open ? 0 : getShape(operands[0])[window.axis];
-    // Whole positions that cover the result.
+    // Compute all phases of each position that overlaps the result. `surplus`
+    // crops the rest afterwards.
     int64_t end = window.padBegin + window.spread(length);
     int64_t firstPosition =
                 llvm::divideFloorSigned(window.padBegin, window.stride),

@@ -106,7 +106,7 @@ Operation *lower(YieldOp op, YieldOp::Adaptor operands, Builder &builder,
 /// Appends a dense `lanewise_tensor` without an address.
 void appendHandle(SmallVectorImpl<int8_t> &bytes, RankedTensorType type) {
   lanewise_tensor handle;
-  // The padding between the fields ends up in the object too.
+  // Clear the padding between the fields too, since it ends up in the object.
   std::memset(&handle, 0, sizeof handle);
   handle.type = StorageType::lookup(type.getElementType())->code;
   handle.rank = int32_t(type.getRank());
@@ -137,7 +137,7 @@ LogicalResult Lower<OpType>::matchAndRewrite(OpType op,
                                              typename OpType::Adaptor operands,
                                              Rewriter &rewriter) const {
   Builder builder(op.getLoc(), rewriter);
-  // An `scf.while` also gives the number of its last turn, which comes first.
+  // Drop the first result of an `scf.while`, which is its turn counter.
   rewriter.replaceOp(op, lower(op, operands, builder, rewriter)
                              ->getResults()
                              .take_back(op->getNumResults()));

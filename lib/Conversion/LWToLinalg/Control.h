@@ -7,7 +7,7 @@
 
 namespace lanewise::lw {
 
-/// Also the patterns for the ops that give an `index`.
+/// Adds the patterns for those ops, and for the ops that give an `index`.
 void addControlPatterns(const mlir::TypeConverter &converter,
                         mlir::RewritePatternSet &patterns);
 

@@ -108,7 +108,8 @@ static Scalar lowerCast(CastOp op, Scalar x) {
     return storeBool(notEqual(x, 0));
   if (isBool(from))
     x = storeBool(loadBool(x));
-  // An integer that f32 rounds is infinite in f16, so nothing rounds twice.
+  // Going through f32 cannot round twice: an integer that f32 rounds is
+  // infinite in f16 anyway.
   if (isFloat(to))
     return x.toF32(isUnsigned(from)).toFloat(getStorageType(to));
   if (isFloat(from))

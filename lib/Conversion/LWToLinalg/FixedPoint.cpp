@@ -217,7 +217,8 @@ Scalar lookUp(Scalar index, ArrayRef<int32_t> table, unsigned bits) {
 
 std::pair<Scalar, Scalar> lookUpSegment(Scalar index, ArrayRef<int32_t> begins,
                                         ArrayRef<int32_t> rises) {
-  // Both share an entry, because a look-up costs more than unpacking.
+  // Pack both into one table, because a second lookup costs more than
+  // unpacking.
   fixed::Table segments;
   for (auto [begin, rise] : llvm::zip_equal(begins, rises))
     segments.push_back(static_cast<int32_t>(static_cast<uint32_t>(rise) << 16 |
@@ -243,7 +244,8 @@ Scalar interpolate(Scalar position, ArrayRef<int32_t> table, bool isUnsigned,
   Scalar fraction = position & 127;
   if (llvm::all_of(rises, llvm::isInt<16>)) {
     Scalar part = multiplyHigh(rise, fraction << 8);
-    // Nothing saturates, but that sum can join the product.
+    // The sum never saturates, but a saturating add can merge with the product
+    // into one instruction.
     return (isUnsigned ? begin + part : begin.like(builder.addSat(begin, part)))
         .toInteger(32, isUnsigned);
   }

@@ -1,7 +1,7 @@
 //===- FixedPoint.h - Quantized arithmetic in scalar bodies -----*- C++ -*-===//
 //
-// The letters are those of docs/numerics.md. A `type` is an lw type, which says
-// how to read a stored value.
+// The capital names, such as H, R and S, are defined in docs/numerics.md. A
+// `type` is an lw type, which says how to read a stored value.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,22 +26,23 @@ Scalar widen(Scalar stored, mlir::Type type, unsigned bits = 32);
 Scalar center(Scalar stored, mlir::Type type, Operand zeroPoint);
 Scalar center(Scalar stored, mlir::Type type);
 
-/// sat: a signed integer as the nearest stored value of `type`.
+/// Saturates a signed integer to the stored values of `type`.
 Scalar saturate(Scalar value, mlir::Type type);
-/// sat of a signed integer to i32.
+/// Saturates a signed integer to i32.
 Scalar saturateTo32(Scalar value);
 
 Scalar addSaturating(Scalar a, Operand b, bool isUnsigned = false);
 Scalar subSaturating(Scalar a, Operand b, bool isUnsigned = false);
 /// `value * 2^count` in 32 bits.
 Scalar shiftLeftSaturating(Scalar value, Operand count);
-/// H.
+/// H: the high half of twice the product, with ties up.
 Scalar multiplyHigh(Scalar a, Operand b);
-/// With ties up. The count is below the width.
+/// `value / 2^count`, with ties up. The count is below the width.
 Scalar shiftRightNearest(Scalar value, Operand count);
-/// R. The value is above its type's lowest, and the count below the width.
+/// R: `value / 2^count`, with ties away from zero. The value is above its
+/// type's lowest, and the count below the width.
 Scalar shiftRightRounding(Scalar value, Operand count);
-/// RECIP, of a value in [2^30, 2^31).
+/// RECIP: `1 / (2 * value)` with 31 fraction bits, for a value in [2^30, 2^31).
 Scalar reciprocal(Scalar value);
 /// RSQRT: the mantissa and the exponent of one over the square root.
 std::pair<Scalar, Scalar> inverseSquareRoot(Scalar x);
@@ -53,11 +54,13 @@ struct Steps {
   bool large = false;
 };
 
-/// sat(zeroPoint + steps).
+/// Adds the zero point, and saturates to `type`.
 Scalar store(Steps steps, mlir::Type type, Operand zeroPoint);
 Scalar store(Steps steps, mlir::Type type);
 
-/// S, where |value| <= `magnitude` and the exponent is at most `maxExponent`.
+/// S: multiplies by `mantissa * 2^(exponent - 31)`, rounding as LiteRT does.
+/// The caller promises that |value| <= `magnitude`, and that the exponent is at
+/// most `maxExponent`.
 Steps rescale(Scalar value, int64_t magnitude, Operand mantissa,
               Operand exponent, int maxExponent);
 Steps rescale(Scalar value, int64_t magnitude, Multiplier multiplier);
@@ -70,7 +73,7 @@ Steps roundToInteger(Scalar value, Rounding rounding);
 /// The same, from an f32 to an i64.
 Scalar roundToInteger64(Scalar x, Rounding rounding);
 
-/// sat(zeroPoint + round(steps)), of an f32.
+/// Rounds an f32, adds the zero point, and saturates to `type`.
 Scalar storeRounded(Scalar steps, Rounding rounding, mlir::Type type,
                     Operand zeroPoint);
 

@@ -72,8 +72,9 @@ static Value getPickedSize(Builder &builder, Value input, unsigned axis,
   return size;
 }
 
-/// Gathers along `count` axes from `axis`. The indices' leading axes, which
-/// `count` tuple entries follow if `hasTuples`, replace those.
+/// Gathers along `count` axes of the input, starting at `axis`. The indices'
+/// axes after `batch` replace those in the result. If `hasTuples`, the last
+/// axis of the indices instead holds one coordinate for each gathered axis.
 static Value gather(Builder &builder, Operation *op, ValueRange operands,
                     unsigned batch, unsigned axis, unsigned count,
                     bool hasTuples) {
@@ -179,8 +180,8 @@ static Scalar operator%(Scalar a, int64_t b) {
   return a.like(a.getBuilder().binary<arith::RemUIOp>(a, b));
 }
 
-/// The index in [0, size) that `index + offset` repeats. `Index` is a number,
-/// or a `Scalar` that computes one.
+/// The index in [0, size) whose element the padding repeats at `index +
+/// offset`. `Index` is a number, or a `Scalar` that computes one.
 template <typename Index>
 static Index foldIndex(Index index, int64_t offset, int64_t size,
                        PadMode mode) {
@@ -219,8 +220,8 @@ Value padByRepeating(Builder &builder, Value tensor, const Padding &padding,
   if (source == ArrayRef(shape))
     return tensor;
 
-  // A last axis that is too long to list goes in three parts, so that its
-  // middle is read contiguously.
+  // If the last axis is too long for a table of indices, build its two borders
+  // and its middle apart, so that the middle is read contiguously.
   int64_t before = -offsets.back(), kept = source.back();
   SmallVector<std::pair<int64_t, int64_t>> ranges{{-before, shape.back()}};
   if (shape.back() > lwk::maxTabledPositions)

@@ -166,7 +166,7 @@ Value Generic::map(function_ref<Scalar(Point)> body) {
   Builder inner(loc, loc.getContext());
   inner.setInsertionPointToEnd(block.get());
 
-  // A splat is a constant of the body, where formulas can fold it.
+  // Turn a splat into a constant inside the body, where formulas can fold it.
   SmallVector<Scalar> elements;
   for (Access &access : std::exchange(accesses, {})) {
     if (TypedAttr splat = getSplat(access.tensor)) {

@@ -22,8 +22,8 @@ public:
   Scalar use(mlir::Value outer) const { return {*builder, outer}; }
   /// The coordinate along a loop.
   Scalar getIndex(unsigned loop) const;
-  /// The entry of `table` at that coordinate, which the code generator can
-  /// plan for.
+  /// The entry of `table` at that coordinate. Unlike with `extract`, the code
+  /// generator knows these values, and can turn them into fixed shuffles.
   Scalar lookUp(unsigned loop, llvm::ArrayRef<int32_t> table) const;
   Scalar lookUp(unsigned loop, llvm::ArrayRef<float> table) const;
   /// Reads any tensor, at indices that are inside it.
@@ -55,7 +55,8 @@ public:
   llvm::SmallVector<mlir::AffineExpr>
   getBroadcastIndices(llvm::ArrayRef<int64_t> shape, unsigned end) const;
 
-  /// Gives a `?` loop its extent. `read` does so where an index is a loop.
+  /// Gives a `?` loop the extent of `tensor`'s `axis`. `read` does this by
+  /// itself for each index that is just a loop.
   void takeExtent(unsigned loop, mlir::Value tensor, unsigned axis);
   void setExtent(unsigned loop, mlir::Value size) {
     dynamicExtents[loop] = size;

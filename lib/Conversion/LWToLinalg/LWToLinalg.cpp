@@ -1,4 +1,21 @@
 //===- LWToLinalg.cpp - The pass that lowers lw to linalg -----------------===//
+//
+// Each op becomes its formula on whole tensors of storage types. In outline,
+// with `!q` a quantized type that is stored as i8,
+//
+//   %y = lw.clamp %x min = 0.0 : (tensor<8x!q>) -> tensor<8x!q>
+//
+// becomes
+//
+//   %y = linalg.generic ins(%x : tensor<8xi8>) {
+//     %raised = arith.maxsi %element, %zeroPoint
+//     linalg.yield %raised
+//   }
+//
+// Scales and zero points leave the types, and become constants of the bodies.
+// This file has the pass; `Lowerings` collects the formulas from the others.
+//
+//===----------------------------------------------------------------------===//
 
 #include "lanewise/Conversion/LWToLinalg.h"
 #include "Control.h"
@@ -46,7 +63,8 @@ Lowerings::Results Lowerings::lower(Builder &builder, Operation *op,
   return table.at(op->getName().getTypeID())(builder, op, operands);
 }
 
-/// Joins the lowered ops to those of other dialects, which keep their types.
+/// Converts a tensor between its lw type and its storage type, where a lowered
+/// op meets an op of another dialect.
 static Value convertForNeighbour(OpBuilder &outer, RankedTensorType type,
                                  ValueRange inputs, Location loc) {
   Builder builder(loc, outer);
@@ -60,7 +78,8 @@ static Value convertForNeighbour(OpBuilder &outer, RankedTensorType type,
   return tensor::BitcastOp::create(builder, type, input);
 }
 
-/// No op verifies an unused argument, and its scale is about to be lost.
+/// Checks quantized ports before lowering drops their scales. No op's verifier
+/// has seen an unused argument.
 static LogicalResult verifyQuantizedPorts(func::FuncOp function) {
   for (auto [role, types] : {std::pair{"argument", function.getArgumentTypes()},
                              std::pair{"result", function.getResultTypes()}})
@@ -79,7 +98,8 @@ namespace {
 class GraphFunctions {
 public:
   explicit GraphFunctions(ModuleOp module) {
-    // Only `func.call` is rewritten, so no other user may see a new type.
+    // Only `func.call` is rewritten, so a function that anything else refers to
+    // must keep its signature.
     module.walk([&](Operation *op) {
       if (!isa<func::CallOp>(op))
         op->getAttrDictionary().walk([&](SymbolRefAttr reference) {
@@ -206,8 +226,8 @@ struct ConvertLWToLinalg
                                                                    converter);
     populateCallOpTypeConversionPattern(patterns, converter);
     populateReturnOpTypeConversionPattern(patterns, converter);
-    // A folder would hand the lowering constants and types that it has not
-    // seen.
+    // Do not fold during the conversion: that would give the lowerings
+    // constants and types which the lw ops did not have.
     ConversionConfig config;
     config.foldingMode = DialectConversionFoldingMode::Never;
     if (failed(applyPartialConversion(getOperation(), target,
@@ -229,7 +249,7 @@ struct ReportForeignOps : PassWrapper<ReportForeignOps, OperationPass<>> {
           op->hasTrait<OpTrait::IsTerminator>())
         return WalkResult::advance();
       emitRemark(op->getLoc()) << "left '" << op->getName() << "'";
-      // An op that stays whole is reported as one.
+      // Do not report the ops inside an op that has no lw op in it.
       bool holdsLW = op->walk([](GraphOp) {
                          return WalkResult::interrupt();
                        }).wasInterrupted();
@@ -246,7 +266,8 @@ std::unique_ptr<Pass> lanewise::createReportForeignOpsPass() {
 }
 
 void lanewise::buildLinalgPipeline(OpPassManager &pm) {
-  // The layout follows what is constant, and then leaves constants to fold.
+  // Simplify twice: the choice of layout depends on what is constant, and it
+  // leaves transposed constants to fold.
   pm.addPass(lw::createSimplifyPass());
   pm.addPass(lw::createChannelsLastPass());
   pm.addPass(lw::createSimplifyPass());

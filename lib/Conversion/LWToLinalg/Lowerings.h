@@ -93,7 +93,8 @@ Generic reduceAxes(Builder &builder, mlir::Value input,
 
 Combiner getExtremumCombiner(Extremum extremum, mlir::Type type);
 
-/// How often `indices` repeats each index below `size`, in order; or else 0.
+/// If `indices` is 0 to `size - 1` in order, with each repeated equally often,
+/// returns how often. Otherwise returns 0.
 int64_t countRepeats(llvm::ArrayRef<int32_t> indices, int64_t size);
 /// Repeats each element along each axis, as upsampling does, with no gather.
 mlir::Value repeatElements(Builder &builder, mlir::Value tensor,

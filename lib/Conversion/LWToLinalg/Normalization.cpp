@@ -10,7 +10,8 @@ using namespace mlir;
 
 namespace lanewise::lw {
 
-/// A generic over `tensor` that also reads values of its rows along `axis`.
+/// A generic over `tensor` that also reads `rows`, which have one value for
+/// each of its rows along `axis`.
 static Generic readWithRows(Builder &builder, Value tensor, unsigned axis,
                             ValueRange rows) {
   Generic generic(builder, getShape(tensor));
@@ -29,21 +30,21 @@ static Generic readWithRows(Builder &builder, Value tensor, unsigned axis,
 namespace {
 /// What the three kinds of softmax differ in.
 struct SoftmaxSteps {
-  /// Of an element and its row's maximum.
+  /// Takes an element and its row's maximum.
   function_ref<Scalar(Scalar, Scalar)> exponential;
   /// What an exponential adds to its row's sum.
   function_ref<Scalar(Scalar)> term;
   /// Computed once for each row, from its sum.
   SmallVector<function_ref<Scalar(Scalar)>> rowValues;
-  /// Of an exponential, and then its row's values.
+  /// Takes an exponential, and then its row's values, and gives the result.
   function_ref<Scalar(Point)> normalize;
   /// The exponential of the maximum itself, if that has a shorter form.
   function_ref<Scalar(Scalar)> exponentialOfMaximum = nullptr;
 };
 } // namespace
 
-/// A row of up to so many classes needs no loop. Its lanes then run across
-/// rows, and all steps fuse.
+/// Rows of up to this many classes are unrolled. The vector lanes then run
+/// across rows, and all steps fuse.
 constexpr int64_t kUnrolledClasses = 4;
 
 static Value buildShortSoftmax(Builder &builder, SoftmaxOp op, Value input,
@@ -138,11 +139,13 @@ static Value lowerFloatSoftmax(Builder &builder, SoftmaxOp op, Value input) {
     x = x.toF32();
     return (x - largest.toF32()) * beta;
   };
-  // That exponent is zero, or NaN if the maximum is not finite.
+  // The maximum's exponent is 0, or NaN if it is not finite. Either way, adding
+  // 1 gives its exponential.
   auto ofMaximum = [&](Scalar x) { return getExponent(x, x) + 1; };
   auto exponential = [&](Scalar x, Scalar largest) {
     Scalar exponent = getExponent(x, largest);
-    // Nothing magnifies this exponential's error, so the shortest will do.
+    // Nothing magnifies this exponential's error, so `afn` allows the cheapest
+    // approximation.
     auto power = math::ExpOp::create(x.getBuilder(), exponent.getValue(),
                                      arith::FastMathFlags::afn);
     if (beta > 0)
@@ -192,14 +195,16 @@ static Value lowerByteSoftmax(Builder &builder, SoftmaxOp op, Value input) {
   };
   auto getShift = [&](Scalar sum) { return countBits(sum) + (11 - bits); };
   auto limitShift = [&](Scalar sum) { return minimum(getShift(sum), 31); };
-  // A shift past all 31 bits leaves nothing, as does a factor of zero.
+  // A shift by more than 31 bits gives 0. The shift stops at 31, so get that
+  // result from a factor of 0.
   auto invert = [&](Scalar sum) {
     Scalar inverse = reciprocal(getLeadingBits(sum));
     return select(greater(getShift(sum), 31), 0, inverse);
   };
   auto normalize = [&](Point x) {
     Scalar share = shiftRightNearest(multiplyHigh(x[0], x[1]), x[2]);
-    // It is at most 2^bits, so the zero point can be added in narrow lanes.
+    // The share is at most 2^bits. Truncating it shows that the zero point can
+    // be added in narrow lanes.
     return store({share.toInteger(2 * bits).toInteger(32)}, result,
                  isUnsigned(result) ? 0 : llvm::minIntN(bits));
   };

@@ -114,8 +114,9 @@ bool Pool::countVaries() const {
   });
 }
 
-/// Whether a float sum takes one axis after the other. That sets its order, so
-/// unlike `lw-separate-windows` it must depend on the op alone.
+/// Whether a float sum is taken along one axis after the other. That changes
+/// its order of additions, so unlike `lw-separate-windows` this choice must
+/// depend on the op alone.
 bool Pool::sumsByAxis() const {
   constexpr int64_t kCellsPerStep = 4;
   return !isQuantized(resultType) && windows.size() > 1 &&
@@ -164,7 +165,8 @@ Value Pool::sumAlong(Value tensor, const WindowAxis &window,
       .reduce(Combiner::Add, [&](Point x) { return term(x[0]); });
 }
 
-/// Ones and zeros over the spatial axes of the padded input.
+/// A mask over the spatial axes of the padded input: 1 for a cell that counts,
+/// and otherwise 0.
 Value Pool::createCountedCells(Type type, bool countPadding) {
   SmallVector<OpFoldResult> shape;
   Padding uncounted(windows.size());
@@ -247,7 +249,8 @@ Value Pool::lowerIntegerAverage() {
       [&](Scalar x) { return widen(x, inputType, bits); },
       countVaries() ? builder->getIntegerType(bits) : Type());
   return finish(reduced, [&](Scalar sum, Scalar count) {
-    // Cells beyond the padding hold its value too.
+    // Take out the pad values of the cells that do not count, which lie beyond
+    // the declared padding.
     sum = sum + (count - cells) * padValue;
     Scalar average =
         sum.emit<lwk::DivRoundOp>(sum.getValue(), count.getValue());
@@ -278,7 +281,8 @@ Value Pool::lowerInFloat() {
       for (const WindowAxis &window : windows)
         if (countVaries())
           count = count * x.lookUp(window.axis, countCells(window));
-      // The shorter sums leave room in the error bound for one more rounding.
+      // Multiply by the reciprocal. The shorter sums leave room in the error
+      // bound for that extra rounding.
       return store(kind == PoolKind::Sum ? x[0]
                                          : x[0] * (count.like(1) / count));
     });
@@ -372,7 +376,8 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
         getExtremumCombiner(
             kind == ReduceKind::Min ? Extremum::Min : Extremum::Max, type),
         [](Point x) { return x[0]; });
-    // A narrow range ends before its storage does.
+    // With no elements, the result is the end of the type's range, which may be
+    // narrower than its storage.
     if (isQuantized(type) && isEmpty(operands[0]))
       return fill(builder, extremes,
                   kind == ReduceKind::Min ? getStorageMax(type)
@@ -416,14 +421,14 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
   });
 }
 
-/// The highest float that does not count as the maximum `top`. One comparison
-/// with it then finds both the maximum and a NaN.
+/// The float just below the maximum `top`, or infinity if that is NaN. "Not
+/// less or equal" with it then finds both the maximum and a NaN.
 static Scalar findRunnerUp(Scalar top) {
   Type type = top.getValue().getType();
   unsigned width = type.getIntOrFloatBitWidth();
   Scalar bits = top.emit<arith::BitcastOp>(
       IntegerType::get(type.getContext(), width), top.getValue());
-  // Below minus infinity this gives a NaN, so that every element counts.
+  // For minus infinity this gives a NaN, so that every element matches.
   Scalar below =
       select(greater(top, 0), bits - 1, (bits | llvm::minIntN(width)) + 1);
   return select(isNaN(top), std::numeric_limits<double>::infinity(),
@@ -450,7 +455,8 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
     });
 
   Combiner combiner = op.getLast() ? Combiner::Max : Combiner::UMin;
-  // Indices no wider than the elements need no widening of the comparison.
+  // Use indices as narrow as the elements where they fit, so that the mask of
+  // the comparison need not be widened.
   unsigned bits = std::min(getStorageBits(type), 32U);
   while (bits < 32 &&
          (bits < 8 || !llvm::isIntN(bits, getShape(operands[0])[axis])))
@@ -462,8 +468,9 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
             Scalar differs = !isFloat(type) ? notEqual(load(x[0]), x[1])
                              : isMax        ? lessOrEqual(x[0], x[1])
                                             : lessOrEqual(x[1], x[0]);
-            // Both combiners pass over -1, and an `or` makes it
-            // from the mask.
+            // An `or` with the sign-extended mask makes the index -1 where the
+            // element differs. Both the signed maximum and the unsigned minimum
+            // ignore that.
             Scalar index = x.getIndex(op.getType().getRank()).toInteger(bits);
             return index | differs.toInteger(bits);
           });
@@ -471,7 +478,8 @@ static Value lowerArgReduce(Builder &builder, ArgReduceOp op,
   if (resultBits == bits && !isFloat(type))
     return indices;
   return mapElements(builder, indices, [&](Scalar index) {
-    // A thread that flushes subnormals finds nothing beyond zero's neighbour.
+    // If the CPU flushes subnormals, a maximum of 0 equals the float below it,
+    // and no element matches. Give 0 then, not -1.
     return (isFloat(type) ? maximum(index, 0) : index).toInteger(resultBits);
   });
 }

@@ -15,7 +15,8 @@ namespace {
 struct Neighbours {
   SmallVector<int32_t> indices[2];
   SmallVector<float> weights;
-  /// In fixed point, with no more `bits` of fraction than they need.
+  /// The weights in fixed point. `bits` is the fewest fraction bits that hold
+  /// them all.
   SmallVector<int32_t> fixedWeights;
   int bits = 0;
 };
@@ -67,9 +68,11 @@ Neighbours ResizedAxis::getNeighbours(bool inFixedPoint) const {
       int64_t position =
           i * fixedStep + (halfPixel ? (fixedStep / 2) - (kOne / 2) : 0);
       low.push_back(inside(position >> kWeightBits));
-      // With no weight any neighbour will do, and the next keeps the pattern.
+      // If its weight is 0, any second neighbour will do. Taking the next keeps
+      // the indices regular.
       high.push_back(inside((position >> kWeightBits) + 1));
-      // Between equal neighbours, any weight gives the same sum.
+      // Where both neighbours are clamped to one cell, any weight gives the
+      // same sum.
       fixedWeights.push_back(static_cast<int32_t>(position & (kOne - 1)));
       continue;
     }
@@ -123,7 +126,8 @@ static Scalar blendInFixedPoint(const Corners &corners, Point point,
   Scalar top = blendRow(corners[0]), bottom = blendRow(corners[1]);
   int fractionBits = rows.bits + columns.bits;
   Scalar sum = blend(top, bottom, 1, rows, getBitsFor(fractionBits));
-  // Nothing saturates, but that narrowing takes the shift in.
+  // The result never saturates, but a saturating narrowing can merge with the
+  // shift into one instruction.
   return saturate(shiftRightRounding(sum, fractionBits),
                   sum.getBuilder().getIntegerType(storageBits));
 }
@@ -136,7 +140,8 @@ static Scalar getWeight(Point point, unsigned loop, const Neighbours &axis,
                       }));
 }
 
-/// Sums corners that have their rows' weights, in the reference's order.
+/// Sums the corners in the reference interpreter's order. They have already
+/// been multiplied by their rows' weights.
 static Scalar blendInFloat(const Corners &weighed, Point point,
                            const Neighbours &columns, Type type) {
   Scalar left = getWeight(point, 2, columns, false);
@@ -174,7 +179,8 @@ static Value lowerBilinear(Builder &builder, ResizeOp op, Value input) {
     return value * getWeight(x, 1, rows, second);
   };
 
-  // Where bytes are stretched, several results share each converted column.
+  // If bytes are enlarged, several results read each column. So convert and
+  // weigh the columns once, in a pass of their own.
   Shape shape(op.getType().getShape());
   SmallVector<Value, 2> readRows;
   if (isUnsigned(type) && shape[2] >= 2 * getShape(input)[2]) {

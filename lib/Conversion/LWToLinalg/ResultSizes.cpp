@@ -21,7 +21,8 @@ static Sizes broadcastSizes(size_t rank, ArrayRef<Sizes> operands) {
   return broadcast;
 }
 
-/// Sizes of which the open ones are the result's, in its order.
+/// A list whose open sizes are those of `op`'s result, in order. Its static
+/// entries may be wrong, missing or extra.
 static Sizes traceSizes(Builder &builder, Operation *op, ValueRange operands) {
   auto all = llvm::map_to_vector<2>(
       llvm::make_filter_range(operands,

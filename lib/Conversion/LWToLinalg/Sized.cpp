@@ -21,7 +21,7 @@ static Value lowerDynamicBroadcast(Builder &builder, DynamicBroadcastOp op,
       .map([](Point x) { return x[0]; });
 }
 
-/// The nearest place to `start` at which `span` elements fit into the axis.
+/// Clamps `start` so that `span` elements from there fit an axis of `whole`.
 static OpFoldResult keepInside(Scalar start, Scalar span, Scalar whole) {
   requireAtLeast(whole, span, "the part fits into the tensor");
   return getAsOpFoldResult(maximum(minimum(start, whole - span), 0));
@@ -40,7 +40,7 @@ static Value lowerDynamicSlice(Builder &builder, DynamicSliceOp op,
     Scalar start(builder, operands[1 + axis]);
     lasts.push_back((given ? start.like(given) : start.like(shape[axis])) - 1);
     Scalar reach = lasts.back() * std::abs(stride);
-    // The maximum keeps the lowest start from wrapping around.
+    // Raise a negative start to 0 first, so that the subtraction cannot wrap.
     starts.push_back(keepInside(stride < 0 ? maximum(start, 0) - reach : start,
                                 reach + 1,
                                 getSize(builder, operands[0], axis)));

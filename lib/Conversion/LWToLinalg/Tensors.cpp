@@ -171,7 +171,8 @@ Value reshape(Builder &builder, Value tensor, ArrayRef<int64_t> shape,
     if (getShape(tensor) != other)
       tensor = tensor::CastOp::create(builder, from.clone(other), tensor);
   };
-  // All goes through one axis, whose length is `?` just if the result has one.
+  // Flatten, and then expand. The flat tensor is cast to be open only if the
+  // result is.
   if (from.getRank() == 0)
     tensor = reshape(builder, tensor, 1);
   else if (from.getRank() > 1)

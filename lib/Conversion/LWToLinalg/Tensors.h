@@ -60,7 +60,7 @@ mlir::Value slice(Builder &builder, mlir::Value tensor,
 inline bool canReshape(mlir::Value tensor) {
   return getTensorType(tensor).getNumDynamicDims() <= 1;
 }
-/// Either shape has at most one `?`.
+/// Each shape may have at most one `?`.
 mlir::Value reshape(Builder &builder, mlir::Value tensor,
                     llvm::ArrayRef<int64_t> shape);
 /// Any shapes. `sizes` has one value for each `?`.
@@ -69,7 +69,7 @@ mlir::Value reshape(Builder &builder, mlir::Value tensor,
 
 mlir::Value insertUnitAxis(Builder &builder, mlir::Value tensor, unsigned axis);
 
-/// Leaves out empty parts, of which not all may be.
+/// Leaves out empty parts. At least one must not be empty.
 mlir::Value concatenate(Builder &builder, mlir::ValueRange parts,
                         unsigned axis);
 

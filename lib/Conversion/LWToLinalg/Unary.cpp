@@ -58,9 +58,9 @@ static bool takesLogisticTable(Operation *op) {
          getScale(result) == 0x1p-15F;
 }
 
-/// LiteRT's 16-bit sigmoid and tanh. It interpolates the distance from their
-/// middle, and mirrors that for a negative input. Here a negative input has
-/// segments of its own, and the mirroring is a complement.
+/// LiteRT's 16-bit sigmoid and tanh. LiteRT interpolates a table at |x|, and
+/// mirrors the result for a negative input. Here negative inputs have table
+/// segments of their own, and the mirroring is a bitwise complement.
 static Scalar applyLogisticTable(Operation *op, Scalar x, bool isTanh) {
   auto [multiplier, shift] =
       fixed::getLogisticScaling(getScale(op->getOperand(0).getType()), isTanh);
@@ -71,7 +71,8 @@ static Scalar applyLogisticTable(Operation *op, Scalar x, bool isTanh) {
   int bits = isTanh ? 8 : 9;
   int64_t end = std::ssize(knots) << bits;
   int64_t factor = std::min<int64_t>(multiplier, end << shift);
-  // Level segments serve what lies past the end, up to twice as far.
+  // Flat segments extend the table to twice its length. The input needs a clamp
+  // only if it can reach beyond that.
   int64_t largest = 1 << 15;
   if (largest * factor >> shift >= (2 * end) - 1) {
     largest = llvm::divideCeilSigned(end << shift, factor);
@@ -181,7 +182,8 @@ static Scalar lowerRsqrt(RsqrtOp op, Scalar x) {
 }
 
 static Scalar lowerExp(ExpOp op, Scalar x) {
-  // Nothing magnifies this exponential's error, so the shortest will do.
+  // Nothing magnifies this exponential's error, so `afn` allows the cheapest
+  // approximation.
   auto formula = [](Scalar v) {
     return v.emit<math::ExpOp>(v.getValue(), arith::FastMathFlags::afn);
   };
@@ -226,7 +228,8 @@ static Scalar lowerElu(EluOp op, Scalar x) {
       op, x,
       [&](Scalar v) {
         Scalar curve = v.apply<math::ExpM1Op>();
-        // That drops a subnormal's last bit, which a large factor would show.
+        // The expansion of `expm1` drops a subnormal's last bit, which a large
+        // `alpha` would magnify. For so small a value, it is the value itself.
         if (std::abs(alpha) > 4)
           curve = select(greater(v, -0x1p-100), v, curve);
         curve = curve * alpha;
@@ -235,12 +238,12 @@ static Scalar lowerElu(EluOp op, Scalar x) {
       [&](double v) { return v < 0 ? alpha * std::expm1(v) : v; });
 }
 
-/// It is max(x, 0) less a bump: |x| times the normal distribution's tail from
-/// there. The eighth root of that tail is so smooth that a polynomial follows
-/// it.
+/// GELU is max(x, 0) less a bump, which is |x| times the probability that a
+/// normal variable exceeds |x|. The eighth root of that probability is smooth
+/// enough for a polynomial.
 static Scalar approximateGelu(Scalar x, bool fast) {
-  // These have the least error in the bump, 1.1e-7 and 1.5e-6. At the end of
-  // their ranges, it is below 1e-9.
+  // These coefficients minimize the error in the bump, to 1.1e-7 and 1.5e-6.
+  // |x| is clamped where the bump is below 1e-9.
   static constexpr double fine[] = {
       -0x1.39e772p-22, 0x1.f24b68p-18, -0x1.f69d78p-15,
       0x1.1634bcp-15,  0x1.8aeb5ep-10, -0x1.6183a2p-11,
@@ -259,7 +262,8 @@ static Scalar approximateGelu(Scalar x, bool fast) {
   for (int power = 1; power < 8; power *= 2)
     tail = tail * tail;
   Scalar negated = -size;
-  // The halves make minus infinity NaN, as the definition's product does.
+  // Computing max(x, 0) as |x| / 2 + x / 2 gives NaN for minus infinity, as the
+  // product in GELU's definition does.
   Scalar ramp =
       fast ? maximum(x, 0) : multiplyAdd(absolute(x), x.like(0.5), x * 0.5);
   return multiplyAdd(negated, tail, ramp);
@@ -314,7 +318,8 @@ static Scalar lowerHardSwish(HardSwishOp op, Scalar x) {
 // Piecewise linear ops
 //===----------------------------------------------------------------------===//
 
-/// S of a value on the input's scale, times `slope`, to the result's scale.
+/// Multiplies a centered input by `slope`, and rescales it to the result's
+/// scale.
 static Steps rescaleToResult(Operation *op, Scalar centered, float slope = 1) {
   Type input = op->getOperand(0).getType();
   float from = getScale(input), to = getScale(op->getResult(0).getType());

@@ -25,7 +25,8 @@ static OpFoldResult foldChain(OpType op) {
   return op.getResult();
 }
 
-/// For the ops that would also bring a stray value into its type's range.
+/// For the ops that also clamp a stored value to a narrow storage range. They
+/// do nothing only if the type has no such range.
 static OpFoldResult foldIfAllValuesAreKept(Operation *op) {
   Type type = op->getResult(0).getType();
   if (!isFloat(type) && uint64_t(getStorageMax(type)) - getStorageMin(type) !=
@@ -53,7 +54,8 @@ OpFoldResult ClampOp::fold(FoldAdaptor) {
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
-  // An input of the whole result's size leaves the others empty.
+  // If one input has the result's type, the others are empty. That does not
+  // follow if the axis is `?`.
   if (getType().isDynamicDim(getPositiveAxis()) && getNumOperands() > 1)
     return {};
   for (Value input : getInputs())

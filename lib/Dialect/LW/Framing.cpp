@@ -49,7 +49,8 @@ std::optional<Framing> Framing::read(Attribute attribute) {
     framing.quarterTurns = int64_t(turns.getValue().getLimitedValue(3));
   if (auto mirror = fields.getAs<BoolAttr>("mirror"))
     framing.mirrors = mirror.getValue();
-  // Whatever was missing or out of range has changed on the way.
+  // The reads above replace what is missing or out of range, so a round trip
+  // detects it.
   if (framing.toAttr(fields.getContext()) != fields)
     return std::nullopt;
   return framing;

@@ -74,7 +74,8 @@ FailureOr<Shape> ConcatOp::inferShape() {
                            << getAxis() << ", but input #0 has "
                            << formatShape(first) << " and input #" << index
                            << " has " << formatShape(getShape(input));
-    // Stays just beyond the limit, which the result's type then fails.
+    // Cap the sum just above the limit: it cannot overflow, and the result's
+    // type is still refused.
     total = shape[*axis] =
         ShapedType::isDynamicShape({total, shape[*axis]})
             ? ShapedType::kDynamic

@@ -20,7 +20,7 @@ static std::optional<ConstantBytes> findStoredValues(Value value) {
 }
 
 /// For each channel, a bound on the sum of the magnitudes of its weights. Their
-/// values are read only if the type's bound is above `sufficient`.
+/// values are read only if the bound from their type is above `sufficient`.
 static SmallVector<double> sumMagnitudes(Value weights, unsigned channelAxis,
                                          double sufficient) {
   RankedTensorType type = getTensorType(weights);

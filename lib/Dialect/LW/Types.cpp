@@ -31,7 +31,8 @@ static LogicalResult verifyShape(RankedTensorType type, ErrorEmitter error) {
                    << kMaxRank;
   if (type.getEncoding())
     return error() << "has an encoding, but only dense tensors are supported";
-  // Empty tensors count too: their other axes are multiplied somewhere.
+  // Skip zeros, so that the product of an empty tensor's other axes is within
+  // the limit too.
   int64_t count = 1;
   for (int64_t size : type.getShape())
     if (size > 1 &&

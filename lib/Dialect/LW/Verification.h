@@ -20,7 +20,8 @@ mlir::FailureOr<unsigned> verifyAxis(mlir::Operation *op, int64_t axis,
 mlir::FailureOr<unsigned> verifyStaticAxis(mlir::Operation *op, int64_t axis,
                                            mlir::Value value);
 
-/// `role` is "operand" or "result". Sizes and starts are passed over.
+/// `role`, such as "operand", is for the error. A `GraphOp`'s `index` operands
+/// are skipped.
 mlir::LogicalResult verifyTensorTypes(mlir::Operation *op, llvm::StringRef role,
                                       mlir::TypeRange types);
 

@@ -7,8 +7,8 @@
 
 namespace lanewise::lw {
 
-/// On a quantized `mul`, `abs`, `clamp` or `leaky_relu`: the ratio of scales is
-/// taken in f64 instead of f32, as LiteRT 2 does.
+/// On a quantized `mul`, `abs`, `clamp`, `leaky_relu` or `prelu`: the ratio of
+/// scales is taken in f64 instead of f32, as LiteRT 2 does.
 inline constexpr llvm::StringLiteral f64RatioAttrName = "lw.f64_ratio";
 
 /// On a float `conv` or `matmul`: each product is rounded, and they are added
@@ -21,8 +21,8 @@ inline constexpr llvm::StringLiteral orderedAttrName = "lw.ordered";
 inline constexpr llvm::StringLiteral stateAttrName = "lw.state";
 
 /// On a result of a model's entry: for each axis, the number of the result that
-/// holds its length, or -1. Those are the last results but for the state, and
-/// each is a `tensor<i64>`.
+/// holds its length, or -1. Those results are each a `tensor<i64>`, and come
+/// after the other outputs and before the state.
 inline constexpr llvm::StringLiteral countsAttrName = "lw.counts";
 
 } // namespace lanewise::lw

@@ -42,7 +42,8 @@ public:
   /// Fails unless an `lw.constant` or `arith.constant` defines `value`.
   static std::optional<ConstantBytes> get(mlir::Value value);
 
-  /// Writes a splat out, which nothing else does: check its size first.
+  /// Expands a splat to its full size, so check that size first. The other
+  /// methods never do.
   llvm::ArrayRef<char> bytes() const;
 
   /// Element `index` of an integer or quantized constant of type `type`.

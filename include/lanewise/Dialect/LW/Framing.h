@@ -9,8 +9,9 @@
 
 namespace lanewise::lw {
 
-/// How `--image` cuts a model's input from a camera frame. It stands on the
-/// frame's first plane, so that the header can map boxes back.
+/// How `--image` cuts a model's input from a camera frame. It is an attribute
+/// of the frame's first plane, so that the generated header can map boxes from
+/// the input back to the frame.
 struct Framing {
   enum class Fit : uint8_t { Stretch, Letterbox, Crop };
   /// What the caller gives with each frame.

@@ -26,8 +26,8 @@ struct WindowAxis {
   /// The distance from the first cell to just past the last.
   int64_t span() const { return (size - 1) * dilation + 1; }
 
-  /// How many windows an open axis of `length` has. `Length` computes with
-  /// sizes.
+  /// How many windows fit an axis of open `length`. `Length` is a type that
+  /// computes with open sizes, such as `Size`.
   template <typename Length>
   Length countOpen(const Length &length, SizeRounding rounding) const {
     Length room = length + (padBegin + padEnd - span());

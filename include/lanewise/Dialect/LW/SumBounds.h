@@ -9,14 +9,15 @@ namespace lanewise::lw {
 
 /// Magnitudes that no sum of a quantized contraction exceeds, on any input.
 struct SumBounds {
-  /// Of the products of centered values.
+  /// For the sum of the products, after the zero points are subtracted.
   double products = 0;
-  /// Of those and the stored bias.
+  /// For that sum plus the stored bias.
   double withBias = 0;
 };
 
 /// `channelAxis` is the axis of `weights` that the result's channels follow.
-/// `bias` may be null. The values of constants count, and otherwise the types.
+/// `bias` may be null. Constants are bounded by their values, and other tensors
+/// by their types.
 SumBounds boundSums(mlir::Value input, mlir::Value weights, mlir::Value bias,
                     unsigned channelAxis);
 

@@ -49,11 +49,12 @@ int64_t getStorageMax(mlir::Type type);
 
 /// The axis of a type quantized per axis.
 std::optional<unsigned> getQuantizedAxis(mlir::Type type);
-/// Rounded to f32; 1 if not quantized. `channel` counts only per axis.
+/// Rounded to f32; 1 if not quantized. `channel` matters only for a type
+/// quantized per axis.
 float getScale(mlir::Type type, int64_t channel = 0);
-/// The power of two nearest to the scale.
+/// The exponent of the power of two nearest to the scale.
 int getScaleExponent(mlir::Type type);
-/// 0 if not quantized. `channel` counts only per axis.
+/// 0 if not quantized. `channel` matters only for a type quantized per axis.
 int64_t getZeroPoint(mlir::Type type, int64_t channel = 0);
 /// The largest distance of a stored value from the zero point, for up to 32
 /// bits. Inputs need not keep to a narrow range, so the whole storage counts.

@@ -1,7 +1,19 @@
 //===- ChannelsLast.cpp - Turns graphs channels-last ----------------------===//
 //
-// Each pattern rebuilds one op on channels-last operands, and transposes its
-// result back. That transpose cancels against the next op's.
+// Each pattern rebuilds one op on channels-last operands, which is called
+// turning it, and transposes its result back. In outline,
+//
+//   %y = lw.conv %x, %w                  // channels first
+//   %z = lw.clamp %y
+//
+// becomes
+//
+//   %y = lw.conv (lw.transpose %x), (lw.transpose %w)
+//   %z = lw.transpose (lw.clamp %y)
+//
+// Convolutions are always turned. Other ops are turned only if an operand is
+// already transposed back, so that the transpose sinks below them. It cancels
+// when it meets the next convolution's.
 //
 //===----------------------------------------------------------------------===//
 
@@ -63,7 +75,8 @@ static Value toLast(PatternRewriter &rewriter, Location loc, Value value,
     llvm::append_range(shape, type.getShape());
     value = ReshapeOp::create(rewriter, loc, type.clone(shape), value);
   }
-  // A new transpose could pass for one to sink, and so on without end.
+  // Use a reshape where no data moves. A new transpose could be mistaken for
+  // one to sink, and the rewriting would not end.
   if (!comesFromLast(value, rank) && hasOneLongAxisAtMost(value) &&
       !getQuantizedAxis(type))
     return rewriter.createOrFold<ReshapeOp>(
@@ -81,7 +94,7 @@ static bool turnsFreely(Value value, int64_t rank) {
 static LogicalResult matchTurnable(Operation *op, size_t count, int64_t rank,
                                    PatternRewriter &rewriter) {
   OperandRange operands = op->getOperands().take_front(count);
-  // A transposed constant folds anyway.
+  // Ignore the transpose of a constant, which folds anyway.
   if (llvm::none_of(operands, [&](Value v) {
         return comesFromLast(v, rank) &&
                !isConstant(v.getDefiningOp()->getOperand(0));
@@ -121,7 +134,7 @@ turn(OpType op, size_t count, int64_t rank, PatternRewriter &rewriter,
   return success();
 }
 
-/// `turn`, where it pays.
+/// Turns `op` if that removes transposes and adds none.
 template <typename OpType>
 static LogicalResult
 sink(OpType op, size_t count, PatternRewriter &rewriter,
@@ -191,7 +204,8 @@ static LogicalResult sinkAlongAxis(OpType op, PatternRewriter &rewriter) {
       [&](OpType turned) { turned.setAxis(turnAxis(op, axis)); }, dropped);
 }
 
-/// Turns a list with a value for each axis, or for each `?` axis of `type`.
+/// Permutes a list that has a value for each axis, or for each `?` axis of
+/// `type`.
 static void turnOperands(MutableOperandRange list, RankedTensorType type) {
   SmallVector<Value> values;
   auto next = OperandRange(list).begin();
@@ -214,7 +228,8 @@ static LogicalResult sinkDynamicSlice(DynamicSliceOp op,
   });
 }
 
-/// Padding by amounts that are computed at run time updates a repeated value.
+/// Padding by run-time amounts is an update of a broadcast scalar. Turns both
+/// ops.
 static LogicalResult sinkDynamicPad(DynamicUpdateOp op,
                                     PatternRewriter &rewriter) {
   auto fill = op.getInput().getDefiningOp<DynamicBroadcastOp>();
@@ -250,8 +265,9 @@ static LogicalResult sinkTable(TableOp op, PatternRewriter &rewriter) {
   return sink(op, 1, rewriter, [](TableOp) {});
 }
 
-/// Planes that are interleaved, and then taken apart by a transpose that has
-/// not cancelled, are joined as they are.
+/// Rewrites `transpose(concat(planes))`, where the planes are joined along the
+/// last axis, as `concat(transpose(planes))` along axis 1. The planes are then
+/// not interleaved only to be taken apart again.
 static LogicalResult joinPlanes(TransposeOp op, PatternRewriter &rewriter) {
   auto concat = op.getInput().getDefiningOp<ConcatOp>();
   int64_t rank = op.getType().getRank();
@@ -302,7 +318,8 @@ struct ChannelsLast : impl::ChannelsLastPassBase<ChannelsLast> {
     patterns.add(sinkAlongAxis<SoftmaxOp>);
     rewriteGraph(getOperation(), std::move(patterns));
 
-    // This undoes a sinking, so it comes once all is sunk.
+    // `joinPlanes` is the reverse of sinking through a concatenation, so it
+    // runs on its own afterwards.
     RewritePatternSet last(&getContext());
     last.add(joinPlanes);
     rewriteGraph(getOperation(), std::move(last));

@@ -30,7 +30,8 @@ namespace lanewise::lw {
 #define GEN_PASS_DEF_FORMRINGSPASS
 #include "lanewise/Dialect/LW/Passes.h.inc"
 
-/// A ring costs three small kernels a call, which copying so many bytes repays.
+/// A ring costs three small kernels a call. That pays only if it saves copying
+/// at least this many bytes.
 constexpr int64_t kLeastHistoryBytes = 512;
 constexpr int64_t kLeastCallsInHistory = 4;
 
@@ -42,7 +43,7 @@ struct History {
   OpOperand *next;
   ConcatOp window;
   unsigned axis;
-  /// Along the axis: what is kept, and what each call adds.
+  /// Along the axis: the history's length, and how much each call appends.
   int64_t length, step;
 };
 } // namespace
@@ -89,7 +90,7 @@ static void formRing(func::FuncOp function, History history) {
   shape[axis] = 2 * lap;
   RankedTensorType type = getTensorType(state).clone(shape);
 
-  // The first history ends with the first lap.
+  // Lay the initial history out so that it ends where the first lap does.
   std::optional<ConstantBytes> first =
       ConstantBytes::get(getInitialState(function, state.getArgNumber()));
   size_t rowBytes = first->bytes().size() / length;

@@ -14,8 +14,8 @@ inline bool isConstant(mlir::Value value) {
   return mlir::matchPattern(value, mlir::m_Constant());
 }
 
-/// Whether a few ops compute `value` from constants, as they do weights that
-/// are stored quantized.
+/// Whether a few ops compute `value` from constants, as is the case for weights
+/// that are stored quantized.
 inline bool comesFromConstants(mlir::Value value, int depth = 6) {
   auto op = value.getDefiningOp<GraphOp>();
   return isConstant(value) ||
@@ -32,10 +32,12 @@ collectGraphOps(mlir::Operation *root) {
   return ops;
 }
 
-/// Also folds the lw ops under `root`, and erases unused ones.
+/// Applies `patterns` to the lw ops under `root`. Also folds those ops, and
+/// erases the unused ones.
 inline void rewriteGraph(mlir::Operation *root,
                          const mlir::FrozenRewritePatternSet &patterns) {
-  // The driver takes ops from the back.
+  // The greedy driver takes ops from the back of the list, so reverse it to
+  // visit producers first.
   llvm::SmallVector<mlir::Operation *> ops = collectGraphOps(root);
   std::ranges::reverse(ops);
   // It fails only at a limit on rewrites, and there is none.

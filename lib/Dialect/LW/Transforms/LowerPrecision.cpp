@@ -1,7 +1,15 @@
 //===- LowerPrecision.cpp - Runs a float graph in f16 ---------------------===//
 //
 // Each op is retyped, with a cast to f16 before it and one back after it. The
-// next op takes the f16 value itself, so only the casts at the ports remain.
+// next op takes the f16 value itself, so only the casts at the ports remain,
+// and those around the ops that must stay in f32. In outline,
+//
+//   %z = lw.clamp (lw.conv %x, %w)       // all in f32
+//
+// becomes
+//
+//   %h = lw.clamp (lw.conv (lw.cast %x), %w16)
+//   %z = lw.cast %h
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,8 +32,8 @@ static RankedTensorType getHalfType(Value value) {
   return getTensorType(value).clone(Float16Type::get(value.getContext()));
 }
 
-/// A finite number stays finite, as a mask must, and an epsilon stays above
-/// zero.
+/// Rounds a constant to f16, but never to infinity or to zero: a mask's large
+/// number must stay finite, and an epsilon above zero.
 static uint16_t narrow(float number) {
   constexpr float smallest = 0x1p-24F, largest = 65504;
   if (std::isfinite(number) && number != 0)
@@ -72,8 +80,8 @@ private:
 bool Narrower::staysWide(Operation *op) const {
   if (isa<ConvOp, ConvTransposeOp, MatMulOp>(op))
     return false;
-  // Squares and exponentials overflow. A single number is a statistic or a
-  // scale, and costs nothing.
+  // Squares and exponentials would overflow f16. A reduction to a single number
+  // is a statistic or a scale, and costs nothing in f32.
   if (isa<ExpOp, PowOp, SquaredDifferenceOp>(op) ||
       (isa<MulOp>(op) && op->getOperand(0) == op->getOperand(1)) ||
       (isa<ReduceOp>(op) &&

@@ -21,8 +21,8 @@ using namespace mlir;
 
 namespace lanewise::lw {
 
-/// The subtraction that gives `value`, if it is of a tensor of bytes and a zero
-/// point that is the same along each of `axes`. Those count from the end.
+/// Matches `value` as `bytes - zeroPoint`, where the zero point does not vary
+/// along any of `axes`. Those are negative, and count from the end.
 static SubOp matchCentering(Value value, ArrayRef<int64_t> axes) {
   auto sub = value.getDefiningOp<SubOp>();
   if (!sub || !isPlainInteger(sub.getType()) || isUnsigned(sub.getType()) ||
@@ -94,8 +94,8 @@ static LogicalResult centerAfterConv(ConvOp op, PatternRewriter &rewriter) {
     pads[rank + axis.axis] = axis.padEnd;
     window[axis.axis] = axis.span();
   }
-  // Each image is padded with its own zero point. The bytes wrap there and
-  // back.
+  // Each image must be padded with its own zero point. So subtract that, pad
+  // with 0, and add it again. The bytes wrap both times, and so are restored.
   if (llvm::any_of(pads, std::identity()))
     x = (x - zeroPoint).apply<PadOp>(Value(), pads) + zeroPoint;
   auto convolve = [&](Value images, Value bias) {
@@ -110,8 +110,9 @@ static LogicalResult centerAfterConv(ConvOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// A table that is dequantized in blocks has more axes until it is reshaped.
-/// Fusion dequantizes only the gathered rows if the gather sees those axes.
+/// Rewrites `gather(reshape(table))` as `reshape(gather(table))`. A table that
+/// is dequantized in blocks has extra axes until that reshape. With the gather
+/// ahead of it, fusion dequantizes only the gathered rows.
 static LogicalResult gatherBeforeReshape(GatherOp op,
                                          PatternRewriter &rewriter) {
   auto reshape = op.getInput().getDefiningOp<ReshapeOp>();
@@ -130,8 +131,9 @@ static LogicalResult gatherBeforeReshape(GatherOp op,
   return success();
 }
 
-/// Weights in blocks are dequantized in f32. A cast to f16 after their reshape
-/// would keep all that from fusing into the op that reads them.
+/// Rewrites `cast(reshape(weights))` as `reshape(cast(weights))`. Weights in
+/// blocks are dequantized in f32, and a cast to f16 after their reshape would
+/// keep that from fusing into the op that reads them.
 static LogicalResult castBeforeReshape(CastOp op, PatternRewriter &rewriter) {
   auto reshape = op.getInput().getDefiningOp<ReshapeOp>();
   if (!reshape || !isFloat(reshape.getType()) || !isFloat(op.getType()) ||

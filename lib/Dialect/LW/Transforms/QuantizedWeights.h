@@ -8,7 +8,7 @@
 namespace lanewise::lw {
 
 /// Moves zero points that are known only at run time out of contractions, and
-/// gathers rows of a quantized table before they are reshaped.
+/// moves gathers and casts of quantized weights ahead of their reshape.
 void addQuantizedWeightPatterns(mlir::RewritePatternSet &patterns);
 
 } // namespace lanewise::lw

@@ -1,4 +1,17 @@
 //===- Simplify.cpp - Folds constants, and absorbs ops into others --------===//
+//
+// Folds constants with the reference interpreter, and rewrites:
+//
+//   transpose of unit axes only           ->  reshape
+//   gather at evenly spaced constants     ->  slice
+//   conv(pad(x))                          ->  conv(x) with more pads
+//   conv(x, w) + c                        ->  conv(x, w, bias = c)
+//   conv(x, w, b) * c                     ->  conv(x, w * c, b * c)
+//
+// The last two also apply to matrix products, and to `-` and `/`. Where they
+// would round differently, they need `--numerics fast`.
+//
+//===----------------------------------------------------------------------===//
 
 #include "GraphRewriting.h"
 #include "QuantizedWeights.h"
@@ -102,7 +115,8 @@ static bool padsWithZero(PadOp op) {
                                                getZeroPoint(op.getType()));
 }
 
-/// A convolution's padding is real zero too. A pool's is not.
+/// Merges a pad with real zero into the convolution's own padding. A pool does
+/// not read its padding as zero, so it has no such pattern.
 static LogicalResult absorbPad(ConvOp op, PatternRewriter &rewriter) {
   auto pad = op.getInput().getDefiningOp<PadOp>();
   if (!pad || !padsWithZero(pad))
@@ -139,7 +153,7 @@ struct Layer {
   static std::optional<Layer> get(Value result);
 
   Operation *op;
-  /// Where the channels are.
+  /// The axes of the output channels, in the result and in the weights.
   unsigned resultAxis, weightAxis;
 };
 
@@ -248,7 +262,8 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     FrozenRewritePatternSet frozen(std::move(patterns));
     ConstantBudget budget(countStoredElements(root));
 
-    // New weights must be constants again before the next scale folds in.
+    // Alternate the two: scaled weights must be folded to a constant before the
+    // next scale can be merged into them.
     foldConstants(root, fast, budget);
     do {
       rewriteGraph(root, frozen);

@@ -1,8 +1,16 @@
 //===- TieWeights.cpp - Stores each large constant once -------------------===//
 //
-// A language model often has one matrix as its table of embeddings and,
-// transposed, as its last layer. Folding that transpose, or the exporter, makes
-// two of it.
+// A language model often uses one matrix as its table of embeddings and,
+// transposed, as its last layer. If the exporter or constant folding applies
+// that transpose, the matrix is stored twice:
+//
+//   %table = lw.constant A
+//   %weights = lw.constant transpose(A)
+//
+// This pass keeps one copy:
+//
+//   %table = lw.constant A
+//   %weights = lw.transpose %table
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,7 +44,7 @@ static bool isTransposeOf(ConstantOp a, ConstantOp b) {
   return true;
 }
 
-/// Replaces `copy` by `kept`, if that holds the same bytes.
+/// Replaces `copy` by `kept`, if that holds the same bytes or their transpose.
 static bool tie(ConstantOp kept, ConstantOp copy) {
   bool isEqual =
       getShape(kept) == getShape(copy) && getBytes(kept) == getBytes(copy);
@@ -57,7 +65,8 @@ static bool tie(ConstantOp kept, ConstantOp copy) {
 namespace {
 struct TieWeights : impl::TieWeightsPassBase<TieWeights> {
   void runOnOperation() override {
-    // Small constants are no resources, and MLIR shares those by itself.
+    // Look only at resources. Small constants are dense attributes, which MLIR
+    // shares by itself.
     llvm::MapVector<std::tuple<Block *, Type, int64_t>, SmallVector<ConstantOp>>
         alike;
     getOperation()->walk([&](ConstantOp constant) {
@@ -69,8 +78,8 @@ struct TieWeights : impl::TieWeightsPassBase<TieWeights> {
             .push_back(constant);
     });
     for (SmallVector<ConstantOp> &constants : llvm::make_second_range(alike)) {
-      // A table of embeddings has more rows than columns, and is gathered by
-      // rows.
+      // Keep the copy with the most rows. That is the table of embeddings,
+      // whose rows must stay contiguous for its gather.
       llvm::sort(constants, [](ConstantOp a, ConstantOp b) {
         int64_t first = getShape(a).front(), second = getShape(b).front();
         return first == second ? a->isBeforeInBlock(b) : first > second;

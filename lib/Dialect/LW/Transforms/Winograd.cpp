@@ -78,10 +78,12 @@ static constexpr Algorithm fourResults{
       {1. / 24, -1. / 12, 1. / 6},
       {0, 0, 1}}}};
 
-/// The algorithm that takes least, if it is clearly faster than the plain one.
+/// The cheapest algorithm, or null if none is clearly faster than a plain
+/// convolution.
 static const Algorithm *choose(ConvOp op, bool halfPrecision) {
-  // In multiply-adds: the two passes of a transform for one of its values, and
-  // fetching a weight, of which there are now several times as many.
+  // Costs are in multiply-adds. `transformCost` is for both passes of a
+  // transform over one value. `fetchCost` is for loading one weight; the
+  // transformed weights are several times as many.
   constexpr double transformCost = 8, fetchCost = 4, margin = 0.8;
   ArrayRef<int64_t> result = getShape(op);
   auto inputs = double(getShape(op.getInput()).back()),
@@ -149,7 +151,8 @@ static Tensor transformWeights(Tensor weights, const Algorithm &algorithm) {
   return {b, createConstantOf<float>(b, b.getLoc(), type, transformed)};
 }
 
-/// The point at 1 counts once in every result, so it can carry the bias.
+/// The product at the point 1 is added exactly once to every result, so the
+/// bias can be added there.
 static Value spreadBias(Tensor bias, const Algorithm &algorithm) {
   if (!bias)
     return nullptr;
