@@ -136,8 +136,7 @@ static SmallVector<int32_t> getIndexList(GatherOp op, Value indices) {
     return {};
   return llvm::map_to_vector(llvm::seq(getShape(indices)[0]), [&](int64_t i) {
     int64_t index = constant->getInteger(op.getIndices().getType(), i);
-    return static_cast<int32_t>(
-        std::clamp<int64_t>(index < 0 ? index + size : index, 0, size - 1));
+    return static_cast<int32_t>(resolveGatherIndex(index, size));
   });
 }
 

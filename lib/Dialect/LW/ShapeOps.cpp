@@ -90,10 +90,6 @@ LogicalResult ConcatOp::verify() { return verifyJoinedElements(*this); }
 // Rearranging
 //===----------------------------------------------------------------------===//
 
-static int64_t multiplyStaticSizes(ArrayRef<int64_t> shape) {
-  return llvm::product_of(llvm::make_filter_range(shape, ShapedType::isStatic));
-}
-
 /// Checks that the result has the input's elements, their scales along `axis`.
 static LogicalResult verifyMovedScales(Operation *op, unsigned axis) {
   Type expected = withQuantizedAxis(op->getOperand(0).getType(), axis),

@@ -271,13 +271,9 @@ Sizes GraphSizes::inferSizes(Operation *op) {
         for (auto [size, extent] : llvm::zip(input, from))
           if (ShapedType::isDynamic(extent))
             open.push_back(size);
-        auto multiplyStatic = [](ArrayRef<int64_t> extents) {
-          return llvm::product_of(
-              llvm::make_filter_range(extents, ShapedType::isStatic));
-        };
         if (!differOnlyInUnitAxes(from, shape))
-          open.front() =
-              open.front() * (multiplyStatic(from) / multiplyStatic(shape));
+          open.front() = open.front() * (multiplyStaticSizes(from) /
+                                         multiplyStaticSizes(shape));
         takeInOrder(open);
       })
       .Case([&](StackOp op) {

@@ -86,11 +86,8 @@ static Tensor assignBox(Tensor data, Shape tuples, size_t width, Tensor updates,
   auto extents = getConstants(ArrayRef(sizes).take_front(width));
   if (!extents || tuples.empty())
     return {};
-  for (auto [position, index] : llvm::enumerate(tuples)) {
-    int64_t size = (*extents)[position % width];
-    index = std::max<int64_t>(
-        std::min(index < 0 ? index + size : index, size - 1), 0);
-  }
+  for (auto [position, index] : llvm::enumerate(tuples))
+    index = resolveGatherIndex(index, (*extents)[position % width]);
   std::optional<Shape> box = findBox(tuples, width);
   if (!box)
     return {};

@@ -183,14 +183,10 @@ static bool isPlainReshape(Value input, ArrayRef<Size> from,
   if (differOnlyInUnitAxes(declared, shape))
     return llvm::equal(llvm::make_filter_range(from, isLong),
                        llvm::make_filter_range(to, isLong));
-  auto multiplyStatic = [](ArrayRef<int64_t> extents) {
-    return llvm::product_of(
-        llvm::make_filter_range(extents, ShapedType::isStatic));
-  };
-  int64_t divisor = multiplyStatic(shape);
+  int64_t divisor = multiplyStaticSizes(shape);
   return llvm::count(declared, ShapedType::kDynamic) == 1 &&
          llvm::count(shape, ShapedType::kDynamic) == 1 && divisor > 0 &&
-         multiplyStatic(declared) % divisor == 0 &&
+         multiplyStaticSizes(declared) % divisor == 0 &&
          multiplyAll(from) == multiplyAll(to);
 }
 

@@ -268,9 +268,7 @@ static std::optional<std::pair<unsigned, Shape>> trace(Operation *op,
         int64_t picked =
             indices->getInteger(op.getIndices().getType(),
                                 linearize(index, computeStrides(getShape(op))));
-        return Origin({0,
-                       {std::clamp<int64_t>(picked < 0 ? picked + size : picked,
-                                            0, size - 1)}});
+        return Origin({0, {resolveGatherIndex(picked, size)}});
       })
       .Default(std::nullopt);
 }

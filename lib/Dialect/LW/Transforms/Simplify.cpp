@@ -81,8 +81,7 @@ static LogicalResult gatherAsSlice(GatherOp op, PatternRewriter &rewriter) {
   unsigned axis = op.getPositiveAxis();
   int64_t size = input.getDimSize(axis), count = indexType.getNumElements();
   auto getIndex = [&](int64_t position) {
-    int64_t index = indices->getInteger(indexType, position);
-    return std::clamp<int64_t>(index < 0 ? index + size : index, 0, size - 1);
+    return resolveGatherIndex(indices->getInteger(indexType, position), size);
   };
   int64_t stride = count > 1 ? getIndex(1) - getIndex(0) : 1;
   if (stride == 0 || llvm::any_of(llvm::seq(count - 1), [&](int64_t i) {
