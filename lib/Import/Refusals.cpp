@@ -3,6 +3,7 @@
 #include "lanewise/Import/SourceGraph.h"
 
 #include "OtherFormats.h"
+#include "lanewise/Support/Diagnostics.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/Diagnostics.h"
@@ -34,7 +35,7 @@ std::string quoteName(StringRef name) {
 //===----------------------------------------------------------------------===//
 
 Location getFileLocation(llvm::MemoryBufferRef file, MLIRContext &context) {
-  return FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0);
+  return getPathLocation(file.getBufferIdentifier(), context);
 }
 
 LogicalResult checkIsDownloaded(llvm::MemoryBufferRef file, Location location) {

@@ -22,6 +22,8 @@ using Tensors = llvm::SmallVector<Tensor, 3>;
 
 /// Whether no size is negative, and no product of sizes is beyond the limits.
 bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
+/// The same, where each `?` counts as 1.
+bool mayBeWithinLimits(llvm::ArrayRef<int64_t> shape);
 
 /// The most turns that are unrolled of a loop that cannot become an `lw.loop`,
 /// such as one that changes shapes.
@@ -100,6 +102,8 @@ public:
   Tensor tileBy(llvm::ArrayRef<Size> repeats) const;
   Tensor crop(llvm::ArrayRef<Run> runs) const;
   Tensor crop(int64_t axis, const Run &run) const;
+  /// A run over the whole of each axis, to be narrowed and given to `crop`.
+  llvm::SmallVector<Run, 0> getWholeRuns() const;
   /// Each start is an `index`, and is clamped as in `lw.dynamic_slice`.
   Tensor cropAt(mlir::ValueRange starts, llvm::ArrayRef<Size> part) const;
   /// `amounts` and a null `fill` are as in `lw.pad`.
@@ -211,6 +215,10 @@ public:
   /// of rank 0 that holds the only value.
   Tensor fromSizes(mlir::Type element, llvm::ArrayRef<Size> values,
                    bool isList = true);
+  /// The `f32` of rank 0 that holds `size`, which must fit an `i32`.
+  Tensor floatFromSize(const Size &size) {
+    return fromSizes(getI32Type(), size, /*isList=*/false).cast(getF32Type());
+  }
   /// The `i64` of rank 0 that holds an `index`.
   Tensor fromIndex(mlir::Value index);
   /// 0, 1, … `count - 1`, as `i32` or `i64`.

@@ -20,6 +20,12 @@ bool isWithinLimits(ArrayRef<int64_t> shape) {
   return std::ssize(shape) <= kMaxRank;
 }
 
+bool mayBeWithinLimits(ArrayRef<int64_t> shape) {
+  Shape least(shape);
+  llvm::replace(least, ShapedType::kDynamic, int64_t{1});
+  return isWithinLimits(least);
+}
+
 Type getQuantizedType(Type storage, ArrayRef<float> scales,
                       ArrayRef<int64_t> zeroPoints, int64_t axis) {
   MLIRContext *context = storage.getContext();

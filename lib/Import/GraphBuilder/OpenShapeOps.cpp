@@ -132,11 +132,10 @@ static SizedType getSizedType(GraphBuilder &builder, ArrayRef<Size> sizes,
                               Type element) {
   if (auto shape = getConstants(sizes))
     return {builder.getTensorType(*shape, element), {}};
-  Shape shape = toShape(sizes), least = shape;
-  llvm::replace(least, ShapedType::kDynamic, int64_t{1});
+  Shape shape = toShape(sizes);
   SmallVector<Value> open;
   for (const Size &size : sizes) {
-    if (!isWithinLimits(least) || !builder.requireNonNegative(size)) {
+    if (!mayBeWithinLimits(shape) || !builder.requireNonNegative(size)) {
       builder.fail("shape " + builder.format(sizes) +
                    " is negative or too large");
       return {};
@@ -261,9 +260,7 @@ Tensor Tensor::broadcastTo(ArrayRef<Size> given) const {
 }
 
 Tensor Tensor::tileBy(ArrayRef<Size> repeats) const {
-  Shape least = toShape(repeats);
-  llvm::replace(least, ShapedType::kDynamic, int64_t{1});
-  if (std::ssize(repeats) != rank() || !isWithinLimits(least))
+  if (std::ssize(repeats) != rank() || !mayBeWithinLimits(toShape(repeats)))
     return builder->fail("needs a valid count of repeats for each of " +
                          Twine(rank()) + " axes");
   Sizes spread, repeated, tiled;
@@ -340,12 +337,16 @@ Tensor Tensor::crop(ArrayRef<Run> runs) const {
       open, builder->getUnlessAll(strides, 1));
 }
 
+SmallVector<Run, 0> Tensor::getWholeRuns() const {
+  return llvm::map_to_vector<0>(sizes(),
+                                [](const Size &size) { return Run{0, size}; });
+}
+
 Tensor Tensor::crop(int64_t axis, const Run &run) const {
   if (axis >= rank())
     return value ? builder->fail("needs a tensor with an axis " + Twine(axis))
                  : *this;
-  auto runs = llvm::map_to_vector<0>(
-      sizes(), [](const Size &size) { return Run{0, size}; });
+  SmallVector<Run, 0> runs = getWholeRuns();
   runs[axis] = run;
   // `lw.dynamic_slice` would shift a run that does not fit, which no format
   // asks for. So require that it fits.

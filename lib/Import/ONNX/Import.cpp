@@ -233,9 +233,7 @@ LogicalResult Importer::bindInput(unsigned tensor, ImportedFunction &function,
   if (failed(type))
     return failure();
   auto error = [&] { return emitError(file) << "input " << quoteName(name); };
-  Shape least(type->getShape());
-  llvm::replace(least, ShapedType::kDynamic, int64_t{1});
-  if (!lw::isWithinLimits(least))
+  if (!lw::mayBeWithinLimits(type->getShape()))
     return error() << " is too large";
 
   if (auto pinned = options.constants.find(name);

@@ -273,12 +273,8 @@ Tensor getDivisionError(Tensor dividend, Tensor divisor, Tensor quotient) {
 
 /// `locateRounded`, for each element of the result.
 Tensor locateAtRunTime(NodeBuilder &n, const OpenAxis &axis) {
-  auto toReal = [&](const Size &size) {
-    return n.fromSizes(n.getI32Type(), size, /*isList=*/false)
-        .cast(n.getF32Type());
-  };
   Tensor index = n.iota(n.getI32Type(), axis.to).cast(n.getF32Type()),
-         from = toReal(axis.from), to = toReal(axis.to);
+         from = n.floatFromSize(axis.from), to = n.floatFromSize(axis.to);
   Tensor scale = axis.scale ? index.scalar(*axis.scale) : to / from;
   StringRef mode = getMode(n);
   if (mode == "asymmetric")

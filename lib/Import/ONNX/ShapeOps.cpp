@@ -227,8 +227,7 @@ Tensor slice(NodeBuilder &n) {
     return n.fail(
         "Slice needs a start, an end and a step other than 0 for each axis");
 
-  auto runs = llvm::map_to_vector<0>(
-      x.sizes(), [](const Size &size) { return lw::Run{0, size}; });
+  SmallVector<lw::Run, 0> runs = x.getWholeRuns();
   for (auto [axis, start, end, step] : llvm::zip(axes, starts, ends, steps))
     runs[axis] =
         n.findRun(x.extent(axis), start, end, step, /*keepsFirst=*/true);

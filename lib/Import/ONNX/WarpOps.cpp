@@ -15,11 +15,6 @@ struct Cell {
   Tensor weight, isInside;
 };
 
-Tensor toReal(NodeBuilder &n, const Size &size) {
-  return n.fromSizes(n.getI32Type(), size, /*isList=*/false)
-      .cast(n.getF32Type());
-}
-
 Tensor limit(Tensor x, Tensor last) {
   return x.apply<lw::MinOp>(last).clamp(0, std::nullopt);
 }
@@ -91,7 +86,7 @@ Tensor gridSample(NodeBuilder &n) {
     return n.refuse("an image has more than 2^31 cells");
   SmallVector<Cell> cells;
   for (int64_t axis : llvm::seq(axes)) {
-    Tensor size = toReal(n, x.extent(2 + axis));
+    Tensor size = n.floatFromSize(x.extent(2 + axis));
     SmallVector<Cell> own = findGridCells(
         n, grid.slice(rank - 1, axes - 1 - axis, 1).dropAxis(rank - 1), size);
     SmallVector<Cell> joined;
@@ -134,7 +129,7 @@ Tensor affineGrid(NodeBuilder &n) {
   std::tie(column.front(), column.back()) = std::pair(theta.extent(0), axes);
   Tensor grid = theta.slice(2, axes, 1).reshapeTo(column);
   for (int64_t axis : llvm::seq(axes)) {
-    Tensor count = toReal(n, size[2 + axis]),
+    Tensor count = n.floatFromSize(size[2 + axis]),
            steps = n.iota(n.getI32Type(), size[2 + axis]).cast(count.element());
     Tensor places = n.getInt("align_corners", 0)
                         ? steps * 2 / (count - 1).clamp(1, {}) - 1
@@ -150,7 +145,7 @@ class RegionAxis {
 public:
   /// `axis` is 0 for rows, and `region` holds x1, y1, x2 and y2.
   RegionAxis(NodeBuilder &n, Tensor region, int64_t axis)
-      : size(toReal(n, n.input(0).extent(2 + axis))) {
+      : size(n.floatFromSize(n.input(0).extent(2 + axis))) {
     // More samples than this in a bin would be nearly all outside the image.
     constexpr double maxSamplesPerCell = 2;
     bool isHalfPixel =

@@ -178,8 +178,7 @@ static Tensor convertStridedSlice(Node &n) {
 
 static Tensor convertReverse(Node &n) {
   Tensor x = n.inputs[0];
-  auto runs = llvm::map_to_vector<0>(
-      x.sizes(), [](const Size &size) { return lw::Run{0, size}; });
+  SmallVector<lw::Run, 0> runs = x.getWholeRuns();
   for (int64_t given : n.getIntegers(1)) {
     int64_t axis = n.resolveAxis(given, x.rank());
     if (n.hasFailed())

@@ -146,12 +146,9 @@ static Tensor resizeOpenAxis(Node &n, Tensor x, int64_t axis, const Size &to,
     }
     return enlargeByPhases(x, axis, phases);
   }
-  auto toReal = [&](const Size &size) {
-    return n.fromSizes(n.getI32Type(), size, /*isList=*/false)
-        .cast(n.getF32Type());
-  };
-  Tensor scale = alignsCorners ? toReal(from - 1) / toReal(maximum(to - 1, 1))
-                               : toReal(from) / toReal(to);
+  Tensor scale = alignsCorners ? n.floatFromSize(from - 1) /
+                                     n.floatFromSize(maximum(to - 1, 1))
+                               : n.floatFromSize(from) / n.floatFromSize(to);
   Tensor positions =
       (n.iota(n.getI32Type(), to).cast(n.getF32Type()) + offset) * scale;
   if (!isNearest)
