@@ -70,6 +70,12 @@ static llvm::Error decodeJPEG(StringRef file, Picture &picture) {
   return llvm::Error::success();
 }
 
+static unsigned char toGrey(int red, int green, int blue) {
+  int sum =
+      bt601Luma.red * red + bt601Luma.green * green + bt601Luma.blue * blue;
+  return (sum + LumaWeights::total / 2) / LumaWeights::total;
+}
+
 llvm::Expected<TensorValue> decodePicture(StringRef file, const Port &port) {
   SmallVector<int64_t> shape(port.type.getShape());
   size_t rank = shape.size();
@@ -97,7 +103,7 @@ llvm::Expected<TensorValue> decodePicture(StringRef file, const Port &port) {
   for (size_t pixel = 0; pixel < picture.rgba.size(); pixel += 4) {
     unsigned char *own = &picture.rgba[pixel];
     if (channels == 1)
-      own[0] = (299 * own[0] + 587 * own[1] + 114 * own[2] + 500) / 1000;
+      own[0] = toGrey(own[0], own[1], own[2]);
     else if (isBGR)
       std::swap(own[0], own[2]);
     value.bytes.insert(value.bytes.end(), own, own + channels);

@@ -36,6 +36,15 @@ struct PixelFormat {
   llvm::SmallVector<Component, 3> components;
 };
 
+/// The shares of red, green and blue in a pixel's grey level.
+struct LumaWeights {
+  /// The three add up to this.
+  static constexpr int total = 10000;
+  int red, green, blue;
+};
+inline constexpr LumaWeights bt601Luma{2990, 5870, 1140};
+inline constexpr LumaWeights bt709Luma{2126, 7152, 722};
+
 /// What one `--image` asks for.
 struct ImageOptions {
   enum class Layout : uint8_t { Inferred, ChannelsLast, ChannelsFirst };

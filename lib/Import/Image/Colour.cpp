@@ -54,9 +54,10 @@ Channel::Channel(ArrayRef<double> weights, double offset) {
 
 SmallVector<Channel, 3> Channel::list(const ImageOptions &options,
                                       int64_t count) {
-  // The shares of the colours in the luma.
-  double red = options.isBT709 ? 0.2126 : 0.299,
-         blue = options.isBT709 ? 0.0722 : 0.114, green = 1 - red - blue;
+  LumaWeights shares = options.isBT709 ? bt709Luma : bt601Luma;
+  double red = double(shares.red) / LumaWeights::total,
+         blue = double(shares.blue) / LumaWeights::total,
+         green = 1 - red - blue;
   double luma = options.isFullRange ? 1 : maxLevel / 219,
          chroma = options.isFullRange ? 2 : 2 * maxLevel / 224;
   auto fromYUV = [&](double u, double v) {
