@@ -1,8 +1,8 @@
 //===- ResultSizes.cpp - The open sizes of an op's result -----------------===//
 
 #include "Lowerings.h"
+#include "lanewise/Dialect/LW/ResultAxes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -28,8 +28,10 @@ static Sizes traceSizes(Builder &builder, Operation *op, ValueRange operands) {
       llvm::make_filter_range(operands,
                               [](Value v) { return !v.getType().isIndex(); }),
       [&](Value operand) -> Sizes { return getMixedSizes(builder, operand); });
+  if (std::optional<Sizes> picked =
+          pickResultSizes<Sizes>(op, [&](unsigned i) { return all[i]; }))
+    return *picked;
   Sizes input = all.front();
-  ArrayRef<OpFoldResult> whole = all.front(), indices = all.back();
   size_t rank = getShape(op->getResult(0)).size();
   auto change = [&](unsigned axis, function_ref<Scalar(Scalar)> formula) {
     if (auto size = dyn_cast<Value>(input[axis]))
@@ -40,25 +42,7 @@ static Sizes traceSizes(Builder &builder, Operation *op, ValueRange operands) {
       change(window.axis,
              [&](Scalar size) { return window.countOpen(size, rounding); });
   };
-  auto drop = [&](ArrayRef<int64_t> axes) {
-    for (int64_t axis : llvm::reverse(axes))
-      input.erase(input.begin() + axis);
-  };
   llvm::TypeSwitch<Operation *>(op)
-      .Case([&](TransposeOp op) {
-        input = applyPermutation(whole, op.getPermutation());
-      })
-      .Case([&](GatherOp op) {
-        input.erase(input.begin() + op.getPositiveAxis());
-        input.insert(input.begin() + op.getPositiveAxis(),
-                     indices.begin() + op.getBatchDims(), indices.end());
-      })
-      .Case([&](GatherNdOp op) {
-        input.assign(indices);
-        llvm::append_range(
-            input,
-            whole.drop_front(op.getBatchDims() + getShape(operands[1]).back()));
-      })
       .Case([&](ConcatOp op) {
         unsigned axis = op.getPositiveAxis();
         Scalar total = getSize(builder, operands[0], axis);
@@ -78,11 +62,9 @@ static Sizes traceSizes(Builder &builder, Operation *op, ValueRange operands) {
         for (const WindowAxis &window : op.getWindowAxes())
           change(window.axis, [&](Scalar size) { return window.spread(size); });
       })
-      .Case([&](ReduceOp op) { drop(op.getSortedAxes()); })
-      .Case([&](ArgReduceOp op) { drop(int64_t{op.getPositiveAxis()}); })
       .Case([&](MatMulOp op) {
         input = broadcastSizes(rank, ArrayRef(all).take_front(2));
-        input.end()[-2] = whole.end()[-2];
+        input.end()[-2] = all[0].end()[-2];
         input.back() = all[1].end()[op.getTransposeRhs() ? -2 : -1];
       })
       .Default([&](Operation *) {

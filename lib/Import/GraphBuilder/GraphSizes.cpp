@@ -4,10 +4,10 @@
 
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/LWOps.h"
+#include "lanewise/Dialect/LW/ResultAxes.h"
 #include "lanewise/Dialect/LW/Values.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -256,15 +256,7 @@ Sizes GraphSizes::inferSizes(Operation *op) {
       return window.countOpen(size, rounding);
     };
   };
-  auto drop = [&](ArrayRef<int64_t> axes) {
-    sizes = input;
-    for (int64_t axis : llvm::reverse(axes))
-      sizes.erase(sizes.begin() + axis);
-  };
   llvm::TypeSwitch<Operation *>(op)
-      .Case([&](TransposeOp op) {
-        sizes.assign(applyPermutation(ArrayRef(input), op.getPermutation()));
-      })
       .Case([&](ReshapeOp op) {
         ArrayRef<int64_t> from = getShape(op.getInput());
         Sizes open;
@@ -291,18 +283,6 @@ Sizes GraphSizes::inferSizes(Operation *op) {
           size = input[axis] + op.getPads()[axis] +
                  op.getPads()[shape.size() + axis];
       })
-      .Case([&](GatherOp op) {
-        Sizes indices = getSizes(op.getIndices());
-        drop(int64_t{op.getPositiveAxis()});
-        sizes.insert(sizes.begin() + op.getPositiveAxis(),
-                     indices.begin() + op.getBatchDims(), indices.end());
-      })
-      .Case([&](GatherNdOp op) {
-        sizes = getSizes(op.getIndices());
-        int64_t picked = *sizes.pop_back_val().getConstant();
-        llvm::append_range(
-            sizes, ArrayRef(input).drop_front(op.getBatchDims() + picked));
-      })
       .Case([&](PoolOp op) {
         slide(op.getWindowAxes(), count(op.getRounding()));
       })
@@ -315,8 +295,6 @@ Sizes GraphSizes::inferSizes(Operation *op) {
                 return window.spread(size);
               });
       })
-      .Case([&](ReduceOp op) { drop(op.getSortedAxes()); })
-      .Case([&](ArgReduceOp op) { drop(int64_t{op.getPositiveAxis()}); })
       .Case([&](MatMulOp op) {
         alignOpenAxes(op.getRhs(), 2);
         alignOpenAxes(op.getLhs(), 1);
@@ -324,6 +302,11 @@ Sizes GraphSizes::inferSizes(Operation *op) {
             getSizes(op.getRhs()).end()[op.getTransposeRhs() ? -2 : -1];
       })
       .Default([&](Operation *) {
+        if (std::optional<Sizes> picked = pickResultSizes<Sizes>(
+                op, [&](unsigned i) { return getSizes(op->getOperand(i)); })) {
+          sizes = std::move(*picked);
+          return;
+        }
         // Go backward, so that the first operand's formula wins where several
         // operands have one.
         for (Value operand : llvm::reverse(op->getOperands().take_front(

@@ -2,6 +2,7 @@
 
 #include "lanewise/Import/Formulas.h"
 
+#include "lanewise/Dialect/LW/Values.h"
 #include "lanewise/Limits.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
