@@ -10,6 +10,7 @@ add_lanewise_library(LanewiseLWToLinalg
   Generic.cpp
   LWToLinalg.cpp
   Normalization.cpp
+  Pool.cpp
   Reduction.cpp
   Resize.cpp
   ResultSizes.cpp

@@ -168,6 +168,7 @@ public:
     addConversionLowerings(lowerings);
     addGatherLowerings(lowerings);
     addNormalizationLowerings(lowerings);
+    addPoolLowerings(lowerings);
     addReductionLowerings(lowerings);
     addResizeLowerings(lowerings);
     addShapeLowerings(lowerings);

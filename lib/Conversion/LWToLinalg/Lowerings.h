@@ -56,6 +56,7 @@ void addContractionLowerings(Lowerings &lowerings);
 void addConversionLowerings(Lowerings &lowerings);
 void addGatherLowerings(Lowerings &lowerings);
 void addNormalizationLowerings(Lowerings &lowerings);
+void addPoolLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addResizeLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
@@ -92,6 +93,8 @@ Generic reduceAxes(Builder &builder, mlir::Value input,
                    llvm::ArrayRef<int64_t> axes);
 
 Combiner getExtremumCombiner(Extremum extremum, mlir::Type type);
+/// 32 if that many bits hold any sum of `count` stored values, and else 64.
+unsigned getSumBits(mlir::Type type, int64_t count);
 
 /// If `indices` is 0 to `size - 1` in order, with each repeated equally often,
 /// returns how often. Otherwise returns 0.
