@@ -9,6 +9,7 @@ add_lanewise_library(LanewiseReference
   ContractionOps.cpp
   ConversionOps.cpp
   Evaluate.cpp
+  Folding.cpp
   Interpreter.cpp
   ReductionOps.cpp
   ShapeOps.cpp
