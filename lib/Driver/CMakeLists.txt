@@ -27,6 +27,7 @@ add_lanewise_library(LanewiseDriver
   ShapeAdvice.cpp
   SourceIndex.cpp
   StridedPorts.cpp
+  Summary.cpp
   TensorArguments.cpp
   Verify.cpp
   LINK

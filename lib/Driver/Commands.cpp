@@ -3,7 +3,7 @@
 #include "lanewise/Driver/Commands.h"
 
 #include "Calls.h"
-#include "lanewise/Dialect/LW/LWOps.h"
+#include "Summary.h"
 #include "lanewise/Driver/ConstantSweeper.h"
 #include "lanewise/Driver/Counts.h"
 #include "lanewise/Driver/Packaging.h"
@@ -13,7 +13,6 @@
 #include "lanewise/Support/Progress.h"
 #include "lanewise/Target/Header.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -44,6 +43,57 @@ static Container chooseContainer(StringRef path) {
   return Container::Object;
 }
 
+static FailureOr<std::vector<OutputFile>>
+emitTextFile(const Model &model, const CompileOptions &options, Stage stage,
+             StringRef output) {
+  FailureOr<std::string> text = Compilation(model, options).emitText(stage);
+  if (failed(text))
+    return failure();
+  std::vector<OutputFile> files;
+  files.push_back({output.str(), std::move(*text)});
+  return files;
+}
+
+/// The object or library, and its header unless `output` is a stream.
+static FailureOr<std::vector<OutputFile>>
+emitPackageFiles(const Model &model, const CompileOptions &options,
+                 StringRef output) {
+  FailureOr<CompiledModel> compiled = compileWithProgress(model, options);
+  if (failed(compiled))
+    return failure();
+  FailureOr<Package> package =
+      diagnose(makePackage(*compiled, options.target, chooseContainer(output)),
+               model.file);
+  if (failed(package))
+    return failure();
+  std::vector<OutputFile> files;
+  if (!isStream(output)) {
+    SmallString<256> header = dropLibraryVersion(output);
+    llvm::sys::path::replace_extension(header, "h");
+    files.push_back({std::string(header), std::move(package->header)});
+  }
+  files.push_back({output.str(), std::move(package->binary)});
+  return files;
+}
+
+/// Loads the command's model, and calls `compileOnce` with it. The compilation
+/// frees the model's constants as it goes, so it cannot be repeated.
+static LogicalResult
+withModel(const Command &command, const CodeArguments &code,
+          function_ref<LogicalResult(const Model &, const CompileOptions &)>
+              compileOnce) {
+  FailureOr<CompileOptions> options = getCompileOptions(
+      code, getPathLocation(command.model.path, command.context));
+  if (failed(options))
+    return failure();
+  ConstantSweeper sweeper(command.context);
+  FailureOr<Model> model = loadModel(command.model, command.context);
+  if (failed(model))
+    return failure();
+  sweeper.consume(*model, *options);
+  return compileOnce(*model, *options);
+}
+
 LogicalResult Command::compile(StringRef output,
                                std::optional<Stage> emit) const {
   Location file = getPathLocation(model.path, context);
@@ -61,37 +111,14 @@ LogicalResult Command::compile(StringRef output,
   if (named.name.empty() && !isStream(output))
     named.name =
         makeIdentifier(llvm::sys::path::stem(dropLibraryVersion(output)));
-  FailureOr<CompileOptions> options = getCompileOptions(named, file);
-  if (failed(options))
-    return failure();
-  ConstantSweeper sweeper(context);
-  FailureOr<Model> loaded = loadModel(model, context);
-  if (failed(loaded))
-    return failure();
-  sweeper.consume(*loaded, *options);
-
-  if (emit) {
-    auto text = Compilation(*loaded, *options).emitText(*emit);
-    if (failed(text))
-      return failure();
-    return writeFilesFrom(model.getPaths(), {{output.str(), std::move(*text)}},
-                          context);
-  }
-  FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
-  if (failed(compiled))
-    return failure();
-  FailureOr<Package> package = diagnose(
-      makePackage(*compiled, options->target, chooseContainer(output)), file);
-  if (failed(package))
-    return failure();
-  std::vector<OutputFile> files;
-  if (!isStream(output)) {
-    SmallString<256> header = dropLibraryVersion(output);
-    llvm::sys::path::replace_extension(header, "h");
-    files.push_back({std::string(header), std::move(package->header)});
-  }
-  files.push_back({output.str(), std::move(package->binary)});
-  return writeFilesFrom(model.getPaths(), files, context);
+  return withModel(
+      *this, named, [&](const Model &loaded, const CompileOptions &options) {
+        auto files = emit ? emitTextFile(loaded, options, *emit, output)
+                          : emitPackageFiles(loaded, options, output);
+        if (failed(files))
+          return failure();
+        return writeFilesFrom(model.getPaths(), *files, context);
+      });
 }
 
 FailureOr<Runnable> Runnable::compile(const Model &model,
@@ -175,82 +202,16 @@ LogicalResult Command::run(ArrayRef<std::string> inputFiles,
   return writeFilesFrom(model.getPaths(), files, context);
 }
 
-static void printRow(raw_ostream &out, StringRef label, const Twine &text) {
-  out << llvm::formatv("{0,-11}{1}\n", label, makePrintable(text.str()));
-}
-
-static std::string countOps(func::FuncOp entry) {
-  std::map<StringRef, unsigned> counts;
-  entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!op->hasTrait<OpTrait::ConstantLike>() &&
-        !op->hasTrait<OpTrait::IsTerminator>() && !lw::computesSizes(op))
-      ++counts[op->getName().getStringRef()];
-    return lw::isLW(op) ? WalkResult::advance() : WalkResult::skip();
-  });
-  auto items = llvm::map_range(counts, [](const auto &count) {
-    return (count.first + " " + Twine(count.second)).str();
-  });
-  return counts.empty() ? "none" : llvm::join(items, ", ");
-}
-
 LogicalResult Command::check(raw_ostream &out) const {
-  auto options = getCompileOptions(code, getPathLocation(model.path, context));
-  if (failed(options))
-    return failure();
-  ConstantSweeper sweeper(context);
-  FailureOr<Model> loaded = loadModel(model, context);
-  if (failed(loaded))
-    return failure();
-  sweeper.consume(*loaded, *options);
-  FailureOr<CompiledModel> compiled = compileWithProgress(*loaded, *options);
-  if (failed(compiled))
-    return failure();
-
-  out << makePrintable(llvm::join(model.getPaths(), ", "))
-      << ": every op is supported\n";
-  for (const Port &port : loaded->signature.inputs)
-    printRow(out, "input", port.name + ": " + port.describeType());
-  for (const Port &port : loaded->signature.outputs) {
-    std::string text = port.name + ": " + port.describeType();
-    for (auto [axis, count] : port.counts)
-      text += llvm::formatv(", of which {0} are used along axis {1}",
-                            loaded->signature.outputs[count].name, axis);
-    printRow(out, "output", text);
-  }
-  printRow(out, "ops", countOps(loaded->getEntry()));
-  const ModelInterface &interface = compiled->interface;
-  for (const SizeCondition &condition : interface.entry.conditions)
-    printRow(out, "needs", condition.format(interface.getSizeNames()));
-  std::optional<int64_t> largest = interface.getLargestWorkspace();
-  printRow(out, "workspace",
-           Twine(largest.value_or(interface.entry.workspace.front().factor)) +
-               " bytes" +
-               (!largest ? ", and more with the open dimensions"
-                : interface.entry.workspace.size() > 1 ? " at most"
-                                                       : ""));
-  if (interface.entry.hasState())
-    printRow(out, "state", Twine(interface.entry.stateBytes) + " bytes");
-  printRow(out, "constants", Twine(compiled->object.constantBytes) + " bytes");
-  printRow(out, "code", Twine(compiled->object.codeBytes) + " bytes");
-  printRow(out, "stack", Twine(compiled->object.stackBytes) + " bytes");
-  const Target &target = options->target;
-  for (auto [index, variant, size] :
-       llvm::enumerate(target.getVariants(), compiled->variants)) {
-    StringRef remark = !llvm::is_contained(target.rankVariants(), index)
-                           ? "; it runs only when called by name, since an "
-                             "earlier one suits the same CPUs"
-                       : target.isForLittleCores(index)
-                           ? "; it is chosen on in-order cores"
-                           : "";
-    uint32_t needs = variant.getRequiredFeatures();
-    printRow(
-        out, "variant",
-        llvm::formatv(
-            "{0} adds {1} bytes of code and {2} of constants, and needs {3}{4}",
-            variant.getCodegenOptions().cpu, size.codeBytes, size.constantBytes,
-            needs ? describeExtensions(needs) : "no extension", remark));
-  }
-  return success();
+  return withModel(
+      *this, code, [&](const Model &loaded, const CompileOptions &options) {
+        FailureOr<CompiledModel> compiled =
+            compileWithProgress(loaded, options);
+        if (failed(compiled))
+          return failure();
+        printSummary(model.getPaths(), loaded, *compiled, options.target, out);
+        return success();
+      });
 }
 
 } // namespace lanewise
