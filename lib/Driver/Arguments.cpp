@@ -156,9 +156,11 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   if (failed(paths))
     return failure();
 
-  decltype(options.shapes) found;
-  std::vector<TensorValue> inputs, others;
-  std::map<std::string, DenseElementsAttr> steering;
+  decltype(options.shapes) fileShapes;
+  // The small inputs that reach a branch or a loop are in `controls` as well as
+  // in `inputs`. `dataInputs` has the rest.
+  std::vector<TensorValue> inputs, dataInputs;
+  std::map<std::string, DenseElementsAttr> controls;
   for (auto [port, path, input] : llvm::zip(*ports, *paths, declared->inputs)) {
     bool isFrame = chain->isFrame(port.name);
     if (auto pinned = options.shapes.find(port.name);
@@ -179,12 +181,13 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
       continue;
     }
     if (!declared->mayStayOpen && !isFrame)
-      found[port.name].assign(value->type.getShape().drop_front(calls ? 1 : 0));
+      fileShapes[port.name].assign(
+          value->type.getShape().drop_front(calls ? 1 : 0));
     if (input.reachesControlFlow && !calls &&
         value->type.getNumElements() <= lw::GraphSizes::maxElements)
-      steering[port.name] = toConstant(*value);
+      controls[port.name] = toConstant(*value);
     else
-      others.push_back(*value);
+      dataInputs.push_back(*value);
     inputs.push_back(std::move(*value));
   }
 
@@ -194,13 +197,13 @@ FailureOr<ModelWithInputs> loadModelWithInputs(const ModelArguments &arguments,
   if (llvm::any_of(llvm::make_second_range(options.shapes),
                    ShapedType::isDynamicShape))
     model = tryLoading(first, context);
-  options.shapes.merge(found);
+  options.shapes.merge(fileShapes);
   // Prefer to leave branches and loops to run time. If that fails, make
   // constants of the small inputs that reach them.
-  if (failed(model) && !steering.empty() &&
+  if (failed(model) && !controls.empty() &&
       failed(model = tryLoading(first, context))) {
-    options.constants.merge(steering);
-    inputs = std::move(others);
+    options.constants.merge(controls);
+    inputs = std::move(dataInputs);
   }
   if (failed(model))
     model = first.file.load(options);

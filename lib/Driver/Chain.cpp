@@ -70,14 +70,14 @@ LogicalResult ModelChain::dealOutFlags(const ModelArguments &arguments,
   links.back().options.outputs = options.outputs;
 
   llvm::StringMap<Link *> owners;
-  for (Link &link : links) {
-    if (links.size() == 1)
-      break;
-    FailureOr<DeclaredInputs> declared = link.file.listInputs(link.options);
-    if (failed(declared))
-      return failure();
-    for (const ModelInput &input : declared->inputs)
-      owners.try_emplace(input.name, &link);
+  if (links.size() > 1) {
+    for (Link &link : links) {
+      FailureOr<DeclaredInputs> declared = link.file.listInputs(link.options);
+      if (failed(declared))
+        return failure();
+      for (const ModelInput &input : declared->inputs)
+        owners.try_emplace(input.name, &link);
+    }
   }
   auto getOwner = [&](StringRef input) -> Link & {
     Link *owner = owners.lookup(input);
@@ -225,7 +225,7 @@ FailureOr<Model> ModelChain::complete(Model first) const {
   for (auto [before, link] : llvm::zip(links, llvm::drop_begin(links))) {
     if (const Signature &own = first.signature;
         bounds.empty() && own.countOwnOutputs() < own.outputs.size())
-      bounds = ArrayRef(own.outputs).take_front(own.countOwnOutputs()).vec();
+      bounds = getOwnOutputs(own);
     FailureOr<Model> next =
         loadAfter(getGivenPorts(first.signature), before.path, link, context);
     if (failed(next) || failed(joinModels(std::move(first), *next, 0)))
@@ -236,8 +236,7 @@ FailureOr<Model> ModelChain::complete(Model first) const {
     FailureOr<Model> largest = loadAfter(bounds, before.path, link, context);
     if (failed(largest))
       return failure();
-    bounds = largest->signature.outputs;
-    bounds.resize(largest->signature.countOwnOutputs());
+    bounds = getOwnOutputs(largest->signature);
   }
   if (!bounds.empty()) {
     FailureOr<Model> counter = buildCounter(first, bounds);

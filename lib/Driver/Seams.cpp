@@ -17,9 +17,14 @@ using namespace mlir;
 
 namespace lanewise {
 
+std::vector<Port> getOwnOutputs(const Signature &signature) {
+  return ArrayRef(signature.outputs)
+      .take_front(signature.countOwnOutputs())
+      .vec();
+}
+
 std::vector<Port> getGivenPorts(const Signature &signature) {
-  std::vector<Port> ports = signature.outputs;
-  ports.resize(signature.countOwnOutputs());
+  std::vector<Port> ports = getOwnOutputs(signature);
   for (Port &port : ports)
     port.type = port.getCountedType();
   return ports;

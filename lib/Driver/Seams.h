@@ -7,6 +7,9 @@
 
 namespace lanewise {
 
+/// A model's outputs without the counts.
+std::vector<Port> getOwnOutputs(const Signature &signature);
+
 /// A model's outputs as the next model sees them: the counts are left out, and
 /// each axis that has a count is open.
 std::vector<Port> getGivenPorts(const Signature &signature);
