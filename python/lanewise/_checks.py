@@ -1,5 +1,6 @@
 """Whether a model is supported, and whether its code is right."""
 
+import inspect
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ._commands import find_command
 from ._errors import CompileError, Diagnostic, VerifyError
-from ._model import Model, Port
+from ._model import Model, Port, compile
 from ._source import DEFAULT_TARGET, ModelLike, Source, join_cpus, make_source
 
 _Support = Literal["supported", "unsupported", "undecided"]
@@ -67,7 +68,9 @@ def check(
     **options: Any,
 ) -> Report:
     """Says which nodes are supported, and tries to compile. `options` are as for `compile`."""
-    source = make_source(model, *later_models, **options)
+    arguments = inspect.signature(compile).bind(model, *later_models, **options)
+    arguments.apply_defaults()
+    source = make_source(arguments.arguments)
     try:
         source.compile(target=target, cpu=join_cpus(cpu))
     except CompileError as error:

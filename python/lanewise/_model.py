@@ -16,12 +16,18 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._cache import compile_cached
 from ._files import write_files
-from ._source import DEFAULT_TARGET, ModelLike, Source, join_cpus, make_source, switch
+from ._source import (
+    DEFAULT_TARGET,
+    ModelLike,
+    Source,
+    count_threads,
+    join_cpus,
+    make_source,
+    switch,
+)
 from ._tensor import Tensor, call
 from ._types import Quantized, Shape, format_element, format_type, get_storage
 from .ops import bitcast
-
-_MAX_THREADS = 4096
 
 
 @dataclass(frozen=True)
@@ -206,13 +212,6 @@ class Model(_native.Executable):
         return self._source.compile(target=target, cpu=join_cpus(cpu), emit=stage).text
 
 
-def _count_threads(threads: int | bool) -> int:
-    threads = int(not threads) if isinstance(threads, bool) else threads
-    if not 0 <= threads <= _MAX_THREADS:
-        raise ValueError(f"threads must be from 0 to {_MAX_THREADS}, not {threads}")
-    return threads
-
-
 def _build(source: Source, threads: int) -> Model:
     return Model(source, threads, source.compile(target="host"))
 
@@ -248,26 +247,8 @@ def compile(
     0 or True is one for each core. `cache` keeps the code in a folder, or with True in the user's
     own, for the next process. A refusal raises `CompileError`.
     """
-    threads = _count_threads(threads)
-    source = make_source(
-        model,
-        *later_models,
-        entry=entry,
-        images=images,
-        shapes=shapes,
-        constants=constants,
-        states=states,
-        inputs=inputs,
-        outputs=outputs,
-        match=match,
-        numerics=numerics,
-        precision=precision,
-        fusion=fusion,
-        threads=threads,
-        profile=profile,
-        in_place=in_place,
-        strided=strided,
-    )
+    source = make_source(locals())
+    threads = count_threads(threads)
     if cache:
         return Model(source, threads, compile_cached(source, cache))
     return _build(source, threads)
@@ -279,4 +260,4 @@ def load(path: str | os.PathLike[str], *, threads: int | bool = 1) -> Model:
     The file is machine code, so it needs the trust that a shared library would. `threads` is as
     for `compile`, and has an effect if the object was compiled with threads.
     """
-    return _link(Path(path).read_bytes(), _count_threads(threads))
+    return _link(Path(path).read_bytes(), count_threads(threads))

@@ -2,10 +2,10 @@
 
 import errno
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, SupportsIndex, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,7 @@ class _Message(Protocol):
 ModelLike: TypeAlias = str | os.PathLike[str] | bytes | Graph | _Message
 
 DEFAULT_TARGET = "aarch64-linux-gnu"
+_MAX_THREADS = 4096
 
 
 def switch(on: bool) -> str:
@@ -74,6 +75,11 @@ def _read(model: ModelLike) -> tuple[Path | None, bytes]:
         return None, model.SerializeToString()
     if isinstance(model, Graph) or (isinstance(model, str) and _is_text(model)):
         return None, str(model).encode(errors="surrogateescape")
+    if not isinstance(model, str | os.PathLike):
+        raise TypeError(
+            "a model is a path, a file's bytes, MLIR text, a ModelProto or a Graph, "
+            f"not {type(model).__name__}"
+        )
     # A later `save` may run in another folder, and must find ONNX's external data again.
     path = Path(model).absolute()
     return path, path.read_bytes()
@@ -95,45 +101,60 @@ def _format_size(size: int | range | None) -> str:
     return f"{size.start}..{size.stop - 1}"
 
 
-def make_source(
-    model: ModelLike | Sequence[ModelLike],
-    *later_models: ModelLike,
-    entry: str | None = None,
-    images: Mapping[str, str] | None = None,
-    shapes: Mapping[str, Sequence[int | range | None]] | None = None,
-    constants: Mapping[str, ArrayLike] | None = None,
-    states: Mapping[str, str] | None = None,
-    inputs: str | Sequence[str] = (),
-    outputs: str | Sequence[str] = (),
-    match: Literal["tflite-2.19", "litert-2"] = "tflite-2.19",
-    numerics: Literal["exact", "fast"] = "exact",
-    precision: Literal["f32", "f16"] = "f32",
-    fusion: bool = True,
-    threads: int = 1,
-    profile: bool = False,
-    in_place: bool = False,
-    strided: bool | Mapping[str, int] = False,
-) -> Source:
-    """The arguments are those of `compile`."""
-    options = [("entry", entry or ""), ("match", match), ("numerics", numerics)]
-    options += [("precision", precision)]
-    options += [("no-fusion", switch(not fusion)), ("threads", switch(threads != 1))]
-    options += [("profile", switch(profile)), ("in-place", switch(in_place))]
-    if isinstance(strided, Mapping):
-        options += [("strided-axes", f"{name}={count}") for name, count in strided.items()]
+def _format_shape(name: str, shape: Iterable[int | range | None]) -> str:
+    if isinstance(shape, str) or not isinstance(shape, Iterable):
+        raise TypeError(f"the shape of {name!r} must be a tuple such as (1, None), not {shape!r}")
+    return f"{name}={'x'.join(map(_format_size, shape))}"
+
+
+def _format_constant(name: str, values: ArrayLike) -> str:
+    flat = np.ravel(values)
+    if flat.dtype.kind in "SU":
+        raise TypeError(f"the constant {name!r} must be numbers, not {values!r}")
+    # Unary plus makes a number of a boolean.
+    return f"{name}={','.join(repr(+value) for value in flat.tolist())}"
+
+
+def count_threads(threads: int | bool) -> int:
+    """0 stands for one on each core."""
+    if not isinstance(threads, SupportsIndex):
+        raise TypeError(f"threads must be an integer or a bool, not {threads!r}")
+    count = int(not threads) if isinstance(threads, bool) else int(threads)
+    if not 0 <= count <= _MAX_THREADS:
+        raise ValueError(f"threads must be from 0 to {_MAX_THREADS}, not {count}")
+    return count
+
+
+def _make_options(given: Mapping[str, Any]) -> list[tuple[str, str]]:
+    def items(keyword: str) -> Iterable[tuple[str, Any]]:
+        if not isinstance(entries := given[keyword] or {}, Mapping):
+            raise TypeError(f"{keyword} must be a dictionary whose keys are the names of inputs")
+        return entries.items()
+
+    options = [("entry", given["entry"] or "")]
+    options += [(name, given[name]) for name in ("match", "numerics", "precision")]
+    options += [("no-fusion", switch(not given["fusion"]))]
+    options += [("threads", switch(count_threads(given["threads"]) != 1))]
+    options += [("profile", switch(given["profile"])), ("in-place", switch(given["in_place"]))]
+    if isinstance(given["strided"], Mapping):
+        options += [("strided-axes", f"{name}={count}") for name, count in items("strided")]
     else:
-        options += [("strided", switch(strided))]
-    options += [("inputs", name) for name in _list(inputs)]
-    options += [("outputs", name) for name in _list(outputs)]
-    for name, shape in (shapes or {}).items():
-        options += [("shape", f"{name}={'x'.join(map(_format_size, shape))}")]
-    options += [("state", f"{given}={kept}") for given, kept in (states or {}).items()]
-    for name, values in (constants or {}).items():
-        # Unary plus makes a number of a boolean.
-        words = [repr(+value) for value in np.ravel(values).tolist()]
-        options += [("constant", f"{name}={','.join(words)}")]
-    options += [("image", f"{name}={frame}") for name, frame in (images or {}).items()]
-    chain: list[Any] = [*(model if isinstance(model, list | tuple) else [model]), *later_models]
+        options += [("strided", switch(given["strided"]))]
+    options += [(end, name) for end in ("inputs", "outputs") for name in _list(given[end])]
+    options += [("shape", _format_shape(name, shape)) for name, shape in items("shapes")]
+    options += [("state", f"{name}={kept}") for name, kept in items("states")]
+    options += [("constant", _format_constant(name, values)) for name, values in items("constants")]
+    options += [("image", f"{name}={frame}") for name, frame in items("images")]
+    for name, value in options:
+        if not isinstance(value, str):
+            raise TypeError(f"{name} takes text, not {value!r}")
+    return options
+
+
+def make_source(arguments: Mapping[str, Any]) -> Source:
+    """Takes every argument of `compile` by its name. That function has their types and defaults."""
+    options, model = _make_options(arguments), arguments["model"]
+    chain = [*(model if isinstance(model, list | tuple) else [model]), *arguments["later_models"]]
     if not chain:
         raise ValueError("there is no model to compile")
     graphs = [link for link in chain if isinstance(link, Graph)]

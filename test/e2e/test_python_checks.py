@@ -36,6 +36,32 @@ def test_check_a_supported_model():
     assert "is no CPU" in str(lw.check(DIFFERENCE, cpu="abacus"))
 
 
+def test_check_takes_the_arguments_of_compile(tmp_path):
+    assert lw.check(DIFFERENCE, threads=True, cache=tmp_path) and not any(tmp_path.iterdir())
+    with pytest.raises(ValueError, match="threads must be from 0"):
+        lw.check(DIFFERENCE, threads=-4)
+    with pytest.raises(TypeError, match=r"^got an unexpected keyword argument 'shape'"):
+        lw.check(DIFFERENCE, shape={})
+
+
+@pytest.mark.parametrize("function", [lw.compile, lw.check])
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"model": None}, "a model is a path, .* not NoneType"),
+        ({"threads": 2.5}, "threads must be an integer"),
+        ({"match": None}, "match takes text, not None"),
+        ({"shapes": [(3, 3)]}, "shapes must be a dictionary"),
+        ({"shapes": {"out": "3x3"}}, "the shape of 'out' must be a tuple"),
+        ({"shapes": {"out": 9}}, "the shape of 'out' must be a tuple"),
+        ({"constants": {"out": "x.npy"}}, "the constant 'out' must be numbers"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(function, arguments, message):
+    with pytest.raises(TypeError, match=message):
+        function(**{"model": DIFFERENCE} | arguments)
+
+
 def test_check_onnx():
     nodes = "r = Reshape (x, s) a = Abs (x) d = Det (a) y = Add (d, r)"
     source = onnx_models.build(nodes, "float[3, 3] x, int64[1] s")
