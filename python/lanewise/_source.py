@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._errors import Error
+from ._external_data import digest_file, find_external_data
 from ._graph import Graph
 
 
@@ -40,9 +42,12 @@ class Source:
     options: Sequence[tuple[str, str]]
     later_models: Sequence[tuple[Path | None, bytes]] = ()
     functions: Sequence[tuple[str, bytes]] = ()
+    external_data: Sequence[tuple[Path, bytes | None]] = ()
+    """The files that the compiler reads by itself, each with the digest that it had at first."""
 
     def get_paths(self) -> list[Path]:
-        return [path for path in [self.path, *(later[0] for later in self.later_models)] if path]
+        paths = [self.path, *(path for path, _ in [*self.later_models, *self.external_data])]
+        return [path for path in paths if path]
 
     def list_nodes(self) -> list[tuple[str, str, int, str]]:
         options = [(name, os.fsencode(value)) for name, value in self.options]
@@ -55,7 +60,11 @@ class Source:
             (bytes(path) if path else None, contents)
             for path, contents in [(self.path, self.contents), *self.later_models]
         ]
-        return _native.compile(*first, encoded, later, self.functions)
+        artifact = _native.compile(*first, encoded, later, self.functions)
+        for path, digest in self.external_data:
+            if digest_file(path) != digest:
+                raise Error(f"{path} has changed since the model was read; compile the model again")
+        return artifact
 
 
 def _is_text(model: str) -> bool:
@@ -160,4 +169,6 @@ def make_source(arguments: Mapping[str, Any]) -> Source:
     graphs = [link for link in chain if isinstance(link, Graph)]
     functions = {name: text.encode() for graph in graphs for name, text in graph._functions.items()}
     first, *later = map(_read, chain)
-    return Source(*first, options, later, list(functions.items()))
+    files = [path for link in (first, *later) for path in find_external_data(*link)]
+    external_data = [(path, digest_file(path)) for path in files]
+    return Source(*first, options, later, list(functions.items()), external_data)

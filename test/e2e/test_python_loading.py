@@ -1,8 +1,11 @@
 """Loads saved objects, and keeps compiled ones in a cache."""
 
+import os
 import pickle
 import platform
+import pwd
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import lanewise as lw
@@ -104,3 +107,75 @@ def test_a_damaged_or_unwritable_cache_does_no_harm():
     assert entry.read_bytes() == whole
     with pytest.warns(UserWarning, match="cannot be cached"):
         assert_array_equal(lw.compile(SCALE, cache=entry)(X), X * X)
+
+
+def save_with_external_data(location: str) -> None:
+    source = onnx_models.build("y = Mul (x, w)", {"x": X}, {"w": X})
+    onnx.save(source, "m.onnx", save_as_external_data=True, size_threshold=0, location=location)
+
+
+@pytest.mark.parametrize("location", ["w", "é =\n" * 40])
+@pytest.mark.parametrize("read", [Path, Path.read_bytes])
+def test_a_hit_with_external_data_runs_no_compiler(monkeypatch, location, read):
+    save_with_external_data(location)
+    for weights in (-X, X):
+        weights.tofile(location)
+        assert_array_equal(lw.compile(read(Path("m.onnx")), cache="c")(X), X * weights)
+    monkeypatch.delattr(lw._native, "compile")
+    assert_array_equal(lw.compile(read(Path("m.onnx")), cache="c")(X), X * X)
+
+
+def test_a_model_is_not_saved_with_other_weights_than_it_ran_with():
+    save_with_external_data("w")
+    model = lw.compile("m.onnx")
+    with pytest.raises(ValueError, match="is the model"):
+        model.save("w")
+    (-X).tofile("w")
+    for use in (lambda: model.save("m.o"), lambda: pickle.loads(pickle.dumps(model))):
+        with pytest.raises(lw.Error, match="w has changed since the model was read"):
+            use()
+
+
+def test_weights_that_change_during_a_compile_are_not_cached(monkeypatch):
+    save_with_external_data("w")
+    original = lw._native.compile
+    monkeypatch.setattr(lw._native, "compile", lambda *given: (-X).tofile("w") or original(*given))
+    with pytest.raises(lw.Error, match="has changed"):
+        lw.compile("m.onnx", cache="c")
+    assert not Path("c").exists()
+
+
+def test_the_cache_knows_a_compiler_by_its_build_id(monkeypatch):
+    Path("lib").mkdir()
+    library = Path("lib/liblanewise-bundle.so")
+    monkeypatch.setattr(lw._native, "__file__", "_native.so")
+    for build, time, entries in [("aa", 1, 1), ("aa", 2, 1), ("bb", 2, 2)]:
+        call("cc", "-shared", f"-Wl,--build-id=0x{build * 20}", "-xc", "-", "-o", library, input="")
+        os.utime(library, (time, time))
+        lw.compile(SCALE, cache="c")
+        assert len(list(Path("c").iterdir())) == entries
+
+
+def test_where_the_cache_lies(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    monkeypatch.setenv("XDG_CACHE_HOME", "relative")
+    lw.compile(SCALE, cache="~/c")
+    lw.compile(SCALE, cache=True)
+    assert sorted(map(str, Path().glob("*/*"))) == ["home/.cache", "home/c"]
+    with pytest.raises(TypeError, match="cache must be a bool or the path"):
+        lw.compile(SCALE, cache=1)
+
+    # As in a container that runs under an arbitrary user ID.
+    monkeypatch.delenv("HOME")
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    with pytest.warns(UserWarning, match="cannot be cached"):
+        assert_array_equal(lw.compile(SCALE, cache=True)(X), X * X)
+
+
+def test_processes_fill_one_cache_at_once():
+    onnx_models.save(SCALE, Path())
+    program = """import lanewise as lw, numpy
+print(lw.compile("model.onnx", cache="a/b")(numpy.full((2, 3), 2, "f")).tolist())"""
+    with ThreadPoolExecutor(3) as pool:
+        printed = set(pool.map(lambda _: call(sys.executable, "-Werror", "-c", program), range(3)))
+    assert printed == {f"{(2 * X).tolist()}\n"} and len(list(Path("a/b").iterdir())) == 1
