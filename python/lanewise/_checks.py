@@ -19,7 +19,8 @@ from ._source import DEFAULT_TARGET, ModelLike, Source, join_cpus, make_source
 _Support = Literal["supported", "unsupported", "undecided"]
 _SUPPORTS: Sequence[_Support] = ("supported", "unsupported", "undecided")
 # The others have had their effect once the graph is read.
-_CODE_OPTIONS = ("numerics", "precision", "no-fusion", "threads")
+_CODE_OPTIONS = ["numerics", "precision", "no-fusion", "threads"]
+_CODE_OPTIONS += ["profile", "in-place", "strided", "strided-axes"]
 
 
 @dataclass(frozen=True)
@@ -80,22 +81,27 @@ def check(
 
 def _save_arrays(
     flag: str,
-    arrays: Sequence[ArrayLike] | Mapping[str, ArrayLike],
+    arrays: Any,
     ports: Sequence[Port],
     folder: Path,
 ) -> list[str]:
-    """Gives the flags that name the files."""
-    if isinstance(arrays, np.ndarray):
-        arrays = [arrays]
-    names = arrays if isinstance(arrays, Mapping) else [port.name for port in ports]
-    values = arrays.values() if isinstance(arrays, Mapping) else arrays
-    if len(values) > len(ports):
-        raise TypeError(f"there are {len(values)} arrays for {len(ports)} tensors")
+    """Saves one array, a list or a dictionary of them. Gives the flags that name the files."""
+    names = [port.name for port in ports]
+    if not isinstance(arrays, Mapping):
+        listed = list(arrays) if isinstance(arrays, list | tuple) else [arrays]
+        if len(listed) > len(ports):
+            raise TypeError(f"there are {len(listed)} arrays for {len(ports)} tensors")
+        named = list(zip(names, listed, strict=False))
+    elif unknown := [name for name in arrays if name not in names]:
+        raise TypeError(f"there is no tensor {unknown[0]!r} among {names}")
+    else:
+        named = [(name, arrays[name]) for name in names if name in arrays]
     flags = []
-    for index, (name, array) in enumerate(zip(names, values, strict=False)):
+    for index, (name, array) in enumerate(named):
         file = f"{flag.strip('-')}{index}.npy"
         np.save(folder / file, array)
-        flags.append(f"{flag}={name}={file}")
+        # A command line cannot tell all names apart, so they are given only where they must be.
+        flags.append(f"{flag}={file}" if len(named) == len(ports) else f"{flag}={name}={file}")
     return flags
 
 
@@ -116,6 +122,8 @@ def verify(
     """
     if not isinstance(model, Model):
         raise TypeError("verify takes a Model, as `compile` gives")
+    if tolerance is not None and not tolerance >= 0:
+        raise ValueError(f"the tolerance must be 0 or more, not {tolerance}")
     source = model._source
     chosen = {"target": target, "cpu": join_cpus(cpu), "tolerance": tolerance, "steps": steps}
     flags = [f"--{name}={value}" for name, value in chosen.items() if value is not None]

@@ -92,15 +92,16 @@ class Model(_native.Executable):
         return self._origin
 
     def _call_with_dictionary(self, inputs: Mapping[str, Any], named: Mapping[str, Any]) -> Any:
-        return self(*self._order(inputs), **named)
-
-    def _order(self, inputs: Mapping[str, Any]) -> list[Any]:
         names = [port.name for port in self.inputs]
+        if len(set(names)) < len(names):
+            raise TypeError(f"the inputs {names} share a name; give them in order")
+        if extra := [name for name in named if name not in ("out", "state")]:
+            raise TypeError(f"with a dictionary of inputs, {extra[0]!r} cannot be a keyword")
         if unknown := [name for name in inputs if name not in names]:
             raise TypeError(f"the model has no input {unknown[0]!r}")
         if missing := [name for name in names if name not in inputs]:
             raise TypeError(f"input {missing[0]!r} is missing")
-        return [inputs[name] for name in names]
+        return self(*(inputs[name] for name in names), **named)
 
     def _cut_to_counts(self, results: Sequence[Any]) -> Any:
         own = min(count for axes in self._counts for count in axes if count >= 0)

@@ -1,5 +1,6 @@
 """`check` and `verify`, and the forms in which other libraries give models and inputs."""
 
+import subprocess
 import sys
 
 import lanewise as lw
@@ -27,6 +28,18 @@ def test_a_dictionary_of_inputs(model):
         model({"out": X})
     with pytest.raises(TypeError, match="has no input 'x'"):
         model({"out": X, "state": X, "x": X})
+    with pytest.raises(TypeError, match="'x' cannot be a keyword"):
+        model({"out": X}, x=X)
+
+
+def compile_with_names(*names: str) -> lw.Model:
+    left, right = (lw.input(name, X.shape) for name in names)
+    return lw.compile(lw.Graph([left, right], left - right))
+
+
+def test_a_dictionary_cannot_feed_two_inputs_of_one_name():
+    with pytest.raises(TypeError, match="share a name"):
+        compile_with_names("a\0left", "a\0right")({"a": X})
 
 
 def test_check_a_supported_model():
@@ -102,6 +115,24 @@ def test_verify(model):
         lw.verify(model, [X] * 3)
     with pytest.raises(TypeError, match="takes a Model"):
         lw.verify(DIFFERENCE)
+
+
+def test_verify_takes_any_names_and_a_scalar():
+    model = compile_with_names("a", "a=b")
+    assert "identical" in lw.verify(model, {"a=b": X.T, "a": X}, X - X.T)
+    with pytest.raises(TypeError, match="no tensor 'b'"):
+        lw.verify(model, {"a": X, "b": X})
+    with pytest.raises(ValueError, match="tolerance must be 0 or more"):
+        lw.verify(model, tolerance=-1)
+    x = lw.input("x", ())
+    assert "identical" in lw.verify(lw.compile(lw.Graph(x, -x)), np.float32(2), np.float32(-2))
+
+
+def test_verify_compiles_the_code_that_the_model_has(monkeypatch):
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda c, **rest: commands.append(c) or run(c, **rest))
+    assert "identical" in lw.verify(lw.compile(DIFFERENCE, in_place=True, strided={"out": 1}))
+    assert {"--in-place=true", "--strided-axes=out=1"} <= set(commands[0])
 
 
 def test_verify_keeps_the_options_of_the_model():
