@@ -14,7 +14,7 @@ DTYPES |= {"ui8": "u1", "ui16": "u2", "ui32": "u4"}
 
 @dataclass(frozen=True)
 class Quant:
-    """A type that is quantized per tensor; `storage` is "i8", "ui8" and so on."""
+    """A type that is quantized per tensor; `storage` is "i8", "ui8", "i8<-127:127>" and so on."""
 
     storage: str
     scale: float
@@ -29,7 +29,7 @@ Element = str | Quant
 
 
 def dtype_of(element: Element) -> np.dtype:
-    return np.dtype(DTYPES[getattr(element, "storage", element)])
+    return np.dtype(DTYPES[getattr(element, "storage", element).split("<")[0]])
 
 
 @dataclass

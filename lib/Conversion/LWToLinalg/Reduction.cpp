@@ -60,9 +60,22 @@ static Value reduceQuantized(Builder &builder, ReduceOp op, Generic &generic,
                    to);
     Scalar terms(sum.getBuilder(), count);
     sum = sum - terms.toInteger(32) * getZeroPoint(from);
-    return store(mean ? divideSum(sum, multiplier, terms.toInteger(64))
-                      : rescale(sum, -int64_t{INT32_MIN}, multiplier),
-                 to);
+    return store(
+        mean ? divideSum(sum, multiplier, maximum(terms.toInteger(64), 1))
+             : rescale(sum, -int64_t{INT32_MIN}, multiplier),
+        to);
+  });
+}
+
+/// A minimum or maximum of no elements is the far end of the quantized type's
+/// range, which may be narrower than its storage.
+static Value narrowEmptyExtremes(Builder &builder, ReduceOp op, Value extremes,
+                                 Value count) {
+  Type type = op.getType();
+  int64_t end = op.getKind() == ReduceKind::Min ? getStorageMax(type)
+                                                : getStorageMin(type);
+  return mapElements(builder, extremes, [&](Scalar extreme) {
+    return select(equal(Scalar(extreme.getBuilder(), count), 0), end, extreme);
   });
 }
 
@@ -70,30 +83,24 @@ static Value lowerReduce(Builder &builder, ReduceOp op, ValueRange operands) {
   Type type = op.getType(), storage = getStorageType(type);
   ReduceKind kind = op.getKind();
   SmallVector<int64_t> axes = op.getSortedAxes();
-  if (isQuantized(type))
-    requireElements(builder, operands[0], axes);
   Generic generic = reduceAxes(builder, operands[0], axes);
+  Scalar count(builder, arith::ConstantIndexOp::create(builder, 1));
+  for (int64_t axis : axes)
+    count = count * getSize(builder, operands[0], axis);
+  std::optional<int64_t> known = getConstantIntValue(count.getValue());
   if (kind == ReduceKind::Min || kind == ReduceKind::Max) {
     Value extremes = generic.reduce(
         getExtremumCombiner(
             kind == ReduceKind::Min ? Extremum::Min : Extremum::Max, type),
         [](Point x) { return x[0]; });
-    // With no elements, the result is the end of the type's range, which may be
-    // narrower than its storage.
-    if (isQuantized(type) && isEmpty(operands[0]))
-      return fill(builder, extremes,
-                  kind == ReduceKind::Min ? getStorageMax(type)
-                                          : getStorageMin(type));
+    if (isQuantized(type) && known.value_or(0) == 0)
+      return narrowEmptyExtremes(builder, op, extremes, count);
     if (!isBool(type))
       return extremes;
     return mapElements(builder, extremes,
                        [](Scalar x) { return storeBool(loadBool(x)); });
   }
 
-  Scalar count(builder, arith::ConstantIndexOp::create(builder, 1));
-  for (int64_t axis : axes)
-    count = count * getSize(builder, operands[0], axis);
-  std::optional<int64_t> known = getConstantIntValue(count.getValue());
   if (isQuantized(type))
     return reduceQuantized(builder, op, generic, count);
 

@@ -69,7 +69,7 @@ def LW_ReduceOp : LW_Op<"reduce"> {
 
     Constraints:
 
-    - (C1) `axes` are distinct axes of the input. For quantized types, no `?` of them is 0.
+    - (C1) `axes` are distinct axes of the input.
     - (C2) Input and result have one element type. For `sum` and `mean` they may be
       any two types quantized per tensor.
     - (C3) `i1` takes only `min` and `max`, and quantized types take no `product`.
