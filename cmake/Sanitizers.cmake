@@ -16,7 +16,7 @@ function(lanewise_tune_instrumentation)
     target_compile_options(LanewiseMachineCode PRIVATE -DNDEBUG)
   endif()
   # Comparisons guide the fuzzers through the readers. Elsewhere they only slow them.
-  foreach(library Import ImportONNX ImportTFLite LWDialect Driver)
+  foreach(library Import ImportONNX ImportTFLite ImportTOSA LWDialect Driver)
     target_compile_options(Lanewise${library} PRIVATE -fsanitize-coverage=trace-cmp)
   endforeach()
 endfunction()

@@ -133,6 +133,36 @@ private:
   std::mt19937_64 engine;
 };
 
+/// Changes an element type in all FlatBuffer `tensors` that have it, so that
+/// they still agree. `fitData` is called on each that changed.
+template <typename Tensors, typename Type, typename Fit>
+void changeTypeEverywhere(Tensors &tensors, Type to, Random &random,
+                          Fit fitData) {
+  Type from = random.pick(tensors)->type;
+  for (auto &tensor : tensors)
+    if (tensor->type == from) {
+      tensor->type = to;
+      fitData(*tensor);
+    }
+}
+
+/// The same for a size in their shapes.
+template <typename Tensors, typename Fit>
+void changeSizeEverywhere(Tensors &tensors, Random &random, Fit fitData) {
+  const auto &shape = random.pick(tensors)->shape;
+  int32_t from = shape.empty() ? 1 : random.pick(shape);
+  auto to = int32_t(random.changeInteger(from));
+  for (auto &tensor : tensors) {
+    llvm::replace(tensor->shape, from, to);
+    fitData(*tensor);
+  }
+}
+
+template <typename List>
+void moveToEnd(List &from, List &to) {
+  llvm::move(from, std::back_inserter(to));
+}
+
 /// Each gives a changed copy of `file`, perhaps with a part of `donor`. It is
 /// still well formed, so that it gets past the format's own checks. A file that
 /// is not comes back as it is.

@@ -173,6 +173,7 @@ void Mutator::makeConstant() {
 
 void Mutator::change() {
   OperatorT &op = *random.pick(graph.operators);
+  auto fit = [&](TensorT &changed) { fitData(changed); };
   switch (random.below(20)) {
   case 0:
   case 1:
@@ -187,27 +188,11 @@ void Mutator::change() {
     code.code = Opcode(random.below(llvm::to_underlying(Opcode::SIGN) + 2));
     return op.options.Reset();
   }
-  case 5: {
-    // All at once, so that they still agree.
-    ElementType from = random.pick(graph.tensors)->type, to = drawType();
-    for (auto &tensor : graph.tensors)
-      if (tensor->type == from) {
-        tensor->type = to;
-        fitData(*tensor);
-      }
-    return;
-  }
+  case 5:
+    return changeTypeEverywhere(graph.tensors, drawType(), random, fit);
   case 6:
-  case 7: {
-    std::vector<int32_t> shape = random.pick(graph.tensors)->shape;
-    int32_t from = shape.empty() ? 1 : random.pick(shape);
-    auto to = int32_t(random.changeInteger(from));
-    for (auto &tensor : graph.tensors) {
-      llvm::replace(tensor->shape, from, to);
-      fitData(*tensor);
-    }
-    return;
-  }
+  case 7:
+    return changeSizeEverywhere(graph.tensors, random, fit);
   case 8:
     return makeConstant();
   case 9:
@@ -238,15 +223,12 @@ void Mutator::append(ModelT &donor) {
   }
   for (auto &tensor : added.tensors)
     tensor->buffer += tensor->buffer ? model.buffers.size() : 0;
-  auto move = [](auto &from, auto &to) {
-    llvm::move(from, std::back_inserter(to));
-  };
-  move(donor.buffers, model.buffers);
-  move(donor.operator_codes, model.operator_codes);
-  move(added.tensors, graph.tensors);
-  move(added.operators, graph.operators);
-  move(added.inputs, graph.inputs);
-  move(added.outputs, graph.outputs);
+  moveToEnd(donor.buffers, model.buffers);
+  moveToEnd(donor.operator_codes, model.operator_codes);
+  moveToEnd(added.tensors, graph.tensors);
+  moveToEnd(added.operators, graph.operators);
+  moveToEnd(added.inputs, graph.inputs);
+  moveToEnd(added.outputs, graph.outputs);
 }
 
 /// Changes a field where it lies, so that one function serves every table.

@@ -92,6 +92,7 @@ void Mutator::changeOptions(OptionsUnion &options) {
 void Mutator::change() {
   OperatorT &op = *random.pick(block.operators);
   TensorT &tensor = *random.pick(block.tensors);
+  auto fit = [&](TensorT &changed) { fitData(changed); };
   switch (random.below(16)) {
   case 0:
     return changeNames(op.inputs);
@@ -105,26 +106,11 @@ void Mutator::change() {
     tensor.type = drawType();
     return fitData(tensor);
   case 4:
-  case 5: {
-    // All at once, so that they still agree.
-    ElementType from = tensor.type, to = drawType();
-    for (auto &other : block.tensors)
-      if (other->type == from) {
-        other->type = to;
-        fitData(*other);
-      }
-    return;
-  }
+  case 5:
+    return changeTypeEverywhere(block.tensors, drawType(), random, fit);
   case 6:
-  case 7: {
-    int32_t from = tensor.shape.empty() ? 1 : random.pick(tensor.shape);
-    auto to = int32_t(random.changeInteger(from));
-    for (auto &other : block.tensors) {
-      llvm::replace(other->shape, from, to);
-      fitData(*other);
-    }
-    return;
-  }
+  case 7:
+    return changeSizeEverywhere(block.tensors, random, fit);
   case 8:
     random.changeIntegers(tensor.shape);
     return fitData(tensor);
@@ -163,14 +149,11 @@ void Mutator::append(BlockT &donor) {
     tensor->name += suffix;
   for (auto &shape : donor.shapes)
     shape->name += suffix;
-  auto move = [](auto &from, auto &to) {
-    llvm::move(from, std::back_inserter(to));
-  };
-  move(donor.tensors, block.tensors);
-  move(donor.shapes, block.shapes);
-  move(donor.operators, block.operators);
-  move(donor.inputs, block.inputs);
-  move(donor.outputs, block.outputs);
+  moveToEnd(donor.tensors, block.tensors);
+  moveToEnd(donor.shapes, block.shapes);
+  moveToEnd(donor.operators, block.operators);
+  moveToEnd(donor.inputs, block.inputs);
+  moveToEnd(donor.outputs, block.outputs);
 }
 
 } // namespace

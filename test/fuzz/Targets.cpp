@@ -180,7 +180,12 @@ static LogicalResult compileGraph(StringRef file, MLIRContext &context) {
   options.fusion = !random.oneIn(4);
   if (failed(interpretIfSmall(model->getEntry(), random)))
     return failure();
-  return Compilation(*model, options).emitObject();
+  // The early stages are quick, and are where odd types and sizes do most harm.
+  // The random graphs take every graph all the way.
+  Compilation compilation(*model, options);
+  if (random.oneIn(16))
+    return compilation.emitObject();
+  return compilation.lowerTo(random.oneIn(4) ? Stage::Kernels : Stage::Linalg);
 }
 
 //===----------------------------------------------------------------------===//
