@@ -160,17 +160,31 @@ def test_extrema_written_with_a_select(tmp_path):
     g.check(tmp_path, AARCH64)
 
 
-def test_functions_that_lw_lacks(tmp_path):
-    g = Graph()
-    unit = np.linspace(-0.99, 0.99, 67)
-    for names, data in [
-        ("acos asin atanh", unit),
-        ("asinh atan cbrt cosh exp2 sinh", 5 * unit),
-        ("tan", 1.3 * unit),
-        ("acosh log2", 10 + 9 * unit),
-    ]:
-        x = g.input("f32", data)
-        for name in names.split():
-            function = getattr(np, re.sub("^a", "arc", name))
-            g.output(g.line(f"math.{name} {x.name} : $type", "f32", function(x.data)), 1e-5)
-    g.check(tmp_path, AARCH64)
+def test_argmax_whose_key_reads_an_index(tmp_path):
+    """The key asks for the row after the body has asked for the column."""
+    (tmp_path / "m.mlir").write_text("""
+      #all = affine_map<(i, j) -> (i, j)>
+      #row = affine_map<(i, j) -> (i)>
+      func.func @main(%x: tensor<6x20xf32>) -> tensor<6xi32> {
+        %masked = arith.constant 0xFF800000 : f32
+        %keys = arith.constant dense<0xFF800000> : tensor<6xf32>
+        %places = arith.constant dense<0> : tensor<6xi32>
+        %r:2 = linalg.generic
+            {indexing_maps = [#all, #row, #row], iterator_types = ["parallel", "reduction"]}
+            ins(%x : tensor<6x20xf32>) outs(%keys, %places : tensor<6xf32>, tensor<6xi32>) {
+        ^body(%element: f32, %best: f32, %at: i32):
+          %j = linalg.index 1 : index
+          %place = arith.index_cast %j : index to i32
+          %i = linalg.index 0 : index
+          %counts = arith.cmpi ule, %j, %i : index
+          %key = arith.select %counts, %element, %masked : f32
+          %wins = arith.cmpf ogt, %key, %best : f32
+          %0 = arith.select %wins, %key, %best : f32
+          %1 = arith.select %wins, %place, %at : i32
+          linalg.yield %0, %1 : f32, i32
+        } -> (tensor<6xf32>, tensor<6xi32>)
+        return %r#1 : tensor<6xi32>
+      }""")
+    x = np.random.default_rng(0).normal(size=(6, 20)).astype(np.float32)
+    (got,) = run_model(tmp_path / "m.mlir", [x], 1, AARCH64)
+    assert np.array_equal(got, np.where(np.tri(6, 20), x, -np.inf).argmax(1))

@@ -7,6 +7,7 @@
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/Linearity.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -133,6 +134,16 @@ Value BodyCopier::copyExtract(tensor::ExtractOp extract) {
             symbols);
 }
 
+/// Lanewise has polynomials for f32 only.
+static bool needsLibraryInF64(Operation *op) {
+  return isa<arith::RemFOp, math::AcosOp, math::AcoshOp, math::AsinOp,
+             math::AsinhOp, math::AtanOp, math::Atan2Op, math::AtanhOp,
+             math::CbrtOp, math::CosOp, math::CoshOp, math::ErfOp, math::ErfcOp,
+             math::ExpOp, math::Exp2Op, math::ExpM1Op, math::LogOp,
+             math::Log10Op, math::Log1pOp, math::Log2Op, math::SinOp,
+             math::SinhOp, math::TanOp, math::TanhOp>(op);
+}
+
 static LogicalResult checkStructure(linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics())
     return op.emitOpError("must work on tensors, not on buffers");
@@ -143,6 +154,8 @@ static LogicalResult checkStructure(linalg::LinalgOp op) {
         !(OpTrait::hasElementwiseMappableTraits(&inner) ||
           isa<arith::ConstantOp, linalg::IndexOp, tensor::ExtractOp>(inner)))
       return inner.emitOpError("cannot be vectorized in a kernel's body");
+    if (inner.getResult(0).getType().isF64() && needsLibraryInF64(&inner))
+      return inner.emitOpError("is not supported on f64");
   }
   for (AffineMap map : op.getIndexingMapsArray())
     if (map.getNumSymbols() || !llvm::all_of(map.getResults(), lwk::isLinear))

@@ -48,26 +48,29 @@ struct ArgExtremum {
   /// Which results are the key and the index, and what a step offers for each.
   unsigned key, index;
   Value newKey, newIndex;
+  bool hasUnsignedKeys = false;
   Combiner keyCombiner = Combiner::Max, indexCombiner = Combiner::Min;
 };
 
 } // namespace
 
-static Sample compare(Operation *op, Sample a, Sample b) {
+static Sample compare(Operation *op, Sample a, Sample b, bool isUnsigned) {
   if (auto floats = dyn_cast<arith::CmpFOp>(op))
     return {Sample::Boolean, arith::applyCmpPredicate(floats.getPredicate(),
                                                       APFloat(float(a.order)),
                                                       APFloat(float(b.order)))};
+  using enum arith::CmpIPredicate;
   arith::CmpIPredicate predicate = cast<arith::CmpIOp>(op).getPredicate();
-  // Samples are in signed order.
-  if (predicate >= arith::CmpIPredicate::ult)
+  // A sample says nothing of the order with the other signedness.
+  if (predicate != eq && predicate != ne && (predicate >= ult) != isUnsigned)
     return {};
   return {Sample::Boolean,
-          arith::applyCmpPredicate(predicate, APInt(8, a.order, true),
-                                   APInt(8, b.order, true))};
+          arith::applyCmpPredicate(predicate, APInt(8, a.order + 1),
+                                   APInt(8, b.order + 1))};
 }
 
-static Sample evaluate(Operation *op, ArrayRef<Sample> operands) {
+static Sample evaluate(Operation *op, ArrayRef<Sample> operands,
+                       bool hasUnsignedKeys) {
   if (operands.size() < 2)
     return {};
   Sample a = operands.drop_back().back(), b = operands.back();
@@ -80,11 +83,14 @@ static Sample evaluate(Operation *op, ArrayRef<Sample> operands) {
            : isa<arith::OrIOp>(op)  ? Sample{a.kind, a.order | b.order}
            : isa<arith::XOrIOp>(op) ? Sample{a.kind, a.order ^ b.order}
                                     : Sample();
+  bool isUnsigned = hasUnsignedKeys && a.kind == Sample::Key;
   if (isa<arith::CmpFOp, arith::CmpIOp>(op))
-    return compare(op, a, b);
-  if (isa<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(op))
+    return compare(op, a, b, isUnsigned);
+  if (isUnsigned ? isa<arith::MaxUIOp>(op)
+                 : isa<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(op))
     return {a.kind, std::max(a.order, b.order)};
-  if (isa<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(op))
+  if (isUnsigned ? isa<arith::MinUIOp>(op)
+                 : isa<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(op))
     return {a.kind, std::min(a.order, b.order)};
   return {};
 }
@@ -106,7 +112,8 @@ std::pair<Sample, Sample> ArgExtremum::tryStep(int keyOrder, int indexOrder) {
     if (inner.getNumResults() == 1)
       samples.try_emplace(
           inner.getResult(0),
-          evaluate(&inner, llvm::map_to_vector(inner.getOperands(), lookUp)));
+          evaluate(&inner, llvm::map_to_vector(inner.getOperands(), lookUp),
+                   hasUnsignedKeys));
   return {lookUp(body.back().getOperand(key)),
           lookUp(body.back().getOperand(index))};
 }
@@ -127,7 +134,10 @@ static bool countsSteps(linalg::LinalgOp op, Value value) {
 
 bool ArgExtremum::findCombiners() {
   int wins = tryStep(1, 0).first.order == 1 ? 1 : -1;
-  keyCombiner = wins == 1 ? Combiner::Max : Combiner::Min;
+  if (hasUnsignedKeys)
+    keyCombiner = wins == 1 ? Combiner::UMax : Combiner::UMin;
+  else
+    keyCombiner = wins == 1 ? Combiner::Max : Combiner::Min;
   auto gives = [&](int keyOrder, int indexOrder, int best, int at) {
     return tryStep(keyOrder, indexOrder) ==
            std::pair(Sample{Sample::Key, best}, Sample{Sample::Index, at});
@@ -166,10 +176,14 @@ std::optional<ArgExtremum> ArgExtremum::match(linalg::LinalgOp op,
   if (terms.size() != 2)
     return std::nullopt;
   for (unsigned first : {0, 1}) {
-    ArgExtremum found{op, key, 1 - key, terms[first], terms[1 - first]};
-    if (found.newKey.getType().isIntOrFloat() &&
-        found.newIndex.getType().isInteger() && found.findCombiners())
-      return found;
+    Value newKey = terms[first], newIndex = terms[1 - first];
+    if (!newKey.getType().isIntOrFloat() || !newIndex.getType().isInteger())
+      continue;
+    for (bool isUnsigned : {false, true})
+      if (ArgExtremum found{op, key, 1 - key, newKey, newIndex, isUnsigned};
+          (!isUnsigned || newKey.getType().isInteger()) &&
+          found.findCombiners())
+        return found;
   }
   return std::nullopt;
 }
@@ -218,11 +232,12 @@ void TwoPasses::copyOps(IRMapping &values) {
   auto isThere = [&](Value value) {
     return value.getParentBlock() != &body || values.contains(value);
   };
+  // The last step is given its index, and has no reduction loop to ask for.
+  bool isLastStep = values.contains(op.getRegionOutputArgs().front());
   for (Operation &inner : body.without_terminator())
     if (llvm::all_of(inner.getOperands(), isThere) &&
         !llvm::all_of(inner.getResults(), isThere) &&
-        // The last step has no reduction loop to ask for.
-        (!isa<linalg::IndexOp>(inner) || !values.contains(found.newIndex)))
+        !(isLastStep && isa<linalg::IndexOp>(inner)))
       builder.clone(inner, values);
 }
 
@@ -249,22 +264,25 @@ Value TwoPasses::findKeys() {
       [&](IRMapping &values) { return values.lookupOrDefault(found.newKey); });
 }
 
-/// An extremum is NaN if one of its terms is. So is the extremum of them all.
+/// An extremum is NaN if one of its terms is.
 Value TwoPasses::findsNaN(Value keys) {
-  auto type = cast<RankedTensorType>(keys.getType());
-  Value start = tensor::SplatOp::create(
-      builder, loc, getIdentity(Combiner::Max, type.getElementType()),
-      type.clone(ArrayRef<int64_t>()));
-  auto all = linalg::ReduceOp::create(
-      builder, loc, keys, start, llvm::to_vector(llvm::seq(type.getRank())),
+  Type byte = builder.getI8Type();
+  Value start =
+      tensor::SplatOp::create(builder, loc, getIdentity(Combiner::UMax, byte),
+                              RankedTensorType::get({}, byte));
+  int64_t rank = cast<RankedTensorType>(keys.getType()).getRank();
+  auto any = linalg::ReduceOp::create(
+      builder, loc, keys, start, llvm::to_vector(llvm::seq(rank)),
       [&](OpBuilder &, Location, ValueRange pair) {
+        Value isNaN = arith::CmpFOp::create(
+            builder, loc, arith::CmpFPredicate::UNO, pair[0], pair[0]);
+        Value term = arith::ExtUIOp::create(builder, loc, byte, isNaN);
         linalg::YieldOp::create(builder, loc,
-                                combine(Combiner::Max, pair[0], pair[1]));
+                                combine(Combiner::UMax, term, pair[1]));
       });
-  Value highest =
-      tensor::ExtractOp::create(builder, loc, all.getResult(0), ValueRange());
-  return arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNO, highest,
-                               highest);
+  return arith::TruncIOp::create(
+      builder, loc, builder.getI1Type(),
+      tensor::ExtractOp::create(builder, loc, any.getResult(0), ValueRange()));
 }
 
 Values TwoPasses::finish(Value keys) {

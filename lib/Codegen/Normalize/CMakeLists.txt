@@ -1,9 +1,11 @@
 add_lanewise_library(LanewiseNormalize
   ArgExtremum.cpp
   Bodies.cpp
-  BodyAssertions.cpp
+  BodyBranches.cpp
   ControlFlow.cpp
   Extrema.cpp
+  Gathers.cpp
+  MathFunctions.cpp
   NormalizeLinalg.cpp
   Reductions.cpp
   StorageTypes.cpp

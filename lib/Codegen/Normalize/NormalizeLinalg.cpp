@@ -9,23 +9,11 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 using namespace mlir;
 using namespace lanewise;
-
-/// Upstream writes the first in terms of functions that kernels have, and has
-/// polynomials for the second.
-static constexpr StringRef compositeFunctions[] = {"acosh",  "asinh", "atanh",
-                                                   "clampf", "cosh",  "exp2",
-                                                   "fpowi",  "sinh",  "tan"};
-static bool hasPolynomial(StringRef name) {
-  return llvm::is_contained({"math.acos", "math.asin", "math.atan",
-                             "math.atan2", "math.cbrt", "math.log2"},
-                            name);
-}
 
 static bool isScalarToRewrite(Operation *op) {
   if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>) ||
@@ -36,9 +24,7 @@ static bool isScalarToRewrite(Operation *op) {
     return !op->hasTrait<OpTrait::IsTerminator>();
   return isa<affine::AffineApplyOp, affine::AffineMaxOp, affine::AffineMinOp,
              tensor::DimOp, tosa::ApplyScaleOp>(op) ||
-         hasPolynomial(op->getName().getStringRef()) ||
-         (isa_and_present<math::MathDialect>(op->getDialect()) &&
-          llvm::is_contained(compositeFunctions, op->getName().stripDialect()));
+         isMathFunctionToRewrite(op);
 }
 
 static void rewriteScalarOps(func::FuncOp function) {
@@ -46,9 +32,7 @@ static void rewriteScalarOps(func::FuncOp function) {
   RewritePatternSet patterns(context);
   populateAffineToStdConversionPatterns(patterns);
   tosa::populateTosaRescaleToArithConversionPatterns(&patterns);
-  math::populateExpansionPatterns(patterns, compositeFunctions);
-  populateMathF32ExpansionPatterns(patterns, hasPolynomial);
-  populateMathPolynomialApproximationPatterns(patterns, hasPolynomial);
+  populateMathFunctionPatterns(patterns);
   arith::IndexCastOp::getCanonicalizationPatterns(patterns, context);
   cf::AssertOp::getCanonicalizationPatterns(patterns, context);
   rewriteChosen(function, isScalarToRewrite, std::move(patterns));
@@ -74,10 +58,14 @@ struct NormalizeLinalg
       return;
     // Folding shows which amounts and indices are constants.
     rewriteScalarOps(function);
-    dropBodyAssertions(function);
+    flattenBodies(function);
+    makeGathersSafe(function);
     rewriteReductions(function);
     rewriteControlFlow(function);
     rewriteTensorOps(function);
+    // Some tensor ops have become bodies.
+    flattenBodies(function);
+    makeGathersSafe(function);
     rewriteScalarOps(function);
     if (failed(useStorageTypes(function)))
       signalPassFailure();

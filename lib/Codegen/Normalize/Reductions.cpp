@@ -189,9 +189,34 @@ static bool isWellFormedReduction(linalg::LinalgOp op) {
          });
 }
 
+/// Computes in the body those inputs that follow from the indices alone, such
+/// as the positions that JAX gives an argmax. They then need no memory.
+static void inlineIndexTensors(linalg::LinalgOp op) {
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    auto source = input->get().getDefiningOp<linalg::GenericOp>();
+    AffineMap map = op.getMatchingIndexingMap(input);
+    if (!source || source->getNumOperands() != 1 ||
+        !source.getIndexingMapsArray()[0].isIdentity() ||
+        !source.getBlock()->getArgument(0).use_empty() ||
+        !map.isProjectedPermutation() ||
+        !llvm::all_of(*source.getBlock(),
+                      llvm::IsaPred<arith::IndexCastOp, linalg::IndexOp,
+                                    linalg::YieldOp>))
+      continue;
+    auto builder = OpBuilder::atBlockBegin(op.getBlock());
+    Values point;
+    for (unsigned axis : llvm::seq(map.getNumResults()))
+      point.push_back(linalg::IndexOp::create(builder, op.getLoc(),
+                                              map.getDimPosition(axis)));
+    op.getMatchingBlockArgument(input).replaceAllUsesWith(
+        copyBody(builder, *source.getBlock(), {Value()}, point)[0]);
+  }
+}
+
 static void rewriteReduction(linalg::LinalgOp whole) {
   if (!isWellFormedReduction(whole) || isKernelReduction(whole))
     return;
+  inlineIndexTensors(whole);
   for (linalg::LinalgOp op : split(whole)) {
     exposeExtremum(op);
     if (isKernelReduction(op))

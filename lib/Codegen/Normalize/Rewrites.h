@@ -9,9 +9,15 @@
 
 namespace lanewise {
 
-/// Removes each `cf.assert` from linalg bodies, and keeps the reads that it
-/// guarded inside their tensors.
-void dropBodyAssertions(mlir::func::FuncOp function);
+/// Takes branches and `tensor.dim` out of linalg bodies.
+void flattenBodies(mlir::func::FuncOp function);
+
+/// Keeps each read whose index comes from the data inside its tensor, and
+/// removes each `cf.assert` from linalg bodies.
+void makeGathersSafe(mlir::func::FuncOp function);
+
+/// Keeps one index of a read in a linalg body inside its tensor.
+void clampIndex(mlir::tensor::ExtractOp extract, unsigned axis);
 
 /// Leaves only reductions by one combiner that kernels have.
 void rewriteReductions(mlir::func::FuncOp function);
@@ -22,6 +28,11 @@ void rewriteControlFlow(mlir::func::FuncOp function);
 
 /// Writes the tensor ops that kernels lack in terms of those that they have.
 void rewriteTensorOps(mlir::func::FuncOp function);
+
+/// The scalar functions that kernels lack, and patterns that write them in
+/// terms of those that they have.
+bool isMathFunctionToRewrite(mlir::Operation *op);
+void populateMathFunctionPatterns(mlir::RewritePatternSet &patterns);
 
 /// Touches only the chosen ops: those that `lw` is lowered to are final, and
 /// must not even be folded.

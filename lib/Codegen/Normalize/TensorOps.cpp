@@ -212,8 +212,13 @@ static bool isToRewrite(Operation *op) {
   return llvm::TypeSwitch<Operation *, bool>(op)
       .Case<tensor::FromElementsOp, tensor::GenerateOp, tensor::InsertOp,
             tensor::SplatOp>([](auto) { return true; })
-      .Case<linalg::PackOp, linalg::SoftmaxOp, linalg::UnPackOp>(
+      .Case<linalg::PackOp, linalg::UnPackOp>(
           [](auto known) { return known.hasPureTensorSemantics(); })
+      .Case([](linalg::SoftmaxOp softmax) {
+        Type element = softmax.getInputOperandType().getElementType();
+        return softmax.hasPureTensorSemantics() && isa<FloatType>(element) &&
+               softmax.getOutputOperandType().getElementType() == element;
+      })
       .Case(needsSlice)
       .Case(isComputed)
       .Case(readsThroughDivision)

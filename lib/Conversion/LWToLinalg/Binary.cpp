@@ -297,36 +297,8 @@ static Scalar lowerFloorDiv(FloorDivOp op, Scalar x, Scalar y) {
   return quotient.apply<math::FloorOp>().toF32().toFloat(x.getType());
 }
 
-/// Long division: each round subtracts a multiple of `y * 2^shift`. Such a
-/// multiple has at most 24 + 29 bits, so in f64 every step is exact.
 static Scalar lowerRem(RemOp, Scalar x, Scalar y) {
-  constexpr int bitsPerRound = 28;
-  constexpr double rounder = 0x1.8p52;
-  const llvm::fltSemantics &format =
-      cast<FloatType>(x.getType()).getFloatSemantics();
-  APFloat least = APFloat::getSmallest(format);
-  if (FloatAttr known; matchPattern(y.getValue(), m_Constant(&known)) &&
-                       known.getValue().isFiniteNonZero())
-    least = known.getValue();
-  int quotientBits = APFloat::semanticsMaxExponent(format) + 1 - ilogb(least);
-
-  Type f64 = x.getBuilder().getF64Type();
-  Scalar dividend = x.toF32(), rest = absolute(dividend).toFloat(f64);
-  Scalar divisor = absolute(y.toF32()).toFloat(f64),
-         inverse = divisor.like(1) / divisor;
-  for (int shift = (quotientBits - 1) / bitsPerRound * bitsPerRound; shift >= 0;
-       shift -= bitsPerRound) {
-    Scalar quotient =
-        rest * (inverse * std::ldexp(1.0, -shift)) + rounder - rounder;
-    rest = rest - quotient * (divisor * std::ldexp(1.0, shift));
-  }
-  Scalar magnitude = select(less(rest, 0), rest + divisor, rest).toF32();
-  Scalar remainder = magnitude.emit<math::CopySignOp>(magnitude.getValue(),
-                                                      dividend.getValue());
-  // A small dividend passes through, also when the divisor is infinite.
-  return select(less(absolute(dividend), absolute(y.toF32())), dividend,
-                remainder)
-      .toFloat(x.getType());
+  return x.emit<arith::RemFOp>(x.getValue(), y.getValue());
 }
 
 static Scalar raiseInteger(Scalar x, Scalar y, bool inUnsigned) {

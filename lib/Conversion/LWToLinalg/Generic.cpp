@@ -1,7 +1,9 @@
 //===- Generic.cpp - Builds one linalg.generic ----------------------------===//
 
 #include "Generic.h"
+
 #include "Tensors.h"
+#include "lanewise/Dialect/Kernel/Hints.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -37,8 +39,9 @@ Scalar Point::lookUp(unsigned loop, ArrayRef<float> table) const {
 }
 
 Scalar Point::extract(Value tensor, ArrayRef<Scalar> indices) const {
-  return {*builder,
-          tensor::ExtractOp::create(*builder, tensor, getValues(indices))};
+  auto read = tensor::ExtractOp::create(*builder, tensor, getValues(indices));
+  read->setAttr(lwk::inBoundsAttrName, builder->getUnitAttr());
+  return {*builder, read};
 }
 
 static Scalar combine(Combiner combiner, Scalar accumulator, Scalar term) {

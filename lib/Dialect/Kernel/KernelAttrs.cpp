@@ -181,12 +181,14 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
   auto demand = [&](StringRef kind) -> LogicalResult {
     return op->emitError() << name << " must be " << kind;
   };
-  // Codegen/Passes.h explains those that passes leave for each other.
+  // Hints.h and Codegen/Passes.h explain those that passes leave for each
+  // other.
   static constexpr StringLiteral names[] = {
-      "arithmetic", "entry",  "event",   "in_place",
-      "machine",    "offset", "options", "plan",
-      "range_step", "slot",   "tile",    "unordered_stores",
-      "working_set"};
+      "arithmetic",       "entry",      "event",
+      "in_bounds",        "in_place",   "machine",
+      "offset",           "options",    "plan",
+      "range_step",       "slot",       "tile",
+      "unordered_stores", "working_set"};
   if (!llvm::is_contained(names, name.split('.').second))
     return op->emitError() << "there is no attribute '" << name << "'";
   if (name == machineAttrName && !isa<MachineAttr>(attr.getValue()))

@@ -2,6 +2,8 @@
 
 #include "lanewise/Import/Formulas.h"
 
+#include "lanewise/Support/ArcTangent.h"
+
 #include <numbers>
 
 using namespace mlir;
@@ -58,17 +60,13 @@ Tensor logSoftmax(Tensor x, int64_t axis) {
 }
 
 Tensor arcTangent(Tensor y, Tensor x) {
-  // A least-squares fit of atan(t) / t on [0, 1] in powers of t², good to 3e-9.
-  constexpr double coefficients[] = {
-      -0.00178897672, 0.0108975274, -0.0311544109, 0.0579444654, -0.0840344876,
-      0.109525234,    -0.142643914, 0.199985728,   -0.333333015};
   Tensor rise = y.apply<AbsOp>(), run = x.apply<AbsOp>();
   Tensor small = rise.apply<MinOp>(run), large = rise.apply<MaxOp>(run);
   // Two zeros give 0, and two infinities 1.
   Tensor t = small.compare(Predicate::Eq, large)
                  .select(exceeds(large, 0).cast(x.element()), small / large);
-  Tensor square = t * t, sum = x.scalar(coefficients[0]);
-  for (double coefficient : llvm::drop_begin(coefficients))
+  Tensor square = t * t, sum = x.scalar(arcTangentCoefficients[0]);
+  for (double coefficient : llvm::drop_begin(arcTangentCoefficients))
     sum = sum * square + coefficient;
   Tensor angle = t + t * square * sum;
   angle = rise.compare(Predicate::Gt, run)

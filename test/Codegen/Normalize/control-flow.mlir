@@ -54,24 +54,3 @@ func.func @if_gives_tensors(%flag: tensor<i1>, %x: tensor<f32>) -> tensor<2xf32>
   %y = tensor.splat %r : tensor<2xf32>
   return %y : tensor<2xf32>
 }
-
-// Only the index that comes from the data is clamped.
-// CHECK-LABEL: func @assertion_in_a_body
-//   CHECK-NOT:   cf.assert
-//       CHECK:   %[[COLUMN:.+]] = linalg.index 0
-//   CHECK-NOT:   cf.assert
-//       CHECK:   %[[BELOW:.+]] = arith.minsi %{{.+}}, %c4
-//       CHECK:   %[[ROW:.+]] = arith.maxsi %[[BELOW]], %c0
-//       CHECK:   tensor.extract %arg0[%[[ROW]], %[[COLUMN]]]
-func.func @assertion_in_a_body(%table: tensor<5x3xi64>, %rows: tensor<3xi64>) -> tensor<3xi64> {
-  %zero = arith.constant 0 : i64
-  %r = linalg.map ins(%rows : tensor<3xi64>) outs(%rows : tensor<3xi64>) (%in: i64, %out: i64) {
-    %column = linalg.index 0 : index
-    %valid = arith.cmpi sge, %in, %zero : i64
-    cf.assert %valid, "negative index"
-    %row = arith.index_cast %in : i64 to index
-    %element = tensor.extract %table[%row, %column] : tensor<5x3xi64>
-    linalg.yield %element : i64
-  }
-  return %r : tensor<3xi64>
-}

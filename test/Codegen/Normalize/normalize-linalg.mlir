@@ -57,3 +57,23 @@ func.func @gather(%x: tensor<4xi1>, %at: tensor<2x1xi32>) -> tensor<2x1xi1> {
   %y = tensor.gather %x[%at] gather_dims([0]) : (tensor<4xi1>, tensor<2x1xi32>) -> tensor<2x1xi1>
   return %y : tensor<2x1xi1>
 }
+
+// -----
+
+// CHECK-LABEL: func @half_formula_is_computed_in_f32(
+//       CHECK:   arith.extf {{.*}} : f16 to f32
+//       CHECK:   math.log1p {{.*}} : f32
+//       CHECK:   arith.truncf {{.*}} : f32 to f16
+func.func @half_formula_is_computed_in_f32(%x: tensor<4xf16>) -> tensor<4xf16> {
+  %y = math.atanh %x : tensor<4xf16>
+  return %y : tensor<4xf16>
+}
+
+// CHECK-LABEL: func @remainder_is_a_long_division(
+//   CHECK-NOT:   arith.remf
+//       CHECK:   arith.divf {{.*}} : f64
+//       CHECK:   math.copysign
+func.func @remainder_is_a_long_division(%x: tensor<4xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
+  %rest = arith.remf %x, %y : tensor<4xf32>
+  return %rest : tensor<4xf32>
+}

@@ -45,7 +45,8 @@ func.func @unlike_results_part(%x: !x, %a: !keys, %b: !keys) -> (!keys, !keys) {
 // CHECK-LABEL: func @float_argmax_takes_two_passes_unless_nan
 //       CHECK:   linalg.generic {{.*}} "reduction"
 //       CHECK:     arith.maximumf
-//       CHECK:   %[[NAN:.+]] = arith.cmpf uno
+//       CHECK:     arith.cmpf uno
+//       CHECK:   %[[NAN:.+]] = arith.trunci
 //       CHECK:   scf.if %[[NAN]]
 //       CHECK:     scf.for
 //       CHECK:   } else {
@@ -97,6 +98,38 @@ func.func @last_integer_argmin(%n: !n, %keys: !at, %at: !at) -> !at {
     %wins = arith.cmpi sle, %in, %best : i32
     %index = arith.select %wins, %new, %old : i32
     linalg.yield %min, %index : i32, i32
+  } -> (!at, !at)
+  return %r#1 : !at
+}
+
+// CHECK-LABEL: func @unsigned_argmax
+//   CHECK-NOT:   scf.
+//       CHECK:     arith.maxui
+//       CHECK:     arith.minsi
+func.func @unsigned_argmax(%n: !n, %keys: !at, %at: !at) -> !at {
+  %r:2 = linalg.generic #pair ins(%n : !n) outs(%keys, %at : !at, !at) {
+  ^bb0(%in: i32, %best: i32, %old: i32):
+    %j = linalg.index 1 : index
+    %new = arith.index_cast %j : index to i32
+    %max = arith.maxui %in, %best : i32
+    %wins = arith.cmpi ugt, %in, %best : i32
+    %index = arith.select %wins, %new, %old : i32
+    linalg.yield %max, %index : i32, i32
+  } -> (!at, !at)
+  return %r#1 : !at
+}
+
+// CHECK-LABEL: func @mixed_signedness_goes_in_order
+//       CHECK:   scf.for
+func.func @mixed_signedness_goes_in_order(%n: !n, %keys: !at, %at: !at) -> !at {
+  %r:2 = linalg.generic #pair ins(%n : !n) outs(%keys, %at : !at, !at) {
+  ^bb0(%in: i32, %best: i32, %old: i32):
+    %j = linalg.index 1 : index
+    %new = arith.index_cast %j : index to i32
+    %max = arith.maxsi %in, %best : i32
+    %wins = arith.cmpi ugt, %in, %best : i32
+    %index = arith.select %wins, %new, %old : i32
+    linalg.yield %max, %index : i32, i32
   } -> (!at, !at)
   return %r#1 : !at
 }

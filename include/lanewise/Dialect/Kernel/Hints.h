@@ -10,6 +10,9 @@ namespace lanewise::lwk {
 /// On a `math.exp`: its operand is never above zero, so it cannot overflow.
 inline constexpr llvm::StringLiteral notPositiveAttrName = "not_positive";
 
+/// On a `tensor.extract`: its indices lie inside the tensor for any data.
+inline constexpr llvm::StringLiteral inBoundsAttrName = "lwk.in_bounds";
+
 } // namespace lanewise::lwk
 
 #endif // LANEWISE_DIALECT_KERNEL_HINTS_H
