@@ -204,3 +204,23 @@ func.func @open_sizes_stay(%x: tensor<?x2xi8>, %w: !q, %y: tensor<?x2xi32>) -> t
   %r = linalg.matmul ins(%x, %w : tensor<?x2xi8>, !q) outs(%y : tensor<?x2xi32>) -> tensor<?x2xi32>
   return %r : tensor<?x2xi32>
 }
+
+// CHECK-LABEL: func @sigmoid_is_one_op
+//       CHECK:   lw.sigmoid
+//   CHECK-NOT:   lw.exp
+//       CHECK:   return
+func.func @sigmoid_is_one_op(%x: !q) -> !f {
+  %scales = arith.constant dense<0.03> : tensor<2xf32>
+  %zeros = arith.constant dense<0.0> : !f
+  %one = arith.constant 1.0 : f32
+  %a = call @dequantize(%x, %scales) : (!q, tensor<2xf32>) -> !f
+  %sums = linalg.matmul ins(%a, %a : !f, !f) outs(%zeros : !f) -> !f
+  %r = linalg.map ins(%sums : !f) outs(%zeros : !f) (%in: f32, %out: f32) {
+    %negated = arith.negf %in : f32
+    %power = math.exp %negated : f32
+    %sum = arith.addf %power, %one : f32
+    %y = arith.divf %one, %sum : f32
+    linalg.yield %y : f32
+  }
+  return %r : !f
+}

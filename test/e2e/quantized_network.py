@@ -1,5 +1,6 @@
 """One 8-bit network of convolutions, as each producer writes it."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -241,6 +242,36 @@ class TorchLinalg(Text):
                 y = self.generic([y], layer.y.real.shape, "f32", body)
             y = self.round(y, layer.y)
         return self.finish(x, y)
+
+
+class IreeLinalg(TorchLinalg):
+    """The same as IREE makes it of JAX: a generic for each scalar op, and for each broadcast."""
+
+    def generic(self, inputs, shape, element, body, axis=0):
+        values = dict(zip(["%a", "%b", "%c"], inputs, strict=False))
+        loops = ", ".join(f"d{i}" for i in range(len(shape)))
+        iterators = ", ".join(['"parallel"'] * len(shape))
+
+        def apply(operands, indices, kind, lines):
+            maps = ", ".join(f"affine_map<({loops}) -> ({m})>" for m in [*indices, loops])
+            arguments = "".join(f"{n}: {v[1][:-1].split('x')[-1]}, " for n, v in operands.items())
+            return self.named(
+                f"generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}}",
+                operands.values(),
+                self.blank(shape, kind),
+                f"{{\n^bb0({arguments}%out: {kind}):\n{lines} : {kind} }} -> $",
+            )
+
+        for name in list(values)[1:]:
+            kind = values[name][1][:-1].split("x")[-1]
+            values[name] = apply({name: values[name]}, [f"d{axis}"], kind, f"linalg.yield {name}")
+        for line in body.splitlines():
+            result, *used = re.findall(r"%\w+", line)
+            operands = {name: values[name] for name in used if name in values}
+            kind = "i1" if "arith.cmp" in line else line.split()[-1]
+            lines = f"{line}\nlinalg.yield {result}"
+            values[result] = apply(operands, [loops] * len(operands), kind, lines)
+        return values["%y"]
 
 
 class Tosa(Text):

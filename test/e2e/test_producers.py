@@ -8,7 +8,7 @@ import upstream
 from graph import Graph
 from harness import ROOT, difference, refuse, run_model, succeed
 from onnx_models import run_onnxruntime, save
-from quantized_network import Network, TorchLinalg, Tosa, write_qdq
+from quantized_network import IreeLinalg, Network, TorchLinalg, Tosa, windows, write_qdq
 
 AARCH64 = "aarch64-linux-gnu"
 
@@ -31,6 +31,8 @@ def draw(rng, kind: str, batch: int) -> np.ndarray:
         ("open_batch", 1, False),
         ("open_batch", 5, True),
         ("layers", 0, False),
+        ("bodies", 1, False),
+        ("bodies", 6, False),
     ],
 )
 def test_against_upstream(name, seed, nans, tmp_path):
@@ -49,6 +51,21 @@ def test_against_upstream(name, seed, nans, tmp_path):
     lowered = upstream.optimize(text, "convert-elementwise-to-linalg")
     for index, want in enumerate(upstream.run(lowered, *ports)):
         assert difference(got[index], want) is None, index
+
+
+def test_layers_on_widened_bytes(tmp_path):
+    text = (ROOT / "test/e2e/Inputs/linalg/widened.mlir").read_text()
+    model = tmp_path / "model.mlir"
+    model.write_text(upstream.optimize(text, "convert-elementwise-to-linalg"))
+    shapes = [(1, 5, 5, 8), (3, 3, 8, 4), (5, 8), (8, 6)]
+    inputs = [Graph().random("i8", shape) for shape in shapes]
+    sums, product = run_model(model, inputs, 2, AARCH64)
+    x, w, a, b = (array.astype("i4") for array in [inputs[0].view("u1"), *inputs[1:]])
+    cells = windows(x.transpose(0, 3, 1, 2) - 130, 3, 1, pad=1)
+    assert difference(sums, np.einsum("nchwij,ijco->nhwo", cells, w)) is None
+    assert difference(product, a @ b) is None
+    kernels = succeed("compile", model, "--cpu", "cortex-a55", "--emit", "kernels")
+    assert len(re.findall('lwk.tile = "[su]dot"', kernels)) == 2
 
 
 def test_pack_unpack_and_softmax(tmp_path):
@@ -71,7 +88,26 @@ def test_pack_unpack_and_softmax(tmp_path):
     g.check(tmp_path, AARCH64, "--guard", "both")
 
 
-def test_an_index_that_fails_its_assertion_is_clamped(tmp_path):
+@pytest.mark.parametrize(
+    ("op", "element", "message"),
+    [
+        ("linalg.softmax dimension(0) ins(%x : !t) outs(%x : !t) -> !t", "i32", "is not supported"),
+        ("math.exp %x : !t", "f64", "'math.exp' op is not supported on f64"),
+    ],
+)
+def test_functions_of_other_elements_are_refused(op, element, message, tmp_path):
+    into, back = ("extf", "truncf") if element == "f64" else ("fptosi", "sitofp")
+    (tmp_path / "model.mlir").write_text(f"""!t = tensor<4x{element}>
+      func.func @main(%in: tensor<4xf32>) -> tensor<4xf32> {{
+        %x = arith.{into} %in : tensor<4xf32> to !t
+        %y = {op}
+        %out = arith.{back} %y : !t to tensor<4xf32>
+        return %out : tensor<4xf32> }}""")
+    assert message in refuse("check", tmp_path / "model.mlir")
+
+
+@pytest.mark.parametrize("assertion", ['cf.assert %inside, "index out of range"', ""])
+def test_an_index_from_the_data_is_clamped(assertion, tmp_path):
     g = Graph()
     table, rows = g.input("f32", (5, 9)), g.input("i64", np.array([3, -1, 5, 2**40, 0, -(2**62)]))
     expected = table.data[np.clip(rows.data, 0, 4)]
@@ -84,7 +120,7 @@ def test_an_index_that_fails_its_assertion_is_clamped(tmp_path):
       %column = linalg.index 1 : index
       %rows = arith.constant 5 : index
       %inside = arith.cmpi ult, %row, %rows : index
-      cf.assert %inside, "index out of range"
+      {assertion}
       %element = tensor.extract {table.name}[%row, %column] : {table.type}
       linalg.yield %element : f32 }} -> $type"""
     g.output(g.line(text, "f32", expected))
@@ -102,9 +138,10 @@ def assert_integer_layers(model) -> None:
     assert kernels.count('lwk.tile = "sdot"') == 4
 
 
-def test_a_quantized_network_from_torch(network, tmp_path):
+@pytest.mark.parametrize("producer", [TorchLinalg, IreeLinalg])
+def test_a_quantized_network_in_linalg(producer, network, tmp_path):
     model = tmp_path / "model.mlir"
-    model.write_text(TorchLinalg().write(network))
+    model.write_text(producer().write(network))
     (got,) = run_model(model, [network.input], 1, AARCH64)
     assert difference(got, network.last.real) is None
     assert_integer_layers(model)

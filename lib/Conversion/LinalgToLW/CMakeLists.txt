@@ -2,6 +2,7 @@ add_lanewise_library(LanewiseLinalgToLW
   Contractions.cpp
   Elementwise.cpp
   IntegerEpilogues.cpp
+  JoinConversions.cpp
   LinalgToLW.cpp
   Reductions.cpp
   Windows.cpp

@@ -23,7 +23,11 @@ struct Factor {
   /// Gives `stored`, which holds the operand's elements, a type that says so.
   Tensor interpret(Tensor stored) const;
 
-  OpOperand *operand;
+  /// The same factor as bytes, if it is bytes that were widened and less a zero
+  /// point, and perhaps padded with zeros after that.
+  std::optional<Factor> narrow(GraphBuilder &builder) const;
+
+  Value elements;
   Reading reading;
   int64_t zeroPoint = 0;
 };
@@ -96,7 +100,28 @@ std::optional<Factor> Factor::match(linalg::LinalgOp op, Value scalar) {
   std::optional<Reading> reading = Reading::get(op, *operand);
   if (!reading)
     return std::nullopt;
-  return Factor{operand, *reading, int64_t(*zeroPoint)};
+  return Factor{operand->get(), *reading, int64_t(*zeroPoint)};
+}
+
+std::optional<Factor> Factor::narrow(GraphBuilder &builder) const {
+  auto pad = elements.getDefiningOp<lw::PadOp>();
+  Value wide = pad ? pad.getInput() : elements;
+  auto difference = wide.getDefiningOp<lw::SubOp>();
+  std::optional<double> offset = difference ? getSplat(difference.getRhs()) : 0;
+  auto cast =
+      (difference ? difference.getLhs() : wide).getDefiningOp<lw::CastOp>();
+  if (zeroPoint != 0 || !offset || !cast || cast.getType() != wide.getType() ||
+      !getElementTypeOrSelf(wide).isInteger(32) ||
+      (pad && !(pad.getValue() && getSplat(pad.getValue()) == 0)))
+    return std::nullopt;
+  Tensor bytes(builder, cast.getInput());
+  if (!bytes.element().isInteger(8) ||
+      *offset < double(lw::getStorageMin(bytes.element())) ||
+      *offset > double(lw::getStorageMax(bytes.element())))
+    return std::nullopt;
+  if (pad)
+    bytes = bytes.apply<lw::PadOp>(bytes.scalar(*offset), pad.getPads());
+  return Factor{bytes, reading, int64_t(*offset)};
 }
 
 Tensor Factor::interpret(Tensor stored) const {
@@ -197,7 +222,7 @@ Tensor Contraction::multiply() {
   size_t skipped = groups.empty();
   auto arrange = [&](const Factor &factor, ArrayRef<Loops> axes) {
     return Arrangement(axes.drop_front(skipped), factor.reading.loops)
-        .apply({builder, factor.operand->get()});
+        .apply({builder, factor.elements});
   };
   Tensor lhs = arrange(data, left), rhs = arrange(weights, right);
   // The product repeats one matrix of weights by itself.
@@ -281,10 +306,10 @@ Tensor Contraction::convolve(Tensor bias) {
   };
   Tensor x =
       arrange(rows, &Window::position, join(groups, depth), reading.loops)
-          .apply({builder, data.operand->get()});
+          .apply({builder, data.elements});
   Tensor filter = arrange(join(groups, columns), &Window::offset, depth,
                           weights.reading.loops)
-                      .apply({builder, weights.operand->get()});
+                      .apply({builder, weights.elements});
   if (!x || !filter)
     return {};
   x = attributes.absorbPad(x, double(data.zeroPoint));
@@ -331,6 +356,9 @@ Tensor raiseContraction(GraphBuilder &builder, linalg::LinalgOp op) {
     return {};
   if (!weights->reading.windows.empty())
     std::swap(data, weights);
+  if (auto bytes = data->narrow(builder))
+    if (auto weightBytes = weights->narrow(builder))
+      std::tie(data, weights) = std::pair(bytes, weightBytes);
   return Contraction(builder, op, *data, *weights, result->loops).raise();
 }
 

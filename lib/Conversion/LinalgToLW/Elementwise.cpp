@@ -46,6 +46,7 @@ private:
   Tensor raiseComparison(arith::CmpFOp test);
   Tensor raiseSelect(arith::SelectOp select);
   Tensor raiseReversal(tensor::ExtractOp extract);
+  Tensor raiseSigmoid(arith::DivFOp quotient);
   Tensor raiseDequantize(arith::MulFOp product);
   Tensor raiseQuantize(Operation *conversion);
   Tensor raiseRescale(Value scaled, Type to);
@@ -157,13 +158,16 @@ Clamped BodyRaiser::peelBounds(Value scalar) {
     bool isLow = isa<arith::MaximumFOp, arith::MaxSIOp>(bound);
     if (!isLow && !isa<arith::MinimumFOp, arith::MinSIOp>(bound))
       break;
-    std::optional<double> number = getNumber(bound->getOperand(1));
+    Value variable = bound->getOperand(0), limit = bound->getOperand(1);
+    if (getSplat(variable))
+      std::swap(variable, limit);
+    std::optional<double> number = getNumber(limit);
     double &end = isLow ? clamped.low : clamped.high;
     if (!number || !std::isinf(end) || *number < clamped.low ||
         *number > clamped.high)
       break;
     end = *number;
-    clamped.inner = bound->getOperand(0);
+    clamped.inner = variable;
   }
   return clamped;
 }
@@ -218,9 +222,11 @@ static Type makeQuantizedType(Type storage, Numbers scales,
 
 /// `sitofp(ext(x) - zeroPoint) * scale`.
 Tensor BodyRaiser::raiseDequantize(arith::MulFOp product) {
-  auto conversion = product.getLhs().getDefiningOp<arith::SIToFPOp>();
-  std::optional<Numbers> scales =
-      conversion ? getNumbers(product.getRhs()) : std::nullopt;
+  Value steps = product.getLhs(), scale = product.getRhs();
+  if (scale.getDefiningOp<arith::SIToFPOp>())
+    std::swap(steps, scale);
+  auto conversion = steps.getDefiningOp<arith::SIToFPOp>();
+  std::optional<Numbers> scales = conversion ? getNumbers(scale) : std::nullopt;
   if (!scales || !product.getType().isF32())
     return {};
   Value wide = conversion.getIn();
@@ -433,6 +439,20 @@ Tensor BodyRaiser::raiseReversal(tensor::ExtractOp extract) {
       .sliceAxes(starts, shape, strides);
 }
 
+/// `1 / (exp(-x) + 1)`.
+Tensor BodyRaiser::raiseSigmoid(arith::DivFOp quotient) {
+  auto sum = quotient.getRhs().getDefiningOp<arith::AddFOp>();
+  if (!sum || getSplat(quotient.getLhs()) != 1)
+    return {};
+  for (auto [term, one] :
+       {std::pair(sum.getLhs(), sum.getRhs()), {sum.getRhs(), sum.getLhs()}})
+    if (auto power = term.getDefiningOp<math::ExpOp>();
+        power && getSplat(one) == 1)
+      if (auto negated = power.getOperand().getDefiningOp<arith::NegFOp>())
+        return raise(negated.getOperand()).apply<lw::SigmoidOp>();
+  return {};
+}
+
 Tensor BodyRaiser::raiseBinary(Operation *scalar) {
   if (Clamped clamped = peelBounds(scalar->getResult(0));
       clamped.inner != scalar->getResult(0) &&
@@ -473,6 +493,10 @@ Tensor BodyRaiser::raiseOp(Operation *scalar) {
         return orElse(raiseDequantize(product),
                       [&] { return raiseBinary(scalar); });
       })
+      .Case([&](arith::DivFOp quotient) {
+        return orElse(raiseSigmoid(quotient),
+                      [&] { return raiseBinary(scalar); });
+      })
       .Case([&](tosa::ApplyScaleOp scaling) {
         return raiseRescale(scaling, type);
       })
@@ -486,6 +510,11 @@ Tensor BodyRaiser::raiseOp(Operation *scalar) {
         return scalar->getOperand(0).getType().isInteger(1)
                    ? refuse()
                    : input().cast(type);
+      })
+      .Case([&](arith::ExtUIOp extension) {
+        return extension.getIn().getType().isInteger(1)
+                   ? refuse()
+                   : raiseNarrow(extension).cast(type);
       })
       .Case([&](arith::NegFOp) { return input().apply<lw::NegOp>(); })
       .Case([&](math::AbsFOp) { return input().apply<lw::AbsOp>(); })

@@ -192,6 +192,7 @@ struct RaiseLinalg : PassWrapper<RaiseLinalg, OperationPass<func::FuncOp>> {
     Region &region = getOperation().getBody();
     if (!region.hasOneBlock() || !isNetwork(region.front()))
       return;
+    joinConversions(region.front());
     for (Operation &op : llvm::make_early_inc_range(region.front()))
       if (isCandidate(op))
         raiseOrLeave(&op);

@@ -19,6 +19,10 @@ using lw::GraphBuilder;
 using lw::Shape;
 using lw::Tensor;
 
+/// Fuses the generics that together quantize or dequantize a tensor. Leaves the
+/// old ones unused.
+void joinConversions(mlir::Block &block);
+
 Tensor raiseElementwise(GraphBuilder &builder, mlir::linalg::LinalgOp op);
 Tensor raiseContraction(GraphBuilder &builder, mlir::linalg::LinalgOp op);
 /// Of whole axes, or of windows.
