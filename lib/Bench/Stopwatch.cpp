@@ -3,6 +3,7 @@
 #include "Stopwatch.h"
 
 #include "Kernels.h"
+#include "lanewise/Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -123,10 +124,22 @@ void Stopwatch::instrument(func::FuncOp entry) const {
   builder.createBlock(&loop.getAfter());
   Operation *yield = scf::YieldOp::create(builder);
 
-  // The calls move into the loop, with any loops and branches around them.
+  // The calls move into the loop, with any loops and branches around them. So
+  // does what reads their results, and what depends on that.
+  for (Operation &op : llvm::make_early_inc_range(
+           llvm::make_range(entry.front().begin(), loop->getIterator()))) {
+    WalkResult found = op.walk([&](Operation *inner) {
+      bool follows = llvm::any_of(inner->getOperands(), [&](Value operand) {
+        return loop.getAfter().isAncestor(operand.getParentRegion());
+      });
+      return follows || isa<func::CallOp, lwk::ReadOp>(inner)
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    });
+    if (found.wasInterrupted())
+      op.moveBefore(yield);
+  }
   for (auto [index, call] : llvm::enumerate(getKernelCalls(entry))) {
-    if (!loop->isAncestor(call))
-      entry.front().findAncestorOpInBlock(*call)->moveBefore(yield);
     builder.setInsertionPoint(call);
     callBack(&Readings::startKernel, index);
   }

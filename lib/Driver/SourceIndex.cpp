@@ -4,6 +4,8 @@
 
 #include "lanewise/Dialect/LW/LWOps.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 #include <map>
 
 using namespace mlir;
@@ -45,7 +47,10 @@ SourceIndex::SourceIndex(func::FuncOp source) {
       if (!llvm::is_contained(ops, mnemonic))
         ops.push_back(mnemonic);
     });
-    return lw::isLW(op) ? WalkResult::advance() : WalkResult::skip();
+    // The scalars in a linalg body are no ops of the model.
+    return lw::isLW(op) || isa<scf::SCFDialect>(op->getDialect())
+               ? WalkResult::advance()
+               : WalkResult::skip();
   });
 }
 

@@ -97,6 +97,30 @@ def test_the_timed_call_takes_and_gives_files(tmp_path, where):
     assert np.array_equal(np.load(tmp_path / "y.npy"), abs(values))
 
 
+@pytest.mark.parametrize("where", ["host", "aarch64-linux-gnu"])
+def test_the_timed_call_branches_on_what_a_kernel_gave(tmp_path, where):
+    (tmp_path / "model.mlir").write_text("""
+      func.func @main(%x: tensor<f32>) -> tensor<f32> {
+        %sum = arith.addf %x, %x : tensor<f32>
+        %element = tensor.extract %sum[] : tensor<f32>
+        %ten = arith.constant 10.0 : f32
+        %isTen = arith.cmpf oeq, %element, %ten : f32
+        %y = scf.if %isTen -> tensor<f32> {
+          %square = arith.mulf %x, %x : tensor<f32>
+          scf.yield %square : tensor<f32>
+        } else {
+          %negated = arith.negf %x : tensor<f32>
+          scf.yield %negated : tensor<f32>
+        }
+        return %y : tensor<f32>
+      }""")
+    np.save(tmp_path / "x.npy", np.float32(5))
+    files = ["-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy"]
+    table = succeed("bench", tmp_path / "model.mlir", "--target", where, *files)
+    assert np.load(tmp_path / "y.npy") == 25
+    assert "mulf" in table and "copy" not in table
+
+
 def test_a_slice_reads_only_its_part(tmp_path):
     op = "lw.slice %x starts = [0, 8] sizes = [10, 16]"
     total = report(write_unary(tmp_path, op, "tensor<10x64xi16>", "tensor<10x16xi16>"))["total"]
