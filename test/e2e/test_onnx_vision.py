@@ -118,6 +118,11 @@ def test_ops_after_a_count(nodes, share, tmp_path):
     compare(tmp_path, build(nodes, inputs, constants), inputs, tolerance=1e-6)
 
 
+def test_a_bound_beyond_the_limits_is_refused(tmp_path):
+    nodes = "n = NonZero(x) t = Transpose(n) y = Add(n, t)"
+    assert "too large" in refuse("check", save(build(nodes, "float[2097152] x"), tmp_path))
+
+
 def test_lengths_that_may_differ_are_refused(tmp_path):
     nodes = "a = Compress(x, m) b = Compress(x, n) y = Add(a, b)"
     path = save(build(nodes, "float[8] x, bool[8] m, bool[8] n"), tmp_path)

@@ -332,6 +332,8 @@ OwningOpRef<ModuleOp> Importer::import() {
     function.addOutput(graph.tensorNames[tensor], output);
   }
   OwningOpRef<ModuleOp> module = function.finish();
+  if (!module)
+    return nullptr;
   fuseQuantizedGroups(function.getBody());
   if (failed(verify(*module)))
     return nullptr;
