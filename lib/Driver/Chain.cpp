@@ -72,7 +72,10 @@ LogicalResult ModelChain::dealOutFlags(const ModelArguments &arguments,
   llvm::StringMap<Link *> owners;
   if (links.size() > 1) {
     for (Link &link : links) {
-      FailureOr<DeclaredInputs> declared = link.file.listInputs(link.options);
+      // An input may have no rank until `--shape` gives it one.
+      ImportOptions ranked = link.options;
+      ranked.shapes = options.shapes;
+      FailureOr<DeclaredInputs> declared = link.file.listInputs(ranked);
       if (failed(declared))
         return failure();
       for (const ModelInput &input : declared->inputs)

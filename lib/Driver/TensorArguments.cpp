@@ -3,6 +3,7 @@
 #include "TensorArguments.h"
 
 #include "Pictures.h"
+#include "lanewise/Import/SourceGraph.h"
 #include "lanewise/Support/Diagnostics.h"
 #include "lanewise/Support/Files.h"
 #include "lanewise/Support/Npy.h"
@@ -16,13 +17,16 @@ using namespace mlir;
 namespace lanewise {
 
 /// If `argument` is "NAME=REST" with one of `names`, gives its index and REST.
+/// A name may itself hold a '=', so the longest counts.
 static std::optional<std::pair<size_t, StringRef>>
 splitNamed(StringRef argument, ArrayRef<std::string> names) {
+  std::optional<std::pair<size_t, StringRef>> found;
   for (auto [index, name] : llvm::enumerate(names))
     if (StringRef rest = argument;
-        rest.consume_front(name) && rest.consume_front("="))
-      return {{index, rest}};
-  return std::nullopt;
+        rest.consume_front(name) && rest.consume_front("=") &&
+        (!found || rest.size() < found->second.size()))
+      found = {index, rest};
+  return found;
 }
 
 static std::string listNames(ArrayRef<std::string> names) {
@@ -166,11 +170,18 @@ LogicalResult addConstants(const ModelFile &file,
              << "--constant " << argument << " must be "
              << "NAME=VALUE for an input: " << listNames(names);
     auto [index, text] = *named;
+    Port &port = (*ports)[index];
+    if (options.shapes.contains(port.name)) {
+      FailureOr<RankedTensorType> pinned =
+          pinInputType(port.name, port.type, options, model);
+      if (failed(pinned))
+        return failure();
+      port.type = *pinned;
+    }
     FailureOr<DenseElementsAttr> constant = failure();
     if (!text.ends_with(".npy"))
-      constant = parseConstant(text, (*ports)[index], model);
-    else if (auto value = readTensor(text, (*ports)[index], "input");
-             succeeded(value))
+      constant = parseConstant(text, port, model);
+    else if (auto value = readTensor(text, port, "input"); succeeded(value))
       constant = toConstant(*value);
     if (failed(constant))
       return failure();

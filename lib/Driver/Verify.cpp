@@ -265,10 +265,12 @@ LogicalResult Verifier::writeSelfTest(ArrayRef<TensorValue> expected) {
   if (!code.variant.empty() && !target.getVariants().empty())
     called.name =
         cantFail(target.getVariant(code.variant)).getVariantName(called.name);
-  return writeFiles({{arguments.selfTest,
-                      generateSelfTest(compiled->interface, inputs, expected,
-                                       tolerance, called.getRunSymbol())}},
-                    command.model.path, command.context);
+  return writeFilesFrom(
+      command.model.getPaths(),
+      {{arguments.selfTest,
+        generateSelfTest(compiled->interface, inputs, expected, tolerance,
+                         called.getRunSymbol())}},
+      command.context);
 }
 
 /// Whether the saved outputs are what the model gives under `match`.
@@ -427,6 +429,10 @@ Verifier::compare(const FailureOr<std::vector<TensorValue>> &outputs,
 
 LogicalResult verifyModel(const Command &command,
                           const VerifyArguments &arguments, raw_ostream &out) {
+  if (double relative = arguments.tolerance.relative;
+      std::isnan(relative) || relative < 0)
+    return emitError(getPathLocation(command.model.path, command.context),
+                     "--tolerance must be 0 or more");
   bool hasFiles =
       !arguments.inputFiles.empty() || !arguments.expectedFiles.empty();
   FailureOr<ModelWithInputs> loaded =

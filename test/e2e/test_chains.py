@@ -141,6 +141,23 @@ def test_flags_go_to_the_model_that_has_the_input(target, tmp_path):
     assert np.array_equal(got, -(10 * x.cumsum(0)).cumsum(0))
 
 
+def test_a_shape_gives_an_input_its_rank(tmp_path):
+    first = build("y = Neg(x)", "float[4] x")
+    first.graph.input[0].type.tensor_type.ClearField("shape")
+    last = build("y = Relu(x)", "float[4] x")
+    paths = [write(tmp_path, "a.onnx", first), write(tmp_path, "b.onnx", last)]
+    x = np.float32([1, -2, 3, -4])
+    (got,) = run_model(paths[0], [x], 1, "host", paths[1], "--shape", "x=4")
+    assert np.array_equal(got, [0, 2, 0, 4])
+
+
+def test_a_self_test_overwrites_no_model(tmp_path):
+    paths = [write(tmp_path, "a.mlir", SCALING), write(tmp_path, "b.tflite", make_absolute())]
+    before = paths[1].read_bytes()
+    refuse("verify", *paths, "--self-test", paths[1])
+    assert paths[1].read_bytes() == before
+
+
 def test_a_frame_feeds_the_first_model(target, tmp_path):
     frame = draw_frame(np.random.default_rng(2), "yuyv", 30, 7)
     first = write(tmp_path, "a.tflite", make_absolute(shape=(1, 5, 6, 3)))

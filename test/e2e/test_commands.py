@@ -43,6 +43,18 @@ def test_files_by_name_and_by_order(target):
     np.testing.assert_array_equal(np.load("both.npy"), np.stack([X, Y]), strict=True)
 
 
+def test_the_longest_name_counts(folder):
+    (folder / "model.mlir").write_text(SUM_AND_STACK.replace("a/b:0", "left=b"))
+    files = "-i left=b=y.npy -i left=x.npy -o output1=both.npy"
+    succeed("run", "model.mlir", "--target", "reference", *files.split())
+    np.testing.assert_array_equal(np.load("both.npy"), np.stack([X, Y]), strict=True)
+
+
+@pytest.mark.parametrize("tolerance", ["-1", "nan"])
+def test_a_tolerance_is_not_negative(tolerance):
+    assert "--tolerance must be 0 or more" in refuse("verify", DEMO, f"--tolerance={tolerance}")
+
+
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
 @pytest.mark.parametrize("order", ["C", "F"])
 @pytest.mark.parametrize("dtype", ["<i2", ">i2"])

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from graph import Graph, Quant
 from harness import difference, lanewise, refuse, run_model, succeed
 from onnx_models import build, run_onnxruntime, save
 
@@ -100,6 +101,22 @@ def test_sizes_that_break_a_condition_are_refused(nodes, shape, rows, target, tm
 def test_what_no_formula_gives_is_refused(nodes, message, tmp_path):
     model = build(nodes, "float[batch, 3] x", CONSTANTS)
     assert message in refuse("check", save(model, tmp_path), "--shape", "x=?x3")
+
+
+def test_a_constant_takes_the_pinned_shape(tmp_path):
+    path = save(build("y = Add (x, k)", "float[2, 3] x, float[rows, 3] k"), tmp_path)
+    values, x = ["--constant", "k=1,2,3,4,5,6"], np.zeros((2, 3), np.float32)
+    (got,) = run_model(path, [x], 1, "host", "--shape", "k=2x3", *values)
+    assert got.tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert "but was given 3x2" in refuse("check", path, "--shape", "k=3x2", *values)
+
+
+def test_quantized_reductions_of_no_elements(target, tmp_path):
+    g, element = Graph(), Quant("i8<-127:100>", 0.5, 3)
+    x = g.input(element, (5, 0), open_axes=[1])
+    for kind, stored in [("min", 100), ("max", -127), ("sum", 3), ("mean", 3)]:
+        g.output(g.op(f"lw.reduce {kind} {{}} axes = [1]", [x], element, [stored] * 5))
+    g.check(tmp_path, target)
 
 
 def test_a_size_that_can_have_one_value_is_warned_of(tmp_path):
