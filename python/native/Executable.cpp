@@ -275,6 +275,11 @@ void Executable::closeTrace() {
     last->close();
 }
 
+/// Arrays take subscripts too, but have no keys.
+static bool isMapping(nb::handle value) {
+  return !PyObject_CheckBuffer(value.ptr()) && nb::hasattr(value, "keys");
+}
+
 /// The rare calls go on in Python, and the others do not pay for that.
 static nb::object dispatch(nb::pointer_and_handle<Executable> self,
                            const nb::args &positional,
@@ -284,7 +289,7 @@ static nb::object dispatch(nb::pointer_and_handle<Executable> self,
                                        : nb::handle(Py_None);
   if (first.type().is(self.p->graphTensorType))
     return self.h.attr("_call_in_graph")(positional, named);
-  if (positional.size() == 1 && PyDict_Check(first.ptr()))
+  if (positional.size() == 1 && isMapping(first))
     return self.h.attr("_call_with_dictionary")(first, named);
   nb::object results = self.p->call(positional, named);
   if (self.p->hasCounts && named.get("out", nb::none()).is_none())

@@ -32,6 +32,11 @@ def test_a_dictionary_of_inputs(model):
         model({"out": X}, x=X)
 
 
+def test_any_mapping_of_inputs(model, tmp_path):
+    np.savez(tmp_path / "inputs.npz", state=X.T, out=X)
+    assert_array_equal(model(np.load(tmp_path / "inputs.npz")), X - X.T)
+
+
 def compile_with_names(*names: str) -> lw.Model:
     left, right = (lw.input(name, X.shape) for name in names)
     return lw.compile(lw.Graph([left, right], left - right))
