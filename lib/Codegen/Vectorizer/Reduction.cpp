@@ -407,7 +407,8 @@ Value ReductionEmitter::joinPartials(ArrayRef<Value> accumulators, size_t term,
             llvm::map_to_vector(llvm::seq(width),
                                 [&](int64_t j) { return 2 * j + phase; }));
       };
-      joined.push_back(combine(take(0), take(1)));
+      Value even = take(0), odd = take(1);
+      joined.push_back(combine(even, odd));
     }
     registers = std::move(joined);
   }
