@@ -117,6 +117,30 @@ def test_python_program(program):
     assert call(sys.executable, "-W", "error", program) == "passed\n"
 
 
+def list_flags(command: str) -> set[str]:
+    """The flags in a command's help, and each of their values as `--flag=value`."""
+    program, *words = command.split()
+    text = call(BUILD / "bin" / program, *words, "--help")
+    flags = set()
+    for flag, values in re.findall(r"^ +(--?[a-z][\w-]*).*((?:\n +=.*)*)", text, re.M):
+        flags |= {flag} | {flag + value for value in re.findall(r"\n +(=\S+)", values)}
+    return flags
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("flags-*/flags.txt")), ids=label)
+def test_no_flag_or_pass_is_gone(path):
+    commands = re.findall(r"^(lanewise.*):\n((?:  .*\n)+)", path.read_text(), re.M)
+    assert commands
+    for command, flags in commands:
+        assert not set(flags.split()) - list_flags(command), command
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("flags-*/targets.txt")), ids=label)
+def test_no_target_is_gone(path):
+    for target in path.read_text().split():
+        succeed("compile", FROZEN / "abi-1/fixed.mlir", "--target", target, "-o", "m.o")
+
+
 def test_the_cycles_command_times_a_marked_region(tmp_path):
     """Each of the 2,000 additions waits for the one before."""
     loop = "mov x2, #100\n1: .rept 20\nadd x0, x0, x2\n.endr\nsubs x2, x2, #1\nb.ne 1b"
