@@ -183,8 +183,14 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   int64_t &weightsAxis = found.weightsAxis;
   if (auto matmul = dyn_cast<lw::MatMulOp>(op)) {
     weightsAxis = weights.getRank() - (matmul.getTransposeRhs() ? 2 : 1);
-    found.resultAxis = matmul.getType().getRank() - 1;
   }
+  bool isChannelsFirst =
+      llvm::TypeSwitch<Operation *, bool>(op)
+          .Case<lw::ConvOp, lw::ConvTransposeOp>([](auto convolution) {
+            return convolution.getLayout() == lw::Layout::ChannelsFirst;
+          })
+          .Default(false);
+  found.resultAxis = isChannelsFirst ? 1 : lw::getRank(op->getResult(0)) - 1;
   if (lw::getQuantizedAxis(found.input.getType()) ||
       lw::getQuantizedAxis(weights).value_or(weightsAxis) != weightsAxis ||
       lw::getStorageBits(found.input.getType()) > 16 ||

@@ -8,7 +8,7 @@ import upstream
 from graph import Graph
 from harness import ROOT, difference, refuse, run_model, succeed
 from onnx_models import run_onnxruntime, save
-from quantized_network import IreeLinalg, Network, TorchLinalg, Tosa, windows, write_qdq
+from quantized_network import IreeLinalg, Network, TorchLinalg, Tosa, tensor, windows, write_qdq
 
 AARCH64 = "aarch64-linux-gnu"
 
@@ -66,6 +66,21 @@ def test_layers_on_widened_bytes(tmp_path):
     assert difference(product, a @ b) is None
     kernels = succeed("compile", model, "--cpu", "cortex-a55", "--emit", "kernels")
     assert len(re.findall('lwk.tile = "[su]dot"', kernels)) == 2
+
+
+def test_scales_of_a_layer_with_channels_last(tmp_path):
+    """There are as many rows as channels, so that the scales would fit either axis."""
+    text, rng = TorchLinalg(), np.random.default_rng(0)
+    x, w = (rng.integers(-9, 9, shape).astype("i1") for shape in [(1, 5, 5, 3), (2, 2, 3, 4)])
+    scales, zero = np.float32([1, 2, 4, 8]), text.scalar(0, "i64")
+    stored = ("%x", tensor(x.shape, "i8"))
+    real = text.dequantize([stored], x.shape, text.scalar(0.5), zero)
+    weights = text.dequantize([text.constant(w), text.constant(scales)], w.shape, zero=zero, axis=3)
+    y = text.named("conv_2d_nhwc_hwcf", [real, weights], text.blank((1, 4, 4, 4), fill="0.0"))
+    (tmp_path / "model.mlir").write_text(text.finish(stored, y))
+    (got,) = run_model(tmp_path / "model.mlir", [x], 1, AARCH64)
+    cells = windows(x.transpose(0, 3, 1, 2) * np.float32(0.5), 2, 1)
+    assert difference(got, np.einsum("nchwij,ijco->nhwo", cells, w * scales)) is None
 
 
 def test_pack_unpack_and_softmax(tmp_path):

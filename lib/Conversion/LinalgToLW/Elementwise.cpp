@@ -80,6 +80,10 @@ Tensor BodyRaiser::raiseOperand(OpOperand &operand) {
     return raise(operand.get());
   AffineMap map = op.getMatchingIndexingMap(&operand).compose(toLoops);
   Tensor x(builder, operand.get());
+  // The ops of `lw` broadcast by themselves.
+  if (auto broadcast = operand.get().getDefiningOp<lw::BroadcastOp>();
+      broadcast && map.isIdentity())
+    return {builder, broadcast.getInput()};
   Shape own = x.shape(), kept, axes, aligned(shape.size(), 1);
   if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
     return refuse();
