@@ -78,9 +78,11 @@ static void passArgumentsOn(scf::WhileOp op) {
   rewriter.replaceOp(op, ArrayRef(results).drop_front());
 }
 
-/// A scalar leaves a branch in a tensor of rank 0.
+/// Between kernels, a scalar leaves a branch in a tensor of rank 0.
 static void giveTensors(scf::IfOp op) {
-  if (op->getParentOfType<linalg::LinalgOp>())
+  if (op->getParentOfType<linalg::LinalgOp>() ||
+      op->getParentOfType<tensor::GenerateOp>() ||
+      op->getParentOfType<tensor::PadOp>())
     return;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   for (OpResult result : op.getResults()) {

@@ -72,10 +72,8 @@ func.func @main(%x: !x, %halves: tensor<3x40xf16>, %bytes: tensor<3x40xi8>)
   } -> !x
 
   // The side that is not taken would read before the tensor.
-  %shifted = linalg.generic #each outs(%blank : !x) {
-  ^bb0(%out: f32):
-    %i = linalg.index 0 : index
-    %j = linalg.index 1 : index
+  %shifted = tensor.generate %rows {
+  ^bb0(%i: index, %j: index):
     %isInside = arith.cmpi ugt, %j, %i : index
     %y = scf.if %isInside -> f32 {
       %k = arith.subi %j, %c1 : index
@@ -84,8 +82,8 @@ func.func @main(%x: !x, %halves: tensor<3x40xf16>, %bytes: tensor<3x40xi8>)
     } else {
       scf.yield %nine : f32
     }
-    linalg.yield %y : f32
-  } -> !x
+    tensor.yield %y : f32
+  } : !x
 
   %placesBlank = tensor.empty() : !places
   %places = linalg.generic #each outs(%placesBlank : !places) {
