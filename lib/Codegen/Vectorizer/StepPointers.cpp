@@ -69,6 +69,14 @@ static void hoistInvariants(scf::ForOp loop) {
       [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
 }
 
+template <typename AccessOp>
+static bool isAccessedBy(LLVM::GEPOp address) {
+  return llvm::any_of(address->getUsers(), [](Operation *user) {
+    auto offset = dyn_cast<LLVM::GEPOp>(user);
+    return offset ? isAccessedBy<AccessOp>(offset) : isa<AccessOp>(user);
+  });
+}
+
 /// Turns `loop` into a do-while loop that steps its pointers. This relies on
 /// the vectorizer's loops running a whole number of steps. A loop that has
 /// results and may not run at all is left alone.
@@ -102,17 +110,29 @@ static void rewriteLoop(scf::ForOp loop) {
   };
   SmallVector<Value> initial{begin};
   llvm::append_range(initial, loop.getInitArgs());
+  // Each with the bytes that it has yet to step by, if any.
   SmallVector<std::pair<Value, Value>> pointers;
   for (LLVM::GEPOp address : llvm::to_vector(body->getOps<LLVM::GEPOp>())) {
     Value stride = matchStride(loop, address, builder);
     if (!stride)
       continue;
-    initial.push_back(
-        advance(address.getBase(),
-                builder.createOrFold<arith::MulIOp>(loc, begin, stride)));
+    Value bytes = builder.createOrFold<arith::MulIOp>(loc, step, stride);
+    Value offset = builder.createOrFold<arith::MulIOp>(loc, begin, stride);
+    // A pointer that is read and written steps with its load. If it stepped
+    // with its store, LLVM's models would have the next load wait for the
+    // stored value. Real cores do not, and the instructions are as many.
+    bool stepsFirst = isAccessedBy<LLVM::LoadOp>(address) &&
+                      isAccessedBy<LLVM::StoreOp>(address);
+    if (stepsFirst)
+      offset = builder.createOrFold<arith::SubIOp>(loc, offset, bytes);
+    initial.push_back(advance(address.getBase(), offset));
     Value pointer = body->addArgument(address.getType(), loc);
-    pointers.emplace_back(
-        pointer, builder.createOrFold<arith::MulIOp>(loc, step, stride));
+    OpBuilder::InsertionGuard guard(builder);
+    if (stepsFirst) {
+      builder.setInsertionPoint(address);
+      pointer = advance(pointer, bytes);
+    }
+    pointers.emplace_back(pointer, stepsFirst ? nullptr : bytes);
     address.replaceAllUsesWith(pointer);
     address.erase();
   }
@@ -134,7 +154,7 @@ static void rewriteLoop(scf::ForOp loop) {
                  : arith::SubIOp::create(builder, loc, index, step)};
   llvm::append_range(next, yield->getOperands());
   for (auto [pointer, bytes] : pointers)
-    next.push_back(advance(pointer, bytes));
+    next.push_back(bytes ? advance(pointer, bytes) : pointer);
   Value again = arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne,
                                       next.front(),
                                       needsIndex ? loop.getUpperBound() : zero);
