@@ -1,9 +1,10 @@
 find_package(Threads REQUIRED)
 
 add_library(LanewiseCObjects OBJECT)
-lanewise_configure_target(LanewiseCObjects Compiler.cpp Containment.cpp SavedObject.cpp
+lanewise_configure_target(LanewiseCObjects
+  Artifact.cpp Compiler.cpp Containment.cpp Diagnostics.cpp Options.cpp SavedObject.cpp
   LINK LanewiseDriver Threads::Threads)
-set_source_files_properties(Compiler.cpp PROPERTIES
+set_source_files_properties(Options.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(Containment.cpp PROPERTIES
   COMPILE_OPTIONS -fexceptions SKIP_PRECOMPILE_HEADERS ON)
