@@ -9,6 +9,7 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 
@@ -159,8 +160,8 @@ public:
     return fs::copy_file(destination, backup);
   }
 
-  // These keep their state on the disk and only make system calls, so a forked
-  // process can use them, and its parent can go on where it stopped.
+  // These only make system calls, so they are safe after a fork. Their state is
+  // on the disk, where the parent can see it too.
 
   bool isPending() const { return exists(temporary); }
 
@@ -285,7 +286,7 @@ LogicalResult writeFilesFrom(ArrayRef<std::string> sources,
   int cause = commitApart(replacements);
   auto stopped =
       llvm::find_if(replacements, std::mem_fn(&Replacement::isPending));
-  // Without a word from the other process, the disk tells how far it came.
+  // If the child gave no status, the temporary files show how far it got.
   if (stopped == replacements.end())
     return cause == 0 || cause == EINTR
                ? success()
@@ -300,6 +301,55 @@ LogicalResult writeFilesFrom(ArrayRef<std::string> sources,
           << "could not be restored; its earlier contents are in " << kept;
   }
   return error;
+}
+
+llvm::Expected<TemporaryFolder> TemporaryFolder::create() {
+  SmallString<128> parent;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+  // `createUniqueDirectory` would replace any '%' in the parent's name.
+  std::string path = (parent + "/lanewise-XXXXXX").str();
+  if (::mkdtemp(path.data()))
+    return TemporaryFolder(std::move(path));
+  std::string cause = llvm::sys::StrError();
+  return llvm::createStringError("cannot make a temporary folder: " + cause);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (!path.empty())
+    std::ignore = fs::remove_directories(path);
+}
+
+std::string TemporaryFolder::getPath(StringRef file) const {
+  return (path + "/" + file).str();
+}
+
+llvm::Error TemporaryFolder::write(StringRef file, StringRef bytes) const {
+  std::error_code error;
+  llvm::raw_fd_ostream out(getPath(file), error);
+  if (error || (error = finish(out, bytes)))
+    return llvm::createFileError(getPath(file), error);
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::string> TemporaryFolder::read(StringRef file) const {
+  auto buffer = llvm::MemoryBuffer::getFile(getPath(file));
+  if (!buffer)
+    return llvm::createFileError(getPath(file), buffer.getError());
+  return (*buffer)->getBuffer().str();
+}
+
+llvm::Error TemporaryFolder::run(ArrayRef<std::string> command,
+                                 StringRef task) const {
+  std::string log = getPath("log"), cause;
+  if (!llvm::sys::ExecuteAndWait(
+          command.front(), llvm::to_vector_of<StringRef>(command),
+          /*Env=*/std::nullopt, {"", log, log}, /*SecondsToWait=*/0,
+          /*MemoryLimit=*/0, &cause))
+    return llvm::Error::success();
+  if (cause.empty())
+    cause = llvm::expectedToOptional(read("log")).value_or("");
+  return llvm::createStringError(command.front() + " cannot " + task + ": " +
+                                 StringRef(cause).trim());
 }
 
 } // namespace lanewise

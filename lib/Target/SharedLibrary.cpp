@@ -2,63 +2,17 @@
 
 #include "lanewise/Target/SharedLibrary.h"
 
+#include "lanewise/Support/Files.h"
 #include "lanewise/Target/Target.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
 namespace lanewise {
-
-namespace {
-
-/// A linker, at work in a folder of its own.
-struct LinkJob {
-  std::string linker;
-  StringRef folder;
-
-  std::string getPath(StringRef file) const {
-    return (folder + "/" + file).str();
-  }
-
-  Error write(StringRef file, StringRef bytes) const {
-    return writeToOutput(getPath(file), [&](raw_ostream &out) {
-      out << bytes;
-      return Error::success();
-    });
-  }
-
-  Expected<std::string> read(StringRef file) const {
-    auto buffer = MemoryBuffer::getFile(getPath(file));
-    if (!buffer)
-      return createFileError(getPath(file), buffer.getError());
-    return (*buffer)->getBuffer().str();
-  }
-
-  Error link(StringRef output, ArrayRef<std::string> arguments) const;
-};
-
-} // namespace
-
-Error LinkJob::link(StringRef output, ArrayRef<std::string> arguments) const {
-  std::string outputPath = getPath(output), log = getPath("log"), cause;
-  SmallVector<StringRef> command = {linker, "-shared", "-o", outputPath};
-  append_range(command, arguments);
-  if (!sys::ExecuteAndWait(linker, command, /*Env=*/std::nullopt,
-                           {"", log, log}, /*SecondsToWait=*/0,
-                           /*MemoryLimit=*/0, &cause))
-    return Error::success();
-  if (cause.empty())
-    cause = expectedToOptional(read("log")).value_or("");
-  return createStringError(
-      linker + " cannot link the shared library: " + StringRef(cause).trim());
-}
 
 static Expected<std::string> findLinker(const Triple &triple) {
   SmallVector<std::string> names;
@@ -79,29 +33,39 @@ static Expected<std::string> findLinker(const Triple &triple) {
       " is on the PATH; install one, or write a .o file and link that");
 }
 
-static Expected<std::string> link(const LinkJob &job, StringRef object,
+static Expected<std::string> link(const std::string &linker, StringRef object,
                                   const Triple &triple) {
-  if (Error error = job.write("model.o", object))
+  Expected<TemporaryFolder> folder = TemporaryFolder::create();
+  if (!folder)
+    return folder.takeError();
+  if (Error error = folder->write("model.o", object))
     return error;
-  std::vector<std::string> arguments = {job.getPath("model.o")};
+  auto linkInto = [&](StringRef output, ArrayRef<std::string> arguments) {
+    std::vector<std::string> command = {linker, "-shared", "-o",
+                                        folder->getPath(output),
+                                        folder->getPath("model.o")};
+    append_range(command, arguments);
+    return folder->run(command, "link the shared library");
+  };
+  std::vector<std::string> arguments;
   if (triple.isAArch64())
     append_values(arguments, "--eh-frame-hdr", "-z", "max-page-size=65536");
   else
     append_values(arguments, "-Wl,--as-needed", "-lm");
   if (triple.isAndroid()) {
-    // Android looks for memcpy only in the libraries that this one names. A
-    // library of that name which exports nothing makes the linker name it.
-    if (Error error = job.write("hide.map", "{ local: *; };"))
+    // Android looks for memcpy only in the libraries that this one names. So it
+    // is linked against a stand-in for libc.so that exports nothing.
+    if (Error error = folder->write("hide.map", "{ local: *; };"))
       return error;
     if (Error error =
-            job.link("libc.so", {job.getPath("model.o"), "-soname", "libc.so",
-                                 "--version-script", job.getPath("hide.map")}))
+            linkInto("libc.so", {"-soname", "libc.so", "--version-script",
+                                 folder->getPath("hide.map")}))
       return error;
-    arguments.push_back(job.getPath("libc.so"));
+    arguments.push_back(folder->getPath("libc.so"));
   }
-  if (Error error = job.link("model.so", arguments))
+  if (Error error = linkInto("model.so", arguments))
     return error;
-  return job.read("model.so");
+  return folder->read("model.so");
 }
 
 Expected<std::string> linkSharedLibrary(StringRef object,
@@ -122,14 +86,7 @@ Expected<std::string> linkSharedLibrary(StringRef object,
   Expected<std::string> linker = findLinker(triple);
   if (!linker)
     return linker;
-  SmallString<128> folder;
-  if (std::error_code error =
-          sys::fs::createUniqueDirectory("lanewise", folder))
-    return createStringError("cannot make a temporary folder: " +
-                             error.message());
-  scope_exit remover(
-      [&] { std::ignore = sys::fs::remove_directories(folder); });
-  return link({*linker, folder}, object, triple);
+  return link(*linker, object, triple);
 }
 
 } // namespace lanewise

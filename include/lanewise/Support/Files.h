@@ -4,6 +4,7 @@
 #define LANEWISE_SUPPORT_FILES_H
 
 #include "mlir/IR/Location.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace lanewise {
@@ -33,6 +34,30 @@ llvm::LogicalResult writeFiles(llvm::ArrayRef<OutputFile> files,
 llvm::LogicalResult writeFilesFrom(llvm::ArrayRef<std::string> sources,
                                    llvm::ArrayRef<OutputFile> files,
                                    mlir::MLIRContext &context);
+
+/// A new folder for the files of another program, such as a linker. The
+/// destructor removes it with all that it holds.
+class TemporaryFolder {
+public:
+  static llvm::Expected<TemporaryFolder> create();
+  TemporaryFolder(TemporaryFolder &&other)
+      : path(std::exchange(other.path, "")) {}
+  ~TemporaryFolder();
+
+  std::string getPath(llvm::StringRef file) const;
+  llvm::Error write(llvm::StringRef file, llvm::StringRef bytes) const;
+  llvm::Expected<std::string> read(llvm::StringRef file) const;
+
+  /// Runs `command`, which starts with a program's path. If that fails, the
+  /// error is "PROGRAM cannot `task`: " and what the program printed.
+  llvm::Error run(llvm::ArrayRef<std::string> command,
+                  llvm::StringRef task) const;
+
+private:
+  explicit TemporaryFolder(std::string path) : path(std::move(path)) {}
+
+  std::string path;
+};
 
 } // namespace lanewise
 
