@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -28,14 +29,15 @@ def library():
     onnxruntime.register_execution_provider_library("lanewise", str(LIBRARY))
 
 
-def start(model, settings=(), threads=1, severity=4, **options):
+def start(model, settings=(), threads=1, severity=4, after=None, **options):
     session = onnxruntime.SessionOptions()
     session.intra_op_num_threads = threads
     session.log_severity_level = severity
     for key, value in {"session.record_ep_graph_assignment_info": "1", **dict(settings)}.items():
         session.add_session_config_entry(key, str(value))
-    devices = [device for device in onnxruntime.get_ep_devices() if device.ep_name == NAME]
-    session.add_provider_for_devices(devices, options)
+    for name, own in [(after, {}), (NAME, options)]:
+        if devices := [d for d in onnxruntime.get_ep_devices() if d.ep_name == name]:
+            session.add_provider_for_devices(devices, own)
     return onnxruntime.InferenceSession(model.SerializeToString(), session, enable_fallback=False)
 
 
@@ -52,8 +54,8 @@ def compare(session, model, inputs, tolerance=1e-5):
         assert difference(got, want, tolerance if want.dtype.kind == "f" else 0) is None
 
 
-def save_code(model, folder) -> onnx.ModelProto:
-    start(model, {"ep.context_enable": 1, "ep.context_file_path": folder / "saved.onnx"})
+def save_code(model, folder, **options) -> onnx.ModelProto:
+    start(model, {"ep.context_enable": 1, "ep.context_file_path": folder / "saved.onnx"}, **options)
     return onnx.load(folder / "saved.onnx")
 
 
@@ -110,6 +112,52 @@ def test_open_sizes_also_where_they_broadcast():
         session.run(None, {"a": W[:2], "b": W[:3]})
 
 
+def count_code_regions() -> int:
+    lines = Path("/proc/self/maps").read_text().splitlines()
+    return sum(len(fields) == 5 and "x" in fields[1] for fields in map(str.split, lines))
+
+
+def test_one_more_compile_serves_all_sizes_that_broadcast():
+    model = build("s = Add (a, b) y = Relu (s)", "float[N, 4] a, float[M, 4] b")
+    session = start(model, threads=2)
+
+    def call(rows):
+        compare(session, model, {"a": X.reshape(-1, 4)[:rows], "b": W[:1]})
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(call, [2, 3, 2, 1, 3, 2]))
+    before = count_code_regions()
+    for rows in range(4, 13):
+        call(rows)
+    assert count_code_regions() <= before
+
+
+@pytest.mark.parametrize("stale", [[1], [3]])
+def test_a_stale_shape_in_the_model(stale, tmp_path):
+    """Someone has opened the batch of the input alone."""
+    model = build("d = Det (x) y = Relu (d)", "float[N, 4, 4] x")
+    model.graph.value_info.append(onnx.helper.make_tensor_value_info("d", 1, stale))
+    for session in (start(model), start(save_code(model, tmp_path), trust_saved_code="1")):
+        assert len(list_parts(session)) == 1
+        for batch in (3, 1, 2):
+            compare(session, model, {"x": X[:batch]})
+
+
+def test_names_that_differ_only_after_a_nul():
+    model = build("y = Sub (a, b)", "float[N, 4] a, float[M, 4] b")
+    model.graph.input[1].name = model.graph.node[0].input[1] = "a\0b"
+    compare(start(model), model, {"a": W, "a\0b": W.T.copy()})
+
+
+def test_takes_what_an_earlier_provider_leaves():
+    """ONNX Runtime has no kernel for this Relu."""
+    x = np.int16(X * 99)
+    model = build("n = Neg (x) y = Relu (n)", {"x": x})
+    session = start(model, after="CPUExecutionProvider")
+    assert list_parts(session) == ["Relu"]
+    assert difference(session.run(None, {"x": x})[0], np.maximum(-x, 0)) is None
+
+
 def test_lengths_that_depend_on_the_data():
     model = build("p = Relu (x) y = NonZero (p)", {"x": X})
     session = start(model)
@@ -158,6 +206,8 @@ def test_options():
     assert difference(got, np.float32(np.float16(X) + np.float16(W))) is None
     with pytest.raises(Exception, match="option 'numerics': 'quick' is not one of exact, fast"):
         start(model, numerics="quick")
+    with pytest.raises(Exception, match="there is no option 'numeric'; the options are"):
+        start(model, numeric="fast")
 
 
 def test_leaves_a_part_that_does_not_compile(capfd):
@@ -182,6 +232,31 @@ def test_saved_code(nodes, inputs, ops, tmp_path, capfd):
     # With this CPU, a compile would fail and say so.
     compare(start(saved, severity=1, trust_saved_code="1", cpu="abacus"), model, {"x": X})
     assert "Lanewise leaves" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("size", [4, 400], ids=["small", "large"])
+def test_saved_code_beside_bodies_that_read_initializers(size, tmp_path):
+    nodes = """n = Mul (x, w)
+      b = If (c) <then_branch = t () => (float[N] u) { u = Add (n, w) },
+                  else_branch = e () => (float[N] v) { v = Where (mask, n, own) }>
+      l = Loop (turns, , b) <body = l (int64 i, bool go, float[N] s) => (bool on, float[N] z) {
+        on = Identity (go) z = Add (s, step) }>
+      y = Neg (l)"""
+    x, w, own, step = RNG.normal(size=(4, size)).astype(np.float32)
+    constants = {"w": w, "own": own, "step": step, "mask": w > 0, "turns": 3}
+    model = build(nodes, f"float[{size}] x, bool c", constants)
+    session = start(save_code(model, tmp_path), trust_saved_code="1")
+    assert list_parts(session) == ["EPContext"]
+    for choice in (True, False):
+        compare(session, model, {"x": x, "c": np.array(choice)})
+
+
+def test_saved_code_keeps_its_options_for_other_shapes(tmp_path):
+    model = build("y = Add (a, b)", "float[N, 4] a, float[M, 4] b")
+    session = start(save_code(model, tmp_path, precision="f16"), trust_saved_code="1")
+    for b in (X[0], X[0, :1]):
+        (got,) = session.run(None, {"a": W, "b": b})
+        assert difference(got, np.float32(np.float16(W) + np.float16(b))) is None
 
 
 def test_saved_code_needs_trust_and_must_be_whole(tmp_path):

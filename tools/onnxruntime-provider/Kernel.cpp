@@ -3,6 +3,7 @@
 #include "Kernel.h"
 
 #include "Status.h"
+#include "Subgraph.h"
 
 #include <algorithm>
 
@@ -22,13 +23,12 @@ findPlace(const std::vector<Ort::ConstValueInfo> &values,
   return std::nullopt;
 }
 
-static std::vector<int64_t> getShape(const lanewise_tensor &tensor) {
+static Shape getShape(const lanewise_tensor &tensor) {
   return {tensor.shape, tensor.shape + tensor.rank};
 }
 
-Kernel::Kernel(Part compiled, Ort::ConstNode fused, Options options)
-    : OrtNodeComputeInfo{ORT_API_VERSION}, part(std::move(compiled)),
-      options(std::move(options)) {
+Kernel::Kernel(Part compiled, Ort::ConstNode fused)
+    : OrtNodeComputeInfo{ORT_API_VERSION}, part(std::move(compiled)) {
   for (const std::string &name : part.inputs) {
     std::optional<size_t> place = findPlace(fused.GetInputs(), name);
     if (!place)
@@ -67,29 +67,58 @@ Kernel::Tensors Kernel::getInputs(Ort::KernelContext call) const {
   return inputs;
 }
 
-const Code &Kernel::chooseCode(const Tensors &inputs) {
-  if (part.source.empty())
-    return part.code;
-  // The inputs are checked first, so blank outputs do.
-  Tensors outputs(lanewise_model_output_count(part.code.model));
+static bool takesShapes(const Code &code,
+                        const std::vector<lanewise_tensor> &inputs) {
+  // The inputs are checked before the outputs, which can therefore be blank.
+  std::vector<lanewise_tensor> outputs(lanewise_model_output_count(code.model));
   lanewise_context context = lanewise_make_context(nullptr, 0);
   context.any_float_mode = 1;
-  if (lanewise_validate(part.code.model, inputs.data(), inputs.size(),
-                        outputs.data(), outputs.size(),
-                        &context) != LANEWISE_WRONG_SHAPE)
-    return part.code;
-  std::vector<std::vector<int64_t>> shapes;
-  for (const lanewise_tensor &input : inputs)
-    shapes.push_back(getShape(input));
-  std::lock_guard lock(mutex);
-  if (!specialized.contains(shapes)) {
-    Compiler compiler(options);
-    for (size_t i = 0; i < shapes.size(); ++i)
-      compiler.setShape(lanewise_model_input_name(part.code.model, i),
-                        shapes[i]);
-    specialized.emplace(shapes, compiler.compile(part.source));
+  return lanewise_validate(code.model, inputs.data(), inputs.size(),
+                           outputs.data(), outputs.size(),
+                           &context) != LANEWISE_WRONG_SHAPE;
+}
+
+/// The usual cause is a size of 0 or 1. So the other sizes that vary stay open
+/// if they can, and one variant serves many calls.
+Code Kernel::compileVariant(const Tensors &inputs) const {
+  std::vector<Shape> exact, open;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    lanewise_tensor own;
+    check(lanewise_model_describe_input(part.code.model, i, &own));
+    exact.push_back(getShape(inputs[i]));
+    Shape &shape = open.emplace_back(exact.back());
+    for (int32_t axis = 0; axis < inputs[i].rank; ++axis)
+      if (shape[axis] > 1 &&
+          (own.rank != inputs[i].rank || own.shape[axis] != shape[axis]))
+        shape[axis] = -1;
   }
-  return specialized.at(shapes);
+  if (open != exact) {
+    try {
+      if (Code code = compileForShapes(part.source, open, part.options);
+          takesShapes(code, inputs))
+        return code;
+    } catch (const std::runtime_error &) { // NOLINT(bugprone-empty-catch)
+      // The exact shapes may still compile.
+    }
+  }
+  return compileForShapes(part.source, exact, part.options);
+}
+
+Code Kernel::chooseCode(const Tensors &inputs) {
+  if (part.source.empty() || takesShapes(part.code, inputs))
+    return part.code;
+  // Each variant holds the weights again.
+  constexpr size_t mostVariants = 16;
+  std::lock_guard lock(variantMutex);
+  auto found = std::ranges::find_if(
+      variants, [&](const Code &code) { return takesShapes(code, inputs); });
+  if (found != variants.end())
+    std::rotate(variants.begin(), found, found + 1);
+  else
+    variants.push_front(compileVariant(inputs));
+  if (variants.size() > mostVariants)
+    variants.pop_back();
+  return variants.front();
 }
 
 /// Shares a kernel among the session's threads.
@@ -106,7 +135,7 @@ static void runInParallel(void *call, lanewise_task *task, void *arguments,
         (*static_cast<decltype(runPiece) *>(run))(piece);
       },
       pieces, /*num_batch=*/0, &runPiece));
-  // Generated code lies between here and any handler, so nothing may be thrown.
+  // An exception could not pass through the generated code that called this.
   if (!status.IsOK())
     task(arguments, 0, count);
 }
@@ -117,7 +146,7 @@ void Kernel::invoke(const Code &code, const Tensors &inputs,
   check(lanewise_call_workspace_bytes(code.model, inputs.data(), outputs.data(),
                                       &bytes));
   std::vector<char> memory;
-  if (std::lock_guard lock(mutex); !idleWorkspaces.empty()) {
+  if (std::lock_guard lock(workspaceMutex); !idleWorkspaces.empty()) {
     memory = std::move(idleWorkspaces.back());
     idleWorkspaces.pop_back();
   }
@@ -133,7 +162,7 @@ void Kernel::invoke(const Code &code, const Tensors &inputs,
   if (lanewise_invoke(code.model, inputs.data(), inputs.size(), outputs.data(),
                       outputs.size(), &context))
     throw std::runtime_error(context.message);
-  std::lock_guard lock(mutex);
+  std::lock_guard lock(workspaceMutex);
   idleWorkspaces.push_back(std::move(memory));
 }
 
@@ -151,9 +180,9 @@ static bool hasCount(const Code &code, size_t output, int32_t rank) {
 
 void Kernel::run(Ort::KernelContext call) {
   Tensors inputs = getInputs(call);
-  const Code &code = chooseCode(inputs);
+  Code code = chooseCode(inputs);
   Tensors outputs(lanewise_model_output_count(code.model));
-  // For the outputs that ONNX Runtime has no place for, or not of that size.
+  // Memory for outputs that nothing reads, or whose size the data decide.
   std::map<size_t, std::vector<char>> spares;
   for (size_t i = 0; i < outputs.size(); ++i) {
     lanewise_tensor &output = outputs[i];

@@ -6,6 +6,7 @@
 #include "Part.h"
 #include "lanewise/runtime.h"
 
+#include <deque>
 #include <mutex>
 #include <optional>
 
@@ -15,27 +16,30 @@ namespace lanewise::ort {
 class Kernel : public OrtNodeComputeInfo {
 public:
   /// `fused` is the node that has taken the part's place.
-  Kernel(Part compiled, Ort::ConstNode fused, Options options);
+  Kernel(Part compiled, Ort::ConstNode fused);
 
 private:
   using Tensors = std::vector<lanewise_tensor>;
 
   Tensors getInputs(Ort::KernelContext call) const;
-  const Code &chooseCode(const Tensors &inputs);
+  Code chooseCode(const Tensors &inputs);
+  Code compileVariant(const Tensors &inputs) const;
   void invoke(const Code &code, const Tensors &inputs, const Tensors &outputs,
               Ort::KernelContext call);
   void run(Ort::KernelContext call);
 
   Part part;
-  Options options;
   /// For each of the part's tensors, its place among the fused node's.
   std::vector<size_t> inputPlaces;
   std::vector<std::optional<size_t>> outputPlaces;
 
-  std::mutex mutex;
-  /// By the shapes of the inputs, for those that the part's own code refuses.
-  std::map<std::vector<std::vector<int64_t>>, Code> specialized;
-  /// Those of finished calls, which spare the next its page faults.
+  /// Held while a variant is looked up or compiled.
+  std::mutex variantMutex;
+  /// Code for shapes that the part's own code refuses, last used first.
+  std::deque<Code> variants;
+
+  std::mutex workspaceMutex;
+  /// Workspaces of finished calls. Using one again avoids page faults.
   std::vector<std::vector<char>> idleWorkspaces;
 };
 

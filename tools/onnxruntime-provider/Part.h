@@ -11,13 +11,17 @@ namespace lanewise::ort {
 
 inline constexpr const char *providerName = "LanewiseExecutionProvider";
 
+/// An open size is -1.
+using Shape = std::vector<int64_t>;
+
 struct Part {
   /// The graph's names of the code's inputs and outputs, counts aside.
   std::vector<std::string> inputs, outputs;
   Code code;
-  /// If an input has an open size, the part as an ONNX model. The code may need
-  /// two open sizes to be equal, where ONNX would also broadcast one of them.
+  /// The part as an ONNX model, to compile it again for shapes that `code`
+  /// refuses. It is empty if the inputs can have no other shapes.
   std::string source;
+  Options options;
 };
 
 } // namespace lanewise::ort

@@ -25,6 +25,7 @@ private:
   void leave(const Group &group, const std::exception &error);
   std::vector<Ort::ConstNode> getNodes(const Group &group) const;
   Subgraph extract(const Group &group) const;
+  bool hasAmbiguousNames() const;
   bool leaveRefusedNodes(const Group &group);
   Part compile(const Group &group) const;
 
@@ -95,7 +96,7 @@ Subgraph Partitioner::extract(const Group &group) const {
   return {graph, getNodes(group), std::move(results)};
 }
 
-/// Says whether it left any.
+/// Returns true if it left any node.
 bool Partitioner::leaveRefusedNodes(const Group &group) {
   try {
     auto reasons = Compiler(options).listNodes(extract(group).bytes);
@@ -115,11 +116,24 @@ bool Partitioner::leaveRefusedNodes(const Group &group) {
 Part Partitioner::compile(const Group &group) const {
   Subgraph subgraph = extract(group);
   Compiler compiler(options);
-  for (const auto &[input, shape] : subgraph.openShapes)
-    compiler.setShape(input, shape);
+  for (size_t i = 0; i < subgraph.inputs.size(); ++i)
+    if (std::ranges::count(subgraph.shapes[i], -1))
+      compiler.setShape(subgraph.inputs[i], subgraph.shapes[i]);
   Code code = compiler.compile(subgraph.bytes);
   return {std::move(subgraph.inputs), std::move(subgraph.outputs), code,
-          subgraph.openShapes.empty() ? "" : std::move(subgraph.bytes)};
+          subgraph.shapesMayVary ? std::move(subgraph.bytes) : "", options};
+}
+
+/// ONNX Runtime hands out C strings, so a name ends at its first NUL.
+bool Partitioner::hasAmbiguousNames() const {
+  std::map<std::string, const OrtValueInfo *> tensors;
+  for (Ort::ConstNode node : nodes)
+    for (const auto &values : {node.GetInputs(), node.GetOutputs()})
+      for (Ort::ConstValueInfo value : values)
+        if (value &&
+            tensors.emplace(value.GetName(), value).first->second != value)
+          return true;
+  return false;
 }
 
 std::vector<Claim> Partitioner::run() {
@@ -135,9 +149,15 @@ std::vector<Claim> Partitioner::run() {
   }
   if (all.empty())
     return {};
+  if (hasAmbiguousNames()) {
+    leave(all,
+          std::runtime_error("two tensors' names differ only after a NUL"));
+    return {};
+  }
   leaveRefusedNodes(all);
 
-  // What was a constant in the whole graph may be an input of a part.
+  // A constant of the whole graph may be an input of a part, and a node may be
+  // refused for that. So each part is checked too.
   std::vector<Group> groups;
   for (bool isSettled = false; !isSettled;) {
     groups = groupIntoParts(successors, taken);

@@ -10,6 +10,8 @@
 #include "core/session/onnxruntime_session_options_config_keys.h"
 
 #include <functional>
+#include <set>
+#include <utility>
 
 namespace lanewise::ort {
 
@@ -27,15 +29,45 @@ static size_t getLeastId(const std::vector<Ort::ConstNode> &nodes) {
   return least;
 }
 
+/// Throws if the session gives the provider an option that it does not have.
+static Options getCompileOptions(Ort::ConstSessionOptions session) {
+  OrtKeyValuePairs *entries = nullptr;
+  Ort::ThrowOnError(
+      Ort::GetApi().GetSessionOptionsConfigEntries(session, &entries));
+  Options options;
+  for (const auto &[key, value] :
+       Ort::KeyValuePairs(entries).GetKeyValuePairs()) {
+    if (!key.starts_with(optionPrefix))
+      continue;
+    std::string name = key.substr(optionPrefix.size());
+    if (name == "cpu" || name == "numerics" || name == "precision")
+      options.emplace_back(name, value);
+    else if (name != "trust_saved_code")
+      throw std::runtime_error("there is no option '" + name +
+                               "'; the options are cpu, numerics, precision "
+                               "and trust_saved_code");
+  }
+  std::ranges::sort(options);
+  return options;
+}
+
+/// The initializers of `graph` that its branches and loops read. When ONNX
+/// Runtime saves a model, it drops those that no node lists as an input.
+static std::vector<std::string> listBodyInitializers(Ort::ConstGraph graph) {
+  std::set<std::string> names;
+  for (Ort::ConstNode node : graph.GetNodes())
+    for (Ort::ConstValueInfo value : node.GetImplicitInputs())
+      if (value.IsConstantInitializer() || value.IsOptionalGraphInput())
+        names.insert(value.GetName());
+  return {names.begin(), names.end()};
+}
+
 Provider::Provider(Ort::ConstSessionOptions session, const OrtLogger *logger)
     : OrtEp{ORT_API_VERSION}, logger(logger),
+      options(getCompileOptions(session)),
       savesCode(isOn(session, kOrtSessionOptionEpContextEnable)),
       trustsSavedCode(isOn(session, optionPrefix + "trust_saved_code")) {
-  for (const char *name : {"cpu", "numerics", "precision"})
-    if (std::string key = optionPrefix + name;
-        session.HasConfigEntry(key.c_str()))
-      options.emplace_back(name, session.GetConfigEntry(key.c_str()));
-  // A wrong option fails here, and does not just leave all nodes.
+  // A wrong value must fail the session. Later it would only leave all nodes.
   Compiler trial(options);
 
   GetName = [](const OrtEp *) noexcept { return providerName; };
@@ -54,10 +86,10 @@ Provider::Provider(Ort::ConstSessionOptions session, const OrtLogger *logger)
         Ort::ConstNode fused(fusedNodes[i]);
         Part part = provider.takePart(Ort::ConstGraph(graphs[i]));
         if (provider.savesCode)
-          savedNodes[i] = savePart(part, fused.GetName()).release();
-        kernels[i] =
-            std::make_unique<Kernel>(std::move(part), fused, provider.options)
-                .release();
+          savedNodes[i] = savePart(part, fused.GetName(),
+                                   std::exchange(provider.bodyInitializers, {}))
+                              .release();
+        kernels[i] = std::make_unique<Kernel>(std::move(part), fused).release();
       }
     });
   };
@@ -85,9 +117,10 @@ void Provider::claimNodes(Ort::ConstGraph graph,
   std::erase_if(saved, std::not_fn(holdsSavedCode));
   for (Ort::ConstNode node : saved)
     claim({node}, /*holdsConstants=*/false);
-  // The nodes around it were left when it was saved.
+  // The other nodes of a saved model were refused when it was made.
   if (!saved.empty())
     return;
+  bodyInitializers = listBodyInitializers(graph);
   parts.clear();
   for (auto &[nodes, part] : compileSupportedParts(graph, options, logger)) {
     claim(nodes, /*holdsConstants=*/true);

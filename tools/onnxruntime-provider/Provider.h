@@ -19,8 +19,10 @@ private:
   Ort::Logger logger;
   Options options;
   bool savesCode, trustsSavedCode;
-  /// From claiming until compiling, by the least id of their nodes.
+  /// Parts that are claimed but not yet handed over, by their least node id.
   std::map<size_t, Part> parts;
+  /// What the next saved node must list, so that the saved model keeps it.
+  std::vector<std::string> bodyInitializers;
 };
 
 } // namespace lanewise::ort

@@ -1,7 +1,7 @@
 //===- SavedCode.cpp - A compiled part as an EPContext node ---------------===//
 //
-// The node's `ep_cache_context` is a Prefix, the object and the part's source.
-// Its inputs and outputs are in the order of the code's.
+// The node's `ep_cache_context` is a Prefix, the object, the part's options and
+// its source. The node's first inputs and outputs are those of the code.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,31 +11,58 @@
 
 #include <climits>
 #include <cstring>
+#include <sstream>
 #include <zlib.h>
 
 namespace lanewise::ort {
 
 namespace {
 struct Prefix {
-  /// Of all that follows the prefix.
+  /// Of all that follows this field.
   uint32_t checksum;
-  uint32_t objectBytes;
+  uint32_t inputCount, objectBytes, optionBytes;
 };
 } // namespace
 
-static uint32_t getChecksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef *>(bytes.data()),
-                 bytes.size());
+static uint32_t getChecksum(std::string_view context) {
+  context.remove_prefix(sizeof Prefix::checksum);
+  return crc32_z(0, reinterpret_cast<const Bytef *>(context.data()),
+                 context.size());
 }
 
-Ort::Node savePart(const Part &part, const std::string &name) {
+/// Leaves out the CPU: code that is compiled later is for the machine it is on.
+static std::string writeOptions(const Options &options) {
+  std::ostringstream text;
+  for (const auto &[name, value] : options)
+    if (name != "cpu")
+      text << name << ' ' << value << ' ';
+  return text.str();
+}
+
+static Options readOptions(const std::string &text) {
+  Options options;
+  std::istringstream words(text);
+  for (std::string name, value; words >> name >> value;)
+    options.emplace_back(name, value);
+  return options;
+}
+
+Ort::Node savePart(const Part &part, const std::string &name,
+                   const std::vector<std::string> &initializers) {
+  std::vector<std::string> inputs = part.inputs;
+  inputs.insert(inputs.end(), initializers.begin(), initializers.end());
   size_t size = 0;
   const void *object =
       lanewise_artifact_object(part.code.artifact.get(), &size);
-  std::string context(static_cast<const char *>(object), size);
-  context += part.source;
-  Prefix prefix = {getChecksum(context), uint32_t(size)};
-  context.insert(0, reinterpret_cast<const char *>(&prefix), sizeof prefix);
+  std::string options = writeOptions(part.options);
+  Prefix prefix = {0, uint32_t(inputs.size()), uint32_t(size),
+                   uint32_t(options.size())};
+  std::string context(reinterpret_cast<const char *>(&prefix), sizeof prefix);
+  context.append(static_cast<const char *>(object), size)
+      .append(options)
+      .append(part.source);
+  prefix.checksum = getChecksum(context);
+  std::memcpy(context.data(), &prefix, sizeof prefix);
   if (context.size() > INT_MAX)
     throw std::runtime_error("the code is over 2 GiB, and cannot be saved");
 
@@ -48,8 +75,7 @@ Ort::Node savePart(const Part &part, const std::string &name) {
   addText("ep_cache_context", context);
   int64_t isEmbedded = 1;
   attributes.emplace_back("embed_mode", &isEmbedded, 1, ORT_OP_ATTR_INT);
-  return {"EPContext", "com.microsoft", name,
-          part.inputs, part.outputs,    attributes};
+  return {"EPContext", "com.microsoft", name, inputs, part.outputs, attributes};
 }
 
 /// Empty if the node has no such text.
@@ -86,14 +112,18 @@ Part restorePart(Ort::ConstNode node) {
     throw damaged();
   std::memcpy(&prefix, context.data(), sizeof prefix);
   std::string_view rest = std::string_view(context).substr(sizeof prefix);
-  if (getChecksum(rest) != prefix.checksum || prefix.objectBytes > rest.size())
+  size_t sourceStart = size_t(prefix.objectBytes) + prefix.optionBytes;
+  if (getChecksum(context) != prefix.checksum || sourceStart > rest.size())
     throw damaged();
   Part part = {getNames(node.GetInputs()), getNames(node.GetOutputs()),
                Compiler({}).load(rest.substr(0, prefix.objectBytes)),
-               std::string(rest.substr(prefix.objectBytes))};
-  if (part.inputs.size() != lanewise_model_input_count(part.code.model) ||
+               std::string(rest.substr(sourceStart)),
+               readOptions(std::string(
+                   rest.substr(prefix.objectBytes, prefix.optionBytes)))};
+  if (part.inputs.size() != prefix.inputCount ||
       part.outputs.size() > lanewise_model_output_count(part.code.model))
     throw damaged();
+  part.inputs.resize(lanewise_model_input_count(part.code.model));
   return part;
 }
 

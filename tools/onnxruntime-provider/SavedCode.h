@@ -7,7 +7,9 @@
 
 namespace lanewise::ort {
 
-Ort::Node savePart(const Part &part, const std::string &name);
+/// The node also lists `initializers` as inputs, but does not read them.
+Ort::Node savePart(const Part &part, const std::string &name,
+                   const std::vector<std::string> &initializers);
 
 /// Whether `savePart` made the node.
 bool holdsSavedCode(Ort::ConstNode node);

@@ -31,6 +31,8 @@ static bool canBeWritten(Ort::ConstOpAttr attribute) {
 }
 
 std::string Subgraph::findObstacle(Ort::ConstNode node) {
+  if (std::string owner = node.GetEpName(); !owner.empty())
+    return owner + " has taken it";
   if (!node.GetSubgraphs().empty())
     return "it is a branch or a loop";
   for (const auto &values : {node.GetInputs(), node.GetOutputs()})
@@ -39,7 +41,7 @@ std::string Subgraph::findObstacle(Ort::ConstNode node) {
         continue;
       if (!isTensorOfNumbers(value))
         return "'" + value.GetName() + "' is no tensor of numbers";
-      // The compiler takes some inside a model, but a part could end at them.
+      // The compiler takes some doubles, but not as a part's inputs or outputs.
       if (value.TypeInfo().GetTensorTypeAndShapeInfo().GetElementType() ==
           ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE)
         return "'" + value.GetName() + "' holds doubles";
@@ -62,8 +64,8 @@ Subgraph::Subgraph(Ort::ConstGraph graph,
   for (Ort::ConstNode node : view.GetNodes())
     proto.mutable_node(place++)->set_name(std::to_string(node.GetId()));
 
-  // A view gives results that nothing reads, and takes its own constants. So
-  // its inputs and outputs only serve to declare types.
+  // The view's inputs include constants, and its outputs include results that
+  // nothing reads. So only their types are kept.
   proto.mutable_value_info()->MergeFrom(proto.input());
   proto.mutable_value_info()->MergeFrom(proto.output());
   proto.clear_input();
@@ -77,10 +79,10 @@ Subgraph::Subgraph(Ort::ConstGraph graph,
           !known.insert(value.GetName()).second)
         continue;
       proto.add_input()->set_name(inputs.emplace_back(value.GetName()));
-      std::vector<int64_t> shape =
-          value.TypeInfo().GetTensorTypeAndShapeInfo().GetShape();
-      if (std::ranges::count(shape, -1))
-        openShapes[inputs.back()] = shape;
+      shapes.push_back(value.TypeInfo().GetTensorTypeAndShapeInfo().GetShape());
+      shapesMayVary |=
+          std::ranges::count(shapes.back(), -1) ||
+          !(value.IsRequiredGraphInput() || value.IsOptionalGraphInput());
     }
     for (Ort::ConstValueInfo value : node.GetOutputs())
       if (value)
@@ -95,6 +97,20 @@ Subgraph::Subgraph(Ort::ConstGraph graph,
                   constants.end());
   if (!model.SerializeToString(&bytes))
     throw std::runtime_error("the nodes and their weights are over 2 GiB");
+}
+
+Code compileForShapes(std::string_view bytes, const std::vector<Shape> &shapes,
+                      const Options &options) {
+  onnx::ModelProto model;
+  if (!model.ParseFromArray(bytes.data(), bytes.size()))
+    throw std::runtime_error("a part's nodes cannot be read");
+  for (onnx::ValueInfoProto &info :
+       *model.mutable_graph()->mutable_value_info())
+    info.mutable_type()->mutable_tensor_type()->clear_shape();
+  Compiler compiler(options);
+  for (int i = 0; i < model.graph().input_size(); ++i)
+    compiler.setShape(model.graph().input(i).name(), shapes.at(i));
+  return compiler.compile(model.SerializeAsString());
 }
 
 } // namespace lanewise::ort

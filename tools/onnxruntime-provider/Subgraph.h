@@ -18,9 +18,17 @@ struct Subgraph {
   /// The model, in which each node is named by its id.
   std::string bytes;
   std::vector<std::string> inputs, outputs;
-  /// Of the inputs that have an open size, which is -1.
-  std::map<std::string, std::vector<int64_t>> openShapes;
+  /// For each input.
+  std::vector<Shape> shapes;
+  /// Whether a call may have other shapes than the first. ONNX Runtime checks
+  /// those of the graph's inputs, but the model's word on the rest may be
+  /// stale.
+  bool shapesMayVary = false;
 };
+
+/// Compiles a subgraph's bytes for these shapes, whatever shapes they declare.
+Code compileForShapes(std::string_view bytes, const std::vector<Shape> &shapes,
+                      const Options &options);
 
 } // namespace lanewise::ort
 
