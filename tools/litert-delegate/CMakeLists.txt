@@ -2,7 +2,7 @@ add_lanewise_executable(lanewise-delegate
   Identity.cpp Library.cpp Manifest.cpp Parts.cpp lanewise-delegate.cpp LINK LanewiseDriver)
 target_include_directories(lanewise-delegate SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
 
-# The tool builds each delegate from these sources, which it finds as they lie in an install.
+# The tool builds each delegate from these sources. Links give the build folder an install's layout.
 include(GNUInstallDirs)
 foreach(kind DATA INCLUDE)
   file(RELATIVE_PATH folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_${kind}DIR})
@@ -12,7 +12,7 @@ foreach(kind DATA INCLUDE)
 endforeach()
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/library ${DATA}/litert SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lib/Runtime ${DATA}/runtime SYMBOLIC)
-foreach(header descriptor.h runtime.h)
+foreach(header descriptor.h hosted.h runtime.h)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/lanewise/${header} ${INCLUDE}/${header} SYMBOLIC)
 endforeach()
 

@@ -1,6 +1,6 @@
 //===- Delegate.h - The steps from a .tflite file to a library --*- C++ -*-===//
 //
-// Every failure comes with an error.
+// A step that fails emits or returns an error.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +10,7 @@
 #include "lanewise/Driver/Compiler.h"
 #include "lanewise/Import/Survey.h"
 #include "lanewise/Import/TFLite/Schema_generated.h"
+#include "library/manifest.h"
 
 namespace lanewise::litert {
 
@@ -30,6 +31,7 @@ struct Source {
 };
 
 struct Part {
+  unsigned subgraph;
   GraphCut cut;
   CompiledModel compiled;
 };
@@ -41,19 +43,33 @@ struct Partition {
   std::map<unsigned, Refusal> left;
 };
 
+/// How the library recognizes each subgraph of the file. None has parts yet.
+std::vector<lanewise_subgraph> describeSubgraphs(llvm::MemoryBufferRef file);
+
+inline constexpr llvm::StringLiteral kNoAnchor =
+    "the delegate could not recognize this model, since no tensor has a name "
+    "or data of its own; name one";
+
+/// For a subgraph without an anchor: refuses each node that LiteRT does not
+/// describe fully to a delegate.
+void refuseUncheckedNodes(Source &source);
+
 Partition compileSupportedParts(const Source &source,
                                 const CompileOptions &options);
 
-/// The fields of a `lanewise_manifest` that tell the model from others, in C.
-mlir::FailureOr<std::string> describeIdentity(const Source &source);
+/// The `detail_hash` of a subgraph without an anchor.
+uint64_t hashDetails(const Source &source, llvm::ArrayRef<Part> parts);
 
 /// The C file that defines the manifest.
-std::string writeManifest(llvm::StringRef identity, llvm::ArrayRef<Part> parts);
+std::string writeManifest(llvm::StringRef file,
+                          llvm::ArrayRef<lanewise_subgraph> subgraphs,
+                          llvm::ArrayRef<Part> parts);
 
 /// The bytes of the shared library, from the C compiler `cc`.
 llvm::Expected<std::string> buildLibrary(llvm::StringRef manifest,
                                          llvm::ArrayRef<Part> parts,
-                                         llvm::StringRef cc);
+                                         llvm::StringRef cc,
+                                         const llvm::Triple &triple);
 
 } // namespace lanewise::litert
 

@@ -2,7 +2,8 @@
 
 #include "Delegate.h"
 
-#include "llvm/ADT/ScopeExit.h"
+#include "lanewise/Support/Files.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
@@ -30,61 +31,46 @@ static Error addSources(StringRef folder, std::vector<std::string> &command) {
   return error ? createFileError(folder, error) : Error::success();
 }
 
-static Expected<std::string> read(const std::string &path) {
-  auto buffer = MemoryBuffer::getFile(path);
-  if (!buffer)
-    return createFileError(path, buffer.getError());
-  return (*buffer)->getBuffer().str();
-}
-
 Expected<std::string> buildLibrary(StringRef manifest, ArrayRef<Part> parts,
-                                   StringRef cc) {
+                                   StringRef cc, const Triple &triple) {
   ErrorOr<std::string> program = sys::findProgramByName(cc);
   if (!program)
     return createStringError("the C compiler '" + cc +
                              "' is not on the PATH; name one with --cc");
-  SmallString<128> folder;
-  if (std::error_code error =
-          sys::fs::createUniqueDirectory("lanewise", folder))
-    return createStringError("cannot make a temporary folder: " +
-                             error.message());
-  scope_exit remover(
-      [&] { std::ignore = sys::fs::remove_directories(folder); });
+  Expected<TemporaryFolder> folder = TemporaryFolder::create();
+  if (!folder)
+    return folder.takeError();
 
   std::string own = findInstalled(LANEWISE_DATA_DIR "/lanewise/litert");
-  std::string library = (folder + "/delegate.so").str();
   std::vector<std::string> command = {*program,  "-Os", "-fPIC",
                                       "-shared", "-s",  "-ffunction-sections"};
   append_values(command, "-I" + own, "-I" + findInstalled(LANEWISE_INCLUDE_DIR),
-                "-o", library);
+                "-o", folder->getPath("delegate.so"));
   std::vector<std::pair<std::string, StringRef>> files = {
       {"manifest.c", manifest}};
   for (const Part &part : parts)
     files.emplace_back(part.compiled.interface.name + ".o",
                        part.compiled.object.bytes);
-  for (const auto &file : files) {
-    command.push_back((folder + "/" + file.first).str());
-    if (Error error = writeToOutput(command.back(), [&](raw_ostream &out) {
-          out << file.second;
-          return Error::success();
-        }))
+  for (const auto &[name, bytes] : files) {
+    command.push_back(folder->getPath(name));
+    if (Error error = folder->write(name, bytes))
       return error;
   }
-  for (const std::string &sources :
-       {own, findInstalled(LANEWISE_DATA_DIR "/lanewise/runtime")})
+  std::string runtime = findInstalled(LANEWISE_DATA_DIR "/lanewise/runtime");
+  command.push_back(runtime + "/hosted/pool.c");
+  for (const std::string &sources : {own, runtime})
     if (Error error = addSources(sources, command))
       return error;
-  append_values(command, "-Wl,--as-needed,--gc-sections", "-Xlinker",
+  // Newer Android systems have pages of 16 KiB, and older NDKs assume 4.
+  if (triple.isAndroid())
+    command.emplace_back("-Wl,-z,max-page-size=16384");
+  append_values(command, "-pthread",
+                "-Wl,--as-needed,--gc-sections,--no-undefined", "-Xlinker",
                 "--version-script=" + own + "/exports.map", "-lm");
 
-  std::string log = (folder + "/log").str(), cause;
-  if (sys::ExecuteAndWait(*program, to_vector_of<StringRef>(command),
-                          /*Env=*/std::nullopt, {"", log, log},
-                          /*SecondsToWait=*/0, /*MemoryLimit=*/0, &cause))
-    return createStringError(
-        *program + " cannot build the delegate: " +
-        StringRef(cause + expectedToOptional(read(log)).value_or("")).trim());
-  return read(library);
+  if (Error error = folder->run(command, "build the delegate"))
+    return error;
+  return folder->read("delegate.so");
 }
 
 } // namespace lanewise::litert

@@ -35,8 +35,10 @@ private:
   const SourceGraph &graph;
   const CompileOptions &options;
   std::map<unsigned, Refusal> left;
-  /// By tensor, and by node.
-  std::vector<std::vector<unsigned>> readers, successors;
+  /// For each tensor, the nodes that read it.
+  std::vector<std::vector<unsigned>> readers;
+  /// For each node, the nodes that wait for it.
+  std::vector<std::vector<unsigned>> successors;
 };
 
 } // namespace
@@ -88,6 +90,8 @@ void Partitioner::leaveNodesWithState() {
 
 /// The file's shape for a result of LiteRT may be a guess, or be left out.
 void Partitioner::leaveNodesOfUnknownShapes() {
+  // Nodes that follow a size which the data decide but the file calls fixed.
+  llvm::DenseSet<unsigned> guessed;
   for (auto [index, node] : llvm::enumerate(graph.nodes)) {
     if (llvm::is_contained(
             {"WHERE", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5"},
@@ -102,9 +106,14 @@ void Partitioner::leaveNodesOfUnknownShapes() {
     for (unsigned result : node.outputs) {
       const schema::Tensor &tensor =
           *source.getSubgraph().tensors()->Get(result);
-      if (flatbuffers::VectorLength(tensor.shape()) == 0 ||
-          (tensor.shape_signature() &&
-           llvm::is_contained(*tensor.shape_signature(), -1)))
+      bool isOpen = tensor.shape_signature() &&
+                    llvm::is_contained(*tensor.shape_signature(), -1);
+      bool isGuess = guessed.contains(index) ||
+                     (!isOpen && result == node.outputs.front() &&
+                      llvm::is_contained({"UNIQUE", "WHERE"}, node.type));
+      if (isGuess)
+        guessed.insert_range(readers[result]);
+      if (isOpen || isGuess || flatbuffers::VectorLength(tensor.shape()) == 0)
         for (unsigned reader : readers[result])
           leave(reader, "only LiteRT knows the shape of its input");
     }
@@ -116,8 +125,8 @@ std::vector<std::vector<unsigned>> Partitioner::group() const {
   for (unsigned node : llvm::seq<unsigned>(graph.nodes.size()))
     taken.push_back(!left.contains(node));
   std::vector<std::vector<unsigned>> groups = groupIntoParts(successors, taken);
-  // LiteRT starts with the first node's side. It would split that node's part
-  // if the part also waits for other nodes.
+  // LiteRT splits the part that holds node 0 if that part also waits for other
+  // nodes. So node 0 then becomes a part of its own.
   for (std::vector<unsigned> &nodes : groups) {
     auto isInside = [&](unsigned n) { return llvm::binary_search(nodes, n); };
     if (nodes.front() != 0 ||
@@ -151,7 +160,8 @@ GraphCut Partitioner::getCut(const std::vector<unsigned> &nodes) const {
   return cut;
 }
 
-/// If `work` fails and blames no node, leaves all of them for its first error.
+/// If `work` fails without leaving a node, leaves the whole cut. The reason is
+/// the first error.
 void Partitioner::leaveAfterFailure(const GraphCut &cut,
                                     function_ref<bool()> work) {
   size_t before = left.size();
@@ -186,8 +196,8 @@ std::optional<Model> Partitioner::import(const GraphCut &cut) {
 
 Partition Partitioner::run() {
   leaveNodesWithState();
-  // What was a constant in the whole graph may be an input of a part. A node
-  // that is left for that changes the parts around it.
+  // A constant of the whole graph may be an input of a part, and a node may be
+  // refused for that. The parts are then formed again.
   while (true) {
     leaveNodesOfUnknownShapes();
     size_t before = left.size();
@@ -201,10 +211,11 @@ Partition Partitioner::run() {
     for (size_t i = 0; i < models.size() && left.size() == before; ++i)
       leaveAfterFailure(models[i].first, [&] {
         CompileOptions own = options;
-        own.name = "lanewise_part" + std::to_string(i);
+        own.name = llvm::formatv("lanewise_part{0}_{1}", source.subgraph, i);
         auto compiled = Compilation(models[i].second, own).emitObject();
         if (succeeded(compiled))
-          parts.push_back({models[i].first, std::move(*compiled)});
+          parts.push_back(
+              {source.subgraph, models[i].first, std::move(*compiled)});
         return succeeded(compiled);
       });
     if (left.size() == before)

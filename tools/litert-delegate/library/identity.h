@@ -4,14 +4,9 @@
 #define LANEWISE_IDENTITY_H
 
 #include "litert.h"
+#include "manifest.h"
 
-typedef enum lanewise_identity {
-  LANEWISE_COMPILED_SUBGRAPH,
-  /** Such as the body of a loop, or another signature. */
-  LANEWISE_OTHER_SUBGRAPH,
-  LANEWISE_OTHER_MODEL
-} lanewise_identity;
-
-lanewise_identity lanewise_identify(litert_context *context);
+/** The manifest's entry for a context, or NULL if it is of another model. */
+const lanewise_subgraph *lanewise_identify(litert_context *context);
 
 #endif /* LANEWISE_IDENTITY_H */

@@ -1,8 +1,8 @@
 /*===- litert.h - The layout of LiteRT's C interface --------------*- C -*-===*
  *
  * LiteRT's packages have no headers. These are the structures that a delegate
- * touches, with its fields named and the others as padding. LiteRT only adds
- * fields at their ends.
+ * touches. The fields that it does not use are padding. LiteRT only adds fields
+ * at their ends.
  *
  *===----------------------------------------------------------------------===*/
 
@@ -20,6 +20,9 @@ typedef struct litert_ints {
   int data[];
 } litert_ints;
 
+/** The allocation type of a constant. */
+enum { LITERT_CONSTANT = 1 };
+
 /** TfLiteTensor, which must be whole since a context has an array of them. */
 typedef struct litert_tensor {
   int type;
@@ -30,7 +33,14 @@ typedef struct litert_tensor {
   size_t bytes;
   const void *unused_allocation;
   const char *name;
-  uint64_t unused_rest[6];
+  /** The delegate that writes the tensor. */
+  const void *delegate;
+  /** -1 unless the data are in a delegate's own memory. */
+  int buffer_handle;
+  int unused_flags;
+  /** 0 if the tensor is not quantized. */
+  int quantization_type;
+  void *unused_rest[3];
 } litert_tensor;
 
 /** The start of TfLiteNode. */
@@ -39,6 +49,8 @@ typedef struct litert_node {
   litert_ints *outputs;
   void *unused_lists[2];
   void *user_data;
+  /** NULL for an op without options. */
+  const void *options;
 } litert_node;
 
 typedef struct litert_context litert_context;
@@ -56,8 +68,8 @@ typedef struct litert_kernel {
   uint64_t unused_rest[8];
 } litert_kernel;
 
-/** A flag of a delegate: other ops may give tensors their shapes as they run.
- */
+/** A flag of a delegate: ops may give tensors their shapes as they run. Without
+ *  it, LiteRT applies the delegate anew after each change of shapes. */
 enum { LITERT_ALLOWS_DYNAMIC_TENSORS = 1 };
 
 /** TfLiteDelegate, with room to spare. */
@@ -69,10 +81,10 @@ typedef struct litert_delegate {
   void *unused_rest[4];
 } litert_delegate;
 
-/** The start of TfLiteDelegateParams. */
+/** TfLiteDelegateParams. */
 typedef struct litert_subset {
   litert_delegate *delegate;
-  litert_ints *nodes;
+  litert_ints *nodes, *inputs, *outputs;
 } litert_subset;
 
 /** The start of TfLiteContext, which stands for one subgraph. */
@@ -88,7 +100,9 @@ struct litert_context {
                             litert_kernel **);
   litert_status (*replace_nodes)(litert_context *, litert_kernel,
                                  const litert_ints *nodes, litert_delegate *);
-  uint64_t unused_members[10];
+  /** The interpreter's `num_threads`, or -1. */
+  int thread_count;
+  uint64_t unused_members[9];
   litert_status (*preview_subsets)(litert_context *, const litert_ints *nodes,
                                    litert_subset **subsets, int *count);
 };

@@ -16,26 +16,40 @@ typedef struct lanewise_part {
   const int *tensors;
 } lanewise_part;
 
-/** LiteRT does not show a delegate the file, but points into it. */
+typedef enum lanewise_anchor_kind {
+  LANEWISE_NO_ANCHOR,
+  LANEWISE_NAME_ANCHOR,
+  LANEWISE_DATA_ANCHOR
+} lanewise_anchor_kind;
+
+/** LiteRT does not show a delegate the file. But a tensor's name or data points
+ *  into it, at a known offset. */
 typedef struct lanewise_anchor {
+  lanewise_anchor_kind kind;
   size_t tensor;
-  /** Whether the pointer is the tensor's name, and not its data. */
-  bool is_name;
   size_t offset;
 } lanewise_anchor;
 
-typedef struct lanewise_manifest {
-  size_t file_bytes;
-  uint64_t file_hash;
+typedef struct lanewise_subgraph {
+  /** Of each node's opcode and then its lists of inputs and outputs, each after
+   *  its length. All these are `int32_t`. */
+  uint64_t wiring_hash;
   lanewise_anchor anchor;
-  /** For each subgraph, the hash of each node's opcode and then of its lists of
-   *  inputs and outputs, each after its length. All these are `int32_t`. */
-  const uint64_t *wiring_hashes;
-  size_t subgraph_count;
-  /** The one that holds the anchor and the parts. */
-  size_t subgraph;
+  /** Used if there is no anchor. For each node of the parts, it covers the
+   *  fused activation, and then two words for each input and output: its type,
+   *  and whether it is constant or quantized. */
+  uint64_t detail_hash;
   const lanewise_part *parts;
   size_t part_count;
+} lanewise_subgraph;
+
+typedef struct lanewise_manifest {
+  /** Of the whole file, and of its first bytes. */
+  size_t file_bytes, head_bytes;
+  uint64_t file_hash, head_hash;
+  /** Those with an anchor come first, and then those with parts. */
+  const lanewise_subgraph *subgraphs;
+  size_t subgraph_count;
 } lanewise_manifest;
 
 extern const lanewise_manifest lanewise_delegate_manifest;
