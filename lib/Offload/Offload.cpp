@@ -17,7 +17,7 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// A view is worth taking only for the sake of its neighbours.
+/// A view is taken only together with an op that computes something.
 static bool isView(Operation *op) {
   return isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
              tensor::ExtractSliceOp, tensor::ReshapeOp>(op);
@@ -83,7 +83,7 @@ void OffloadLinalg::leave(Operation *op, StringRef reason) {
                              << (reason.empty() ? "" : ": ") << reason;
 }
 
-/// A pass may run others only on what lies inside its own op.
+/// The new module is nested in this pass's own, since `runPipeline` needs that.
 OwningOpRef<ModuleOp> OffloadLinalg::outline(const Partition &partition) {
   auto builder = OpBuilder::atBlockEnd(getOperation().getBody());
   auto module = ModuleOp::create(builder, getOperation().getLoc());
@@ -98,12 +98,13 @@ std::optional<std::string> OffloadLinalg::tryPasses(OpPassManager &passes,
                       [&] { return runPipeline(passes, module); });
 }
 
-/// Why `op` cannot be taken, if so. One of another dialect needs no reason.
+/// Gives the reason if `op` cannot be taken. It is empty for an op of a kind
+/// that is never taken.
 std::optional<std::string> OffloadLinalg::tryAlone(Operation *op) {
   if (!isView(op) &&
       !isa<linalg::LinalgOp, tensor::ConcatOp, tensor::PadOp>(op))
     return "";
-  // Our code would drop it, and the host's can stop.
+  // Our code cannot stop half way, so it would ignore an assertion.
   if (op->walk([](cf::AssertOp) {
           return WalkResult::interrupt();
         }).wasInterrupted())
@@ -151,6 +152,9 @@ void OffloadLinalg::offload(ArrayRef<Operation *> run) {
 void OffloadLinalg::offloadWithin(Operation *parent) {
   for (Region &region : parent->getRegions()) {
     for (Block &block : region) {
+      // In a block that never runs, an op may use its own result.
+      if (!block.isEntryBlock() && !region.front().isReachable(&block))
+        continue;
       SmallVector<Operation *> run;
       // Offloading erases only ops that come before the one in hand.
       for (Operation &op : block) {
@@ -164,8 +168,9 @@ void OffloadLinalg::offloadWithin(Operation *parent) {
         offload(std::exchange(run, {}));
         if (!op.hasTrait<OpTrait::IsTerminator>())
           leave(&op, *obstacle);
-        // Any other region may run where no call can, as a GPU's does.
-        if (isa<RegionBranchOpInterface>(op))
+        // Other regions, and loops with a mapping, may run on a GPU, which
+        // cannot call our code.
+        if (isa<RegionBranchOpInterface>(op) && !op.hasAttr("mapping"))
           offloadWithin(&op);
       }
     }

@@ -2,7 +2,7 @@
 // RUN: mlir-opt %s --load-dialect-plugin=%{plugin} --load-pass-plugin=%{plugin} --verify-diagnostics \
 // RUN:   --pass-pipeline='builtin.module(lanewise-offload{cpu=cortex-a55 report})' \
 // RUN:   | FileCheck %s --implicit-check-not=lw. --implicit-check-not=lwk.
-// RUN: not lanewise-opt %s --lanewise-offload=target=mips 2>&1 | FileCheck %s --check-prefix=TARGET
+// RUN: not lanewise-opt %s --allow-unregistered-dialect --lanewise-offload=target=mips 2>&1 | FileCheck %s --check-prefix=TARGET
 
 // TARGET: error: target 'mips' is not supported
 
@@ -71,6 +71,26 @@ func.func @only_a_view(%x: tensor<2x2xf32>) -> tensor<4xf32> {
   // expected-remark @+1 {{left 'tensor.collapse_shape': it computes nothing}}
   %flat = tensor.collapse_shape %x [[0, 1]] : tensor<2x2xf32> into tensor<4xf32>
   return %flat : tensor<4xf32>
+}
+
+// CHECK-LABEL: func @mapped_to_a_gpu(
+//       CHECK:   linalg.add
+func.func @mapped_to_a_gpu(%x: tensor<4xf32>, %out: memref<4xf32>, %from: index, %to: index, %step: index) {
+  // expected-remark @+1 {{left 'scf.parallel'}}
+  scf.parallel (%i) = (%from) to (%to) step (%step) {
+    %sum = linalg.add ins(%x, %x : tensor<4xf32>, tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+    %own = tensor.extract %sum[%i] : tensor<4xf32>
+    memref.store %own, %out[%i] : memref<4xf32>
+  } {mapping = [#gpu.loop_dim_map<processor = thread_x, map = (d0) -> (d0), bound = (d0) -> (d0)>]}
+  return
+}
+
+// CHECK-LABEL: func @never_runs(
+func.func @never_runs(%x: tensor<4xf32>) -> tensor<4xf32> {
+  return %x : tensor<4xf32>
+^never:
+  %y = linalg.add ins(%y, %x : tensor<4xf32>, tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
 }
 
 // expected-remark @+1 {{left 'builtin.module': it is no func.func}}
