@@ -251,6 +251,22 @@ def test_saved_code_beside_bodies_that_read_initializers(size, tmp_path):
         compare(session, model, {"x": x, "c": np.array(choice)})
 
 
+def test_saved_code_takes_bodies_that_have_their_own_weights(tmp_path):
+    nodes = """n = Neg (x)
+      b = If (c) <then_branch = t () => (float[N, 4, 4] u) { m = Mul (n, own) u = Add (m, w) },
+                  else_branch = e () => (float[N, 4, 4] v) { v = Sub (x, z) }>
+      y = Loop (turns, , b) <body = l (int64 i, bool go, float[3, 4, 4] s)
+        => (bool on, float[3, 4, 4] r) { on = Identity (go) r = Add (s, step) }>"""
+    model = build(nodes, "float[3, 4, 4] x, float[4] z, bool c", {"w": W, "turns": 3})
+    for node, name in zip(model.graph.node[1:], ["own", "step"], strict=True):
+        node.attribute[0].g.initializer.append(onnx.numpy_helper.from_array(X + 1, name))
+    saved = save_code(model, tmp_path)
+    assert [node.op_type for node in saved.graph.node] == ["EPContext"]
+    session = start(saved, trust_saved_code="1")
+    for choice in (True, False):
+        compare(session, model, {"x": X, "z": W[0], "c": np.array(choice)})
+
+
 def test_saved_code_keeps_its_options_for_other_shapes(tmp_path):
     model = build("y = Add (a, b)", "float[N, 4] a, float[M, 4] b")
     session = start(save_code(model, tmp_path, precision="f16"), trust_saved_code="1")

@@ -15,7 +15,7 @@ using Group = std::vector<unsigned>;
 
 class Partitioner {
 public:
-  Partitioner(Ort::ConstGraph graph, const Options &options,
+  Partitioner(Ort::ConstGraph graph, const Options &options, bool savesCode,
               const Ort::Logger &logger);
 
   std::vector<Claim> run();
@@ -40,17 +40,38 @@ private:
 
 } // namespace
 
+/// Whether a body holds an initializer of 128 bytes or more. ONNX Runtime fails
+/// to save such a node.
+static bool hasOwnWeights(Ort::ConstNode node) {
+  for (const auto &[attribute, body] : node.GetSubgraphs()) {
+    for (Ort::ConstValueInfo initializer : body.GetInitializers())
+      if (Ort::ConstValue value;
+          initializer.GetInitializer(value).IsOK() && value &&
+          value.IsTensor() &&
+          value.GetTensorTypeAndShapeInfo().GetElementType() !=
+              ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING &&
+          value.GetTensorSizeInBytes() >= 128)
+        return true;
+    if (std::ranges::any_of(body.GetNodes(), hasOwnWeights))
+      return true;
+  }
+  return false;
+}
+
 Partitioner::Partitioner(Ort::ConstGraph graph, const Options &options,
-                         const Ort::Logger &logger)
+                         bool savesCode, const Ort::Logger &logger)
     : graph(graph), options(options), logger(logger), nodes(graph.GetNodes()),
       taken(nodes.size(), true) {
   for (unsigned index = 0; index < nodes.size(); ++index) {
     Ort::ConstNode node = nodes[index];
-    for (const auto &values : {node.GetInputs(), node.GetImplicitInputs()})
-      for (Ort::ConstValueInfo value : values)
-        if (value)
-          readers[value.GetName()].push_back(index);
-    if (std::string reason = Subgraph::findObstacle(node); !reason.empty())
+    for (Ort::ConstValueInfo value : getOperands(node))
+      if (value)
+        readers[value.GetName()].push_back(index);
+    // Compiled code needs each branch to fit a call's sizes, even one that is
+    // not taken. So branches are claimed only where saving needs it.
+    if (!node.GetSubgraphs().empty() && !(savesCode && hasOwnWeights(node)))
+      leave(index, "it is a branch or a loop");
+    else if (std::string reason = Subgraph::findObstacle(node); !reason.empty())
       leave(index, reason);
   }
 }
@@ -128,7 +149,7 @@ Part Partitioner::compile(const Group &group) const {
 bool Partitioner::hasAmbiguousNames() const {
   std::map<std::string, const OrtValueInfo *> tensors;
   for (Ort::ConstNode node : nodes)
-    for (const auto &values : {node.GetInputs(), node.GetOutputs()})
+    for (const auto &values : {getOperands(node), node.GetOutputs()})
       for (Ort::ConstValueInfo value : values)
         if (value &&
             tensors.emplace(value.GetName(), value).first->second != value)
@@ -178,9 +199,9 @@ std::vector<Claim> Partitioner::run() {
 }
 
 std::vector<Claim> compileSupportedParts(Ort::ConstGraph graph,
-                                         const Options &options,
+                                         const Options &options, bool savesCode,
                                          const Ort::Logger &logger) {
-  return Partitioner(graph, options, logger).run();
+  return Partitioner(graph, options, savesCode, logger).run();
 }
 
 } // namespace lanewise::ort

@@ -15,7 +15,7 @@ struct Claim {
 /// ONNX Runtime cannot take back a node that it has given away, so a part is
 /// claimed only once it has compiled. `logger` is told why the rest is left.
 std::vector<Claim> compileSupportedParts(Ort::ConstGraph graph,
-                                         const Options &options,
+                                         const Options &options, bool savesCode,
                                          const Ort::Logger &logger);
 
 } // namespace lanewise::ort

@@ -51,11 +51,12 @@ static Options getCompileOptions(Ort::ConstSessionOptions session) {
   return options;
 }
 
-/// The initializers of `graph` that its branches and loops read. When ONNX
+/// The outer initializers that the bodies of `nodes` read. When ONNX
 /// Runtime saves a model, it drops those that no node lists as an input.
-static std::vector<std::string> listBodyInitializers(Ort::ConstGraph graph) {
+static std::vector<std::string>
+listBodyInitializers(const std::vector<Ort::ConstNode> &nodes) {
   std::set<std::string> names;
-  for (Ort::ConstNode node : graph.GetNodes())
+  for (Ort::ConstNode node : nodes)
     for (Ort::ConstValueInfo value : node.GetImplicitInputs())
       if (value.IsConstantInitializer() || value.IsOptionalGraphInput())
         names.insert(value.GetName());
@@ -120,12 +121,17 @@ void Provider::claimNodes(Ort::ConstGraph graph,
   // The other nodes of a saved model were refused when it was made.
   if (!saved.empty())
     return;
-  bodyInitializers = listBodyInitializers(graph);
+  std::vector<Ort::ConstNode> left = graph.GetNodes();
   parts.clear();
-  for (auto &[nodes, part] : compileSupportedParts(graph, options, logger)) {
+  for (auto &[nodes, part] :
+       compileSupportedParts(graph, options, savesCode, logger)) {
     claim(nodes, /*holdsConstants=*/true);
     parts.emplace(getLeastId(nodes), std::move(part));
+    std::set<const OrtNode *> taken(nodes.begin(), nodes.end());
+    std::erase_if(left,
+                  [&](Ort::ConstNode node) { return taken.contains(node); });
   }
+  bodyInitializers = listBodyInitializers(left);
 }
 
 Part Provider::takePart(Ort::ConstGraph graph) {

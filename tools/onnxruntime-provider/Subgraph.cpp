@@ -30,12 +30,20 @@ static bool canBeWritten(Ort::ConstOpAttr attribute) {
          type != ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16;
 }
 
+std::vector<Ort::ConstValueInfo> getOperands(Ort::ConstNode node) {
+  std::vector<Ort::ConstValueInfo> values = node.GetInputs();
+  std::ranges::copy(node.GetImplicitInputs(), std::back_inserter(values));
+  return values;
+}
+
 std::string Subgraph::findObstacle(Ort::ConstNode node) {
   if (std::string owner = node.GetEpName(); !owner.empty())
     return owner + " has taken it";
-  if (!node.GetSubgraphs().empty())
-    return "it is a branch or a loop";
-  for (const auto &values : {node.GetInputs(), node.GetOutputs()})
+  for (const auto &[attribute, body] : node.GetSubgraphs())
+    for (Ort::ConstNode inner : body.GetNodes())
+      if (std::string reason = findObstacle(inner); !reason.empty())
+        return "in its body, " + reason;
+  for (const auto &values : {getOperands(node), node.GetOutputs()})
     for (Ort::ConstValueInfo value : values) {
       if (!value)
         continue;
@@ -74,7 +82,7 @@ Subgraph::Subgraph(Ort::ConstGraph graph,
     proto.add_output()->set_name(name);
   std::set<std::string> known;
   for (Ort::ConstNode node : nodes) {
-    for (Ort::ConstValueInfo value : node.GetInputs()) {
+    for (Ort::ConstValueInfo value : getOperands(node)) {
       if (!value || value.IsConstantInitializer() ||
           !known.insert(value.GetName()).second)
         continue;

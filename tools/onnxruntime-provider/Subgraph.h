@@ -7,6 +7,9 @@
 
 namespace lanewise::ort {
 
+/// A node's inputs, and what its bodies read from outside. Some may be null.
+std::vector<Ort::ConstValueInfo> getOperands(Ort::ConstNode node);
+
 struct Subgraph {
   /// Why a subgraph cannot hold `node`, or else "".
   static std::string findObstacle(Ort::ConstNode node);
