@@ -5,6 +5,7 @@
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Values.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <deque>
 
@@ -122,7 +123,23 @@ static FailureOr<Shapes> takeSizes(Operation *op, Operands operands) {
   return Shapes{shape};
 }
 
+/// Windows slide along a static axis of size 0, but not along an open one.
+static LogicalResult checkSpatialSizes(Operation *op, Operands operands) {
+  auto windows = llvm::TypeSwitch<Operation *, SmallVector<lw::WindowAxis>>(op)
+                     .Case<lw::ConvOp, lw::ConvTransposeOp, lw::PoolOp>(
+                         [](auto windowed) { return windowed.getWindowAxes(); })
+                     .Default(SmallVector<lw::WindowAxis>());
+  for (const lw::WindowAxis &window : windows)
+    if (getTensorType(op->getOperand(0)).isDynamicDim(window.axis) &&
+        operands[0]->shape[window.axis] == 0)
+      return op->emitOpError() << "needs the open size of axis " << window.axis
+                               << " to be at least 1";
+  return success();
+}
+
 static FailureOr<Shapes> resolveShapes(Operation *op, Operands operands) {
+  if (failed(checkSpatialSizes(op, operands)))
+    return failure();
   if (op->hasTrait<lw::Sized>())
     return takeSizes(op, operands);
   if (llvm::all_of(op->getOperands(), [](Value operand) {

@@ -119,6 +119,24 @@ def test_quantized_reductions_of_no_elements(target, tmp_path):
     g.check(tmp_path, target)
 
 
+def test_a_window_needs_an_element_on_an_open_axis(target, tmp_path):
+    g = Graph()
+    x = g.input("f32", (1, 0, 3), open_axes=[1])
+    pool = "lw.pool sum {} window = [2] pads = [1, 1]"
+    g.output(g.op(pool, [x], "f32", np.zeros((1, 1, 3)), open_axes=[1]))
+    np.save(tmp_path / "x.npy", x.data)
+    files = ["-i", tmp_path / "x.npy", "-o", tmp_path / "y.npy"]
+    message = refuse("run", g.write(tmp_path), "--target", target, *files)
+    assert ("at least 1" if target == "reference" else "in0.shape[1] >= 1") in message
+
+
+def test_an_empty_gather_needs_no_element(target, tmp_path):
+    g = Graph()
+    x, indices = g.input("f32", (0, 0), open_axes=[0, 1]), g.input("i32", (3,))
+    g.output(g.op("lw.gather {} axis = 1", [x, indices], "f32", np.zeros((0, 3)), open_axes=[0]))
+    g.check(tmp_path, target)
+
+
 def test_a_size_that_can_have_one_value_is_warned_of(tmp_path):
     model = build("s = Constant <value_ints = [15]> () y = Reshape (x, s)", "float[batch, 3] x")
     done = lanewise("check", save(model, tmp_path), "--shape", "x=?x3")

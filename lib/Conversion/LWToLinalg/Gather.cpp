@@ -60,13 +60,13 @@ static Scalar resolveIndex(Scalar index, Type type, int64_t size, Value open) {
 }
 
 /// The size of a `?` axis that is picked from, which must not be empty unless
-/// the indices are. Null for a static axis.
+/// the result is. Null for a static axis.
 static Value getPickedSize(Builder &builder, Value input, unsigned axis,
-                           Value indices) {
+                           ArrayRef<Value> resultSizes) {
   if (ShapedType::isStatic(getShape(input)[axis]))
     return nullptr;
   Scalar size = getSize(builder, input, axis), least = size.like(1);
-  for (Value count : getOpenSizes(builder, indices))
+  for (Value count : resultSizes)
     least = minimum(least, count);
   requireAtLeast(size, least, "a gather has elements to pick");
   return size;
@@ -83,8 +83,12 @@ static Value gather(Builder &builder, Operation *op, ValueRange operands,
   unsigned tail = getShape(input).size() - axis - count;
   unsigned firstTailLoop = shape.size() - tail;
 
+  SmallVector<Value> resultSizes = getOpenSizes(builder, indices);
+  for (auto [kept, size] : llvm::enumerate(getShape(input)))
+    if (ShapedType::isDynamic(size) && (kept < axis || kept >= axis + count))
+      resultSizes.push_back(getSize(builder, input, kept));
   auto open = llvm::map_to_vector(llvm::seq(count), [&](unsigned entry) {
-    return getPickedSize(builder, input, axis + entry, indices);
+    return getPickedSize(builder, input, axis + entry, resultSizes);
   });
   auto resolve = [&](Scalar index, unsigned entry) {
     return resolveIndex(index, op->getOperand(1).getType(),
