@@ -4,6 +4,7 @@ add_lanewise_library(LanewiseLinalgToLW
   IntegerEpilogues.cpp
   JoinConversions.cpp
   LinalgToLW.cpp
+  Quantization.cpp
   Reductions.cpp
   Windows.cpp
   LINK LanewiseGraphBuilder LanewiseImport)
