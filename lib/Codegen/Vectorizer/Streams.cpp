@@ -1,4 +1,22 @@
 //===- Streams.cpp - The addresses that a tile touches --------------------===//
+//
+// Groups a tile's addresses so that many accesses can share one pointer. Each
+// address is split into terms that are known only at run time, and a constant:
+//
+//   x[i], x[i + 1], x[i + 300]  ->  stream `x + i`, elements 0, 1 and 300
+//
+// Addresses with the same terms and the same guard form a stream. A stream gets
+// a pointer, called an anchor, at its lowest element, and accesses use
+// immediate offsets from there. An element that is too far from every anchor
+// gets a new one. With `x` of f32, the example needs two:
+//
+//   p = x + i        x[i] is at [p], and x[i + 1] at [p, #4]
+//   q = x + i + 300  x[i + 300] is at [q]
+//
+// If a guard must be tested at run time, the anchor is a select between the
+// real address and an array of fill values. So the loads need no branch.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Streams.h"
 
@@ -13,13 +31,14 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// How far the immediates reach: unscaled, of a pair of registers, and scaled.
+/// The range of AArch64's immediate offsets: in bytes for `ldur` and for an
+/// `ldp` of whole vectors, and in multiples of the access's size for `ldr`.
 static constexpr int64_t unscaledReach = 256, pairReach = 1024,
                          scaledReach = 4096;
 /// The bytes of an ld4.
 static constexpr int64_t widestAccess = 64;
-/// With more pointers than this to a stream, stepping them costs more than
-/// pairing the accesses saves.
+/// Up to this many anchors, a stream keeps its offsets small enough for `ldp`
+/// and `stp`. Stepping more pointers would cost more than the pairs save.
 static constexpr size_t maxPairedAnchors = 3;
 
 Address Stream::advance(CodeBuilder &code, Address address,
@@ -49,7 +68,8 @@ Address Stream::buildAnchor(CodeBuilder &code, int64_t offset) const {
     return address;
   }
 
-  // In the padding, the address rests on a run of fill values.
+  // Where the guard fails, point at an array of fill values instead. The
+  // remaining strides become 0 there, so that the pointer stays in the array.
   int64_t bytes = fillReach + (fillReach == pairReach ? widestAccess : 0);
   Type fillType = key.fill.getType();
   Address filler = code.constantBuffer(DenseElementsAttr::get(
@@ -210,7 +230,9 @@ int64_t StreamTable::addIndex(Stream::Key &key, Access access, unsigned symbol,
     return 0;
   }
 
-  // Lanes whose entries move alike get the same term, and so the same stream.
+  // Split the table's entry into its value in the first turn, which is a
+  // constant, and its change since then, which becomes a term. Lanes whose
+  // entries change equally get the same term, and so share a stream.
   std::optional<int64_t> elements = getConstantIntValue(stride);
   auto &[first, moved] =
       followed[{access.getOperation(), symbol, table->getPosition().at(point)}];
@@ -228,8 +250,9 @@ int64_t StreamTable::addIndex(Stream::Key &key, Access access, unsigned symbol,
   return first * elements.value_or(0);
 }
 
-/// A plan's distance takes a table to rise evenly. Where rows are skipped, that
-/// would fetch the wrong ones, so the table gives the true distance.
+/// The plan's prefetch distance assumes that a position table rises evenly. If
+/// the table skips rows, that would fetch the wrong ones. So for a table that
+/// selects rows, the distance is taken from its entries.
 void StreamTable::setPrefetch(Stream &stream, Access access,
                               const Point &point) {
   int64_t bytes = cursor.prefetchDistances->lookup(access.getOperation());
@@ -286,7 +309,8 @@ SmallVector<Place> StreamTable::locate(Access access, ArrayRef<Point> points,
   Type type = wordType ? wordType : access.getType().getElementType();
   int64_t width = getByteWidth(type);
 
-  // Also gives the elements by which the gather's constant indices move it.
+  // Returns the point's stream, or null in the padding, and the constant number
+  // of elements that a gather's indices add to the address.
   auto findStream = [&](const Point &point,
                         int64_t phase) -> std::pair<Stream *, int64_t> {
     Verdict verdict = cursor.test(code, layout.guard, point);
