@@ -25,7 +25,8 @@ namespace lanewise {
 static constexpr uint64_t arenaAddress = uint64_t(1) << 36;
 static constexpr unsigned argumentRegisters = 8;
 
-/// Maps the arena, opens each buffer's pages and calls the entry.
+/// Maps the arena without access rights, grants each buffer's pages theirs, and
+/// calls the model. The pages between buffers then act as guards.
 static constexpr char startCode[] = R"(
   .globl _start
 _start:
@@ -60,7 +61,8 @@ pages:
   .quad 0, 0
 )";
 
-/// Calls the function behind the checked call, which alone takes strides.
+/// Calls the entry that the model's descriptor names, as `lanewise_invoke`
+/// does. Unlike NAME_run, it takes tensor handles, and so strides.
 static constexpr char describedCallCode[] = R"(
   ldr x0, =handles
   ldr x1, =handles + {0}
@@ -165,7 +167,8 @@ static std::string preparePlainCall(const CompiledModel &model,
   return loads + "bl " + model.interface.getRunSymbol();
 }
 
-/// Every host lays the runtime's structs out as AArch64 does.
+/// Writes a struct of the runtime as assembly data. Its bytes can be copied,
+/// since every host lays it out as AArch64 does.
 template <typename Struct>
 static std::string formatAsData(const Struct &value) {
   auto words = bit_cast<std::array<uint64_t, sizeof value / 8>>(value);
@@ -242,7 +245,7 @@ static Expected<std::string> buildProgram(const CompiledModel &model,
       });
 }
 
-/// The words that go before the program's path: none where it runs natively.
+/// The QEMU command that runs the program, or nothing if it can run natively.
 static Expected<std::vector<std::string>>
 getLauncher(const Target &target, const RunOptions &options) {
   bool isAArch64 = options.machine.triple.isAArch64();
@@ -260,7 +263,8 @@ getLauncher(const Target &target, const RunOptions &options) {
              : "") +
         "qemu-aarch64 is not on the PATH; install QEMU (Debian's qemu-user), "
         "or use --target host");
-  // The plainest core that will do, so that a stray instruction traps.
+  // Emulate the simplest core that has the required extensions, so that an
+  // instruction of a later one traps.
   uint32_t used = target.getRequiredFeatures();
   for (const Target &variant : target.getVariants())
     used |= variant.getRequiredFeatures();

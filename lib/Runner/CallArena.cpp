@@ -14,7 +14,8 @@ using namespace llvm;
 
 namespace lanewise {
 
-/// A NaN as f16 and huge as f32, so that reading it spoils a result.
+/// The byte that fills all memory without data. It reads as NaN in f16 and as a
+/// huge f32, so that a stray read spoils the result.
 static constexpr char poison = '\xfd';
 
 Error CallArena::resolveSizes(const ModelInterface &interface,
@@ -69,8 +70,8 @@ void CallArena::addTensor(const Twine &label, mlir::RankedTensorType type,
   types.push_back(type);
 }
 
-/// Maps outputs to the inputs whose place they take, no input twice. Both are
-/// numbered as ports.
+/// Chooses an input for each output that may overwrite one, using no input
+/// twice. Keys and values are port numbers: the inputs first, then the outputs.
 static DenseMap<size_t, size_t> chooseAliases(const EntryInfo &entry) {
   DenseMap<size_t, size_t> chosen;
   for (auto [output, inputs] : enumerate(entry.aliases))
@@ -126,7 +127,8 @@ Error CallArena::layOut(const CompiledModel &model,
 }
 
 Error CallArena::map() {
-  // The pages come one by one, so nothing else would refuse too many of them.
+  // Pages are allocated only when touched, so mmap would accept a size that the
+  // machine cannot hold.
   uint64_t machineBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (bytes > machineBytes)
     return createStringError("the tensors need " + Twine(bytes) +

@@ -17,7 +17,7 @@ static bool copies_any(const lanewise_call *call) {
   return false;
 }
 
-/** Of a valid tensor. */
+/** The size of a dense copy of `tensor`, which must be valid. */
 static size_t get_dense_bytes(const lanewise_tensor *tensor) {
   size_t bytes = 0;
   lanewise_tensor_bytes(tensor, &bytes);
@@ -29,8 +29,9 @@ static size_t count_lines(size_t bytes) {
          LANEWISE_WORKSPACE_ALIGNMENT;
 }
 
-/* A call that copies has in its workspace, each on lines of its own: the
- * model's part, a handle for every tensor, and the copies. */
+/* A tensor with strides that the model was not compiled for is passed as a
+ * dense copy. The workspace then holds the model's own part, a handle for every
+ * tensor, and the copies. Each starts on a new cache line. */
 
 lanewise_status lanewise_call_workspace_bytes(const lanewise_model *model,
                                               const lanewise_tensor *inputs,
@@ -92,8 +93,8 @@ static void run_on_copies(const lanewise_call *call, lanewise_entry *entry,
                               get_dense_bytes(&handles[i]));
 }
 
-/** A task that runs in the calling thread's float mode, whichever thread of the
- *  application's takes it. */
+/** Wraps a task so that it runs in the caller's float mode, even on a worker
+ *  thread that has another mode. */
 typedef struct lent_task {
   lanewise_task *task;
   void *arguments;

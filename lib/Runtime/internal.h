@@ -4,8 +4,8 @@
 #define LANEWISE_RUNTIME_INTERNAL_H
 
 /* The runtime only checks, and hands the work to the model or to memcpy. So its
- * size matters more than its speed. Older versions would also drop the caller's
- * other flags. */
+ * size matters more than its speed. Before GCC 12, this pragma would also drop
+ * other flags of the command line. */
 #if defined(__OPTIMIZE__) && !defined(__clang__) && __GNUC__ >= 12
 #pragma GCC optimize("Os")
 #endif
@@ -33,8 +33,7 @@ static inline bool lanewise_add_product(int64_t *total, int64_t a, int64_t b) {
   return true;
 }
 
-/** Checks a handle, and gives the bytes from its first element past its last.
- */
+/** Checks a handle, and gives the bytes that it spans, gaps included. */
 lanewise_status lanewise_tensor_span(const lanewise_tensor *tensor,
                                      size_t *bytes);
 
@@ -91,7 +90,7 @@ typedef struct lanewise_call {
   const lanewise_model *model;
   const lanewise_tensor *inputs;
   const lanewise_tensor *outputs;
-  /** May be NULL, or end early. */
+  /** May be NULL, or an older and shorter struct: see LANEWISE_CONTEXT_HAS. */
   lanewise_context *context;
 } lanewise_call;
 
@@ -105,7 +104,7 @@ lanewise_call_tensor(const lanewise_call *call, size_t index) {
   return index < inputs ? &call->inputs[index] : &call->outputs[index - inputs];
 }
 
-/** Whether a valid tensor is a view that the model cannot follow. */
+/** Whether a valid tensor has strides that the model was not compiled for. */
 bool lanewise_call_must_copy(const lanewise_call *call, size_t index);
 
 /** Whether the caller's context has `field`, which an early version lacked. */

@@ -26,7 +26,7 @@ uint32_t lanewise_get_cpu_features(void) {
 __declspec(dllimport) int IsProcessorFeaturePresent(unsigned long);
 
 uint32_t lanewise_get_cpu_features(void) {
-  /* Each core with the dot product that Windows runs on has the first three. */
+  /* Every Windows core with the dot product also has RDM and FP16. */
   enum { HAS_DOT_PRODUCT = 43, HAS_I8MM = 66 };
   return (IsProcessorFeaturePresent(HAS_DOT_PRODUCT)
               ? LANEWISE_CPU_RDM | LANEWISE_CPU_DOTPROD | LANEWISE_CPU_FP16

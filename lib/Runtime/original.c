@@ -53,8 +53,7 @@ typedef struct symbol_range {
   uint32_t begin, end;
 } symbol_range;
 
-/** The symbols among which a library has that of the model `name`, if at all.
- */
+/** The range of symbols to search for the descriptor of the model `name`. */
 static symbol_range find_candidates(const struct link_map *library,
                                     const char *name) {
   const uint32_t *table = find_table(library, DT_GNU_HASH);

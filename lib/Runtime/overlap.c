@@ -3,7 +3,8 @@
 #include "internal.h"
 
 bool lanewise_tensor_may_overlap_itself(const lanewise_tensor *tensor) {
-  /* Each axis must step over all that the axes of shorter strides reach. */
+  /* No elements overlap if each axis's stride exceeds the largest offset that
+   * the other axes of no greater stride add up to. */
   for (int32_t i = 0; i < tensor->rank; ++i) {
     int64_t reach = 0;
     for (int32_t j = 0; j < tensor->rank; ++j)
@@ -30,8 +31,8 @@ static uint64_t get_width(const lanewise_tensor *tensor, uint64_t pitch) {
   return width;
 }
 
-/** Whether, in rows as long as one of the strides of `a`, the two keep to
- *  columns of their own, as two crops of a frame do. */
+/** Whether the tensors interleave without touching, like two crops side by side
+ *  in one frame. Each stride of `a` is tried as the length of a row. */
 static bool lie_side_by_side(const lanewise_tensor *a,
                              const lanewise_tensor *b) {
   for (int32_t i = 0; i < a->rank; ++i) {

@@ -47,7 +47,8 @@ lanewise_status lanewise_tensor_bytes(const lanewise_tensor *tensor,
     return LANEWISE_WRONG_TYPE;
   if (!has_valid_rank(tensor))
     return LANEWISE_WRONG_SHAPE;
-  /* Zeros are left out, so that an empty tensor's strides fit as well. */
+  /* Sizes of 0 are skipped, so that the product is checked for overflow even in
+   * an empty tensor. Its strides are computed from the same sizes. */
   bool empty = false;
   for (int32_t i = 0; i < tensor->rank; ++i) {
     if (tensor->shape[i] < 0)

@@ -68,7 +68,8 @@ static lanewise_status check_tensor(const lanewise_call *c, size_t index) {
   lanewise_tensor want;
   lanewise_status status =
       lanewise_port_describe(c->model, get_port(c, index), NULL, &want);
-  /* A shape that cannot be right must not decide the open dimensions. */
+  /* Compute the open dimensions from the inputs only if this tensor has the
+   * right rank and a complete shape. */
   bool plausible =
       !status && got->rank == want.rank && !has_open_dimension(got);
   if (plausible && has_open_dimension(&want))
@@ -96,8 +97,8 @@ static lanewise_status check_tensor(const lanewise_call *c, size_t index) {
   return LANEWISE_OK;
 }
 
-/** Fails if `written`, which is tensor `index` or a buffer after them all,
- *  overlaps an earlier one. */
+/** Fails if `written` overlaps one of the call's first `index` tensors, unless
+ *  it is an output that may take the place of that input. */
 static lanewise_status check_apart(const lanewise_call *c, const char *name,
                                    const lanewise_tensor *written,
                                    size_t index) {

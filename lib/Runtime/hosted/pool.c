@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A model's kernels follow each other sooner than a thread sleeps and wakes, so
- * threads first look this often for what they wait for. */
+/* How often a waiting thread polls before it sleeps. The next kernel usually
+ * starts sooner than a thread could sleep and wake. */
 enum { LOOKS = 20000 };
 enum { MAX_THREADS = 4096 };
 
@@ -47,7 +47,8 @@ static void work(lanewise_pool *pool) {
   }
 }
 
-/** Lets go of the lock for a moment, or until `count` is or is not zero. */
+/** Polls without the lock until `(*count == 0) == zero`, at most LOOKS
+ *  times. */
 static void look_for(lanewise_pool *pool, const atomic_size_t *count,
                      bool zero) {
   pthread_mutex_unlock(&pool->lock);
