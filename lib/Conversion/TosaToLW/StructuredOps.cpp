@@ -92,7 +92,8 @@ Tensor scatter(OpConverter &c) {
       .reshape(c.resultShape);
 }
 
-/// Integer sums are exact, so the two axes may take turns.
+/// Resizes one axis. Integer sums are exact, so resizing the two axes one after
+/// the other gives the same result as both at once.
 Tensor resizeAxis(OpConverter &c, Tensor x, int64_t axis) {
   constexpr int64_t kMaxSize = int64_t{1} << 24;
   Shape scale = c.getConstant(1, "scale");
@@ -140,8 +141,8 @@ Tensor resize(OpConverter &c) {
 // Reductions and pools
 //===----------------------------------------------------------------------===//
 
-/// Applies a minimum or maximum whose neutral value is `neutral`. Where NaN is
-/// ignored, it is the result only of a set of nothing else.
+/// Applies a minimum or maximum whose neutral value is `neutral`. If the op
+/// ignores NaN, the result is NaN only where all the values are.
 Tensor findExtremum(OpConverter &c, double neutral,
                     function_ref<Tensor(Tensor)> find) {
   Tensor x = c.operands[0];

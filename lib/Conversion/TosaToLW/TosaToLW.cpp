@@ -53,7 +53,9 @@ const std::map<StringRef, const Operator *> &getTable() {
   return table;
 }
 
-/// `apply_scale` is what upstream's lowering leaves in linalg bodies.
+/// Whether `op` is for this pass. A scalar `tosa.apply_scale` is not:
+/// upstream's lowering leaves it in linalg bodies, and it is compiled with
+/// those.
 bool isTosa(Operation *op) {
   return isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
          !(isa<tosa::ApplyScaleOp>(op) &&
@@ -74,7 +76,8 @@ bool isWidened(Value value) {
   return getHoldingType(element) != lw::getPlainType(element);
 }
 
-/// Converts the ops in order. Until the end they stay, beside their results.
+/// Builds the `lw` ops for each TOSA op in order. The TOSA ops are replaced and
+/// erased only afterwards.
 class Conversion {
 public:
   /// With `partial`, an op that has no conversion stays.
@@ -179,7 +182,8 @@ void Conversion::convertOrLeave(Operation *op) {
     emitRemark(op->getLoc()) << "left '" << op->getName() << "': " << *obstacle;
 }
 
-/// An op that stays keeps the constants and the odd widths that TOSA gave it.
+/// Whether a partial conversion must keep `op`. Besides the unconverted ops, it
+/// keeps those that give them constants or 4- and 48-bit integers.
 bool Conversion::mustStay(Operation *op) const {
   if (isa<tosa::ConstOp, tosa::ConstShapeOp>(op))
     return llvm::any_of(op->getUsers(), isTosa);

@@ -22,7 +22,9 @@ using namespace mlir;
 namespace lanewise::tosa_file {
 namespace {
 
-/// How often, on average, a byte of the file may be referred to.
+/// Many tables of a FlatBuffer may share one name or constant. The totals of
+/// names and of constants may each be this many times the file's size, which
+/// bounds the time and memory that a small file can take.
 constexpr size_t maxSharing = 64;
 
 StringRef getText(const flatbuffers::String *text) {
@@ -302,7 +304,8 @@ FailureOr<const schema::Block *> selectBlock(const schema::Graph &graph,
 
 bool lanewise::isTosaFile(llvm::MemoryBufferRef file) {
   StringRef bytes = file.getBuffer();
-  // A comment may hold the identifier too, but begins with no small offset.
+  // A text file may have the identifier at the same place, in a comment. But
+  // its first four bytes are then no valid offset into the file.
   return (bytes.substr(4, 4) == tosa_file::schema::GraphIdentifier() &&
           llvm::support::endian::read32le(bytes.data()) < bytes.size()) ||
          llvm::sys::path::extension(file.getBufferIdentifier())
