@@ -17,7 +17,7 @@ VECTOR_PIPES = dict(zip(CORES, [1, 2, 4], strict=True))
 
 @dataclass(frozen=True, order=True)
 class Finding:
-    # The cycles over the limit.
+    # The measured cycles, divided by the fewest that the op should need.
     excess: float
     seed: int
     core: str
@@ -29,7 +29,7 @@ def count_arithmetic_cycles(drawn: Draw, core: str) -> float:
 
 
 def examine(seed: int) -> Finding | None:
-    """Each seed takes one core. Nothing is found if the op's rules refuse the draw."""
+    """Measures the seed's op on one core. Returns None if the drawn op is not valid."""
     drawn, core = draw(seed), CORES[seed % len(CORES)]
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "draw.mlir")

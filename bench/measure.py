@@ -28,7 +28,7 @@ class Trial:
     def allowed_steps(self) -> float:
         if "fast" not in self.flags:
             return self.workload.tolerance
-        # A step that one op is off by may grow in the next.
+        # In a graph of several ops, an error of one step may grow in the next op.
         return 2 if self.workload.name.startswith("graph") else 1
 
     def accepts(self, got: Array, want: Array) -> bool:

@@ -30,7 +30,7 @@ ALL = (*CHECKED, "armv8.0", "strided", "variants", "everyday-variants", *MODELS)
 
 
 def find_models(folders: Iterable[Path]) -> list[Workload]:
-    """A folder without a model stands for those of its folders that a peer has a figure for."""
+    """For a folder without a model, takes the subfolders for which a peer's result is recorded."""
     known = {peer.workload for peer in read_records(PEERS, PeerResult)}
     models: list[Workload] = []
     for folder in folders:

@@ -47,7 +47,7 @@ class Workload:
     """
 
     path: Path
-    # Floats may be off by this times one more than their magnitude, and integers by this.
+    # A float x may be off by tolerance * (1 + |x|), and an integer by tolerance.
     tolerance: float = 1e-5
 
     @staticmethod

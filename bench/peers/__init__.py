@@ -59,8 +59,8 @@ class Run:
     # A model for a library, or the C file that has a function named as the workload is.
     source: Path
     tensors: Tensors
-    # The peers round in their own ways, and a deep 8-bit model makes much of that. A root mean
-    # square error beyond this share of the output's deviation is a wrong result.
+    # The peers round in their own ways, and a deep 8-bit model amplifies the differences. A result
+    # is wrong if its root mean square error exceeds this share of the output's standard deviation.
     allowed_error: float = 0.05
 
 
@@ -110,7 +110,7 @@ def _measure(run: Run) -> PeerResult:
 
 
 def _attempt(run: Run) -> PeerResult | None:
-    """A library may lack an op, or get it wrong."""
+    """Returns None if a library lacks an op or gets it wrong. Plain C must not fail."""
     try:
         return _measure(run)
     except Fault as fault:

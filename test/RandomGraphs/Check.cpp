@@ -92,7 +92,8 @@ static std::string listMechanisms(ModuleOp kernels) {
   return list;
 }
 
-/// Calls cost nothing on it either, so that strips may be a single row.
+/// Returns `own` with caches of a few lines, so that small tensors run in
+/// strips and blocks. Calls are made free, so that a strip may be one row.
 static lwk::MachineAttr shrinkCaches(lwk::MachineAttr own) {
   MLIRContext *context = own.getContext();
   lwk::LevelAttr levels[] = {lwk::LevelAttr::get(context, 512, 2, 0, 0, 0),
@@ -114,9 +115,10 @@ static lwk::MachineAttr shrinkCaches(lwk::MachineAttr own) {
 
 using Judge = function_ref<Verdict(ArrayRef<TensorValue>)>;
 
-/// Takes the graph through its text, as a user's would go, and shows `judge`
-/// the results of each placement of the buffers. The last `addedResults` stay
-/// dense, since strides may change the order of a sum that reads them.
+/// Prints the graph and compiles that text, as for a user's model. Then runs it
+/// with each placement of the buffers, and passes the outputs to `judge`. The
+/// last `addedResults` outputs get no strides, since those may change the order
+/// of a sum that reads them.
 static Verdict compileAndRun(const Case &graph,
                              const Configuration &configuration,
                              size_t addedResults, Judge judge) {
@@ -222,16 +224,17 @@ static Verdict compareExactly(Value value, const TensorValue &got,
                               const TensorValue &want) {
   return compare(value, got, want.type, [&](int64_t index) {
     long double element = getElement(want, index);
-    // A true that is only moved may keep its byte.
+    // Any nonzero byte is true, and an op that only moves it may keep it.
     return lw::isBool(want.type) && element > 1 ? Allowed{1, 255}
                                                 : Allowed::exactly(element);
   });
 }
 
-/// Interprets `graph`, and holds each inexact result that it returns to its
-/// bound. All else must be equal. If `isExposed`, it returns them all, and
-/// later ops read them in place of the interpreter's, so that errors never add
-/// up. Otherwise nothing that follows an inexact op is judged.
+/// Compares the compiled `outputs` with the interpreter's: an inexact op must
+/// be within its bound, and any other equal. `isExposed` says that every
+/// inexact result is an output. The interpreter then continues from the
+/// compiled values, so that errors never add up. Otherwise nothing that follows
+/// an inexact op is judged.
 static Verdict judgeOpByOp(const Case &graph, ArrayRef<TensorValue> outputs,
                            const Bounds &bounds, bool isExposed) {
   SmallVector<Value> results = graph.getResults();
@@ -317,7 +320,7 @@ Verdict check(const Case &graph, const Configuration &configuration,
 }
 
 //===----------------------------------------------------------------------===//
-// Surviving
+// Catching crashes and hangs
 //===----------------------------------------------------------------------===//
 
 Verdict isolate(function_ref<Verdict()> job) {

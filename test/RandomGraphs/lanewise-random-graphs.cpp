@@ -114,19 +114,18 @@ static CallFlags selectCallFlags(uint64_t seed) {
 static bool selectTinyCaches(uint64_t seed) {
   if (tinyCaches.getNumOccurrences())
     return tinyCaches;
-  // Five is prime to the other periods, so that all choices meet.
+  // Each choice repeats with a period of seeds. The periods 5, 7 and 11 share
+  // no factor with the others, so that every combination of choices occurs.
   return seed % 5 < 3;
 }
 
 static Case drawCase(uint64_t seed, MLIRContext &context) {
-  // So is seven.
   return generateCase(seed, layers.getNumOccurrences() ? layers : seed % 7 == 6,
                       context);
 }
 
 /// The values of `Configuration::fast` to try.
 static SmallVector<bool> selectNumerics(uint64_t seed) {
-  // And eleven.
   if (fast.getNumOccurrences() || seed % 11 != 10)
     return {fast};
   return {false, true};
