@@ -26,7 +26,8 @@ function(_lanewise_find_triple result)
   set(${result} ${triple} PARENT_SCOPE)
 endfunction()
 
-# The last -mcpu of the C flags, unless it is no single core or takes extensions away.
+# The core of the last -mcpu in the C flags. Empty for `native`, for a pair such as
+# cortex-a76.cortex-a55, and if a `+no...` removes an extension.
 function(_lanewise_find_cpu result)
   set(${result} "" PARENT_SCOPE)
   if(CMAKE_C_FLAGS MATCHES ".*-mcpu=([^ +]+)([^ ]*)")
@@ -88,7 +89,7 @@ function(lanewise_add_model target)
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling model ${ARG_NAME} for ${ARG_TRIPLE}"
     VERBATIM)
-  # A target of another directory sees the command only through a target of this one.
+  # A custom command is visible only in its own directory, and ${target} may be in another.
   add_custom_target(${target}.${ARG_NAME} DEPENDS ${outputs})
   add_dependencies(${target} ${target}.${ARG_NAME})
   set_source_files_properties(${outputs} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
@@ -100,7 +101,8 @@ function(lanewise_add_model target)
   if(NOT ARG_TRIPLE MATCHES "^(aarch|arm)64")
     list(APPEND libraries m)
   endif()
-  # target_link_libraries would bind the caller to one of its two signatures.
+  # CMake forbids mixing the plain and keyword forms of target_link_libraries on one target. The
+  # caller may use either, so set the properties directly.
   foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
     set_property(TARGET ${target} APPEND PROPERTY ${property} ${libraries})
   endforeach()

@@ -75,7 +75,7 @@ private:
   /// The inputs, then the outputs.
   std::vector<Port> ports;
   // The GIL guards the rest.
-  /// Those of finished calls, which spare the next its page faults.
+  /// The workspaces of finished calls. Reusing one avoids page faults.
   std::vector<Workspace> idle;
   Pool pool;
   /// Calls that are running keep it open.
@@ -201,7 +201,7 @@ nb::object Executable::bindOutputs(Call &call, const nb::object &out) const {
 nb::object Executable::allocateOutputs(Call &call) const {
   nb::list results;
   for (size_t i = inputCount; i < ports.size(); ++i) {
-    // Only a wrong input makes this fail, and the call then says which.
+    // Only a wrong input makes this fail. lanewise_invoke will report which.
     if (lanewise_model_describe_output(model, i - inputCount,
                                        call.tensors.data(), &call.tensors[i]))
       return nb::none();
@@ -226,7 +226,7 @@ void Executable::invoke(Call &call) {
   }
   const lanewise_tensor *inputs = call.tensors.data();
   const lanewise_tensor *outputs = inputs + inputCount;
-  // As above, the call reports a failure better.
+  // A failure is ignored here, since lanewise_invoke gives a better message.
   if (size_t bytes;
       !lanewise_call_workspace_bytes(model, inputs, outputs, &bytes))
     workspace.reserve(bytes);
@@ -280,7 +280,9 @@ static bool isMapping(nb::handle value) {
   return !PyObject_CheckBuffer(value.ptr()) && nb::hasattr(value, "keys");
 }
 
-/// The rare calls go on in Python, and the others do not pay for that.
+/// Implements `__call__`. The rare cases (graph tensors, a dictionary of
+/// inputs, outputs with counts) go to Python methods, so that plain calls stay
+/// fast.
 static nb::object dispatch(nb::pointer_and_handle<Executable> self,
                            const nb::args &positional,
                            const nb::kwargs &named) {

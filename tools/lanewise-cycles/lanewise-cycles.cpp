@@ -1,7 +1,7 @@
 //===- lanewise-cycles.cpp - The cycle model, for any program -------------===//
 //
-// It needs only Debian's QEMU, but sees no addresses, so every load hits. The
-// plugin beside it also models memory.
+// This tool needs only Debian's QEMU. But it sees no data addresses, so it
+// takes every load to hit the cache. Plugin.cpp also models memory.
 //
 //===----------------------------------------------------------------------===//
 

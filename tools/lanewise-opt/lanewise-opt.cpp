@@ -32,7 +32,8 @@ int main(int argc, char **argv) {
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
 
-  // Upstream would give the file to the parser unseen.
+  // Open the files here, so that `screen` checks the input before it is parsed.
+  // The overload of MlirOptMain above would parse it directly.
   llvm::InitLLVM init(argc, argv);
   std::string error;
   auto input = openInputFile(inputPath, &error);
