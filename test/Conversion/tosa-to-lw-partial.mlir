@@ -33,3 +33,11 @@ func.func @converts_inside_what_stays(%x: tensor<4xf32>, %flag: tensor<i1>) -> t
   }) : (tensor<i1>) -> tensor<4xf32>
   return %y : tensor<4xf32>
 }
+
+// CHECK-LABEL: func @leaves_a_constant_that_it_cannot_convert(
+//  CHECK-NEXT:   tosa.const
+func.func @leaves_a_constant_that_it_cannot_convert() -> tensor<2xbf16> {
+  // expected-remark @+1 {{left 'tosa.const'}}
+  %y = "tosa.const"() {values = dense<1.0> : tensor<2xbf16>} : () -> tensor<2xbf16>
+  return %y : tensor<2xbf16>
+}

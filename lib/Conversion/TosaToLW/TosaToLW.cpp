@@ -185,8 +185,12 @@ void Conversion::convertOrLeave(Operation *op) {
 /// Whether a partial conversion must keep `op`. Besides the unconverted ops, it
 /// keeps those that give them constants or 4- and 48-bit integers.
 bool Conversion::mustStay(Operation *op) const {
-  if (isa<tosa::ConstOp, tosa::ConstShapeOp>(op))
-    return llvm::any_of(op->getUsers(), isTosa);
+  if (isa<tosa::ConstOp, tosa::ConstShapeOp>(op)) {
+    if (op->use_empty())
+      return false;
+    if (llvm::any_of(op->getUsers(), isTosa))
+      return true;
+  }
   return op->getNumResults() == 0 || !converted.contains(op->getResult(0)) ||
          (isWidened(op->getResult(0)) && !op->use_empty());
 }
