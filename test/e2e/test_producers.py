@@ -31,6 +31,7 @@ def draw(rng, kind: str, batch: int) -> np.ndarray:
         ("open_batch", 1, False),
         ("open_batch", 5, True),
         ("layers", 0, False),
+        ("bodies", 0, False),
         ("bodies", 1, False),
         ("bodies", 6, False),
     ],
@@ -139,6 +140,24 @@ def test_an_index_from_the_data_is_clamped(assertion, tmp_path):
       %element = tensor.extract {table.name}[%row, %column] : {table.type}
       linalg.yield %element : f32 }} -> $type"""
     g.output(g.line(text, "f32", expected))
+    g.check(tmp_path, AARCH64, "--guard", "both")
+
+
+@pytest.mark.parametrize("index", [-(10**10), 2, 10**10])
+def test_a_scalar_from_the_data_is_clamped(index, tmp_path):
+    g = Graph()
+    x, part, at = g.input("f32", (8,)), g.input("f32", (3,)), g.input("i64", np.array(index))
+    g.lines.append(f"%number = tensor.extract {at.name}[] : {at.type}")
+    g.lines.append("%at = arith.index_cast %number : i64 to index")
+    g.lines.append(f"%element = tensor.extract {x.name}[%at] : {x.type}")
+    start, element = np.clip(index, 0, 5), x.data[np.clip(index, 0, 7)]
+    g.output(g.line("tensor.splat %element : $type", "f32", [element] * 2))
+    body = f"^bb0(%i: index): %y = tensor.extract {x.name}[%at] : {x.type} tensor.yield %y : f32"
+    g.output(g.line(f"tensor.generate {{ {body} }} : $type", "f32", [element] * 2))
+    text = f"tensor.extract_slice {x.name}[%at] [3] [1] : {x.type} to $type"
+    g.output(g.line(text, "f32", x.data[start : start + 3]))
+    text = f"tensor.insert_slice {part.name} into {x.name}[%at] [3] [1] : {part.type} into $type"
+    g.output(g.line(text, "f32", [*x.data[:start], *part.data, *x.data[start + 3 :]]))
     g.check(tmp_path, AARCH64, "--guard", "both")
 
 

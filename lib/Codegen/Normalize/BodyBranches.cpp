@@ -31,12 +31,12 @@ static bool isOutside(linalg::LinalgOp op, Value value) {
 static void hoistSizes(linalg::LinalgOp op) {
   DenseSet<Value> sizes;
   op.getBlock()->walk([&](Operation *inner) {
-    bool isSize = isa<tensor::DimOp>(inner) ||
-                  (isa<arith::AddIOp, arith::MulIOp, arith::SubIOp>(inner) &&
-                   llvm::any_of(inner->getOperands(), [&](Value operand) {
-                     return sizes.contains(operand);
-                   }));
-    if (isSize && llvm::all_of(inner->getOperands(), [&](Value operand) {
+    bool givesSize = isa<tensor::DimOp>(inner) ||
+                     (isa<arith::AddIOp, arith::MulIOp, arith::SubIOp>(inner) &&
+                      llvm::any_of(inner->getOperands(), [&](Value operand) {
+                        return sizes.contains(operand);
+                      }));
+    if (givesSize && llvm::all_of(inner->getOperands(), [&](Value operand) {
           return isOutside(op, operand);
         })) {
       inner->moveBefore(op);
@@ -49,6 +49,15 @@ static void hoistSizes(linalg::LinalgOp op) {
 // Concatenations
 //===----------------------------------------------------------------------===//
 
+/// Whether `value` is a sum or product of sizes and constants, none negative.
+static bool isSize(Value value, int depth = 16) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::AddIOp, arith::MulIOp>(op))
+    return depth > 0 && isSize(op->getOperand(0), depth - 1) &&
+           isSize(op->getOperand(1), depth - 1);
+  return isa_and_present<tensor::DimOp>(op) || getConstantIntValue(value) >= 0;
+}
+
 namespace {
 /// Branches on `index < bound` for one loop, each in the `else` of the last.
 struct Pieces {
@@ -60,7 +69,7 @@ struct Pieces {
 
   unsigned loop = 0;
   SmallVector<scf::IfOp> branches;
-  SmallVector<OpFoldResult> bounds;
+  Values bounds;
 };
 } // namespace
 
@@ -79,6 +88,7 @@ std::optional<Pieces> Pieces::match(linalg::LinalgOp op) {
     auto index =
         test ? test.getLhs().getDefiningOp<linalg::IndexOp>() : nullptr;
     if (!index || !branch.elseBlock() || !isOutside(op, test.getRhs()) ||
+        !isSize(test.getRhs()) ||
         !llvm::is_contained(
             {arith::CmpIPredicate::slt, arith::CmpIPredicate::ult},
             test.getPredicate()) ||
@@ -86,7 +96,7 @@ std::optional<Pieces> Pieces::match(linalg::LinalgOp op) {
       break;
     found.loop = index.getDim();
     found.branches.push_back(branch);
-    found.bounds.push_back(getAsOpFoldResult(test.getRhs()));
+    found.bounds.push_back(test.getRhs());
   }
   if (found.branches.empty())
     return std::nullopt;
@@ -113,27 +123,6 @@ Values Pieces::copy(OpBuilder &builder, Block &block, size_t piece,
   });
 }
 
-/// Whether each bound is known to be at least the one before it. For open
-/// sizes, that is so if it adds the size of a tensor.
-static bool ascend(ArrayRef<OpFoldResult> bounds) {
-  return llvm::all_of(llvm::zip(bounds, bounds.drop_front()), [](auto pair) {
-    auto [low, high] = pair;
-    if (std::optional<int64_t> end = getConstantIntValue(high))
-      return getConstantIntValue(low) && getConstantIntValue(low) <= end;
-    auto isSize = [](Value size) {
-      return size.getDefiningOp<tensor::DimOp>() ||
-             getConstantIntValue(size) >= 0;
-    };
-    auto sum = cast<Value>(high).template getDefiningOp<arith::AddIOp>();
-    if (!sum)
-      return isZeroInteger(low) && isSize(cast<Value>(high));
-    return (isEqualConstantIntOrValue(low, sum.getLhs()) &&
-            isSize(sum.getRhs())) ||
-           (isEqualConstantIntOrValue(low, sum.getRhs()) &&
-            isSize(sum.getLhs()));
-  });
-}
-
 static void splitIntoPieces(linalg::LinalgOp op) {
   std::optional<Pieces> pieces = Pieces::match(op);
   if (!pieces)
@@ -143,13 +132,16 @@ static void splitIntoPieces(linalg::LinalgOp op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   SmallVector<OpFoldResult> shape =
       tensor::getMixedSizes(rewriter, loc, op.getDpsInits()[0]);
-  SmallVector<OpFoldResult> bounds = {rewriter.getIndexAttr(0)};
-  llvm::append_range(bounds, pieces->bounds);
-  bounds.push_back(shape[pieces->loop]);
-  if (!ascend(bounds))
-    return;
+  // A bound may lie before the last one, or beyond the loop.
+  Value extent =
+      getValueOrCreateConstantIndexOp(rewriter, loc, shape[pieces->loop]);
+  Values ends = {arith::ConstantIndexOp::create(rewriter, loc, 0)}, parts;
+  for (Value bound : pieces->bounds)
+    ends.push_back(rewriter.createOrFold<arith::MinSIOp>(
+        loc, rewriter.createOrFold<arith::MaxSIOp>(loc, bound, ends.back()),
+        extent));
+  ends.push_back(extent);
 
-  Values ends = getValueOrCreateConstantIndexOp(rewriter, loc, bounds), parts;
   for (size_t piece : llvm::seq(ends.size() - 1)) {
     shape[pieces->loop] =
         getAsOpFoldResult(rewriter.createOrFold<arith::SubIOp>(

@@ -10,5 +10,5 @@ add_lanewise_library(LanewiseNormalize
   Reductions.cpp
   StorageTypes.cpp
   TensorOps.cpp
-  LINK LanewiseKernelDialect
+  LINK LanewiseKernelDialect LanewiseSupport
   )

@@ -9,12 +9,18 @@
 //
 //   tensor.extract %table[max(min(%row, rows - 1), 0)]
 //
+// A slice whose offset comes from the data is clamped in the same way.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Rewrites.h"
 
 #include "lanewise/Dialect/Kernel/Hints.h"
+#include "lanewise/Support/SizeValues.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 
@@ -45,10 +51,14 @@ IntegerValueRange Ranges::get(Value value) const {
 }
 
 void Ranges::infer(Operation *op) {
-  auto inference = dyn_cast<InferIntRangeInterface>(op);
-  auto isInteger = [](Type type) { return type.isIntOrIndex(); };
-  if (!inference || !llvm::all_of(op->getOperandTypes(), isInteger))
+  // For other ops, upstream assumes that nothing overflows or divides by zero.
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  if (!isa<arith::AddIOp, arith::AndIOp, arith::ExtSIOp, arith::ExtUIOp,
+           arith::IndexCastOp, arith::IndexCastUIOp, arith::MaxSIOp,
+           arith::MaxUIOp, arith::MinSIOp, arith::MinUIOp, arith::SubIOp>(op) ||
+      (flags && (flags.hasNoSignedWrap() || flags.hasNoUnsignedWrap())))
     return;
+  auto inference = cast<InferIntRangeInterface>(op);
   inference.inferResultRangesFromOptional(
       llvm::map_to_vector(op->getOperands(), [&](Value v) { return get(v); }),
       [&](Value result, const IntegerValueRange &range) {
@@ -62,53 +72,125 @@ bool Ranges::liesInside(Value index, int64_t size) const {
          range.getValue().umax().ult(size);
 }
 
-void lanewise::clampIndex(tensor::ExtractOp extract, unsigned axis) {
-  ImplicitLocOpBuilder builder(extract.getLoc(), extract);
-  // A body cannot ask for a size.
-  ImplicitLocOpBuilder outside(extract.getLoc(),
-                               extract->getParentOfType<linalg::LinalgOp>());
-  Value size = outside.createOrFold<tensor::DimOp>(extract.getTensor(), axis);
-  Value last = outside.createOrFold<arith::SubIOp>(
-      size, arith::ConstantIndexOp::create(outside, 1));
-  OpOperand &index = extract.getIndicesMutable()[axis];
-  Value limited = arith::MinSIOp::create(builder, index.get(), last);
-  index.set(arith::MaxSIOp::create(builder, limited,
-                                   arith::ConstantIndexOp::create(outside, 0)));
+/// Whether `index` follows from more than constants, sizes and loop counters.
+static bool comesFromData(Value index) {
+  llvm::SetVector<Value> sources;
+  sources.insert(index);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Operation *op = sources[i].getDefiningOp();
+    if (!op ? !scf::getForInductionVarOwner(sources[i])
+            : isa<tensor::ExtractOp>(op) || op->getNumRegions() > 0)
+      return true;
+    if (op && !isa<tensor::DimOp>(op) && !op->hasAttr(countAttrName))
+      sources.insert_range(op->getOperands());
+  }
+  return false;
 }
 
-static void clampIndicesFromData(Block &body) {
-  DenseSet<Value> fromData(llvm::from_range, body.getArguments());
+static Value clamp(ImplicitLocOpBuilder &builder, Value index, Value last) {
+  Value limited = arith::MinSIOp::create(builder, index, last);
+  return arith::MaxSIOp::create(builder, limited,
+                                arith::ConstantIndexOp::create(builder, 0));
+}
+
+/// Makes it a condition that `size` is not 0, unless `op` has no point.
+static void requireElement(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                           Value size) {
+  Value least = arith::ConstantIndexOp::create(builder, 1);
+  for (Range loop : op.createLoopRanges(builder, op.getLoc()))
+    least = builder.createOrFold<arith::MinSIOp>(
+        getValueOrCreateConstantIndexOp(builder, op.getLoc(), loop.size),
+        least);
+  cf::AssertOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::sge, size, least),
+      "a gather has elements to pick");
+}
+
+void lanewise::clampIndex(tensor::ExtractOp extract, unsigned axis) {
+  auto op = extract->getParentOfType<linalg::LinalgOp>();
+  // A body cannot ask for a size.
+  ImplicitLocOpBuilder builder(extract.getLoc(), op);
+  Value size = builder.createOrFold<tensor::DimOp>(extract.getTensor(), axis);
+  if (!getConstantIntValue(size))
+    requireElement(builder, op, size);
+  Value last = builder.createOrFold<arith::SubIOp>(
+      size, arith::ConstantIndexOp::create(builder, 1));
+  builder.setInsertionPoint(extract);
+  OpOperand &index = extract.getIndicesMutable()[axis];
+  index.set(clamp(builder, index.get(), last));
+}
+
+/// Marks `op`, and returns whether it was not marked before.
+static bool markInBounds(Operation *op) {
+  bool isNew = !op->hasAttr(lwk::inBoundsAttrName);
+  op->setAttr(lwk::inBoundsAttrName, UnitAttr::get(op->getContext()));
+  return isNew;
+}
+
+static void clampReads(linalg::LinalgOp op) {
+  Block &body = *op.getBlock();
   Ranges ranges;
-  for (Operation &inner : llvm::make_early_inc_range(body)) {
+  for (Operation &inner : body) {
     ranges.infer(&inner);
     auto extract = dyn_cast<tensor::ExtractOp>(inner);
-    if (extract || llvm::any_of(inner.getOperands(), [&](Value operand) {
-          return fromData.contains(operand);
-        }))
-      fromData.insert_range(inner.getResults());
-    if (!extract || extract->hasAttr(lwk::inBoundsAttrName) ||
-        extract.getTensor().getParentBlock() == &body)
+    if (!extract || extract.getTensor().getParentBlock() == &body ||
+        !markInBounds(extract))
       continue;
     for (auto [axis, size] :
          llvm::enumerate(extract.getTensor().getType().getShape()))
       if (Value index = extract.getIndices()[axis];
-          fromData.contains(index) && !ranges.liesInside(index, size))
+          !ranges.liesInside(index, size) && comesFromData(index))
         clampIndex(extract, axis);
-    extract->setAttr(lwk::inBoundsAttrName, UnitAttr::get(inner.getContext()));
   }
 }
 
-static void dropAssertions(Block &body) {
-  if (body.getOps<cf::AssertOp>().empty())
+/// Moves the slice of `whole` back inside it, as `lw.dynamic_slice` does.
+template <typename Slice>
+static void clampOffsets(Slice slice, Value whole) {
+  if (llvm::none_of(slice.getOffsets(), comesFromData) || !markInBounds(slice))
     return;
-  for (Operation &inner : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (isa<cf::AssertOp>(inner) || isOpTriviallyDead(&inner))
-      inner.erase();
+  ImplicitLocOpBuilder builder(slice.getLoc(), slice);
+  auto offset = slice.getOffsetsMutable().begin();
+  for (auto [axis, size, stride] :
+       llvm::enumerate(slice.getMixedSizes(), slice.getMixedStrides())) {
+    if (!slice.isDynamicOffset(axis))
+      continue;
+    OpOperand &own = *offset++;
+    if (!comesFromData(own.get()))
+      continue;
+    AffineExpr extent, count, step;
+    bindSymbols(builder.getContext(), extent, count, step);
+    OpFoldResult last = affine::makeComposedFoldedAffineApply(
+        builder, slice.getLoc(), extent - 1 - (count - 1) * step,
+        {tensor::getMixedSize(builder, slice.getLoc(), whole, axis), size,
+         stride});
+    own.set(
+        clamp(builder, own.get(),
+              getValueOrCreateConstantIndexOp(builder, slice.getLoc(), last)));
+  }
 }
 
-void lanewise::makeGathersSafe(func::FuncOp function) {
+void lanewise::dropBodyAssertions(func::FuncOp function) {
   function.walk([](linalg::LinalgOp op) {
-    clampIndicesFromData(*op.getBlock());
-    dropAssertions(*op.getBlock());
+    Block &body = *op.getBlock();
+    bool hadAssertion = false;
+    body.walk([&](cf::AssertOp assertion) {
+      assertion.erase();
+      hadAssertion = true;
+    });
+    for (Operation &inner : llvm::make_early_inc_range(llvm::reverse(body)))
+      if (hadAssertion && isOpTriviallyDead(&inner))
+        inner.erase();
+  });
+}
+
+void lanewise::clampIndicesFromData(func::FuncOp function) {
+  function.walk(clampReads);
+  function.walk([](tensor::ExtractSliceOp slice) {
+    clampOffsets(slice, slice.getSource());
+  });
+  function.walk([](tensor::InsertSliceOp slice) {
+    clampOffsets(slice, slice.getDest());
   });
 }

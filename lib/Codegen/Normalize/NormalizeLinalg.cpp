@@ -38,6 +38,12 @@ static void rewriteScalarOps(func::FuncOp function) {
   rewriteChosen(function, isScalarToRewrite, std::move(patterns));
 }
 
+static void rewriteBodies(func::FuncOp function) {
+  dropBodyAssertions(function);
+  flattenBodies(function);
+  clampIndicesFromData(function);
+}
+
 namespace {
 struct NormalizeLinalg
     : PassWrapper<NormalizeLinalg, OperationPass<func::FuncOp>> {
@@ -48,9 +54,10 @@ struct NormalizeLinalg
     return "Rewrites linalg from elsewhere into what kernels are formed from";
   }
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, arith::ArithDialect,
-                    linalg::LinalgDialect, math::MathDialect, scf::SCFDialect,
-                    tensor::TensorDialect>();
+    registry
+        .insert<affine::AffineDialect, arith::ArithDialect,
+                cf::ControlFlowDialect, linalg::LinalgDialect,
+                math::MathDialect, scf::SCFDialect, tensor::TensorDialect>();
   }
   void runOnOperation() override {
     func::FuncOp function = getOperation();
@@ -58,14 +65,12 @@ struct NormalizeLinalg
       return;
     // Folding shows which amounts and indices are constants.
     rewriteScalarOps(function);
-    flattenBodies(function);
-    makeGathersSafe(function);
+    rewriteBodies(function);
     rewriteReductions(function);
     rewriteControlFlow(function);
     rewriteTensorOps(function);
-    // Some tensor ops have become bodies.
-    flattenBodies(function);
-    makeGathersSafe(function);
+    // Some tensor ops have become bodies and slices.
+    rewriteBodies(function);
     rewriteScalarOps(function);
     if (failed(useStorageTypes(function)))
       signalPassFailure();

@@ -12,9 +12,11 @@ namespace lanewise {
 /// Takes branches and `tensor.dim` out of linalg bodies.
 void flattenBodies(mlir::func::FuncOp function);
 
-/// Keeps each read whose index comes from the data inside its tensor, and
-/// removes each `cf.assert` from linalg bodies.
-void makeGathersSafe(mlir::func::FuncOp function);
+/// Removes each `cf.assert` from linalg bodies.
+void dropBodyAssertions(mlir::func::FuncOp function);
+
+/// Keeps each read and slice whose index comes from the data inside its tensor.
+void clampIndicesFromData(mlir::func::FuncOp function);
 
 /// Keeps one index of a read in a linalg body inside its tensor.
 void clampIndex(mlir::tensor::ExtractOp extract, unsigned axis);

@@ -1,6 +1,8 @@
 //===- Sized.cpp - Lowers the ops that take sizes at run time -------------===//
 
 #include "Lowerings.h"
+
+#include "lanewise/Dialect/Kernel/Hints.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -27,6 +29,11 @@ static OpFoldResult keepInside(Scalar start, Scalar span, Scalar whole) {
   return getAsOpFoldResult(maximum(minimum(start, whole - span), 0));
 }
 
+static Value markInBounds(Operation *slice) {
+  slice->setAttr(lwk::inBoundsAttrName, UnitAttr::get(slice->getContext()));
+  return slice->getResult(0);
+}
+
 static Value lowerDynamicSlice(Builder &builder, DynamicSliceOp op,
                                ValueRange operands) {
   ArrayRef<int64_t> shape = op.getType().getShape();
@@ -46,9 +53,9 @@ static Value lowerDynamicSlice(Builder &builder, DynamicSliceOp op,
                                 getSize(builder, operands[0], axis)));
     strides.push_back(builder.getIndexAttr(std::abs(stride)));
   }
-  Value part = tensor::ExtractSliceOp::create(
+  Value part = markInBounds(tensor::ExtractSliceOp::create(
       builder, op.getType().clone(getStorageType(op.getType())), operands[0],
-      starts, sizes, strides);
+      starts, sizes, strides));
   if (llvm::all_of(llvm::seq(shape.size()),
                    [&](size_t axis) { return op.getStride(axis) > 0; }))
     return part;
@@ -72,9 +79,9 @@ static Value lowerDynamicUpdate(Builder &builder, DynamicUpdateOp,
   for (auto [axis, start] : llvm::enumerate(operands.drop_front(2)))
     starts.push_back(keepInside({builder, start}, getSize(builder, part, axis),
                                 getSize(builder, whole, axis)));
-  return tensor::InsertSliceOp::create(
+  return markInBounds(tensor::InsertSliceOp::create(
       builder, part, whole, starts, getMixedSizes(builder, part),
-      SmallVector<OpFoldResult>(starts.size(), builder.getIndexAttr(1)));
+      SmallVector<OpFoldResult>(starts.size(), builder.getIndexAttr(1))));
 }
 
 static Value lowerIota(Builder &builder, IotaOp op, ValueRange operands) {

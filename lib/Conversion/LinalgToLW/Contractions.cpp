@@ -23,8 +23,8 @@ struct Factor {
   /// Gives `stored`, which holds the operand's elements, a type that says so.
   Tensor interpret(Tensor stored) const;
 
-  /// The same factor as bytes, if it is bytes that were widened and less a zero
-  /// point, and perhaps padded with zeros after that.
+  /// The same factor as bytes, if it is bytes, or bytes that were widened and
+  /// less a zero point, and perhaps padded with zeros after that.
   std::optional<Factor> narrow(GraphBuilder &builder) const;
 
   Value elements;
@@ -104,6 +104,8 @@ std::optional<Factor> Factor::match(linalg::LinalgOp op, Value scalar) {
 }
 
 std::optional<Factor> Factor::narrow(GraphBuilder &builder) const {
+  if (getElementTypeOrSelf(elements).isInteger(8))
+    return *this;
   auto pad = elements.getDefiningOp<lw::PadOp>();
   Value wide = pad ? pad.getInput() : elements;
   auto difference = wide.getDefiningOp<lw::SubOp>();

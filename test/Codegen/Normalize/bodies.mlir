@@ -58,17 +58,18 @@ func.func @branch_on_an_index_is_a_concatenation(%x: tensor<9xf32>, %y: f32) -> 
   return %r : tensor<9xf32>
 }
 
-// CHECK-LABEL: func @bound_beyond_the_loop_is_a_select
+// CHECK-LABEL: func @other_branch_is_a_select
 //       CHECK:   arith.minsi %{{.+}}, %c8
 //       CHECK:   tensor.extract
 //       CHECK:   arith.select
-func.func @bound_beyond_the_loop_is_a_select(%x: tensor<9xf32>, %y: f32) -> tensor<9xf32> {
-  %ten = arith.constant 10 : index
+func.func @other_branch_is_a_select(%x: tensor<9xf32>, %y: f32) -> tensor<9xf32> {
+  %four = arith.constant 4 : index
   %r = linalg.generic #each outs(%x : tensor<9xf32>) {
   ^bb0(%out: f32):
     %i = linalg.index 0 : index
-    %isFirst = arith.cmpi ult, %i, %ten : index
-    %element = scf.if %isFirst -> f32 {
+    %isRead = arith.cmpi ne, %i, %four : index
+    %element = scf.if %isRead -> f32 {
+      cf.assert %isRead, "it is dropped"
       %first = tensor.extract %x[%i] : tensor<9xf32>
       scf.yield %first : f32
     } else {
@@ -111,4 +112,49 @@ func.func @size_leaves_the_body(%x: tensor<?xi32>) -> tensor<?xi32> {
     linalg.yield %y : i32
   } -> tensor<?xi32>
   return %r : tensor<?xi32>
+}
+
+// CHECK-LABEL: func @bound_that_is_a_size_makes_pieces
+//   CHECK-NOT:   cf.assert
+//       CHECK:   tensor.concat dim(0)
+func.func @bound_that_is_a_size_makes_pieces(%x: tensor<?xf32>, %y: f32) -> tensor<9xf32> {
+  %zero = arith.constant 0 : index
+  %blank = tensor.empty() : tensor<9xf32>
+  %r = linalg.generic #each outs(%blank : tensor<9xf32>) {
+  ^bb0(%out: f32):
+    %i = linalg.index 0 : index
+    %n = tensor.dim %x, %zero : tensor<?xf32>
+    %isFirst = arith.cmpi ult, %i, %n : index
+    %element = scf.if %isFirst -> f32 {
+      %first = tensor.extract %x[%i] : tensor<?xf32>
+      scf.yield %first : f32
+    } else {
+      scf.yield %y : f32
+    }
+    linalg.yield %element : f32
+  } -> tensor<9xf32>
+  return %r : tensor<9xf32>
+}
+
+// CHECK-LABEL: func @open_table_needs_an_element
+//       CHECK:   cf.assert %{{.+}}, "a gather has elements to pick"
+//       CHECK:   linalg.
+func.func @open_table_needs_an_element(%table: tensor<?xi8>, %x: tensor<9xi8>) -> tensor<9xi8> {
+  %r = linalg.map ins(%x : tensor<9xi8>) outs(%x : tensor<9xi8>) (%in: i8, %out: i8) {
+    %at = arith.index_castui %in : i8 to index
+    %element = tensor.extract %table[%at] : tensor<?xi8>
+    linalg.yield %element : i8
+  }
+  return %r : tensor<9xi8>
+}
+
+// CHECK-LABEL: func @offset_from_the_data
+//       CHECK:   %[[BELOW:.+]] = arith.minsi %{{.+}}, %c4
+//       CHECK:   %[[START:.+]] = arith.maxsi %[[BELOW]]
+//       CHECK:   tensor.extract_slice %arg0[%[[START]]] [3] [2]
+func.func @offset_from_the_data(%x: tensor<9xi8>, %at: tensor<i64>) -> tensor<3xi8> {
+  %number = tensor.extract %at[] : tensor<i64>
+  %start = arith.index_cast %number : i64 to index
+  %r = tensor.extract_slice %x[%start] [3] [2] : tensor<9xi8> to tensor<3xi8>
+  return %r : tensor<3xi8>
 }

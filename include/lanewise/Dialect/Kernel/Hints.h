@@ -10,7 +10,7 @@ namespace lanewise::lwk {
 /// On a `math.exp`: its operand is never above zero, so it cannot overflow.
 inline constexpr llvm::StringLiteral notPositiveAttrName = "not_positive";
 
-/// On a `tensor.extract`: its indices lie inside the tensor for any data.
+/// On a `tensor.extract` or a slice: it lies inside its tensor for any data.
 inline constexpr llvm::StringLiteral inBoundsAttrName = "lwk.in_bounds";
 
 } // namespace lanewise::lwk

@@ -17,9 +17,8 @@ func.func @main(%x: tensor<1x5x5x8xi8>, %w: tensor<3x3x8x4xi8>, %a: tensor<5x8xi
       outs(%zeros : tensor<1x5x5x4xi32>) -> tensor<1x5x5x4xi32>
 
   %left = arith.extsi %a : tensor<5x8xi8> to tensor<5x8xi32>
-  %right = arith.extsi %b : tensor<8x6xi8> to tensor<8x6xi32>
   %start = arith.constant dense<0> : tensor<5x6xi32>
-  %product = linalg.matmul ins(%left, %right : tensor<5x8xi32>, tensor<8x6xi32>)
+  %product = linalg.matmul ins(%left, %b : tensor<5x8xi32>, tensor<8x6xi8>)
       outs(%start : tensor<5x6xi32>) -> tensor<5x6xi32>
   return %sums, %product : tensor<1x5x5x4xi32>, tensor<5x6xi32>
 }
