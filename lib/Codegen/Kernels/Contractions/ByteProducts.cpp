@@ -444,12 +444,13 @@ const Tile *lanewise::selectByteProducts(Contraction &contraction,
   std::optional<ByteFactors> bytes = ByteFactors::match(contraction);
   if (!bytes || reduce.isOpen())
     return nullptr;
-  const Tile *tile =
-      ByteProducts(contraction, layout, bytes->data, bytes->weights)
-          .select(options);
   // The caller may have made the constant factor the data.
   bool hadConstantData = contraction.data.isConstant() &&
                          layout.when == WeightLayout::When::Running;
+  // This erases loads that `contraction` still lists.
+  const Tile *tile =
+      ByteProducts(contraction, layout, bytes->data, bytes->weights)
+          .select(options);
   contraction = *Contraction::match(reduce);
   if (hadConstantData && tile->depth == 1 && contraction.weights.isConstant())
     std::swap(contraction.data, contraction.weights);
