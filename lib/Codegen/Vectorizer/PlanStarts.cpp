@@ -108,11 +108,12 @@ void Planner::addRegisterTiles(SmallVectorImpl<Sketch> &starts) const {
   int64_t vectors = accumulators * registerBytes /
                     getByteWidth(reduce->getResult(0).getType()) /
                     std::max<int64_t>(sketch.steps[columns], 8);
-  for (unsigned dim : llvm::reverse(contracts->getRows())) {
+  auto rowDims = contracts->getRows(), columnDims = contracts->getColumns();
+  for (unsigned dim : llvm::reverse(rowDims)) {
     sketch.steps[dim] = clampStep(dim, vectors);
     vectors /= sketch.steps[dim];
   }
-  for (unsigned dim : llvm::reverse(contracts->getColumns()))
+  for (unsigned dim : llvm::reverse(columnDims))
     if (dim != columns && vectors >= 2 * rowsPerPanel)
       sketch.steps[dim] =
           clampStep(dim, std::exchange(vectors, 1) / rowsPerPanel);
