@@ -3,6 +3,7 @@
 #include "lanewise/Support/SizeFacts.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 #include <numeric>
 
@@ -101,6 +102,18 @@ Size SizeFacts::simplify(const Size &size) const {
 // Proofs
 //===----------------------------------------------------------------------===//
 
+/// Nothing if it overflows. Proofs spend most of their time here, so this makes
+/// no `Size`. A divisor must be positive.
+static std::optional<int64_t> applyToNumbers(Op op, int64_t a, int64_t b) {
+  if (op == Op::Add)
+    return checkedAdd(a, b);
+  if (op == Op::Multiply)
+    return checkedMul(a, b);
+  if (op == Op::Divide)
+    return divideFloorSigned(a, b);
+  return op == Op::Minimum ? std::min(a, b) : std::max(a, b);
+}
+
 /// Interval arithmetic. Nothing if a number overflows.
 std::optional<Interval> SizeFacts::bound(const Size &size) const {
   using Range = std::optional<Interval>;
@@ -119,7 +132,7 @@ std::optional<Interval> SizeFacts::bound(const Size &size) const {
         Interval corners{INT64_MAX, INT64_MIN};
         for (int64_t a : {lhs->low, lhs->high}) {
           for (int64_t b : {rhs->low, rhs->high}) {
-            std::optional<int64_t> corner = Size::apply(op, a, b).getConstant();
+            std::optional<int64_t> corner = applyToNumbers(op, a, b);
             if (!corner)
               return std::nullopt;
             corners = corners | Interval{*corner, *corner};
