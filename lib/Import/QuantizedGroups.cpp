@@ -19,6 +19,7 @@
 
 #include "lanewise/Import/QuantizedGroups.h"
 
+#include "lanewise/Dialect/LW/ChannelAxes.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/SumBounds.h"
 #include "lanewise/Dialect/LW/Values.h"
@@ -168,31 +169,21 @@ struct Contraction {
 
   Operation *op;
   Value input, weights, bias;
-  int64_t resultAxis = 1, weightsAxis = 0;
+  lw::ChannelAxes axes;
 };
 
 std::optional<Contraction> Contraction::match(Operation *op) {
-  if (!isa_and_present<lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp>(op))
+  std::optional<lw::ChannelAxes> axes = lw::getChannelAxes(op);
+  if (!axes)
     return std::nullopt;
-  Contraction found{op, getStored(op->getOperand(0)),
-                    getStored(op->getOperand(1)),
-                    op->getNumOperands() > 2 ? op->getOperand(2) : nullptr};
+  Contraction found{
+      op, getStored(op->getOperand(0)), getStored(op->getOperand(1)),
+      op->getNumOperands() > 2 ? op->getOperand(2) : nullptr, *axes};
   if (!found.input || !found.weights)
     return std::nullopt;
   auto weights = cast<ShapedType>(found.weights.getType());
-  int64_t &weightsAxis = found.weightsAxis;
-  if (auto matmul = dyn_cast<lw::MatMulOp>(op)) {
-    weightsAxis = weights.getRank() - (matmul.getTransposeRhs() ? 2 : 1);
-  }
-  bool isChannelsFirst =
-      llvm::TypeSwitch<Operation *, bool>(op)
-          .Case<lw::ConvOp, lw::ConvTransposeOp>([](auto convolution) {
-            return convolution.getLayout() == lw::Layout::ChannelsFirst;
-          })
-          .Default(false);
-  found.resultAxis = isChannelsFirst ? 1 : lw::getRank(op->getResult(0)) - 1;
   if (lw::getQuantizedAxis(found.input.getType()) ||
-      lw::getQuantizedAxis(weights).value_or(weightsAxis) != weightsAxis ||
+      lw::getQuantizedAxis(weights).value_or(axes->weights) != axes->weights ||
       lw::getStorageBits(found.input.getType()) > 16 ||
       lw::getStorageBits(weights) > 8 ||
       !llvm::all_of(found.getSteps(),
@@ -251,7 +242,7 @@ Tensor accumulateInIntegers(lw::GraphBuilder &builder, Operation *op) {
     return {};
   Value storedBias = contraction->getIntegerBias();
   lw::SumBounds bounds = lw::boundSums(contraction->input, contraction->weights,
-                                       storedBias, contraction->weightsAxis);
+                                       storedBias, contraction->axes.weights);
   bool isWide = bounds.products > INT32_MAX;
   // A bias that could make the sum overflow is added as a float.
   if (!isWide && bounds.withBias > INT32_MAX)
@@ -259,7 +250,7 @@ Tensor accumulateInIntegers(lw::GraphBuilder &builder, Operation *op) {
   Tensor sums = contraction->rebuild(
       builder, builder.getIntegerType(isWide ? 64 : 32), storedBias);
   auto perChannel = [&](Tensor values) {
-    return values.alongAxis(contraction->resultAxis, sums.rank());
+    return values.alongAxis(contraction->axes.result, sums.rank());
   };
   auto steps = llvm::to_vector_of<double>(contraction->getSteps());
   Type real = builder.getF32Type();

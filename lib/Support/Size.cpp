@@ -95,9 +95,11 @@ Size Size::sum(std::vector<Term> terms) {
         return getInvalid();
     Size part(std::move(term));
     total.length += part.length;
-    append_range(total.terms, part.terms);
+    llvm::move(part.terms, std::back_inserter(total.terms));
   }
-  return total.isValid() ? total : getInvalid();
+  if (!total.isValid())
+    return getInvalid();
+  return total;
 }
 
 std::optional<int64_t> Size::getConstant() const {

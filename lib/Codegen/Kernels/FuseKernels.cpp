@@ -21,6 +21,7 @@
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/ScalarOps.h"
+#include "lanewise/Dialect/Kernel/Speculation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
@@ -178,10 +179,8 @@ static bool keepsOrderOfSum(lwk::StoreOp store, lwk::LoadOp load,
 /// it also runs in the padding, where its own loads give zeros.
 static bool takesAnyOperands(lwk::NestOp nest) {
   return llvm::all_of(*nest.getBody(), [](Operation &op) {
-    // Upstream calls a remainder speculatable whatever its divisor.
-    if (isa<arith::RemSIOp, arith::RemUIOp>(op))
-      return matchPattern(op.getOperand(1), m_Constant());
-    return !isa<arith::ArithDialect>(op.getDialect()) || isSpeculatable(&op);
+    return !isa<arith::ArithDialect>(op.getDialect()) ||
+           lwk::isSafeToSpeculate(&op);
   });
 }
 

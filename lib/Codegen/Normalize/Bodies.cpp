@@ -8,6 +8,19 @@
 using namespace mlir;
 using namespace lanewise;
 
+bool lanewise::isInBody(Operation *op) {
+  return op->getParentOfType<linalg::LinalgOp>() ||
+         op->getParentOfType<tensor::GenerateOp>() ||
+         op->getParentOfType<tensor::PadOp>();
+}
+
+bool lanewise::computesFromIndices(linalg::LinalgOp op) {
+  return op.hasPureTensorSemantics() && op->getNumOperands() == 1 &&
+         op->getNumResults() == 1 && op.getNumReductionLoops() == 0 &&
+         op.getIndexingMapsArray()[0].isIdentity() &&
+         op.getBlock()->getArgument(0).use_empty();
+}
+
 Values lanewise::copyBody(OpBuilder &builder, Block &body,
                           ArrayRef<Value> arguments, ValueRange point,
                           ArrayRef<unsigned> chosen) {

@@ -9,6 +9,13 @@ namespace lanewise {
 
 using Values = llvm::SmallVector<mlir::Value>;
 
+/// Whether `op` runs once for each element of a tensor, not between kernels.
+bool isInBody(mlir::Operation *op);
+
+/// Whether `op` has no inputs, and computes each element of its one result from
+/// that element's indices.
+bool computesFromIndices(mlir::linalg::LinalgOp op);
+
 /// Copies the ops of `body` that lead to the chosen operands of its terminator,
 /// or to all of them, and returns those. `point` stands for `linalg.index`, if
 /// it is given. An argument that is not needed may be null.

@@ -16,6 +16,7 @@
 #include "Rewrites.h"
 
 #include "Bodies.h"
+#include "lanewise/Dialect/Kernel/Speculation.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -74,10 +75,7 @@ struct Pieces {
 } // namespace
 
 std::optional<Pieces> Pieces::match(linalg::LinalgOp op) {
-  if (!op.hasPureTensorSemantics() || op->getNumOperands() != 1 ||
-      op->getNumResults() != 1 || !op.getIndexingMapsArray()[0].isIdentity() ||
-      op.getNumReductionLoops() > 0 ||
-      !op.getBlock()->getArgument(0).use_empty())
+  if (!computesFromIndices(op))
     return std::nullopt;
   Pieces found;
   for (Block *block = op.getBlock();
@@ -177,10 +175,7 @@ static void selectFromBoth(scf::IfOp branch) {
   if (!llvm::all_of(ops, [&](Operation *inner) {
         if (auto extract = dyn_cast<tensor::ExtractOp>(inner))
           return isOutside(op, extract.getTensor());
-        // Upstream calls a remainder speculatable whatever its divisor.
-        if (isa<arith::RemSIOp, arith::RemUIOp>(inner))
-          return getConstantIntValue(inner->getOperand(1)) > 0;
-        return isPure(inner);
+        return lwk::isSafeToSpeculate(inner);
       }))
     return;
   for (Operation *inner : ops) {

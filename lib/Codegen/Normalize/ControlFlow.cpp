@@ -2,6 +2,7 @@
 
 #include "Rewrites.h"
 
+#include "Bodies.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -80,9 +81,7 @@ static void passArgumentsOn(scf::WhileOp op) {
 
 /// Between kernels, a scalar leaves a branch in a tensor of rank 0.
 static void giveTensors(scf::IfOp op) {
-  if (op->getParentOfType<linalg::LinalgOp>() ||
-      op->getParentOfType<tensor::GenerateOp>() ||
-      op->getParentOfType<tensor::PadOp>())
+  if (lanewise::isInBody(op))
     return;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   for (OpResult result : op.getResults()) {

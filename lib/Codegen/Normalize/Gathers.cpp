@@ -121,13 +121,6 @@ void lanewise::clampIndex(tensor::ExtractOp extract, unsigned axis) {
   index.set(clamp(builder, index.get(), last));
 }
 
-/// Marks `op`, and returns whether it was not marked before.
-static bool markInBounds(Operation *op) {
-  bool isNew = !op->hasAttr(lwk::inBoundsAttrName);
-  op->setAttr(lwk::inBoundsAttrName, UnitAttr::get(op->getContext()));
-  return isNew;
-}
-
 static void clampReads(linalg::LinalgOp op) {
   Block &body = *op.getBlock();
   Ranges ranges;
@@ -135,8 +128,9 @@ static void clampReads(linalg::LinalgOp op) {
     ranges.infer(&inner);
     auto extract = dyn_cast<tensor::ExtractOp>(inner);
     if (!extract || extract.getTensor().getParentBlock() == &body ||
-        !markInBounds(extract))
+        lwk::isMarkedInBounds(extract))
       continue;
+    lwk::markInBounds(extract);
     for (auto [axis, size] :
          llvm::enumerate(extract.getTensor().getType().getShape()))
       if (Value index = extract.getIndices()[axis];
@@ -148,8 +142,10 @@ static void clampReads(linalg::LinalgOp op) {
 /// Moves the slice of `whole` back inside it, as `lw.dynamic_slice` does.
 template <typename Slice>
 static void clampOffsets(Slice slice, Value whole) {
-  if (llvm::none_of(slice.getOffsets(), comesFromData) || !markInBounds(slice))
+  if (llvm::none_of(slice.getOffsets(), comesFromData) ||
+      lwk::isMarkedInBounds(slice))
     return;
+  lwk::markInBounds(slice);
   ImplicitLocOpBuilder builder(slice.getLoc(), slice);
   auto offset = slice.getOffsetsMutable().begin();
   for (auto [axis, size, stride] :

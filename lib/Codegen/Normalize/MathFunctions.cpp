@@ -242,11 +242,3 @@ void lanewise::populateMathFunctionPatterns(RewritePatternSet &patterns) {
   addRewrite(patterns, expandRemainder);
   math::populateExpansionPatterns(patterns, {"clampf", "fpowi"});
 }
-
-bool lanewise::isMathFunctionToRewrite(Operation *op) {
-  return isa<arith::RemFOp, math::AcosOp, math::AcoshOp, math::AsinOp,
-             math::AsinhOp, math::AtanOp, math::Atan2Op, math::AtanhOp,
-             math::CbrtOp, math::ClampFOp, math::CoshOp, math::Exp2Op,
-             math::FPowIOp, math::Log10Op, math::Log2Op, math::SinhOp,
-             math::TanOp>(op);
-}

@@ -15,7 +15,8 @@
 using namespace mlir;
 using namespace lanewise;
 
-static bool isScalarToRewrite(Operation *op) {
+static bool isScalarToRewrite(Operation *op,
+                              const DenseSet<OperationName> &mathFunctions) {
   if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>) ||
       op->hasTrait<OpTrait::ConstantLike>())
     return false;
@@ -24,18 +25,25 @@ static bool isScalarToRewrite(Operation *op) {
     return !op->hasTrait<OpTrait::IsTerminator>();
   return isa<affine::AffineApplyOp, affine::AffineMaxOp, affine::AffineMinOp,
              tensor::DimOp, tosa::ApplyScaleOp>(op) ||
-         isMathFunctionToRewrite(op);
+         mathFunctions.contains(op->getName());
 }
 
 static void rewriteScalarOps(func::FuncOp function) {
   MLIRContext *context = function.getContext();
   RewritePatternSet patterns(context);
+  populateMathFunctionPatterns(patterns);
+  DenseSet<OperationName> mathFunctions;
+  for (const auto &pattern : patterns.getNativePatterns())
+    if (std::optional<OperationName> name = pattern->getRootKind())
+      mathFunctions.insert(*name);
   populateAffineToStdConversionPatterns(patterns);
   tosa::populateTosaRescaleToArithConversionPatterns(&patterns);
-  populateMathFunctionPatterns(patterns);
   arith::IndexCastOp::getCanonicalizationPatterns(patterns, context);
   cf::AssertOp::getCanonicalizationPatterns(patterns, context);
-  rewriteChosen(function, isScalarToRewrite, std::move(patterns));
+  rewriteChosen(
+      function,
+      [&](Operation *op) { return isScalarToRewrite(op, mathFunctions); },
+      std::move(patterns));
 }
 
 static void rewriteBodies(func::FuncOp function) {

@@ -15,6 +15,7 @@
 
 #include "Rewrites.h"
 
+#include "Bodies.h"
 #include "Extrema.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -195,9 +196,7 @@ static void inlineIndexTensors(linalg::LinalgOp op) {
   for (OpOperand *input : op.getDpsInputOperands()) {
     auto source = input->get().getDefiningOp<linalg::GenericOp>();
     AffineMap map = op.getMatchingIndexingMap(input);
-    if (!source || source->getNumOperands() != 1 ||
-        !source.getIndexingMapsArray()[0].isIdentity() ||
-        !source.getBlock()->getArgument(0).use_empty() ||
+    if (!source || !computesFromIndices(source) ||
         !map.isProjectedPermutation() ||
         !llvm::all_of(*source.getBlock(),
                       llvm::IsaPred<arith::IndexCastOp, linalg::IndexOp,

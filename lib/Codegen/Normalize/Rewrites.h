@@ -31,9 +31,8 @@ void rewriteControlFlow(mlir::func::FuncOp function);
 /// Writes the tensor ops that kernels lack in terms of those that they have.
 void rewriteTensorOps(mlir::func::FuncOp function);
 
-/// The scalar functions that kernels lack, and patterns that write them in
-/// terms of those that they have.
-bool isMathFunctionToRewrite(mlir::Operation *op);
+/// Writes the scalar functions that kernels lack in terms of those that they
+/// have.
 void populateMathFunctionPatterns(mlir::RewritePatternSet &patterns);
 
 /// Touches only the chosen ops: those that `lw` is lowered to are final, and

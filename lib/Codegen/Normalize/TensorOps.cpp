@@ -68,10 +68,8 @@ static LogicalResult insertAsSlice(tensor::InsertOp op,
 
 /// Between kernels, only a tensor of one element can be read.
 static bool needsSlice(tensor::ExtractOp op) {
-  return !isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(
-             op->getParentOp()) &&
-         !llvm::all_of(op.getTensor().getType().getShape(),
-                       [](int64_t size) { return size == 1; });
+  return !isInBody(op) && !llvm::all_of(op.getTensor().getType().getShape(),
+                                        [](int64_t size) { return size == 1; });
 }
 
 static LogicalResult extractAsSlice(tensor::ExtractOp op,

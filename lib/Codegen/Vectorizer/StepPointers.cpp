@@ -120,7 +120,7 @@ static void rewriteLoop(scf::ForOp loop) {
     Value offset = builder.createOrFold<arith::MulIOp>(loc, begin, stride);
     // A pointer that is read and written steps with its load. If it stepped
     // with its store, LLVM's models would have the next load wait for the
-    // stored value. Real cores do not, and the instructions are as many.
+    // stored value. Real cores may not, but the instructions are as many.
     bool stepsFirst = isAccessedBy<LLVM::LoadOp>(address) &&
                       isAccessedBy<LLVM::StoreOp>(address);
     if (stepsFirst)

@@ -40,8 +40,7 @@ Scalar Point::lookUp(unsigned loop, ArrayRef<float> table) const {
 
 Scalar Point::extract(Value tensor, ArrayRef<Scalar> indices) const {
   auto read = tensor::ExtractOp::create(*builder, tensor, getValues(indices));
-  read->setAttr(lwk::inBoundsAttrName, builder->getUnitAttr());
-  return {*builder, read};
+  return {*builder, lwk::markInBounds(read)};
 }
 
 static Scalar combine(Combiner combiner, Scalar accumulator, Scalar term) {

@@ -29,11 +29,6 @@ static OpFoldResult keepInside(Scalar start, Scalar span, Scalar whole) {
   return getAsOpFoldResult(maximum(minimum(start, whole - span), 0));
 }
 
-static Value markInBounds(Operation *slice) {
-  slice->setAttr(lwk::inBoundsAttrName, UnitAttr::get(slice->getContext()));
-  return slice->getResult(0);
-}
-
 static Value lowerDynamicSlice(Builder &builder, DynamicSliceOp op,
                                ValueRange operands) {
   ArrayRef<int64_t> shape = op.getType().getShape();
@@ -53,7 +48,7 @@ static Value lowerDynamicSlice(Builder &builder, DynamicSliceOp op,
                                 getSize(builder, operands[0], axis)));
     strides.push_back(builder.getIndexAttr(std::abs(stride)));
   }
-  Value part = markInBounds(tensor::ExtractSliceOp::create(
+  Value part = lwk::markInBounds(tensor::ExtractSliceOp::create(
       builder, op.getType().clone(getStorageType(op.getType())), operands[0],
       starts, sizes, strides));
   if (llvm::all_of(llvm::seq(shape.size()),
@@ -79,7 +74,7 @@ static Value lowerDynamicUpdate(Builder &builder, DynamicUpdateOp,
   for (auto [axis, start] : llvm::enumerate(operands.drop_front(2)))
     starts.push_back(keepInside({builder, start}, getSize(builder, part, axis),
                                 getSize(builder, whole, axis)));
-  return markInBounds(tensor::InsertSliceOp::create(
+  return lwk::markInBounds(tensor::InsertSliceOp::create(
       builder, part, whole, starts, getMixedSizes(builder, part),
       SmallVector<OpFoldResult>(starts.size(), builder.getIndexAttr(1))));
 }

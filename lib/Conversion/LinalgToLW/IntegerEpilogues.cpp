@@ -15,6 +15,7 @@
 
 #include "Raising.h"
 
+#include "lanewise/Dialect/LW/ChannelAxes.h"
 #include "lanewise/Dialect/LW/SumBounds.h"
 
 using namespace mlir;
@@ -30,8 +31,7 @@ struct Epilogue {
   int countSpareBits() const;
 
   Value sums;
-  /// Where the result and the weights have their channels.
-  int64_t axis = 0, weightsAxis = 0;
+  lw::ChannelAxes axes;
   /// For each channel.
   SmallVector<float> steps, biases;
   float low = -HUGE_VALF, high = HUGE_VALF;
@@ -79,23 +79,15 @@ std::optional<Epilogue> Epilogue::match(GraphBuilder &builder,
       !conversion.getType().hasStaticShape())
     return std::nullopt;
   found.sums = conversion.getInput();
-  Operation *layer = found.sums.getDefiningOp();
-  if (!isa_and_present<lw::ConvOp, lw::ConvTransposeOp, lw::MatMulOp>(layer))
+  std::optional<lw::ChannelAxes> axes =
+      lw::getChannelAxes(found.sums.getDefiningOp());
+  if (!axes)
     return std::nullopt;
-  found.axis = lw::getRank(real) - 1;
-  llvm::TypeSwitch<Operation *>(layer)
-      .Case<lw::ConvOp, lw::ConvTransposeOp>([&](auto convolution) {
-        if (convolution.getLayout() == lw::Layout::ChannelsFirst)
-          found.axis = 1;
-      })
-      .Case([&](lw::MatMulOp matmul) {
-        found.weightsAxis =
-            lw::getRank(matmul.getRhs()) - (matmul.getTransposeRhs() ? 2 : 1);
-      });
+  found.axes = *axes;
 
-  auto steps = getByChannel({builder, product.getRhs()}, real, found.axis);
-  auto biases = sum ? getByChannel({builder, sum.getRhs()}, real, found.axis)
-                    : SmallVector<float>(lw::getShape(real)[found.axis], 0);
+  auto steps = getByChannel({builder, product.getRhs()}, real, axes->result);
+  auto biases = sum ? getByChannel({builder, sum.getRhs()}, real, axes->result)
+                    : SmallVector<float>(lw::getShape(real)[axes->result], 0);
   if (!steps || !biases || *llvm::min_element(*steps) <= 0)
     return std::nullopt;
   found.steps = *steps;
@@ -111,7 +103,7 @@ int Epilogue::countSpareBits() const {
   double most = lw::boundSums(layer->getOperand(0), layer->getOperand(1),
                               layer->getNumOperands() > 2 ? layer->getOperand(2)
                                                           : nullptr,
-                              weightsAxis)
+                              axes.weights)
                     .withBias +
                 bias + 1;
   return 30 - std::ilogb(most);
@@ -150,7 +142,7 @@ static Tensor buildInIntegers(GraphBuilder &builder, const Epilogue &epilogue,
   auto byChannel = [&](ArrayRef<double> numbers) {
     return builder.numbers(std::ssize(numbers), sums.element(), numbers);
   };
-  Tensor biased = sums.moveAxis(epilogue.axis, last)
+  Tensor biased = sums.moveAxis(epilogue.axes.result, last)
                       .apply<lw::ShiftLeftOp>(byChannel(raises)) +
                   byChannel(biases);
   Tensor stored = builder.make<lw::RescaleOp>(
@@ -164,7 +156,7 @@ static Tensor buildInIntegers(GraphBuilder &builder, const Epilogue &epilogue,
   };
   if (std::isfinite(epilogue.low) || std::isfinite(epilogue.high))
     stored = stored.clamp(quantize(epilogue.low), quantize(epilogue.high));
-  return stored.moveAxis(last, epilogue.axis).bitcast(type);
+  return stored.moveAxis(last, epilogue.axes.result).bitcast(type);
 }
 
 void quantizeSumsInIntegers(Block &block) {

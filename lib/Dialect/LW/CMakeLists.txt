@@ -10,6 +10,7 @@ lanewise_tablegen(Dialect/LW/LWOps.td
   Enums.cpp.inc -gen-enum-defs)
 
 add_lanewise_library(LanewiseLWDialect
+  ChannelAxes.cpp
   Constants.cpp
   ContractionOps.cpp
   ControlOps.cpp

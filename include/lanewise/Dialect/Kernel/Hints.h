@@ -3,7 +3,8 @@
 #ifndef LANEWISE_DIALECT_KERNEL_HINTS_H
 #define LANEWISE_DIALECT_KERNEL_HINTS_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Operation.h"
 
 namespace lanewise::lwk {
 
@@ -12,6 +13,16 @@ inline constexpr llvm::StringLiteral notPositiveAttrName = "not_positive";
 
 /// On a `tensor.extract` or a slice: it lies inside its tensor for any data.
 inline constexpr llvm::StringLiteral inBoundsAttrName = "lwk.in_bounds";
+
+inline bool isMarkedInBounds(mlir::Operation *op) {
+  return op->hasAttr(inBoundsAttrName);
+}
+
+/// Returns the result of `op`.
+inline mlir::Value markInBounds(mlir::Operation *op) {
+  op->setAttr(inBoundsAttrName, mlir::UnitAttr::get(op->getContext()));
+  return op->getResult(0);
+}
 
 } // namespace lanewise::lwk
 

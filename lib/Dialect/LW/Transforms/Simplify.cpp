@@ -16,6 +16,7 @@
 #include "GraphRewriting.h"
 #include "QuantizedWeights.h"
 #include "lanewise/Codegen/Options.h"
+#include "lanewise/Dialect/LW/ChannelAxes.h"
 #include "lanewise/Dialect/LW/Constants.h"
 #include "lanewise/Dialect/LW/Passes.h"
 #include "lanewise/Reference/ConstantBudget.h"
@@ -152,8 +153,7 @@ struct Layer {
   static std::optional<Layer> get(Value result);
 
   Operation *op;
-  /// The axes of the output channels, in the result and in the weights.
-  unsigned resultAxis, weightAxis;
+  ChannelAxes axes;
 };
 
 /// Folds `layer <op> constant`, with a constant for each channel.
@@ -173,17 +173,11 @@ private:
 
 std::optional<Layer> Layer::get(Value result) {
   Operation *op = result.getDefiningOp();
-  if (!isa_and_present<ConvOp, ConvTransposeOp, MatMulOp>(op) ||
-      !result.hasOneUse() || !getTensorType(result).getElementType().isF32())
+  std::optional<ChannelAxes> axes = getChannelAxes(op);
+  if (!axes || !result.hasOneUse() ||
+      !getTensorType(result).getElementType().isF32())
     return std::nullopt;
-  unsigned rank = getTensorType(result).getRank();
-  if (auto product = dyn_cast<MatMulOp>(op))
-    return Layer{op, rank - 1,
-                 static_cast<unsigned>(product.getRhs().getType().getRank()) -
-                     (product.getTransposeRhs() ? 2 : 1)};
-  Layout layout = isa<ConvOp>(op) ? cast<ConvOp>(op).getLayout()
-                                  : cast<ConvTransposeOp>(op).getLayout();
-  return Layer{op, getChannelAxis(layout, rank), 0};
+  return Layer{op, *axes};
 }
 
 /// Whether `value` broadcasts to `result` as one number for each channel.
@@ -206,8 +200,8 @@ FoldIntoLayer<OpType>::matchAndRewrite(OpType op,
     std::swap(value, constant);
   std::optional<Layer> layer = Layer::get(value);
   if (!layer || value.getType() != op.getType() ||
-      op.getType().isDynamicDim(layer->resultAxis) || !isConstant(constant) ||
-      !variesOnlyAlong(constant, op.getType(), layer->resultAxis))
+      op.getType().isDynamicDim(layer->axes.result) || !isConstant(constant) ||
+      !variesOnlyAlong(constant, op.getType(), layer->axes.result))
     return rewriter.notifyMatchFailure(op, "not a layer and channel constants");
   SmallVector<Value> operands = layer->op->getOperands();
   bool hasBias = operands.size() == 3;
@@ -230,10 +224,10 @@ FoldIntoLayer<OpType>::matchAndRewrite(OpType op,
     if (!llvm::all_of(ArrayRef(operands).drop_front(), isConstant))
       return rewriter.notifyMatchFailure(op, "weights are not constant");
     apply(operands[1],
-          getTensorType(operands[1]).getRank() - layer->weightAxis - 1);
+          getTensorType(operands[1]).getRank() - layer->axes.weights - 1);
   } else if (!hasBias) {
     auto biasType =
-        constantType.clone(op.getType().getDimSize(layer->resultAxis));
+        constantType.clone(op.getType().getDimSize(layer->axes.result));
     operands.push_back(ConstantOp::create(
         rewriter, loc, biasType, DenseElementsAttr::get(biasType, 0.0F)));
   }
