@@ -1,11 +1,12 @@
 """The memory that compiling takes for each byte of weights."""
 
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import onnx
-from harness import LANEWISE, call
+from harness import LANEWISE, SANITIZED, call
 
 # A child's peak starts from its parent's, so the parent must be small.
 PRINT_PEAK = """
@@ -31,6 +32,9 @@ def measure_layers(count: int, folder: Path) -> int:
     return int(call(sys.executable, "-c", PRINT_PEAK, *command))
 
 
-def test_compiling_holds_the_weights_about_three_times(tmp_path):
+def test_compiling_holds_the_weights_about_three_times(tmp_path, monkeypatch):
+    # AddressSanitizer would hold on to freed memory, and adds a byte of shadow to every eight.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0")
     growth = measure_layers(20, tmp_path) - measure_layers(4, tmp_path)
-    assert growth <= 3.2 * 16 * WIDTH * WIDTH * 4
+    shadow = growth / 9 if SANITIZED else 0
+    assert growth - shadow <= 3.2 * 16 * WIDTH * WIDTH * 4
