@@ -203,6 +203,35 @@ VAST = {
         "f32",
         f"1x{255 * (2**31 - 1) + 256}x1xf32",
     ),
+    # The compiler's guesses of open sizes must not overflow either.
+    "open-axes": ("lw.compare eq %x, %x", "?x" * 16 + "i8", "f32", "?x" * 16 + "i1"),
+    "open-transpose": (
+        f"lw.transpose %x permutation = {list(range(15, -1, -1))}",
+        *["?x" * 16 + "f32", "f32", "?x" * 16 + "f32"],
+    ),
+    "open-sum": ("lw.reduce sum %x axes = [1, 3, 5]", "?x" * 16 + "f32", "f32", "?x" * 13 + "f32"),
+    "open-softmax": ("lw.softmax %x axis = 7", "?x" * 16 + "f32", "f32", "?x" * 16 + "f32"),
+    "open-stack": (
+        "lw.stack %x, %x axis = 3",
+        "?x" * 15 + "i8",
+        "f32",
+        "?x?x?x2x" + "?x" * 12 + "i8",
+    ),
+    "open-and-vast": (
+        "lw.transpose %x permutation = [0, 5, 1, 2, 3, 4]",
+        "?xMx?x?x?xMxi64",
+        "f32",
+        "?xMxMx?x?x?xi64",
+    ),
+    "open-product": ("lw.matmul %x, %x", "?x?x?x?xMxMxf32", "f32", "?x?x?x?xMxMxf32"),
+    "open-filters": ("lw.conv %x, %c", "?x?x?xMx!q", "65536x3x3xMx!q", "?x?x?x65536x!q"),
+    "open-pool": (
+        f"lw.pool max %x window = [3, 3] strides = [{2**31 - 1}, {2**31 - 1}] pads = [1, 1, 1, 1]",
+        "?x?x?xMxf32",
+        "f32",
+        "?x?x?xMxf32",
+    ),
+    "open-gather": ("lw.gather %x, %c axis = 4", "?x?x?x?xMxMxi8", "8xi32", "?x?x?x?x8xMxi8"),
 }
 
 

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Kernels/Sizes.h"
 #include "lanewise/Codegen/Passes.h"
+#include "lanewise/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -89,10 +90,7 @@ void Access::redirect(Value buffer, AffineMap map) const {
 /// outer dimension never looks dense.
 static constexpr int64_t nominalExtent = 101;
 
-static int64_t getNominalExtent(Value buffer, unsigned dim) {
-  auto type = cast<MemRefType>(buffer.getType());
-  if (!type.isDynamicDim(dim))
-    return type.getDimSize(dim);
+static int64_t guessOpenExtent(Value buffer, unsigned dim) {
   if (!isa_and_present<lwk::ViewOp, memref::AllocOp>(buffer.getDefiningOp()))
     return nominalExtent;
   OpFoldResult size = getBufferSizes(buffer)[dim];
@@ -100,7 +98,25 @@ static int64_t getNominalExtent(Value buffer, unsigned dim) {
                                      nominalExtent * Factors({size}).constant));
 }
 
+/// The extents that make up the buffer's strides, with guesses for open ones.
+/// Outer guesses shrink where the buffer would be larger than any tensor.
+static SmallVector<int64_t> getNominalExtents(Value buffer) {
+  SmallVector<int64_t> extents(cast<MemRefType>(buffer.getType()).getShape());
+  int64_t room = lw::kMaxElements;
+  for (int64_t extent : extents)
+    room /= std::max<int64_t>(extent, 1);
+  for (size_t dim = extents.size(); dim-- > 1;) {
+    if (ShapedType::isStatic(extents[dim]))
+      continue;
+    extents[dim] =
+        std::min(guessOpenExtent(buffer, dim), std::max<int64_t>(room, 2));
+    room /= extents[dim];
+  }
+  return extents;
+}
+
 LinearForm Access::getOffset() const {
+  SmallVector<int64_t> extents = getNominalExtents(getBuffer());
   AffineMap map = getMap();
   LinearForm offset(map.getNumDims(), map.getNumSymbols());
   int64_t stride = 1;
@@ -109,7 +125,7 @@ LinearForm Access::getOffset() const {
       stride += nominalExtent;
     offset.add(map.getResult(dim), stride);
     if (dim > 0)
-      stride *= getNominalExtent(getBuffer(), dim);
+      stride *= extents[dim];
   }
   return offset;
 }

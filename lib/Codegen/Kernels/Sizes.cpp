@@ -5,6 +5,7 @@
 #include "lanewise/Codegen/Kernels/Access.h"
 #include "lanewise/Codegen/Passes.h"
 #include "lanewise/Dialect/Kernel/KernelOps.h"
+#include "lanewise/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -59,14 +60,26 @@ static int64_t guessDimension(tensor::DimOp dim) {
              : openExtentGuess;
 }
 
+/// The largest size that all open axes of a tensor can have at once.
+static int64_t findLargestGuess(ArrayRef<int64_t> shape) {
+  double room = lw::kMaxElements;
+  for (int64_t size : shape)
+    room /= double(std::max<int64_t>(size, 1));
+  auto openAxes = double(llvm::count(shape, ShapedType::kDynamic));
+  return std::max<int64_t>(
+      std::llround(std::pow(room, 1 / std::max(openAxes, 1.0))), 1);
+}
+
 UsualSizes::UsualSizes(func::FuncOp function,
                        ArrayRef<RankedTensorType> inputs) {
   for (auto dim : function.getOps<tensor::DimOp>()) {
     sizes.bindSymbol(dim);
     unsigned input = cast<BlockArgument>(dim.getSource()).getArgNumber();
-    symbols.push_back(inputs.empty()
-                          ? guessDimension(dim)
-                          : inputs[input].getDimSize(*dim.getConstantIndex()));
+    symbols.push_back(
+        inputs.empty()
+            ? std::min(guessDimension(dim),
+                       findLargestGuess(dim.getSource().getType().getShape()))
+            : inputs[input].getDimSize(*dim.getConstantIndex()));
   }
   // `lw-form-kernels` has checked these assertions already.
   ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
