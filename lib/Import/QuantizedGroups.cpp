@@ -203,7 +203,8 @@ SmallVector<float> Contraction::getSteps() const {
 
 Value Contraction::getIntegerBias() const {
   Value stored = getStored(bias);
-  if (!stored || lw::getStorageBits(stored.getType()) != 32)
+  if (!stored || lw::getStorageBits(stored.getType()) != 32 ||
+      lw::getShape(stored).back() > lw::kMaxExpandedElements)
     return nullptr;
   auto type = cast<ShapedType>(stored.getType());
   SmallVector<float> steps = getSteps();

@@ -171,6 +171,16 @@ VAST = {
     "weights": ("lw.matmul %x, %c", "1xMxf32", "MxMxf32", "1xMxf32"),
     "quantized-weights": ("lw.matmul %x, %c transpose_rhs", "1xMx!q", "MxMx!q", "1xMx!q"),
     "filters": ("lw.conv %x, %c", "1x4x4xMx!q", "65536x3x3xMx!q", "1x2x2x65536x!q"),
+    "columns": ("lw.matmul %x, %c", "3x2xi16", f"2x{2**38}xi16", f"3x{2**38}xi32"),
+    "quantized-columns": ("lw.matmul %x, %c", "3x2x!q", f"2x{2**38}x!q", f"3x{2**38}x!q"),
+    "quantized-rows": ("lw.matmul %x, %x transpose_rhs", "Mx4x!q", "f32", "MxMx!q"),
+    "channels": ("lw.conv %x, %c", "1x2x2x2x!q", f"{2**36}x1x1x2x!q", f"1x2x2x{2**36}x!q"),
+    "spread-channels": (
+        "lw.conv_transpose %x, %c strides = [2]",
+        "1x2x2x!q",
+        f"{2**36}x2x2x!q",
+        f"1x4x{2**36}x!q",
+    ),
     "outer": ("lw.matmul %x, %x", "MxMxf32", "f32", "MxMxf32"),
     "pool": (
         "lw.pool average %x window = [3, 3] pads = [1, 1, 1, 1]",

@@ -4,6 +4,7 @@
 
 #include "lanewise/Codegen/Options.h"
 #include "lanewise/Dialect/LW/Attributes.h"
+#include "lanewise/Dialect/LW/ChannelAxes.h"
 #include "lanewise/Dialect/LW/SumBounds.h"
 
 #include <numeric>
@@ -57,8 +58,7 @@ private:
   Type input, weights, result;
   Value bias;
   Scaling scaling;
-  /// The number of output channels. An open number counts as 1, since all
-  /// channels then have the same parameters.
+  /// The number of output channels, or 1 if all have the same parameters.
   int64_t channels;
   /// Known only for a quantized result.
   SumBounds bounds;
@@ -70,7 +70,9 @@ Contraction::Contraction(Builder &builder, Operation *op, ValueRange operands,
     : builder(&builder), op(op), input(op->getOperand(0).getType()),
       weights(op->getOperand(1).getType()), result(op->getResult(0).getType()),
       bias(operands.size() == 3 ? operands[2] : nullptr), scaling(scaling),
-      channels(std::max<int64_t>(getShape(operands[1])[channelAxis], 1)) {
+      channels(getQuantizedAxis(weights)
+                   ? std::max<int64_t>(getShape(operands[1])[channelAxis], 1)
+                   : 1) {
   if (isQuantized(result))
     bounds = boundSums(op->getOperand(0), op->getOperand(1),
                        bias ? op->getOperand(2) : nullptr, channelAxis);
@@ -157,7 +159,8 @@ double Contraction::getRatio(int64_t channel) const {
 
 int Contraction::readScaling(Generic &epilogue, AffineExpr channel) {
   auto read = [&](auto ofChannel) {
-    epilogue.read(createChannelList(ofChannel), channel);
+    epilogue.read(createChannelList(ofChannel),
+                  channels > 1 ? channel : builder->getAffineConstantExpr(0));
   };
   int maxExponent = INT_MIN;
   if (scaling == Scaling::Float32) {
@@ -264,8 +267,8 @@ static Value lowerMatMul(Builder &builder, MatMulOp op, ValueRange operands) {
     read(operands[1], column, depth);
   else
     read(operands[1], depth, column);
-  unsigned columnAxis = getRank(operands[1]) - (op.getTransposeRhs() ? 2 : 1);
-  return Contraction(builder, op, operands, op.getScaling(), columnAxis)
+  return Contraction(builder, op, operands, op.getScaling(),
+                     getChannelAxes(op)->weights)
       .lower(products, column);
 }
 

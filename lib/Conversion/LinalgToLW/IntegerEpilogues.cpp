@@ -81,7 +81,7 @@ std::optional<Epilogue> Epilogue::match(GraphBuilder &builder,
   found.sums = conversion.getInput();
   std::optional<lw::ChannelAxes> axes =
       lw::getChannelAxes(found.sums.getDefiningOp());
-  if (!axes)
+  if (!axes || lw::getShape(real)[axes->result] > lw::kMaxExpandedElements)
     return std::nullopt;
   found.axes = *axes;
 

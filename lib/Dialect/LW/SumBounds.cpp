@@ -12,11 +12,18 @@ namespace lanewise::lw {
 
 /// A splat may stand for more weights than there is time to read.
 constexpr int64_t kMaxWeightsRead = int64_t{1} << 28;
+/// More channels than this, with one zero point, are bounded all alike.
+constexpr int64_t kMaxChannelsRead = int64_t{1} << 20;
 
 static std::optional<ConstantBytes> findStoredValues(Value value) {
   if (auto bitcast = value.getDefiningOp<BitcastOp>())
     value = bitcast.getInput();
   return ConstantBytes::get(value);
+}
+
+static bool boundsChannelsAlike(Value weights, unsigned channelAxis) {
+  return getShape(weights)[channelAxis] > kMaxChannelsRead &&
+         !getQuantizedAxis(weights.getType());
 }
 
 /// For each channel, a bound on the sum of the magnitudes of its weights. Their
@@ -25,18 +32,19 @@ static SmallVector<double> sumMagnitudes(Value weights, unsigned channelAxis,
                                          double sufficient) {
   RankedTensorType type = getTensorType(weights);
   int64_t channels = type.getDimSize(channelAxis);
+  int64_t count = boundsChannelsAlike(weights, channelAxis) ? 1 : channels;
   // A convolution sums over all other axes, a matrix product over one.
   ArrayRef<int64_t> shape = type.getShape();
   ArrayRef<int64_t> summed = channelAxis == 0 ? shape : shape.take_back(2);
   if (ShapedType::isDynamicShape(summed))
-    return SmallVector<double>(std::max<int64_t>(channels, 1), HUGE_VAL);
+    return SmallVector<double>(std::max<int64_t>(count, 1), HUGE_VAL);
   int64_t terms = llvm::product_of(summed) / std::max<int64_t>(channels, 1);
   SmallVector<double> sums;
-  for (int64_t channel : llvm::seq(channels))
+  for (int64_t channel : llvm::seq(count))
     sums.push_back(double(terms) * double(getMagnitude(type, channel)));
 
   std::optional<ConstantBytes> stored = findStoredValues(weights);
-  if (!stored || summed.size() != shape.size() ||
+  if (!stored || count != channels || summed.size() != shape.size() ||
       llvm::all_of(sums, [&](double sum) { return sum <= sufficient; }) ||
       type.getNumElements() > kMaxWeightsRead)
     return sums;
@@ -53,7 +61,9 @@ static SmallVector<double> sumMagnitudes(Value weights, unsigned channelAxis,
 SumBounds boundSums(Value input, Value weights, Value bias,
                     unsigned channelAxis) {
   std::optional<ConstantBytes> biases =
-      bias ? findStoredValues(bias) : std::nullopt;
+      bias && !boundsChannelsAlike(weights, channelAxis)
+          ? findStoredValues(bias)
+          : std::nullopt;
   auto getBias = [&](int64_t channel) {
     if (!bias)
       return 0.0;
