@@ -233,6 +233,12 @@ VAST = {
         "f32",
         "?xMxMx?x?x?xi64",
     ),
+    "open-around-vast": (
+        "lw.floor_div %x, %x",
+        f"?x1x?x{2**30}x{'?x' * 11}i64",
+        "f32",
+        f"?x1x?x{2**30}x{'?x' * 11}i64",
+    ),
     "open-product": ("lw.matmul %x, %x", "?x?x?x?xMxMxf32", "f32", "?x?x?x?xMxMxf32"),
     "open-filters": ("lw.conv %x, %c", "?x?x?xMx!q", "65536x3x3xMx!q", "?x?x?x65536x!q"),
     "open-pool": (

@@ -100,11 +100,19 @@ static int64_t guessOpenExtent(Value buffer, unsigned dim) {
 
 /// The extents that make up the buffer's strides, with guesses for open ones.
 /// Outer guesses shrink where the buffer would be larger than any tensor.
-static SmallVector<int64_t> getNominalExtents(Value buffer) {
+static SmallVector<int64_t> getNominalExtents(Value buffer, AffineMap map) {
   SmallVector<int64_t> extents(cast<MemRefType>(buffer.getType()).getShape());
   int64_t room = lw::kMaxElements;
-  for (int64_t extent : extents)
-    room /= std::max<int64_t>(extent, 1);
+  for (auto [extent, index] : llvm::zip(extents, map.getResults())) {
+    int64_t least = std::max<int64_t>(extent, 1);
+    // An open extent is taken to hold one step of each loop.
+    if (ShapedType::isDynamic(extent)) {
+      LinearForm form(index, map.getNumDims(), map.getNumSymbols());
+      for (int64_t step : form.dims)
+        least = std::max(least, std::abs(step));
+    }
+    room /= least;
+  }
   for (size_t dim = extents.size(); dim-- > 1;) {
     if (ShapedType::isStatic(extents[dim]))
       continue;
@@ -116,8 +124,8 @@ static SmallVector<int64_t> getNominalExtents(Value buffer) {
 }
 
 LinearForm Access::getOffset() const {
-  SmallVector<int64_t> extents = getNominalExtents(getBuffer());
   AffineMap map = getMap();
+  SmallVector<int64_t> extents = getNominalExtents(getBuffer(), map);
   LinearForm offset(map.getNumDims(), map.getNumSymbols());
   int64_t stride = 1;
   for (unsigned dim = map.getNumResults(); dim-- > 0;) {
