@@ -387,8 +387,10 @@ static Value lowerClamp(Builder &builder, ClampOp op, ValueRange operands) {
               isQuantized(result) ? high : std::floor(high), result);
   bool rescales = !haveSameElements(input, result);
   // Most quantized activations do no more than their producer's saturation.
-  if (!rescales && static_cast<uint64_t>(highest) - lowest ==
-                       llvm::maxUIntN(getStorageBits(result)))
+  // Bounds with no integer between them come out crossed.
+  if (!rescales && lowest <= highest &&
+      static_cast<uint64_t>(highest) - lowest ==
+          llvm::maxUIntN(getStorageBits(result)))
     return operands[0];
   return mapElements(builder, operands[0], [&](Scalar x) {
     if (rescales)
