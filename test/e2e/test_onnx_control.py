@@ -106,11 +106,15 @@ def test_endless_loop_can_be_interrupted(target, tmp_path):
         "-o",
         "y.npy",
     ]
-    with subprocess.Popen(command, cwd=tmp_path) as process:
-        time.sleep(2)
-        assert process.poll() is None
-        process.send_signal(signal.SIGINT)
-        assert process.wait(10) == -signal.SIGINT
+    # A shell's background job ignores SIGINT, and its children inherit that.
+    with subprocess.Popen(["env", "--default-signal=INT", *command], cwd=tmp_path) as process:
+        try:
+            time.sleep(2)
+            assert process.poll() is None
+            process.send_signal(signal.SIGINT)
+            assert process.wait(10) == -signal.SIGINT
+        finally:
+            process.kill()
     assert not (tmp_path / "y.npy").exists()
 
 
