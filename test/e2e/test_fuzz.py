@@ -5,6 +5,7 @@ import re
 import pytest
 from fuzz_seeds import write_seeds
 from harness import BUILD, call
+from tflite_builder import Graph, misalign_zero_points
 
 
 @pytest.mark.parametrize(
@@ -18,3 +19,13 @@ def test_mutants(reader, count, tmp_path):
     taken, refused = map(int, re.findall(r"\d+", report))
     # Mutants that all fail at the door would test nothing.
     assert min(taken, refused) > count / 10, report
+
+
+def test_mutants_of_misaligned_zero_points(tmp_path):
+    """The sanitized build stops at a misaligned load, in the mutator as in the reader."""
+    g = Graph()
+    g.op("DEQUANTIZE", [g.input("int8", [4], scale=0.5)], [g.tensor("float32", [4])])
+    (tmp_path / "seed").write_bytes(misalign_zero_points(g.serialize()))
+    flags = ["--mutants=50", f"--last={tmp_path / 'mutant'}"]
+    report = call(BUILD / "bin" / "lanewise-mutate", "tflite", *flags, tmp_path / "seed")
+    assert int(report.split()[0]) > 0, report

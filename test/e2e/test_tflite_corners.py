@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import difference, refuse, run_model, succeed
-from tflite_builder import ABSENT, Graph, options, run_litert
+from tflite_builder import ABSENT, Graph, misalign_zero_points, options, run_litert
 
 rng = np.random.default_rng(11)
 SLIDE = {"strideH": 1, "strideW": 1}
@@ -142,6 +142,15 @@ def test_mul_from_16_bits_to_8(dtype, scale, zero_point, activation, agree):
 def test_batch_matmul_of_plain_integers(agree):
     x, y = integers("int8", 3, 5), integers("int8", 5, 4)
     agree(one_op("BATCH_MATMUL", [x, y], "int32", options("BatchMatMul")), x, y)
+
+
+def test_zero_points_need_no_alignment(target, tmp_path):
+    x = integers(np.int8, 20)
+    g = one_op("DEQUANTIZE", [(x, {"scale": 0.5, "zero_point": -7})], "float32")
+    model = misalign_zero_points(g.serialize())
+    (tmp_path / "model.tflite").write_bytes(model)
+    result = run_model(tmp_path / "model.tflite", [x], 1, target)[0]
+    assert difference(result, run_litert(model, [x])[0]) is None
 
 
 # Results

@@ -1,5 +1,6 @@
 """Writes .tflite files with LiteRT's own schema, and runs them on its reference kernels."""
 
+import struct
 from collections.abc import Sequence
 
 import flatbuffers
@@ -110,6 +111,17 @@ class Graph:
         builder = flatbuffers.Builder()
         builder.Finish(self.model.Pack(builder), b"TFL3")
         return bytes(builder.Output())
+
+
+def misalign_zero_points(model: bytes) -> bytes:
+    """Moves the first tensor's zero points to the file's end, 4 bytes off their alignment."""
+    parameters = schema.Model.GetRootAs(model).Subgraphs(0).Tensors(0).Quantization()
+    # The fourth field holds the distance from itself to the list's length.
+    field = parameters._tab.Pos + parameters._tab.Offset(10)
+    file = bytearray(model + bytes(-len(model) % 8))
+    struct.pack_into("<I", file, field, len(file) - field)
+    zero_points = parameters.ZeroPointAsNumpy()
+    return bytes(file + struct.pack("<I", len(zero_points)) + zero_points.tobytes())
 
 
 def call_litert(

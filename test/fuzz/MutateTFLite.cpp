@@ -4,14 +4,33 @@
 
 #include "TFLite_generated.h"
 #include "llvm/ADT/STLForwardCompat.h"
+#include "llvm/Support/Alignment.h"
 
 namespace lanewise::fuzz {
 namespace {
 using namespace schema;
 
+/// The generated code needs 64-bit elements aligned, but the verifier only
+/// checks the 32-bit length before them.
+bool hasAlignedZeroPoints(const Model &model) {
+  auto allOf = [](const auto *tables, auto holds) {
+    return !tables || std::all_of(tables->begin(), tables->end(), holds);
+  };
+  return allOf(model.subgraphs(), [&](const Subgraph *subgraph) {
+    return allOf(subgraph->tensors(), [](const Tensor *tensor) {
+      const Quantization *parameters = tensor->quantization();
+      return !parameters || !parameters->zero_points() ||
+             parameters->zero_points()->size() == 0 ||
+             llvm::isAddrAligned(llvm::Align::Of<int64_t>(),
+                                 parameters->zero_points()->Data());
+    });
+  });
+}
+
 std::unique_ptr<ModelT> unpack(llvm::StringRef file) {
   flatbuffers::Verifier verifier(file.bytes_begin(), file.size());
-  if (!VerifyModelBuffer(verifier))
+  if (!VerifyModelBuffer(verifier) ||
+      !hasAlignedZeroPoints(*GetModel(file.data())))
     return nullptr;
   std::unique_ptr<ModelT> model = UnPackModel(file.data());
   if (model->subgraphs.empty() || model->subgraphs[0]->tensors.empty() ||
