@@ -28,6 +28,13 @@ Interval SlopeRegion::getFirstSlopes(unsigned bits) const {
   return spanOf(values, bits);
 }
 
+Interval SlopeRegion::getAllSecondSlopes(unsigned bits) const {
+  std::vector<double> values;
+  for (Corner corner : corners)
+    values.push_back(corner.b);
+  return spanOf(values, bits);
+}
+
 Interval SlopeRegion::getSecondSlopes(int64_t scaled, unsigned bits) const {
   double a = std::ldexp(scaled, -static_cast<int>(bits));
   std::vector<double> crossings;

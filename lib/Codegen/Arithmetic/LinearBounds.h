@@ -27,6 +27,8 @@ public:
   };
   /// The values of `a`, times `2^bits`.
   Interval getFirstSlopes(unsigned bits) const;
+  /// The values of `b`, for any `a`, times `2^bits`.
+  Interval getAllSecondSlopes(unsigned bits) const;
   /// The values of `b` that go with `a`, both times `2^bits`.
   Interval getSecondSlopes(int64_t a, unsigned bits) const;
 

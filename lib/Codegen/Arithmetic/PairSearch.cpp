@@ -133,6 +133,11 @@ std::optional<PairForm> PairSearch::findScaled(unsigned shift,
                                                unsigned maxFactors) const {
   constexpr int64_t one = 1 << highBits;
   unsigned bits = shift + highBits, candidates = 0;
+  // A slope out of reach gives no candidates, so their limit would not end the
+  // loops below.
+  Interval reach = yFactors * one + int16Range * 256;
+  if ((reach & slopes.getAllSecondSlopes(bits)).empty())
+    return std::nullopt;
   Interval as = slopes.getFirstSlopes(bits);
   for (int64_t p = 1; p <= xFactors.high; ++p) {
     Interval outers = xFactors & (as + int16Range * p) / one;
@@ -143,10 +148,13 @@ std::optional<PairForm> PairSearch::findScaled(unsigned shift,
           Interval{-INT16_MAX, INT16_MAX} & (as + -outerX * one) / p;
       for (int64_t scale : scales.fromMiddle(maxSlopes)) {
         Interval bs = slopes.getSecondSlopes(outerX * one + p * scale, bits);
-        Interval qs = yFactors & Interval{p - 256, 256 - p};
-        if (maxFactors == (outerX != 0 ? 1U : 0U))
-          qs = qs & bs / scale;
-        for (int64_t q = qs.low; q <= qs.high && !bs.empty(); ++q) {
+        if (bs.empty())
+          continue;
+        // The inner factor must give what the outer one cannot reach.
+        bool mayUseOuterY = maxFactors > (outerX != 0 ? 1U : 0U);
+        Interval rest = mayUseOuterY ? bs + yFactors * -one : bs;
+        Interval qs = yFactors & Interval{p - 256, 256 - p} & rest / scale;
+        for (int64_t q = qs.low; q <= qs.high; ++q) {
           Interval outerYs = yFactors & (bs + -q * scale) / one;
           if (outerYs.empty())
             continue;
