@@ -3,6 +3,7 @@
 #include "LinearBounds.h"
 
 #include <cmath>
+#include <ranges>
 
 using namespace lanewise;
 
@@ -13,7 +14,7 @@ static constexpr double slack = 0x1p-32;
 static constexpr unsigned maxCuts = 400;
 
 /// The integers between the least and the greatest of `values`, times `2^bits`.
-static Interval spanOf(const std::vector<double> &values, unsigned bits) {
+static Interval spanOf(const std::ranges::range auto &values, unsigned bits) {
   if (values.empty())
     return {1, 0};
   auto [low, high] = std::ranges::minmax(values);
@@ -22,17 +23,11 @@ static Interval spanOf(const std::vector<double> &values, unsigned bits) {
 }
 
 Interval SlopeRegion::getFirstSlopes(unsigned bits) const {
-  std::vector<double> values;
-  for (Corner corner : corners)
-    values.push_back(corner.a);
-  return spanOf(values, bits);
+  return spanOf(std::views::transform(corners, &Corner::a), bits);
 }
 
 Interval SlopeRegion::getAllSecondSlopes(unsigned bits) const {
-  std::vector<double> values;
-  for (Corner corner : corners)
-    values.push_back(corner.b);
-  return spanOf(values, bits);
+  return spanOf(std::views::transform(corners, &Corner::b), bits);
 }
 
 Interval SlopeRegion::getSecondSlopes(int64_t scaled, unsigned bits) const {
