@@ -103,12 +103,23 @@ StringRef getRoundingRule(NodeBuilder &n, bool shrinks) {
                         : n.getString("nearest_mode", "round_prefer_floor");
 }
 
-/// The cells around a position, with their weights. Against aliasing, the
-/// filter is `stretch` times as wide.
-SmallVector<lw::Tap> listTaps(NodeBuilder &n, double position,
-                              double stretch = 1) {
-  bool isCubic = n.getString("mode", "") == "cubic";
-  double a = n.getFloat("cubic_coeff_a", -0.75), radius = isCubic ? 2 : 1;
+/// What weighs the cells around a position.
+struct Filter {
+  bool isCubic;
+  double cubicCoefficient;
+  /// Against aliasing, the filter is so many times as wide.
+  double stretch;
+};
+
+Filter getFilter(NodeBuilder &n, double stretch = 1) {
+  return {n.getString("mode", "") == "cubic",
+          n.getFloat("cubic_coeff_a", -0.75), stretch};
+}
+
+/// The cells around a position, with their weights.
+SmallVector<lw::Tap> listTaps(const Filter &filter, double position) {
+  auto [isCubic, a, stretch] = filter;
+  double radius = isCubic ? 2 : 1;
   SmallVector<lw::Tap> taps;
   double before = std::floor(position - radius * stretch);
   for (int64_t offset : llvm::seq(int64_t(std::ceil(2 * radius * stretch)))) {
@@ -175,19 +186,19 @@ double getStretch(NodeBuilder &n, const ResizedAxis &axis) {
 Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                    ArrayRef<double> positions) {
   bool excludesOutside = n.getInt("exclude_outside", 0);
-  double stretch = getStretch(n, axis);
-  size_t taps = listTaps(n, 0, stretch).size();
+  Filter filter = getFilter(n, getStretch(n, axis));
+  size_t taps = listTaps(filter, 0).size();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
   for (double position : positions) {
     double total = 0;
-    for (auto [tap, own] : llvm::enumerate(listTaps(n, position, stretch))) {
+    for (auto [tap, own] : llvm::enumerate(listTaps(filter, position))) {
       cells[tap].push_back(clampToAxis(double(own.offset), axis));
       weights[tap].push_back(
           excludesOutside && cells[tap].back() != own.offset ? 0 : own.weight);
       total += weights[tap].back();
     }
-    if ((excludesOutside || stretch > 1) && total != 0)
+    if ((excludesOutside || filter.stretch > 1) && total != 0)
       for (SmallVector<double> &weight : weights)
         weight.back() /= total;
   }
@@ -199,21 +210,22 @@ Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
 Tensor interpolateBytes(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
                         ArrayRef<double> positions) {
   constexpr int weightBits = 22;
-  double stretch = getStretch(n, axis);
+  bool excludesOutside = n.getInt("exclude_outside", 0);
+  Filter filter = getFilter(n, getStretch(n, axis));
   float scale = axis.scale.value_or(float(axis.to) / float(axis.from)),
         slope = std::min(1 / (1 / scale), 1.0F);
-  size_t taps = listTaps(n, 0, stretch).size();
+  size_t taps = listTaps(filter, 0).size();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
   for (double position : positions) {
     float centre = float(position) + 0.5F, total = 0;
     std::map<int64_t, float> sums;
     std::map<int64_t, SmallVector<float>> beyond;
-    for (lw::Tap tap : listTaps(n, position, stretch)) {
+    for (lw::Tap tap : listTaps(filter, position)) {
       float distance = (float(tap.offset) - centre + 0.5F) * slope,
             weight = std::max(1 - std::abs(distance), 0.0F);
       int64_t cell = clampToAxis(double(tap.offset), axis);
-      if (cell != tap.offset && n.getInt("exclude_outside", 0))
+      if (cell != tap.offset && excludesOutside)
         continue;
       total += weight;
       sums[cell] += cell == tap.offset ? weight : 0;
@@ -246,10 +258,10 @@ Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
   StringRef mode = getMode(n);
   SmallVector<double> positions;
   bool isNearest = n.getString("mode", "nearest") == "nearest";
+  bool isRounded = isNearest || roundsEachAxis(n);
   for (int64_t index : llvm::seq(axis.to))
-    positions.push_back(isNearest || roundsEachAxis(n)
-                            ? locateRounded(mode, axis, double(index))
-                            : locate(mode, axis, double(index)));
+    positions.push_back(isRounded ? locateRounded(mode, axis, double(index))
+                                  : locate(mode, axis, double(index)));
   if (llvm::equal(positions, llvm::seq(axis.from)))
     return x;
   if (isNearest)
@@ -309,7 +321,7 @@ Tensor resizeOpenAxis(NodeBuilder &n, Tensor x, const OpenAxis &axis) {
       phases.push_back(
           kind == "nearest"
               ? SmallVector<lw::Tap>{{int64_t(roundToCell(rule, position)), 1}}
-              : listTaps(n, position));
+              : listTaps(getFilter(n), position));
     }
     return enlargeByPhases(x, axis.axis, phases);
   }
