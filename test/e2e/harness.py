@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,12 @@ LANEWISE = BUILD / "bin" / "lanewise"
 SANITIZED = "LANEWISE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 LLVM = Path("/usr/lib/llvm-22/bin")
 TARGETS = ["reference", "host", "aarch64-linux-gnu"]
+# A child's peak starts from its parent's, so the parent must be small.
+PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
 
 
 def lanewise(*arguments: object, **options) -> subprocess.CompletedProcess[str]:
@@ -41,6 +48,14 @@ def call(*command: object, **options) -> str:
     done = subprocess.run(words, capture_output=True, errors="replace", timeout=300, **options)
     assert done.returncode == 0, f"{' '.join(words)}\n{done.stdout}{done.stderr}"
     return done.stdout
+
+
+def measure_peak(*command: object) -> int:
+    """Runs a program, which must succeed, and returns the most bytes that it held in memory."""
+    # AddressSanitizer would hold on to freed memory.
+    options = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
+    environment = os.environ | {"ASAN_OPTIONS": options}
+    return int(call(sys.executable, "-c", PRINT_PEAK, *command, env=environment))
 
 
 def run_model(

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import pytest
 from fuzz_seeds import write_seeds
-from harness import BUILD, call
+from harness import BUILD, call, measure_peak
+from onnx_models import build, save
 from tflite_builder import Graph, misalign_zero_points
 
 
@@ -29,3 +31,15 @@ def test_mutants_of_misaligned_zero_points(tmp_path):
     flags = ["--mutants=50", f"--last={tmp_path / 'mutant'}"]
     report = call(BUILD / "bin" / "lanewise-mutate", "tflite", *flags, tmp_path / "seed")
     assert int(report.split()[0]) > 0, report
+
+
+def test_the_constants_of_earlier_files_are_freed(tmp_path):
+    """Otherwise a fuzzer runs out of memory at a file that alone would not."""
+    indices = 5_000_000
+    scales = {"scales": np.array([indices / 4], "f4")}
+    model = save(build("y = Resize (x, , scales)", "float[4] x", scales), tmp_path)
+    few, many = (
+        measure_peak(BUILD / "bin" / "lanewise-mutate", "onnx", *[model] * count)
+        for count in (2, 10)
+    )
+    assert many - few < 2 * indices * 4

@@ -8,6 +8,7 @@
 #include "lanewise/Reference/Interpreter.h"
 #include "lanewise/Support/Npy.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/xxhash.h"
@@ -192,10 +193,25 @@ static LogicalResult compileGraph(StringRef file, MLIRContext &context) {
 // All targets
 //===----------------------------------------------------------------------===//
 
+/// A context keeps each large constant after its module is gone.
+static size_t countConstantBytes(MLIRContext &context) {
+  size_t total = 0;
+  DenseResourceElementsHandle::getManagerInterface(&context)
+      .getBlobManager()
+      .getBlobMap([&](const auto &entries) {
+        for (const auto &entry : entries)
+          if (const AsmResourceBlob *blob = entry.second.getBlob())
+            total += blob->getData().size();
+      });
+  return total;
+}
+
 MLIRContext &getContext() {
+  // Earlier files must not count much towards this one's limit on memory.
+  constexpr size_t maxKeptBytes = size_t{16} << 20;
   static std::optional<MLIRContext> context;
   static unsigned uses = 0;
-  if (uses++ % 500 == 0) {
+  if (uses++ % 500 == 0 || countConstantBytes(*context) > maxKeptBytes) {
     DialectRegistry registry;
     registerDialects(registry);
     context.emplace(registry, MLIRContext::Threading::DISABLED);
