@@ -128,26 +128,26 @@ def test_scatter_clamps_an_index_outside_its_axis(target, tmp_path):
 # Sequences
 
 
-@pytest.mark.parametrize(
-    "nodes",
-    [
-        "s = SplitToSequence <axis = 1, keepdims = 0> (x) y = SequenceAt (s, two)",
-        "s = SplitToSequence <axis = 1> (x, three) t = SequenceErase (s, zero)"
-        " y = SequenceAt (t, zero)",
-        "n = Neg (x) s = SequenceConstruct (x, n) t = SequenceInsert (s, n, zero)"
-        " y = ConcatFromSequence <axis = 1, new_axis = 1> (t)",
-        "s = SplitToSequence (x) y = SequenceLength (s)",
-        "e = SequenceEmpty () "
-        + loop(
-            "three, yes, e",
-            "still = Identity (on) row = Gather (x, turn) new = SequenceInsert (old, row)",
-            "s",
-            "seq(float[?]) new",
-            "seq(float[?]) old",
-        )
-        + " y = ConcatFromSequence <axis = 0> (s)",
-    ],
-)
+SEQUENCES = [
+    "s = SplitToSequence <axis = 1, keepdims = 0> (x) y = SequenceAt (s, two)",
+    "s = SplitToSequence <axis = 1> (x, three) t = SequenceErase (s, zero)"
+    " y = SequenceAt (t, zero)",
+    "n = Neg (x) s = SequenceConstruct (x, n) t = SequenceInsert (s, n, zero)"
+    " y = ConcatFromSequence <axis = 1, new_axis = 1> (t)",
+    "s = SplitToSequence (x) y = SequenceLength (s)",
+    "e = SequenceEmpty () "
+    + loop(
+        "three, yes, e",
+        "still = Identity (on) row = Gather (x, turn) new = SequenceInsert (old, row)",
+        "s",
+        "seq(float[?]) new",
+        "seq(float[?]) old",
+    )
+    + " y = ConcatFromSequence <axis = 0> (s)",
+]
+
+
+@pytest.mark.parametrize("nodes", SEQUENCES)
 def test_sequence(nodes, agree):
     agree(build(nodes, {"x": X}, NUMBERS), x=X)
 
@@ -175,6 +175,12 @@ def test_sequence(nodes, agree):
 )
 def test_refusal(nodes, message, tmp_path):
     assert message in refusal(nodes, "float[3, 4] x", tmp_path)
+
+
+@pytest.mark.parametrize("starts", ["zero", "first"])
+def test_cache_needs_a_start_for_each_sample(starts, tmp_path):
+    model = build(f"y = TensorScatter (x, x, {starts})", "float[2, 3, 4] x", NUMBERS, opset=24)
+    assert "one of 'write_indices' for each sample" in refuse("check", save(model, tmp_path))
 
 
 def test_doubles_keep_their_digits_in_shapes(agree):

@@ -136,6 +136,9 @@ public:
   Tensor reduce(ReduceKind kind, llvm::ArrayRef<int64_t> axes) const;
 
 private:
+  /// Whether the tensor has `axis`. If not, the builder has failed.
+  bool requireAxis(int64_t axis) const;
+
   GraphBuilder *builder = nullptr;
   mlir::Value value;
 };

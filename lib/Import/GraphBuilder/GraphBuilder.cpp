@@ -153,6 +153,13 @@ Type Tensor::element() const {
 
 int64_t Tensor::rank() const { return value ? getRank(value) : 0; }
 
+bool Tensor::requireAxis(int64_t axis) const {
+  if (axis >= 0 && axis < rank())
+    return true;
+  builder->fail("needs a tensor with an axis " + Twine(axis));
+  return false;
+}
+
 Sizes Tensor::sizes() const {
   if (!value)
     return {};
@@ -296,6 +303,8 @@ Tensor Tensor::transpose(ArrayRef<int64_t> permutation) const {
 Tensor Tensor::moveAxis(int64_t from, int64_t to) const {
   if (!value)
     return *this;
+  if (!requireAxis(from) || !requireAxis(to))
+    return {*builder, nullptr};
   auto permutation = llvm::to_vector(llvm::seq(rank()));
   permutation.erase(permutation.begin() + from);
   permutation.insert(permutation.begin() + to, from);

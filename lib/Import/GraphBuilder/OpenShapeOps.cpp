@@ -343,9 +343,10 @@ SmallVector<Run, 0> Tensor::getWholeRuns() const {
 }
 
 Tensor Tensor::crop(int64_t axis, const Run &run) const {
-  if (axis >= rank())
-    return value ? builder->fail("needs a tensor with an axis " + Twine(axis))
-                 : *this;
+  if (!value)
+    return *this;
+  if (!requireAxis(axis))
+    return {*builder, nullptr};
   SmallVector<Run, 0> runs = getWholeRuns();
   runs[axis] = run;
   // `lw.dynamic_slice` would shift a run that does not fit, which no format
@@ -389,7 +390,7 @@ Tensor Tensor::at(int64_t axis, Value index) const {
   if (std::optional<int64_t> known = getConstantIntValue(index);
       known >= 0 && known < extent(axis).getConstant())
     return slice(axis, *known, 1).dropAxis(axis);
-  if (builder->hasFailed())
+  if (builder->hasFailed() || !requireAxis(axis))
     return {*builder, nullptr};
   Sizes part = sizes();
   part[axis] = 1;
@@ -399,7 +400,7 @@ Tensor Tensor::at(int64_t axis, Value index) const {
 }
 
 Tensor Tensor::update(int64_t axis, Value index, Tensor part) const {
-  if (builder->hasFailed())
+  if (builder->hasFailed() || !requireAxis(axis))
     return {*builder, nullptr};
   SmallVector<Value> starts(rank(), builder->index(0));
   starts[axis] = index;

@@ -144,6 +144,10 @@ Tensor tensorScatter(NodeBuilder &n) {
       return n.fail(
           "TensorScatter's update does not fit its cache along axis " +
           Twine(other));
+  if (Tensor starts = n.input(2);
+      starts && (starts.rank() != 1 ||
+                 !n.requireEqual(starts.extent(0), cache.extent(0))))
+    return n.fail("TensorScatter needs one of 'write_indices' for each sample");
   bool wraps = n.getString("mode", "linear") == "circular";
   Size pieces = wraps ? rows.extent(axis) : 1;
   auto write = [&](Tensor to, Value sample, Tensor part, Tensor start) {

@@ -24,9 +24,9 @@ Tensor limit(Tensor x, Tensor last) {
 Cell join(const Cell &outer, const Cell &inner, Tensor size) {
   Type word = size.getBuilder().getI32Type();
   return {outer.index.cast(word) * size.cast(word) + inner.index.cast(word),
-          outer.weight ? outer.weight * inner.weight : Tensor(),
+          outer.weight ? outer.weight * inner.weight : outer.weight,
           outer.isInside ? outer.isInside.apply<lw::AndOp>(inner.isInside)
-                         : Tensor()};
+                         : outer.isInside};
 }
 
 /// Keys' cubic convolution, with a = -0.75.
