@@ -13,16 +13,44 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import test_onnx_control
+import test_tflite_detection as detection
+import test_tflite_state as state
 import test_tosa
 import tosa_file
 from harness import BUILD, call
 from onnx_models import build
 from random_ops import RECIPES
+from single_onnx_nodes import list_single_nodes, with_operands
 from test_litert import make_model
 from test_onnx_nodes import supported_ops
 from test_onnx_ops import CASES
+from tflite_builder import Graph
 
 MAX_BYTES = 8192
+
+
+def tflite_graphs_without_recipes() -> Iterator[Graph]:
+    """The ops that keep state, hold subgraphs or pick by value, which no random graph has."""
+    rng = np.random.default_rng(0)
+    for kinds in [("float32", "float32"), ("float32", "int8"), ("int8", "int8")]:
+        for features in [*state.FEATURES, "norm"]:
+            yield state.make_lstm(rng, *kinds, features, width=5)[0]
+    for flag in (False, True):
+        yield state.make_rnn(rng, is_sequence=flag)[0]
+        yield state.make_while(g := Graph(), g.constant(3, "int32"), g.input("int32", [3]), flag)
+        yield detection.make_detector(rng, "uint8", 20, num_classes=5, use_regular_nms=flag)[0]
+    yield from (state.make_svdf(rng, kind, 2)[0] for kind in ("float32", "int8"))
+    for part, lengths in itertools.product(("REAL", "IMAG", "COMPLEX_ABS"), [(1, 32), (4, 16)]):
+        yield state.make_spectrum(rng, part, lengths)[0]
+    yield from (state.make_sparse(rng, block)[0] for block in (1, 4))
+    yield from (detection.make_suppression(version, 4) for version in (4, 5))
+    yield state.make_history(rng, 2, 3)
+    yield state.make_if()
+    yield state.make_composite(g := Graph(), state.make_branches(g, "NEG", "ABS").thenSubgraphIndex)
+    yield state.make_transposed(2, is_custom=True)
+    yield detection.make_top_k((3, 12), "float32", {})
+    yield detection.make_where("bool")
 
 
 def tflite_seeds() -> Iterator[bytes]:
@@ -30,6 +58,7 @@ def tflite_seeds() -> Iterator[bytes]:
         model = make_model(seed)
         model.finish()
         yield model.graph.serialize()
+    yield from (graph.serialize() for graph in tflite_graphs_without_recipes())
 
 
 # Parameters that are valid for an input of shape [1, 4, 4, 4], where ones would not be.
@@ -103,6 +132,10 @@ def onnx_seeds() -> Iterator[bytes]:
     calls = "t1 = local.F <slope = 2.0> (t0) y = local.F (t1)"
     models = [build(calls, "float[N, 3] t0", functions=function)]
     models += [model for model, _, _ in CASES.values()]
+    models += itertools.starmap(with_operands, list_single_nodes())
+    branch = test_onnx_control.branches("t = Neg (x)", "t = Abs (x)")
+    for nodes in [branch, *test_onnx_control.SEQUENCES]:
+        models.append(build(nodes, "float[3, 4] x, bool c", test_onnx_control.NUMBERS))
     for name, opset in itertools.product(sorted(supported_ops()), (10, 24)):
         if onnx.defs.has(name, opset):
             models += nodes_of(onnx.defs.get_schema(name, opset))

@@ -48,9 +48,10 @@ def save(model: onnx.ModelProto, folder: Path) -> Path:
     return path
 
 
-def supported_ops() -> set[str]:
+def supported_ops(section: str = "ONNX") -> set[str]:
     manual = (ROOT / "docs" / "support.md").read_text()
-    return set(re.findall(r"^\| `(\w+)`", manual.split("## ONNX")[1].split("\n## ")[0], re.M))
+    table = manual.split(f"## {section}")[1].split("\n## ")[0]
+    return set(re.findall(r"^\| `(\w+)`", table, re.M))
 
 
 def open_onnxruntime(model: onnx.ModelProto) -> onnxruntime.InferenceSession:

@@ -1,5 +1,6 @@
 """ONNX's own node tests: each one passes or is refused by name, and none is wrong."""
 
+import functools
 import re
 import warnings
 
@@ -39,8 +40,8 @@ OTHER_ORACLES = {
 }
 
 
-@pytest.fixture(scope="module")
-def cases():
+@functools.cache
+def get_cases():
     """The `onnx` package computes its tests when it is asked for them."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -131,8 +132,8 @@ def find_fault(case, target, ops, folder):
         pytest.param("aarch64-linux-gnu", marks=pytest.mark.long),
     ],
 )
-def test_node_tests(cases, target, pytestconfig, tmp_path):
-    ops = supported_ops()
+def test_node_tests(target, pytestconfig, tmp_path):
+    cases, ops = get_cases(), supported_ops()
     if not pytestconfig.getoption("--long"):
         # Of the tests that are refused for the same reasons, one is enough.
         cases = {frozenset(find_obstacles(c.model.graph, ops)) or c.name: c for c in cases}.values()

@@ -106,23 +106,33 @@ def test_a_detection_that_makes_no_sense_is_refused(settings, cause, tmp_path):
     assert cause in refuse("check", tmp_path / "model.tflite")
 
 
+def make_top_k(shape, dtype, details):
+    graph = Graph()
+    inputs = [graph.input(dtype, shape, **details), graph.constant(5, "int32")]
+    graph.op("TOPK_V2", inputs, [graph.tensor(dtype, **details), graph.tensor("int32")])
+    return graph
+
+
 @pytest.mark.parametrize(
     ("dtype", "details"),
     [("float32", {}), ("int32", {}), ("int8", {"scale": 0.5}), ("uint8", {"scale": 0.1})],
 )
 @pytest.mark.parametrize("shape", [(1, 1001), (7, 3, 12)])
 def test_top_k(shape, dtype, details, tmp_path):
-    graph = Graph()
-    inputs = [graph.input(dtype, shape, **details), graph.constant(5, "int32")]
-    graph.op("TOPK_V2", inputs, [graph.tensor(dtype, **details), graph.tensor("int32")])
+    graph = make_top_k(shape, dtype, details)
     compare(tmp_path, graph, [np.random.default_rng(4).integers(-128, 128, shape).astype(dtype)])
+
+
+def make_where(dtype):
+    graph = Graph()
+    graph.op("WHERE", [graph.input(dtype, (9, 31))], [graph.tensor("int64")])
+    return graph
 
 
 @pytest.mark.parametrize("dtype", ["bool", "float32"])
 def test_where(dtype, tmp_path):
-    graph = Graph()
-    graph.op("WHERE", [graph.input(dtype, (9, 31))], [graph.tensor("int64")])
-    compare(tmp_path, graph, [(np.random.default_rng(5).random((9, 31)) < 0.2).astype(dtype)])
+    flags = np.random.default_rng(5).random((9, 31)) < 0.2
+    compare(tmp_path, make_where(dtype), [flags.astype(dtype)])
 
 
 def make_suppression(version, most, sigma=0.0):

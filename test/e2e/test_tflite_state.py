@@ -48,11 +48,11 @@ def weights(g, rng, kind, *shape, scale=0.004):
 # Recurrent ops
 
 
-def make_lstm(rng, kind, weight_kind, features, steps=3, cell_exponent=-11):
-    g, batch, depth, width = Graph(), 2, 7, 20
+def make_lstm(rng, kind, weight_kind, features, steps=3, cell_exponent=-11, width=20):
+    g, batch, depth = Graph(), 2, 7
     # In integers, LiteRT takes the size of the output for that of the peepholes.
     narrows = "projection" in features and (kind == "float32" or "peepholes" not in features)
-    outputs = 12 if narrows else width
+    outputs = width * 3 // 5 if narrows else width
     is_float, is_sequence = kind == "float32", "single" not in features
     shape = [steps, batch] if "time-major" in features else [batch, steps][: 1 + is_sequence]
 
@@ -135,8 +135,7 @@ def test_code_does_not_grow_with_the_steps(rng, tmp_path):
     assert measure(400) < 1.3 * measure(40)
 
 
-@pytest.mark.parametrize("is_sequence", [False, True])
-def test_rnn(is_sequence, agree, rng):
+def make_rnn(rng, is_sequence):
     g, shape = Graph(), [2, 5][: 1 + is_sequence]
     inputs = [
         g.input("float32", [*shape, 3]),
@@ -145,13 +144,15 @@ def test_rnn(is_sequence, agree, rng):
     name, kind = ("UNIDIRECTIONAL_SEQUENCE_RNN", "SequenceRNN") if is_sequence else ("RNN", "RNN")
     table = options(kind, fusedActivationFunction=TANH)
     g.op(name, [*inputs, g.variable("float32", [2, 8])], [g.tensor()], table)
-    agree(g, draw(rng, "float32", CALLS, *shape, 3), tolerance=1e-5)
+    return g, draw(rng, "float32", CALLS, *shape, 3)
 
 
-@pytest.mark.parametrize(
-    ("kind", "rank"), [("float32", 1), ("float32", 2), ("int8", 1), ("int8", 2)]
-)
-def test_svdf(kind, rank, agree, rng):
+@pytest.mark.parametrize("is_sequence", [False, True])
+def test_rnn(is_sequence, agree, rng):
+    agree(*make_rnn(rng, is_sequence), tolerance=1e-5)
+
+
+def make_svdf(rng, kind, rank):
     g, filters, memory, is_float = Graph(), 24, 5, kind == "float32"
     wide, sums = (kind, kind) if is_float else ("int16", "int32")
 
@@ -166,7 +167,14 @@ def test_svdf(kind, rank, agree, rng):
     inputs += [g.variable(wide, [2, filters * memory], **scaled(3e-4))]
     table = options("SVDF", rank=rank, fusedActivationFunction=1)
     g.op("SVDF", inputs, [g.tensor(kind, **scaled(0.03, -7))], table)
-    agree(g, draw(rng, kind, CALLS, 2, 9), tolerance=1e-5 * is_float)
+    return g, draw(rng, kind, CALLS, 2, 9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rank"), [("float32", 1), ("float32", 2), ("int8", 1), ("int8", 2)]
+)
+def test_svdf(kind, rank, agree, rng):
+    agree(*make_svdf(rng, kind, rank), tolerance=1e-5 * (kind == "float32"))
 
 
 # Variables and subgraphs
@@ -226,12 +234,16 @@ def make_branches(g: Graph, *names):
     return options("If", thenSubgraphIndex=branches[0].index, elseSubgraphIndex=branches[1].index)
 
 
-def test_if(agree, rng):
+def make_if():
     g = Graph()
     apply(
         g, "IF", [g.input("bool", [1]), g.input("int32", [5])], table=make_branches(g, "ABS", "NEG")
     )
-    agree(g, rng.random((CALLS, 1)) < 0.5, draw(rng, "int32", CALLS, 5))
+    return g
+
+
+def test_if(agree, rng):
+    agree(make_if(), rng.random((CALLS, 1)) < 0.5, draw(rng, "int32", CALLS, 5))
 
 
 def test_dead_branch_may_hold_anything(tmp_path):
@@ -337,9 +349,7 @@ def test_misused_variables_are_refused(rng, tmp_path):
 # Signals and sparse weights
 
 
-@pytest.mark.parametrize("part", ["REAL", "IMAG", "COMPLEX_ABS"])
-@pytest.mark.parametrize("lengths", [(1, 512), (4, 16)])
-def test_fourier_transform(part, lengths, agree, rng):
+def make_spectrum(rng, part, lengths):
     g, shape = Graph(), [3, min(lengths[0], 3), min(lengths[1] + 4, 400)]
     spectrum = apply(
         g, "RFFT2D", [g.input("float32", shape), g.constant(lengths, "int32")], "complex64"
@@ -350,7 +360,13 @@ def test_fourier_transform(part, lengths, agree, rng):
         [apply(g, "RESHAPE", [spectrum, g.constant([3, -1], "int32")], "complex64")],
         "float32",
     )
-    agree(g, draw(rng, "float32", 1, *shape), tolerance=2e-5)
+    return g, draw(rng, "float32", 1, *shape)
+
+
+@pytest.mark.parametrize("part", ["REAL", "IMAG", "COMPLEX_ABS"])
+@pytest.mark.parametrize("lengths", [(1, 512), (4, 16)])
+def test_fourier_transform(part, lengths, agree, rng):
+    agree(*make_spectrum(rng, part, lengths), tolerance=2e-5)
 
 
 def make_sparse(rng, block: int):
@@ -390,31 +406,35 @@ def test_sparse_index_beyond_its_axis_is_refused(rng, tmp_path):
     assert "its sparse layout does not fit its shape and data" in refuse("check", save(g, tmp_path))
 
 
+def make_transposed(window, is_custom):
+    g, own = Graph(), np.random.default_rng(1)
+    x, filters, bias = (
+        g.input("float32", [1, 4, 6, 3]),
+        weights(g, own, "float32", 5, window, window, 3),
+        weights(g, own, "float32", 5),
+    )
+    if is_custom:
+        op = g.op("Convolution2DTransposeBias", [x, filters, bias], [g.tensor()])
+        op.customOptions = np.int32([1, 2, 2]).view(np.uint8)
+    else:
+        table = options("TransposeConv", padding=0, strideH=2, strideW=2)
+        g.op(
+            "TRANSPOSE_CONV",
+            [g.constant([1, 8, 12, 5], "int32"), filters, x, bias],
+            [g.tensor()],
+            table,
+        )
+    return g
+
+
 @pytest.mark.parametrize("window", [2, 4])
 def test_mediapipes_transposed_convolution(window, target, rng, tmp_path):
-    def make(is_custom: bool):
-        g, own = Graph(), np.random.default_rng(1)
-        x, filters, bias = (
-            g.input("float32", [1, 4, 6, 3]),
-            weights(g, own, "float32", 5, window, window, 3),
-            weights(g, own, "float32", 5),
-        )
-        if is_custom:
-            op = g.op("Convolution2DTransposeBias", [x, filters, bias], [g.tensor()])
-            op.customOptions = np.int32([1, 2, 2]).view(np.uint8)
-        else:
-            table = options("TransposeConv", padding=0, strideH=2, strideW=2)
-            g.op(
-                "TRANSPOSE_CONV",
-                [g.constant([1, 8, 12, 5], "int32"), filters, x, bias],
-                [g.tensor()],
-                table,
-            )
-        return g
-
     x = draw(rng, "float32", 1, 1, 4, 6, 3)
-    got = run_model(save(make(True), tmp_path), [x], 1, target, "--calls")[0]
-    assert difference(got, call_litert(make(False).serialize(), [x])[0], 1e-5) is None
+    got = run_model(save(make_transposed(window, True), tmp_path), [x], 1, target, "--calls")[0]
+    assert (
+        difference(got, call_litert(make_transposed(window, False).serialize(), [x])[0], 1e-5)
+        is None
+    )
 
 
 CALLER = r"""
