@@ -22,12 +22,14 @@ static Size toSize(const std::shared_ptr<const Size::Atom> &atom) {
 
 Size SizeFacts::addSymbol() {
   symbols.push_back({Size::symbol(symbols.size())});
+  forgetAnswers();
   return symbols.back().value;
 }
 
 Size SizeFacts::addCount(const Size &limit) {
   Interval range{0, findUpperBound(limit).value_or(largest)};
   symbols.push_back({Size::symbol(symbols.size()), range, limit});
+  forgetAnswers();
   return symbols.back().value;
 }
 
@@ -92,7 +94,7 @@ Size SizeFacts::simplify(const Size &size) const {
       [&](Op op, const Size &lhs, const Size &rhs) {
         if (op == Op::Minimum || op == Op::Maximum)
           for (auto [low, high] : {std::tie(lhs, rhs), std::tie(rhs, lhs)})
-            if (int budget = proofBudget; prove(high - low, budget))
+            if (proveOrRecall(high - low))
               return op == Op::Minimum ? low : high;
         return Size::apply(op, lhs, rhs);
       });
@@ -228,9 +230,17 @@ bool SizeFacts::prove(const Size &size, int &budget) const {
       });
 }
 
-bool SizeFacts::provesNonNegative(const Size &size) const {
+bool SizeFacts::proveOrRecall(const Size &size) const {
+  if (!size.isValid())
+    return false;
+  if (auto known = answers->find(size); known != answers->end())
+    return known->second;
   int budget = proofBudget;
-  return prove(simplify(size), budget);
+  return answers->emplace(size, prove(size, budget)).first->second;
+}
+
+bool SizeFacts::provesNonNegative(const Size &size) const {
+  return proveOrRecall(simplify(size));
 }
 
 bool SizeFacts::provesEqual(const Size &lhs, const Size &rhs) const {
@@ -260,7 +270,13 @@ bool SizeFacts::narrow(unsigned symbol, Interval range) {
   symbols[symbol].range = range;
   if (range.low == range.high)
     symbols[symbol].value = range.low;
+  forgetAnswers();
   return true;
+}
+
+void SizeFacts::addRelation(SizeCondition relation) {
+  relations.push_back(std::move(relation));
+  forgetAnswers();
 }
 
 bool SizeFacts::requireNonNegative(const Size &given) {
@@ -302,7 +318,7 @@ bool SizeFacts::requireNonNegative(const Size &given) {
       if (provesNonNegative(getMargin(one) * -1 - 1))
         return requireNonNegative(getMargin(other));
   }
-  relations.push_back({size});
+  addRelation({size});
   return true;
 }
 
@@ -342,6 +358,7 @@ bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {
                             second = Size({1, terms[1].atoms}).getSymbol();
     if (first && second) {
       symbols[*second].value = Size::symbol(*first);
+      forgetAnswers();
       return narrow(*first, symbols[*second].range);
     }
   }
@@ -351,7 +368,7 @@ bool SizeFacts::requireEqual(const Size &lhs, const Size &rhs) {
       (terms.size() == 1 || terms[1].atoms.empty()))
     return requireNonNegative(difference) &&
            requireNonNegative(difference * -1);
-  relations.push_back({difference, /*isEquality=*/true});
+  addRelation({difference, /*isEquality=*/true});
   return true;
 }
 

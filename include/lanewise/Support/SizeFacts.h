@@ -6,6 +6,9 @@
 #include "lanewise/Support/Interval.h"
 #include "lanewise/Support/Size.h"
 
+#include <map>
+#include <memory>
+
 namespace lanewise {
 
 /// The conditions that a model puts on its open sizes, and what follows from
@@ -66,6 +69,8 @@ private:
   };
 
   Size resolve(unsigned symbol) const;
+  /// Proves with a new budget, or recalls the answer.
+  bool proveOrRecall(const Size &size) const;
   bool prove(const Size &size, int &budget) const;
   bool proveByCases(const Size &size, int &budget) const;
   bool provePolynomial(const Size &size) const;
@@ -73,10 +78,17 @@ private:
   /// The least and the most that `size` can be over all values of a count.
   std::pair<Size, Size> boundOver(const Size &size, unsigned count) const;
   bool narrow(unsigned symbol, Interval range);
+  void addRelation(SizeCondition relation);
+  /// Whatever changes `symbols` or `relations` must call this.
+  void forgetAnswers() { answers = std::make_shared<Answers>(); }
 
   std::vector<Symbol> symbols;
   /// The conditions that a symbol's `range` or `value` cannot express.
   std::vector<SizeCondition> relations;
+  /// Proofs nest, and ask the same few questions again and again. A copy of the
+  /// facts shares the answers until one of the two changes.
+  using Answers = std::map<Size, bool, Size::Order>;
+  std::shared_ptr<Answers> answers = std::make_shared<Answers>();
 };
 
 } // namespace lanewise
