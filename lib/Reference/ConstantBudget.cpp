@@ -79,7 +79,7 @@ ConstantBudget::ConstantBudget(int64_t storedElements)
                     std::min(storedElements, lw::kMaxElements)) {}
 
 bool ConstantBudget::spend(int64_t elements) {
-  if (elements > remaining)
+  if (!holds(elements))
     return false;
   remaining -= elements;
   return true;

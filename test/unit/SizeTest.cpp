@@ -122,6 +122,18 @@ TEST(SizeFacts, EveryAnswerHoldsWhereTheConditionsDo) {
   EXPECT_GT(proofs, 500);
 }
 
+TEST(SizeFacts, AnAnswerChangesWithTheFactsButNotWithTheirCopy) {
+  SizeFacts facts;
+  Size a = facts.addSymbol(), b = facts.addSymbol();
+  for (const Size &question : {a - 3, a - b}) {
+    SizeFacts copy = facts;
+    EXPECT_FALSE(copy.provesNonNegative(question));
+    EXPECT_TRUE(copy.requireNonNegative(question));
+    EXPECT_TRUE(copy.provesNonNegative(question));
+    EXPECT_FALSE(facts.provesNonNegative(question));
+  }
+}
+
 TEST(SizeFacts, AConditionOnACountMustHoldForAllOfItsValues) {
   SizeFacts facts;
   Size length = facts.addSymbol(), count = facts.addCount(length * 2);

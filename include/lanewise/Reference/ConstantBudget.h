@@ -14,6 +14,7 @@ class ConstantBudget {
 public:
   explicit ConstantBudget(int64_t storedElements);
 
+  bool holds(int64_t elements) const { return elements <= remaining; }
   /// Takes `elements` from the budget, if it has so many.
   bool spend(int64_t elements);
 

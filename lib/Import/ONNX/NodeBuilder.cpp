@@ -35,6 +35,12 @@ Value NodeBuilder::finishOp(Value result) {
   return foldWithInterpreter(*this, result);
 }
 
+bool NodeBuilder::requireRoomFor(int64_t elements) {
+  if (!surroundings.hasRoomFor(elements))
+    fail(kTooManyConstants);
+  return !hasFailed();
+}
+
 void NodeBuilder::requireOneType(size_t first) {
   for (Tensor other : llvm::drop_begin(inputs, first))
     if (other && other.element() != inputs[first].element())

@@ -26,6 +26,8 @@ public:
   virtual Tensors importGraph(const Graph &graph,
                               llvm::ArrayRef<Tensor> arguments,
                               NodeBuilder &n) = 0;
+  /// Whether the model may still get constants of so many elements.
+  virtual bool hasRoomFor(int64_t elements) const = 0;
 
   const Model &model;
   lw::GraphSizes &sizes;
@@ -58,6 +60,9 @@ public:
   bool isPacked(size_t index) const {
     return llvm::is_contained(packed, mlir::Value(inputs[index]));
   }
+  /// Fails if constants of so many elements would be too many. All are counted
+  /// after the converter; this saves it the work of computing a vast table.
+  bool requireRoomFor(int64_t elements);
   /// Fails unless the inputs that are present have one element type.
   void requireOneType(size_t first = 0);
 

@@ -34,6 +34,9 @@ public:
                      bool onlyLooksUp = false);
   Tensors importGraph(const Graph &graph, llvm::ArrayRef<Tensor> arguments,
                       NodeBuilder &n) override;
+  bool hasRoomFor(int64_t elements) const override {
+    return tables.holds(elements);
+  }
   /// The tensor of an output of the model. Null after an error.
   mlir::Value getOutput(const std::string &name);
 

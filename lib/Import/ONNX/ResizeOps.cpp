@@ -105,6 +105,11 @@ StringRef getRoundingRule(NodeBuilder &n, bool shrinks) {
 
 /// What weighs the cells around a position.
 struct Filter {
+  double getRadius() const { return isCubic ? 2 : 1; }
+  int64_t countTaps() const {
+    return int64_t(std::ceil(2 * getRadius() * stretch));
+  }
+
   bool isCubic;
   double cubicCoefficient;
   /// Against aliasing, the filter is so many times as wide.
@@ -119,10 +124,10 @@ Filter getFilter(NodeBuilder &n, double stretch = 1) {
 /// The cells around a position, with their weights.
 SmallVector<lw::Tap> listTaps(const Filter &filter, double position) {
   auto [isCubic, a, stretch] = filter;
-  double radius = isCubic ? 2 : 1;
+  double radius = filter.getRadius();
   SmallVector<lw::Tap> taps;
   double before = std::floor(position - radius * stretch);
-  for (int64_t offset : llvm::seq(int64_t(std::ceil(2 * radius * stretch)))) {
+  for (int64_t offset : llvm::seq(filter.countTaps())) {
     double cell = before + 1 + double(offset),
            distance = std::min(std::abs(position - cell) / stretch, radius);
     taps.push_back(
@@ -184,10 +189,9 @@ double getStretch(NodeBuilder &n, const ResizedAxis &axis) {
 }
 
 Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
-                   ArrayRef<double> positions) {
+                   const Filter &filter, ArrayRef<double> positions) {
   bool excludesOutside = n.getInt("exclude_outside", 0);
-  Filter filter = getFilter(n, getStretch(n, axis));
-  size_t taps = listTaps(filter, 0).size();
+  size_t taps = filter.countTaps();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
   for (double position : positions) {
@@ -208,13 +212,12 @@ Tensor interpolate(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
 /// Against aliasing, ONNX Runtime sums bytes in fixed point, and rounds them
 /// after each axis. It finds the weights in `f32`, which decides the ties.
 Tensor interpolateBytes(NodeBuilder &n, Tensor x, const ResizedAxis &axis,
-                        ArrayRef<double> positions) {
+                        const Filter &filter, ArrayRef<double> positions) {
   constexpr int weightBits = 22;
   bool excludesOutside = n.getInt("exclude_outside", 0);
-  Filter filter = getFilter(n, getStretch(n, axis));
   float scale = axis.scale.value_or(float(axis.to) / float(axis.from)),
         slope = std::min(1 / (1 / scale), 1.0F);
-  size_t taps = listTaps(filter, 0).size();
+  size_t taps = filter.countTaps();
   SmallVector<Shape> cells(taps);
   SmallVector<SmallVector<double>> weights(taps);
   for (double position : positions) {
@@ -266,8 +269,12 @@ Tensor resizeAxis(NodeBuilder &n, Tensor x, const ResizedAxis &axis) {
     return x;
   if (isNearest)
     return pickNearest(n, x, axis, positions);
-  return (roundsEachAxis(n) ? interpolateBytes : interpolate)(n, x, axis,
-                                                              positions);
+  Filter filter = getFilter(n, getStretch(n, axis));
+  // Each tap has a cell and a weight at each position.
+  if (!n.requireRoomFor(2 * filter.countTaps() * axis.to))
+    return n.abandon();
+  return (roundsEachAxis(n) ? interpolateBytes
+                            : interpolate)(n, x, axis, filter, positions);
 }
 
 /// The rounding error of `quotient`, which is `dividend / divisor` in `f32`.
