@@ -88,16 +88,16 @@ Size SizeFacts::resolve(unsigned symbol) const {
 Size SizeFacts::simplify(const Size &size) const {
   if (!size.isValid() || size.getConstant())
     return size;
-  return size.fold<Size>(
-      [](int64_t number) { return Size(number); },
-      [&](unsigned symbol) { return resolve(symbol); },
-      [&](Op op, const Size &lhs, const Size &rhs) {
-        if (op == Op::Minimum || op == Op::Maximum)
-          for (auto [low, high] : {std::tie(lhs, rhs), std::tie(rhs, lhs)})
-            if (proveOrRecall(high - low))
-              return op == Op::Minimum ? low : high;
-        return Size::apply(op, lhs, rhs);
-      });
+  return size.fold<Size>([](int64_t number) { return Size(number); },
+                         [&](unsigned symbol) { return resolve(symbol); },
+                         [&](Op op, const Size &lhs, const Size &rhs) {
+                           if (op == Op::Minimum || op == Op::Maximum)
+                             for (auto [low, high] :
+                                  {std::tie(lhs, rhs), std::tie(rhs, lhs)})
+                               if (proveOrRecall(high - low))
+                                 return op == Op::Minimum ? low : high;
+                           return Size::apply(op, lhs, rhs);
+                         });
 }
 
 //===----------------------------------------------------------------------===//

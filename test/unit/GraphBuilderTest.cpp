@@ -60,4 +60,16 @@ TEST_F(GraphBuilderTest, ReportsOnlyTheFirstFailure) {
   EXPECT_TRUE(builder.finished.empty());
 }
 
+TEST_F(GraphBuilderTest, FailsAtAnAxisThatIsNotThere) {
+  Value index = block.addArgument(builder.getIndexType(), builder.getLoc());
+  for (int64_t axis : {-1, 2}) {
+    EXPECT_FALSE(builder.attempt([&] { x.slice(axis, 0, 1); }));
+    EXPECT_FALSE(builder.attempt([&] { x.moveAxis(axis, 0); }));
+    EXPECT_FALSE(builder.attempt([&] { x.moveAxis(0, axis); }));
+    EXPECT_FALSE(builder.attempt([&] { x.update(axis, index, x); }));
+  }
+  EXPECT_FALSE(x.at(2, index));
+  EXPECT_THAT(errors, ElementsAre("needs a tensor with an axis 2"));
+}
+
 } // namespace
