@@ -11,6 +11,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LANEWISE_BUILD", ROOT / "build"))
 LANEWISE = BUILD / "bin" / "lanewise"
+MUTATE = BUILD / "bin" / "lanewise-mutate"
 SANITIZED = "LANEWISE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 LLVM = Path("/usr/lib/llvm-22/bin")
 TARGETS = ["reference", "host", "aarch64-linux-gnu"]

@@ -8,12 +8,10 @@ import onnx
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from fuzz_seeds import write_seeds
-from harness import BUILD, call, measure_peak
+from harness import MUTATE, call, measure_peak
 from onnx_models import build, save, supported_ops
 from single_onnx_nodes import list_single_nodes, with_operands
 from tflite_builder import Graph, misalign_zero_points
-
-MUTATE = BUILD / "bin" / "lanewise-mutate"
 
 
 def find_taken(reader, paths):

@@ -6,7 +6,7 @@ import flatbuffers
 import numpy as np
 import onnx
 import pytest
-from harness import BUILD, call, measure_peak, refuse, succeed
+from harness import MUTATE, call, measure_peak, refuse, succeed
 from onnx_models import build, save
 from tflite_builder import Graph, options
 
@@ -130,13 +130,13 @@ def test_a_long_chain_of_counts_is_imported_quickly(tmp_path):
     """What is proved of each count rests on all the counts before it."""
     nodes = " ".join(f"t{i + 1} = NonZero (t{i})" for i in range(10))
     model = save(build(nodes, "bool[4] t0", outputs="t10"), tmp_path)
-    call(BUILD / "bin" / "lanewise-mutate", "onnx", model, preexec_fn=limit_cpu)
+    call(MUTATE, "onnx", model, preexec_fn=limit_cpu)
 
 
 def test_a_vast_resize_is_refused_before_its_tables_are_made(tmp_path):
     def measure(scale):
         model = build('y = Resize <mode = "cubic"> (x, , s)', "float[4] x", {"s": [scale]})
-        return measure_peak(BUILD / "bin" / "lanewise-mutate", "onnx", save(model, tmp_path))
+        return measure_peak(MUTATE, "onnx", save(model, tmp_path))
 
     # The four taps would take 32 bytes at each position.
     assert measure(2.0) + 32 * 2**24 > measure(2.0**22)
