@@ -72,6 +72,13 @@ def test_every_op_and_keyword_is_frozen():
         assert set(re.findall(r"(?<![%\w])[a-z]\w*", syntax)) <= set(re.findall(r"\w+", uses)), op
 
 
+def test_every_shared_attribute_is_frozen():
+    header = (ROOT / "include/lanewise/Dialect/LW/Attributes.h").read_text()
+    names = set(re.findall(r'"(lw\.\w+)"', header))
+    assert names
+    assert names <= set(re.findall(r"lw\.\w+", "".join(map(read, GRAPHS))))
+
+
 def test_bytecode_of_a_newer_version_is_refused(folder):
     call(BUILD / "bin/lanewise-opt", GRAPHS[0], "--emit-bytecode", "-o", "m.mlirbc")
     # The first section of id 7 and length 1, which holds the varint 1.
@@ -139,6 +146,14 @@ def test_no_flag_or_pass_is_gone(path):
 def test_no_target_is_gone(path):
     for target in path.read_text().split():
         succeed("compile", FROZEN / "abi-1/fixed.mlir", "--target", target, "-o", "m.o")
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("flags-*/pipelines.txt")), ids=label)
+def test_no_option_of_a_pipeline_is_gone(path):
+    model = (FROZEN / "lw-2/written.mlir").read_text()
+    for pipeline in path.read_text().splitlines():
+        flag = f"--pass-pipeline=builtin.module({pipeline})"
+        assert "func.func @main" in call(BUILD / "bin/lanewise-opt", flag, input=model)
 
 
 def test_the_cycles_command_times_a_marked_region(tmp_path):

@@ -1,5 +1,6 @@
 """The execution provider in the stock ONNX Runtime, against that runtime's own kernels."""
 
+import platform
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import BUILD, difference
+from harness import BUILD, ROOT, difference
 from onnx_models import build, onnxruntime, run_onnxruntime
 
 LIBRARY = BUILD / "lib/liblanewise-onnxruntime.so"
@@ -270,6 +271,16 @@ def test_saved_code_takes_bodies_that_have_their_own_weights(tmp_path):
 def test_saved_code_keeps_its_options_for_other_shapes(tmp_path):
     model = build("y = Add (a, b)", "float[N, 4] a, float[M, 4] b")
     session = start(save_code(model, tmp_path, precision="f16"), trust_saved_code="1")
+    for b in (X[0], X[0, :1]):
+        (got,) = session.run(None, {"a": W, "b": b})
+        assert difference(got, np.float32(np.float16(W) + np.float16(b))) is None
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the frozen code is for x86-64")
+def test_code_that_an_earlier_release_saved():
+    """It adds in f16. The second call broadcasts, so it compiles the saved nodes again."""
+    saved = onnx.load(ROOT / "test/compatibility/onnxruntime-1/saved.onnx")
+    session = start(saved, trust_saved_code="1")
     for b in (X[0], X[0, :1]):
         (got,) = session.run(None, {"a": W, "b": b})
         assert difference(got, np.float32(np.float16(W) + np.float16(b))) is None
