@@ -268,22 +268,22 @@ def test_saved_code_takes_bodies_that_have_their_own_weights(tmp_path):
         compare(session, model, {"x": X, "z": W[0], "c": np.array(choice)})
 
 
-def test_saved_code_keeps_its_options_for_other_shapes(tmp_path):
-    model = build("y = Add (a, b)", "float[N, 4] a, float[M, 4] b")
-    session = start(save_code(model, tmp_path, precision="f16"), trust_saved_code="1")
-    for b in (X[0], X[0, :1]):
-        (got,) = session.run(None, {"a": W, "b": b})
-        assert difference(got, np.float32(np.float16(W) + np.float16(b))) is None
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the frozen code is for x86-64")
-def test_code_that_an_earlier_release_saved():
-    """It adds in f16. The second call broadcasts, so it compiles the saved nodes again."""
-    saved = onnx.load(ROOT / "test/compatibility/onnxruntime-1/saved.onnx")
+def check_adds_in_f16(saved):
+    """The second call broadcasts, so it compiles the saved nodes again."""
     session = start(saved, trust_saved_code="1")
     for b in (X[0], X[0, :1]):
         (got,) = session.run(None, {"a": W, "b": b})
         assert difference(got, np.float32(np.float16(W) + np.float16(b))) is None
+
+
+def test_saved_code_keeps_its_options_for_other_shapes(tmp_path):
+    model = build("y = Add (a, b)", "float[N, 4] a, float[M, 4] b")
+    check_adds_in_f16(save_code(model, tmp_path, precision="f16"))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the frozen code is for x86-64")
+def test_code_that_an_earlier_release_saved():
+    check_adds_in_f16(onnx.load(ROOT / "test/compatibility/onnxruntime-1/saved.onnx"))
 
 
 def test_saved_code_needs_trust_and_must_be_whole(tmp_path):
